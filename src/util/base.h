@@ -1,0 +1,56 @@
+/* The few types, constants and macros that every module uses. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __FAST_MATH__
+#error "dmon marks unknown figures with NaN, which -ffast-math does not preserve"
+#endif
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(x, low, high) MAX(low, MIN(x, high))
+#define PRINTF_LIKE(pattern, first) __attribute__((format(printf, pattern, first)))
+
+#define NS_PER_US INT64_C(1000)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_S INT64_C(1000000000)
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+#define GIB (KIB * MIB)
+/* The kernel counts in these on every device, 4Kn ones too. */
+#define SECTOR_BYTES UINT64_C(512)
+
+/* An unknown figure is NaN, so whatever is computed from it is unknown too. */
+#define UNKNOWN ((double)NAN)
+
+static inline bool known(double figure)
+{
+    return !isnan(figure);
+}
+
+static inline double or_zero(double figure)
+{
+    return known(figure) ? figure : 0;
+}
+
+/* A mean over nothing is unknown, neither 0 nor infinite. */
+static inline double ratio(double amount, double per)
+{
+    return per > 0 ? amount / per : UNKNOWN;
+}
+
+/* The sum of what is known; unknown only if both are. */
+static inline double add_known(double a, double b)
+{
+    return known(a) ? a + or_zero(b) : b;
+}
+
+static inline double seconds_of(int64_t ns)
+{
+    return (double)ns / 1e9;
+}

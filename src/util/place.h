@@ -1,0 +1,33 @@
+/* Where an output goes. dmon often runs as root and writes into directories that others can write
+ * to, so the path is walked by hand, and a symlink is followed only if root or this user made it.
+ */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "util/buf.h"
+#include "util/error.h"
+
+/* For files that may hold the names of processes. */
+#define MODE_PRIVATE 0640
+#define MODE_PUBLIC 0644
+
+struct place {
+    int directory;
+    char name[NAME_MAX + 1];
+    bool kernel_link; /* the name is one of /proc's links, as behind /dev/stdout */
+};
+
+bool place_find(struct place *place, const char *path, struct error *error);
+/* Returns a descriptor, or -1. `path` is for messages. */
+int place_open(const struct place *place, const char *path, int flags, mode_t mode,
+               struct error *error);
+void place_close(struct place *place);
+
+/* Finds, opens and closes the place in one call. */
+int output_open(const char *path, int flags, mode_t mode, struct error *error);
+/* Replaces the contents of an output that is open for writing, and closes it. */
+bool output_finish(int *fd, const char *path, const struct buf *contents, struct error *error);
+/* Replaces the file so that a reader sees the old one or the new one, never a part. */
+bool output_replace(const char *path, const struct buf *contents, mode_t mode, struct error *error);
