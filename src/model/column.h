@@ -1,0 +1,145 @@
+/* A column says all that sorting, --columns, help and every format need to know about one field of
+ * some kind of row. Devices, processes, files and probe results each have a schema of them. */
+#pragma once
+
+#include "util/error.h"
+#include "util/timestamp.h"
+
+enum unit {
+    UNIT_TEXT,
+    UNIT_TIME,
+    UNIT_FLAG,
+    UNIT_ID, /* a number that is never scaled */
+    UNIT_COUNT,
+    UNIT_MEAN,
+    UNIT_RATE,
+    UNIT_BYTES,
+    UNIT_KIB,
+    UNIT_KIB_S,
+    UNIT_REQUEST_KIB,
+    UNIT_SECONDS,
+    UNIT_MS,
+    UNIT_US,
+    UNIT_PERCENT,
+};
+
+/* What must be collected to fill a column. Whatever nothing shows or logs is not collected. */
+enum need {
+    NEED_LABELS = 1 << 0,
+    NEED_READ_AHEAD = 1 << 1,
+    NEED_MEMORY = 1 << 2,
+    NEED_TOP = 1 << 3,
+    NEED_TRACE = 1 << 4,
+    NEED_PROCESSES = 1 << 5,
+    NEED_CACHED_FILES = 1 << 6,
+};
+
+struct value {
+    enum { VALUE_ABSENT, VALUE_NUMBER, VALUE_TEXT, VALUE_TIME, VALUE_FLAG } kind;
+    union {
+        double number;
+        const char *text;
+        const struct timestamp *time;
+        bool flag;
+    };
+};
+
+enum storage {
+    STORE_NUMBER,
+    STORE_POINTER,
+    STORE_CHARS,
+    STORE_WORD,
+    STORE_TIME,
+    STORE_FLAG,
+    STORE_DERIVED
+};
+
+struct column {
+    const char *key, *title, *help;
+    enum unit unit;
+    uint8_t width;    /* on screen; a text grows from it */
+    uint8_t priority; /* when the screen is narrow, the highest number goes first */
+    uint32_t needs;
+    enum storage storage;
+    size_t offset;            /* in the row; a derived column may use it as it likes */
+    const char *const *words; /* STORE_WORD: the names of an enum's values, then NULL */
+    struct value (*derive)(const struct column *column, const void *row);
+};
+
+/* The start of a column that reads the row's field of the same name as its key. */
+#define COLUMN_FIELD(row_type, field, how, its_unit, its_title, its_width, its_priority, its_help) \
+    .key = #field, .title = (its_title), .help = (its_help), .unit = (its_unit), \
+    .width = (its_width), .priority = (its_priority), .storage = (how), \
+    .offset = offsetof(row_type, field)
+
+/* The start of a column whose value the function of the same name as its key computes. */
+#define COLUMN_DERIVED(function, its_unit, its_title, its_width, its_priority, its_help) \
+    .key = #function, .title = (its_title), .help = (its_help), .unit = (its_unit), \
+    .width = (its_width), .priority = (its_priority), .storage = STORE_DERIVED, \
+    .derive = (function)
+
+struct schema {
+    const struct column *columns;
+    size_t count;
+};
+
+enum { MAX_COLUMNS = 256 };
+
+struct column_list {
+    const struct column *at[MAX_COLUMNS];
+    size_t count;
+};
+
+static inline struct value value_of_number(double number)
+{
+    return (struct value){.kind = isfinite(number) ? VALUE_NUMBER : VALUE_ABSENT, .number = number};
+}
+
+static inline struct value value_of_text(const char *text)
+{
+    const bool present = text != NULL && text[0] != '\0';
+    return (struct value){.kind = present ? VALUE_TEXT : VALUE_ABSENT, .text = text};
+}
+
+static inline struct value column_value(const struct column *column, const void *row)
+{
+    const void *field = (const char *)row + column->offset;
+    switch (column->storage) {
+    case STORE_NUMBER:
+        return value_of_number(*(const double *)field);
+    case STORE_POINTER:
+        return value_of_text(*(const char *const *)field);
+    case STORE_CHARS:
+        return value_of_text(field);
+    case STORE_WORD:
+        return value_of_text(column->words[*(const uint32_t *)field]);
+    case STORE_TIME:
+        return (struct value){.kind = VALUE_TIME, .time = field};
+    case STORE_FLAG:
+        return (struct value){.kind = VALUE_FLAG, .flag = *(const bool *)field};
+    default:
+        return column->derive(column, row);
+    }
+}
+
+static inline double column_number(const struct column *column, const void *row)
+{
+    const struct value value = column_value(column, row);
+    return value.kind == VALUE_NUMBER ? value.number : UNKNOWN;
+}
+
+const char *unit_name(enum unit unit);
+/* The cell for a person to read; "-" if absent. A number is made to fit the width, in `scratch`. A
+ * text is returned as it is, so it has yet to be made visible. */
+const char *column_show(const struct column *column, const void *row, size_t width,
+                        struct phrase *scratch);
+
+const struct column *schema_find(const struct schema *schema, const char *key);
+void columns_add(struct column_list *list, const struct column *column);
+void columns_add_all(struct column_list *list, const struct schema *schema);
+/* Adds a comma-separated list of keys from a user. */
+bool columns_parse(struct column_list *list, const struct schema *schema, const char *keys,
+                   struct error *error);
+/* The same for a list in the source, where a wrong key is a bug. */
+void columns_pick(struct column_list *list, const struct schema *schema, const char *keys);
+uint32_t columns_needs(const struct column_list *list);

@@ -1,0 +1,242 @@
+#include "model/derive.h"
+
+#include <stdlib.h>
+
+#include "model/delta.h"
+#include "util/text.h"
+
+#define STALL_NS NS_PER_S
+/* Two jiffies at the slowest tick. */
+#define BUSY_SLACK_MS 20.0
+
+/* What is remembered of a device, and what this sample says about it. */
+struct track {
+    struct counters counters;
+    uint32_t major, minor, incarnation;
+    uint64_t sample;
+    double queue_before;
+    int64_t stuck_since_ns;
+
+    const struct reading *reading;
+    enum state state;
+    struct delta delta;
+    double queue, partitions_queue;
+    bool counted_by_paths;
+};
+
+static enum device_type type_of(const struct track *track)
+{
+    return track->reading->info->type;
+}
+
+static void advance(struct track *track, const struct reading *now, bool added)
+{
+    const uint32_t incarnation = now->info != NULL ? now->info->incarnation : track->incarnation;
+    const bool replaced = track->major != now->major || track->minor != now->minor ||
+                          incarnation > track->incarnation ||
+                          counters_restarted(&track->counters, &now->counters);
+    track->reading = now;
+    track->state = added ? STATE_NEW : replaced ? STATE_RESET : STATE_OK;
+    track->queue_before = track->state == STATE_OK ? track->queue : 0;
+    track->queue = now->counters.counted >= COUNTED_TIMES ? now->counters.in_flight : UNKNOWN;
+    track->partitions_queue = 0;
+    track->counted_by_paths = false;
+    if (now->info != NULL) {
+        const bool has_rates = track->state == STATE_OK && !now->info->uncounted;
+        track->delta =
+            has_rates ? delta_between(&track->counters, &now->counters) : delta_unknown();
+        track->queue = now->info->uncounted ? UNKNOWN : track->queue;
+    }
+    track->counters = now->counters;
+    track->major = now->major;
+    track->minor = now->minor;
+    track->incarnation = incarnation;
+}
+
+static void take_readings(struct deriver *deriver, const struct snapshot *snapshot)
+{
+    deriver->sample++;
+    deriver->count = 0;
+    deriver->present =
+        memory_grow(deriver->present, &deriver->capacity, snapshot->count, sizeof(void *));
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct reading *reading = &snapshot->readings[i];
+        bool added = false;
+        struct track *track = registry_obtain(&deriver->tracks, reading->name, &added);
+        if (track->sample == deriver->sample)
+            continue; /* hot-plug in the middle of a read can repeat a line */
+        track->sample = deriver->sample;
+        advance(track, reading, added);
+        if (reading->info != NULL)
+            deriver->present[deriver->count++] = track;
+    }
+    registry_sweep(&deriver->tracks);
+}
+
+static struct track *described(const struct deriver *deriver, const char *name)
+{
+    struct track *track = name != NULL ? registry_find(&deriver->tracks, name) : NULL;
+    return track != NULL && track->reading->info != NULL ? track : NULL;
+}
+
+static struct track *head_of(const struct deriver *deriver, const struct track *path)
+{
+    char head[DEVICE_NAME_MAX];
+    return device_head_of_path(path->reading->name, head) ? described(deriver, head) : NULL;
+}
+
+/* From Linux 6.10 until 7.2 a disk's row misses its partitions' queue and busy time. */
+static void lift_partition(const struct deriver *deriver, const struct track *partition)
+{
+    struct track *disk = described(deriver, partition->reading->info->parents);
+    if (disk == NULL || !known(disk->queue))
+        return;
+    disk->partitions_queue += or_zero(partition->queue);
+    disk->queue = fmax(disk->queue, disk->partitions_queue);
+    if (disk->state == STATE_OK)
+        disk->delta.busy_ms = fmax(disk->delta.busy_ms, partition->delta.busy_ms);
+}
+
+/* On older kernels only a namespace's paths count, and its head would claim to be idle. */
+static void lift_path(const struct deriver *deriver, const struct track *path)
+{
+    struct track *head = head_of(deriver, path);
+    if (head == NULL || head->state != STATE_OK || !counters_all_zero(&head->counters))
+        return;
+    if (!head->counted_by_paths) {
+        head->counted_by_paths = true;
+        head->delta = delta_unknown();
+        head->queue = UNKNOWN;
+    }
+    delta_add(&head->delta, &path->delta);
+    head->queue = add_known(head->queue, path->queue);
+}
+
+static void judge(struct track *track, int64_t now_ns, double interval_s)
+{
+    const double completions = delta_completions(&track->delta);
+    const bool stuck = track->queue > 0 && track->queue_before > 0 && completions == 0;
+    if (!stuck)
+        track->stuck_since_ns = now_ns;
+    if (track->state != STATE_OK)
+        return;
+    /* Queue time grows only when a request completes, so its 0 would be false. */
+    if (completions == 0 && track->queue > 0)
+        track->delta.queue_ms = UNKNOWN;
+    const double busy_share = (track->delta.busy_ms - BUSY_SLACK_MS) / (interval_s * 1000);
+    const bool idle = completions == 0 && track->queue == 0 && track->queue_before == 0;
+    if (now_ns - track->stuck_since_ns >= STALL_NS)
+        track->state = STATE_STALLED;
+    else if (busy_share > (idle ? 0.5 : 1.5))
+        track->state = STATE_SUSPECT;
+    /* Older kernels advance busy time only when a request starts or ends. */
+    if (stuck && known(track->delta.busy_ms))
+        track->delta.busy_ms = interval_s * 1000;
+}
+
+static void add_device_row(const struct track *track, struct frame *frame)
+{
+    const struct reading *reading = track->reading;
+    const struct device_info *info = reading->info;
+    const bool unused = counters_all_zero(&reading->counters) && !(track->queue > 0);
+    if (!reading->wanted && (info->empty || unused))
+        return;
+    struct row *row = frame_add(frame, reading->name, info->type);
+    row->label = info->label;
+    row->id = info->id;
+    row->parents = info->parents;
+    row->state = track->state;
+    row->queue = track->queue;
+    row->read_ahead_kib = info->read_ahead_kib;
+    delta_fill_row(&track->delta, row);
+    row_round(row);
+}
+
+/* A multipath namespace counts through its head, or through its paths if it has none. */
+static bool counts_in_total(const struct deriver *deriver, const struct track *track)
+{
+    return type_of(track) == TYPE_DISK ||
+           (type_of(track) == TYPE_PATH && head_of(deriver, track) == NULL);
+}
+
+static void fill_host(const struct deriver *deriver, const struct snapshot *now, struct row *total)
+{
+    double rate[HOST_COUNTERS];
+    for (size_t i = 0; i < HOST_COUNTERS; i++) {
+        const double grown = now->host_counters[i] - deriver->host_counters[i];
+        rate[i] = grown >= 0 ? ratio(grown, total->interval_s) : UNKNOWN;
+    }
+    total->host = now->host;
+    total->memory = now->memory;
+    total->dirtied_kib_s = rate[HOST_DIRTIED_KIB];
+    total->written_kib_s = rate[HOST_WRITTEN_KIB];
+    total->evicted_kib_s = rate[HOST_EVICTED_KIB];
+    total->refault_kib_s = rate[HOST_REFAULT_KIB];
+    total->swap_in_kib_s = rate[HOST_SWAP_IN_KIB];
+    total->swap_out_kib_s = rate[HOST_SWAP_OUT_KIB];
+    total->read_in_kib_s = rate[HOST_READ_IN_KIB];
+    total->pressure_some_pct = rate[HOST_SOME_WAIT_US] > 1e6 ? 100 : rate[HOST_SOME_WAIT_US] / 1e4;
+    total->pressure_full_pct = rate[HOST_FULL_WAIT_US] > 1e6 ? 100 : rate[HOST_FULL_WAIT_US] / 1e4;
+    total->arc_hit_pct =
+        100 * ratio(rate[HOST_ARC_HITS], rate[HOST_ARC_HITS] + rate[HOST_ARC_MISSES]);
+}
+
+static void add_total_row(const struct deriver *deriver, const struct snapshot *snapshot,
+                          struct frame *frame)
+{
+    struct row *total = frame_add(frame, "total", TYPE_TOTAL);
+    struct delta sum = delta_unknown();
+    bool any_stuck = false;
+    for (size_t i = 0; i < deriver->count; i++) {
+        const struct track *track = deriver->present[i];
+        if (counts_in_total(deriver, track)) {
+            delta_add(&sum, &track->delta);
+            total->queue = add_known(total->queue, track->queue);
+            any_stuck |= track->state == STATE_STALLED;
+        }
+    }
+    if (any_stuck)
+        sum.queue_ms = UNKNOWN;
+    delta_fill_row(&sum, total);
+    fill_host(deriver, snapshot, total);
+    row_round(total);
+}
+
+bool derive_frame(struct deriver *deriver, const struct snapshot *snapshot, struct frame *frame)
+{
+    /* Whole microseconds, as in the log, so that its rates times its intervals give the counts. */
+    const int64_t interval_us = snapshot->steady_ns / NS_PER_US - deriver->steady_ns / NS_PER_US;
+    const bool continues = deriver->primed && interval_us > 0;
+    if (!continues) {
+        registry_clear(&deriver->tracks);
+        deriver->tracks = REGISTRY_OF(struct track, NULL);
+    }
+    frame_reset(frame);
+    frame->time = snapshot->time;
+    frame->interval_s = continues ? (double)interval_us / 1e6 : UNKNOWN;
+
+    take_readings(deriver, snapshot);
+    for (size_t i = 0; i < deriver->count; i++)
+        if (type_of(deriver->present[i]) == TYPE_PATH)
+            lift_path(deriver, deriver->present[i]);
+    for (size_t i = 0; i < deriver->count; i++)
+        if (type_of(deriver->present[i]) == TYPE_PART)
+            lift_partition(deriver, deriver->present[i]);
+    for (size_t i = 0; i < deriver->count; i++) {
+        judge(deriver->present[i], snapshot->steady_ns, frame->interval_s);
+        add_device_row(deriver->present[i], frame);
+    }
+    add_total_row(deriver, snapshot, frame);
+
+    deriver->primed = true;
+    deriver->steady_ns = snapshot->steady_ns;
+    memcpy(deriver->host_counters, snapshot->host_counters, sizeof deriver->host_counters);
+    return continues;
+}
+
+void deriver_clear(struct deriver *deriver)
+{
+    registry_clear(&deriver->tracks);
+    free(deriver->present);
+    *deriver = (struct deriver){0};
+}

@@ -1,0 +1,40 @@
+/* What a block device is, and what its name alone tells about it. */
+#pragma once
+
+#include "util/base.h"
+
+enum { DEVICE_NAME_MAX = 64, MAX_DEVICES = 100000 };
+
+enum device_type {
+    TYPE_DISK,
+    TYPE_PART,
+    TYPE_PATH,
+    TYPE_MD,
+    TYPE_DM,
+    TYPE_LOOP,
+    TYPE_RAM,
+    TYPE_OTHER,
+    TYPE_TOTAL
+};
+
+extern const char *const device_type_words[];
+
+/* What changes seldom. Texts are NULL when unknown, and belong to whoever describes the device. */
+struct device_info {
+    enum device_type type;
+    char *label, *id, *parents;
+    double read_ahead_kib;
+    uint32_t incarnation; /* grows when the device is known to have been removed */
+    bool empty;           /* of size 0 */
+    bool uncounted;       /* queue/iostats is off, so the counters stand still */
+};
+
+void device_info_release(struct device_info *info);
+
+/* Never TYPE_PART: whether a name is a partition's can depend on the names around it. */
+enum device_type device_type_by_name(const char *name);
+/* Gives the disk's name if `name` has the form of a partition's. `sure` is false if a disk could
+ * have such a name too. */
+bool device_disk_of_partition(const char *name, char disk[DEVICE_NAME_MAX], bool *sure);
+/* nvme1c2n3 is a path of nvme1n3. */
+bool device_head_of_path(const char *name, char head[DEVICE_NAME_MAX]);

@@ -1,0 +1,71 @@
+/* What a probe found. It holds no pointers, so a worker can send it whole. */
+#pragma once
+
+#include "model/histogram.h"
+#include "model/table.h"
+
+enum {
+    PROBE_ROWS = 256,
+    PROBE_FIGURES = 24,
+    PROBE_WARNINGS = 8,
+    PROBE_PATH = 1024,
+    PROBE_WORD = 40
+};
+
+struct probe_row {
+    struct timestamp time;
+    char step[PROBE_WORD], mode[16];
+    char note[160]; /* why it was skipped, or cannot be trusted */
+    bool trusted, skipped;
+    double depth, spread_pct, block_bytes, ops, bytes, ops_s, kib_s, real_s, user_s, sys_s;
+    double mean_us, p50_us, p99_us, device_ops, device_bytes, device_flushes;
+    double stable_kib_s; /* to stable storage, where kib_s is what the program saw */
+};
+
+/* One entry of the summary or the set-up: a text, or if that is empty a number. */
+struct probe_figure {
+    char key[PROBE_WORD], text[64];
+    double number;
+};
+
+struct probe_figures {
+    struct probe_figure at[PROBE_FIGURES];
+    size_t count;
+};
+
+struct probe_result {
+    char probe[PROBE_WORD], target[PROBE_PATH], device[256];
+    char plan[PROBE_PATH + 256]; /* what it reads and writes */
+    char activity[96];           /* what it does now */
+    char columns[192];           /* the keys that a person should see */
+    char bar[PROBE_WORD];        /* the key to draw as a bar */
+    char verdict[1024];
+    char warnings[PROBE_WARNINGS][256];
+    size_t warning_count, row_count, planned_rows;
+    bool trusted, finished, cancelled, failed;
+    struct error error;
+    struct probe_figures setup, summary;
+    struct histogram histogram;
+    struct probe_row rows[PROBE_ROWS];
+};
+
+/* A probe as a menu or a list shows it. */
+struct probe_about {
+    const char *name, *summary;
+    bool writes; /* so it needs a directory */
+};
+
+extern const struct schema probe_row_schema;
+
+/* With every figure unknown. */
+void probe_row_init(struct probe_row *row);
+void probe_figure_set(struct probe_figures *figures, const char *key, double number);
+void probe_figure_set_text(struct probe_figures *figures, const char *key, const char *text);
+const struct probe_figure *probe_figure_find(const struct probe_figures *figures, const char *key);
+struct value probe_figure_value(const struct probe_figure *figure);
+/* Adds a warning, unless it is there already. */
+void probe_result_warn(struct probe_result *result, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* Fills an empty table with the rows, and the columns that a person should see. */
+void probe_result_table(const struct probe_result *result, struct table *table);
+/* How long a row's bar is, from 0 to 1, or unknown. */
+double probe_result_bar(const struct probe_result *result, const struct probe_row *row);
