@@ -1,0 +1,147 @@
+#include "collect/residency.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <stdalign.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* cachestat(2) came with Linux 6.5, and has this number on all but Alpha and MIPS. */
+enum { CACHESTAT = 451, WINDOW_PAGES = 65536 };
+
+struct pages {
+    double cached, dirty;
+};
+
+struct examined {
+    int fd;
+    bool layered; /* on overlayfs cachestat sees the overlay's own, empty, mapping */
+    bool may_see; /* otherwise mincore claims that every page is cached */
+    uint64_t page;
+};
+
+static bool ask_cachestat(int fd, uint64_t offset, uint64_t length, struct pages *pages)
+{
+    const uint64_t range[2] = {offset, length};
+    uint64_t answer[5] = {0}; /* cached, dirty, under writeback, evicted, recently evicted */
+    if (syscall(CACHESTAT, fd, range, answer, 0) != 0)
+        return false;
+    *pages = (struct pages){(double)answer[0], (double)answer[1]};
+    return true;
+}
+
+/* A window at a time, so that a sparse file of any length needs little memory. */
+static double ask_mincore(const struct examined *file, uint64_t offset, uint64_t length)
+{
+    static uint8_t resident[WINDOW_PAGES];
+    uint64_t count = 0;
+    for (const uint64_t end = offset + length; offset < end; offset += WINDOW_PAGES * file->page) {
+        const size_t span = MIN(end - offset, WINDOW_PAGES * file->page);
+        void *window = mmap(NULL, span, PROT_READ, MAP_SHARED, file->fd, (off_t)offset);
+        if (window == MAP_FAILED)
+            return UNKNOWN;
+        const bool answered = mincore(window, span, resident) == 0;
+        if (munmap(window, span) != 0 || !answered)
+            return UNKNOWN;
+        for (size_t i = 0; i < (span + file->page - 1) / file->page; i++)
+            count += resident[i] & 1;
+    }
+    return (double)count;
+}
+
+static bool may_see_pages(int fd, const struct stat *status)
+{
+    /* Setting O_NOATIME takes what mincore takes: to own the file, or the capability to act so. */
+    const int flags = fcntl(fd, F_GETFL);
+    return status->st_uid == geteuid() ||
+           (flags >= 0 && fcntl(fd, F_SETFL, flags | O_NOATIME) == 0) ||
+           faccessat(fd, "", W_OK, AT_EMPTY_PATH | AT_EACCESS) == 0;
+}
+
+static struct pages count_pages(struct examined *file, const struct stat *status, uint64_t offset,
+                                uint64_t length)
+{
+    struct pages pages = {0, 0};
+    if (length == 0 || (!file->layered && ask_cachestat(file->fd, offset, length, &pages)))
+        return pages;
+    file->may_see = file->may_see || may_see_pages(file->fd, status);
+    return (struct pages){file->may_see ? ask_mincore(file, offset, length) : UNKNOWN, UNKNOWN};
+}
+
+static bool is_layered(int fd, const struct stat *status)
+{
+    /* Neighbours in a walk share their filesystem, which saves a call for each. */
+    static dev_t last_device;
+    static bool last_answer;
+    struct statfs filesystem;
+    if (status->st_dev != last_device) {
+        last_answer = fstatfs(fd, &filesystem) == 0 && filesystem.f_type == OVERLAYFS_SUPER_MAGIC;
+        last_device = status->st_dev;
+    }
+    return last_answer;
+}
+
+static void draw_map(struct examined *file, const struct stat *status, double cached_pages,
+                     char *map)
+{
+    const uint64_t total = ((uint64_t)status->st_size + file->page - 1) / file->page;
+    for (uint64_t cell = 0; cell < FILE_MAP_CELLS; cell++) {
+        const uint64_t first = cell * total / FILE_MAP_CELLS;
+        const uint64_t count = MAX((cell + 1) * total / FILE_MAP_CELLS - first, 1);
+        double share = cached_pages / (double)total;
+        if (share > 0 && share < 1)
+            share = count_pages(file, status, first * file->page, count * file->page).cached /
+                    (double)count;
+        map[cell] = (char)(share >= 1 ? '#' : share >= 0.5 ? '+' : share > 0 ? ':' : '.');
+    }
+    map[FILE_MAP_CELLS] = '\0';
+}
+
+void residency_measure(int fd, const struct stat *status, bool with_map, struct file_row *row)
+{
+    struct examined file = {fd, is_layered(fd, status), false, (uint64_t)getpagesize()};
+    const struct pages pages = count_pages(&file, status, 0, (uint64_t)status->st_size);
+    row->size_bytes = (double)status->st_size;
+    row->cached_bytes = pages.cached * (double)file.page;
+    row->dirty_bytes = pages.dirty * (double)file.page;
+    row->map[0] = '\0';
+    if (with_map && known(pages.cached) && status->st_size > 0)
+        draw_map(&file, status, pages.cached, row->map);
+}
+
+bool residency_evict(int fd, uint64_t offset, uint64_t length)
+{
+    /* DONTNEED frees no dirty page. This is no fsync, so it sends the device no flush. */
+    const uint32_t wait =
+        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    if (S_ISREG(status.st_mode) &&
+        (is_layered(fd, &status) ? fdatasync(fd)
+                                 : sync_file_range(fd, (off_t)offset, (off_t)length, wait)) != 0)
+        return false;
+    errno = posix_fadvise(fd, (off_t)offset, (off_t)length, POSIX_FADV_DONTNEED);
+    return errno == 0;
+}
+
+double extents_count(int fd)
+{
+    struct fiemap question = {.fm_length = FIEMAP_MAX_OFFSET};
+    return ioctl(fd, FS_IOC_FIEMAP, &question) == 0 ? question.fm_mapped_extents : UNKNOWN;
+}
+
+double extents_first_byte(int fd)
+{
+    alignas(struct fiemap) char room[sizeof(struct fiemap) + sizeof(struct fiemap_extent)] = {0};
+    struct fiemap *question = (void *)room;
+    question->fm_length = FIEMAP_MAX_OFFSET;
+    question->fm_extent_count = 1;
+    const bool mapped = ioctl(fd, FS_IOC_FIEMAP, question) == 0 && question->fm_mapped_extents == 1;
+    return mapped ? (double)question->fm_extents[0].fe_physical : UNKNOWN;
+}

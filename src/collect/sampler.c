@@ -1,0 +1,35 @@
+#include "collect/sampler.h"
+
+bool sampler_open(struct sampler *sampler, const char *sysroot, struct error *error)
+{
+    *sampler = (struct sampler){0};
+    if (!sysroot_open(&sampler->root, sysroot, error))
+        return false;
+    diskstats_open(&sampler->diskstats, &sampler->root);
+    host_open(&sampler->host, &sampler->root);
+    inventory_open(&sampler->inventory, &sampler->root);
+    return true;
+}
+
+bool sampler_sample(struct sampler *sampler, const struct interest *interest, struct error *error)
+{
+    if (!diskstats_read(&sampler->diskstats, &sampler->snapshot, error))
+        return false;
+    sampler->snapshot.host = sampler->host.name;
+    if ((interest->needs & NEED_MEMORY) != 0)
+        host_read(&sampler->host, &sampler->snapshot);
+    inventory_describe(&sampler->inventory, &sampler->snapshot, interest);
+    derive_frame(&sampler->deriver, &sampler->snapshot, &sampler->frame);
+    return true;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+    frame_free(&sampler->frame);
+    deriver_clear(&sampler->deriver);
+    snapshot_free(&sampler->snapshot);
+    inventory_close(&sampler->inventory);
+    host_close(&sampler->host);
+    diskstats_close(&sampler->diskstats);
+    sysroot_close(&sampler->root);
+}

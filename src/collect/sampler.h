@@ -1,0 +1,23 @@
+/* The live source: each call takes a snapshot of the machine and derives a frame from it. */
+#pragma once
+
+#include "collect/diskstats.h"
+#include "collect/host.h"
+#include "collect/inventory.h"
+#include "model/derive.h"
+
+struct sampler {
+    struct sysroot root;
+    struct diskstats diskstats;
+    struct host host;
+    struct inventory inventory;
+    struct snapshot snapshot;
+    struct deriver deriver;
+    struct frame frame;
+};
+
+/* `sysroot` may be NULL. After success the sampler must stay at its address until it is closed. */
+bool sampler_open(struct sampler *sampler, const char *sysroot, struct error *error);
+/* Fills sampler->frame. The first has no rates. */
+bool sampler_sample(struct sampler *sampler, const struct interest *interest, struct error *error);
+void sampler_close(struct sampler *sampler);
