@@ -1,0 +1,42 @@
+/* A file's lines, whatever ends them, without byte order marks or NULs. */
+#pragma once
+
+#include "formats/input.h"
+
+enum { MAX_LINE_BYTES = 1 << 20 };
+
+/* What a reader returns when asked for the next of anything. */
+enum next { NEXT_FOUND, NEXT_END, NEXT_FAILED };
+
+struct line_position {
+    int64_t offset;
+    uint64_t number;
+};
+
+struct lines {
+    struct input input;
+    struct buf window;
+    int64_t window_offset;
+    size_t start;
+    bool ended, after_cr;
+    bool seeks; /* it reads at its own offset, so that readers can share a file */
+
+    /* The current line. A reader may change it in place; it lasts until the next is asked for. */
+    char *text;
+    size_t length;
+    struct line_position position;
+    bool terminated;
+};
+
+enum next lines_next(struct lines *lines, struct error *error);
+/* The next line will be the one that was at this position. Only for a plain file. */
+void lines_seek(struct lines *lines, struct line_position position);
+/* Where the next line begins. */
+struct line_position lines_tell(const struct lines *lines);
+bool line_is_blank(const char *text);
+void lines_close(struct lines *lines);
+
+void lines_set_error(const struct lines *lines, struct error *error, const char *pattern, ...)
+    PRINTF_LIKE(3, 4);
+/* False, with an error that begins with the file's name and the current line's number. */
+#define fail_at_line(lines, error, ...) (lines_set_error(lines, error, __VA_ARGS__), error_result())

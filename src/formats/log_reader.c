@@ -1,0 +1,327 @@
+/* Reads a log. Columns are found by name, and those of a later release are carried along as text.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "formats/sheet.h"
+#include "formats/source.h"
+#include "util/text.h"
+
+struct log_reader {
+    struct sheet sheet;
+    struct line_position header_at;
+    const struct column *bound[MAX_COLUMNS]; /* each cell's column; NULL to ignore it */
+    size_t width;
+    size_t time_at, device_at;
+    bool has_type, has_interval;
+    struct column foreign[MAX_COLUMNS];
+    size_t foreign_count;
+    struct arena foreign_keys;
+
+    bool held; /* the sheet's record belongs to the next frame */
+    char time_text[64];
+    struct timestamp time, previous_time;
+};
+
+/* A number stays a number if writing it again gives the same text. */
+static struct value foreign_value(const struct column *column, const void *any)
+{
+    const struct row *row = any;
+    const char *text = row->foreign != NULL ? row->foreign[column->offset] : NULL;
+    struct phrase again;
+    if (text == NULL)
+        return value_of_text(NULL);
+    const double number = strtod(text, NULL);
+    format_trimmed(again.text, isfinite(number) ? number : 0, 3);
+    return text_equal(again.text, text) ? value_of_number(number) : value_of_text(text);
+}
+
+static const struct column *column_named(struct log_reader *log, const char *name,
+                                         bool first_header)
+{
+    const struct column *column = schema_find(&frame_schema, name);
+    if (column != NULL || name[0] == '\0')
+        return column;
+    column = schema_find(&(struct schema){log->foreign, log->foreign_count}, name);
+    if (column != NULL || !first_header)
+        return column;
+    const char *key = arena_text(&log->foreign_keys, name, strlen(name));
+    log->foreign[log->foreign_count] = (struct column){.key = key,
+                                                       .title = key,
+                                                       .help = "",
+                                                       .storage = STORE_DERIVED,
+                                                       .offset = log->foreign_count,
+                                                       .derive = foreign_value};
+    return &log->foreign[log->foreign_count++];
+}
+
+static bool bind_header(struct source *source, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    const struct sheet *sheet = &log->sheet;
+    const bool first_header = source->columns.count == 0;
+    if (sheet_find(sheet, "probe") >= 0 && sheet_find(sheet, "step") >= 0)
+        return fail(error,
+                    "%s holds a probe's results, not a log; use it with 'dmon probe NAME "
+                    "--compare'",
+                    source->lines.input.name);
+    for (size_t i = 0; i < sheet->count; i++) {
+        log->bound[i] = column_named(log, sheet->cells[i], first_header);
+        if (log->bound[i] != NULL && sheet_find(sheet, sheet->cells[i]) != (int)i)
+            return fail_at_line(&source->lines, error, "the column '%s' is there twice",
+                                sheet->cells[i]);
+        if (log->bound[i] != NULL && first_header)
+            columns_add(&source->columns, log->bound[i]);
+    }
+    for (log->width = sheet->count; log->bound[log->width - 1] == NULL;)
+        log->width--;
+    log->header_at = sheet->position;
+    log->time_at = (size_t)sheet_find(sheet, "time");
+    log->device_at = (size_t)sheet_find(sheet, "device");
+    log->has_type = sheet_find(sheet, "type") >= 0;
+    log->has_interval = sheet_find(sheet, "interval_s") >= 0;
+    return true;
+}
+
+static bool recognise(struct source *source, struct error *error)
+{
+    struct sheet sheet = {.lines = &source->lines};
+    if (!sheet_take_header(&sheet, "time", "device")) {
+        sheet_free(&sheet);
+        return false;
+    }
+    struct log_reader *log = memory_new(1, sizeof *log);
+    log->sheet = sheet;
+    source->reader = log;
+    bind_header(source, error);
+    return true;
+}
+
+static enum date_result read_time(struct source *source)
+{
+    struct log_reader *log = source->reader;
+    const char *cell = log->time_at < log->sheet.count ? log->sheet.cells[log->time_at] : "";
+    if (cell[0] != '\0' && text_equal(cell, log->time_text))
+        return DATE_WITH_OFFSET;
+    const enum date_result result = date_parse(cell, &source->options.date_order, &log->time);
+    const bool valid = result == DATE_WITH_OFFSET || result == DATE_WITHOUT_OFFSET;
+    text_copy(log->time_text, sizeof log->time_text, valid ? cell : "");
+    return result;
+}
+
+static bool is_torn(struct source *source)
+{
+    const struct log_reader *log = source->reader;
+    const struct sheet *sheet = &log->sheet;
+    if (source->lines.terminated)
+        return false;
+    const bool torn = sheet->count < log->width || sheet->open_quote;
+    /* An editor may drop the last newline, so a line with all its cells is kept. */
+    if (torn || (sheet->cells[sheet->count - 1][0] != '\0' &&
+                 log->bound[log->width - 1]->unit == UNIT_TEXT))
+        text_format(source->warning, sizeof source->warning, "%s:%" PRIu64 ": %s",
+                    source->lines.input.name, sheet->position.number,
+                    torn ? "the last line is torn and was skipped"
+                         : "the last line has no end, so its last cell may be torn");
+    return torn;
+}
+
+static bool check_row(const struct source *source, enum date_result time, struct error *error)
+{
+    const struct log_reader *log = source->reader;
+    const struct sheet *sheet = &log->sheet;
+    size_t count = sheet->count;
+    while (count > log->width && sheet->cells[count - 1][0] == '\0')
+        count--;
+    if (count != log->width)
+        return fail_at_line(&source->lines, error, "%zu cells, but the header has %zu", count,
+                            log->width);
+    if (time == DATE_AMBIGUOUS)
+        return fail_at_line(&source->lines, error,
+                            "'%s' could have its day or its month first; say "
+                            "which with --date-order dmy or mdy",
+                            sheet->cells[log->time_at]);
+    if (time == DATE_INVALID)
+        return fail_at_line(&source->lines, error, "'%.60s' in time is not a date and time",
+                            sheet->cells[log->time_at]);
+    const size_t name_length = strlen(sheet->cells[log->device_at]);
+    return (name_length > 0 && name_length < DEVICE_NAME_MAX) ||
+           fail_at_line(&source->lines, error, "the device's name is empty or too long");
+}
+
+/* Where logs were joined, the next may have other columns, or another separator. */
+static bool is_another_header(struct log_reader *log)
+{
+    struct sheet *sheet = &log->sheet;
+    if (sheet->count == 1)
+        sheet->lines->text = sheet->cells[0] == sheet->joined.bytes ? "" : sheet->cells[0];
+    const bool is_header = sheet->count == 1 ? sheet_take_header(sheet, "time", "device")
+                                             : sheet_record_is_header(sheet, "time", "device");
+    if (is_header)
+        sheet->decimal_mark = sheet->assumed_mark = 0;
+    else if (sheet->count == 0)
+        sheet->cells[sheet->count++] = sheet->lines->text;
+    return is_header;
+}
+
+static enum next next_row(struct source *source, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    for (;;) {
+        const enum next next = sheet_next(&log->sheet, error);
+        if (next != NEXT_FOUND)
+            return next;
+        if (is_torn(source))
+            return NEXT_END;
+        const enum date_result time = read_time(source);
+        if (time != DATE_INVALID || !is_another_header(log))
+            return check_row(source, time, error) ? NEXT_FOUND : NEXT_FAILED;
+        if (!bind_header(source, error))
+            return NEXT_FAILED;
+    }
+}
+
+static bool read_word(const struct source *source, const struct column *column, const char *cell,
+                      void *field, struct error *error)
+{
+    for (uint32_t i = 0; column->words[i] != NULL; i++)
+        if ((cell[0] | 0x20) == column->words[i][0] && strcasecmp(cell, column->words[i]) == 0) {
+            memcpy(field, &i, sizeof i);
+            return true;
+        }
+    return fail_at_line(&source->lines, error, "'%.60s' in %s is not one of: %s", cell, column->key,
+                        column->help);
+}
+
+static bool read_cell(struct source *source, const struct column *column, const char *cell,
+                      struct row *row, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    void *field = (char *)row + column->offset;
+    if (column->storage == STORE_NUMBER)
+        return sheet_number(&log->sheet, cell, column->key, field, error);
+    if (column->storage == STORE_WORD)
+        return read_word(source, column, cell, field, error);
+    if (column->storage == STORE_POINTER)
+        *(const char **)field = sheet_text(cell, &source->frame.texts);
+    return true;
+}
+
+static const char *const *read_foreign(struct source *source)
+{
+    const struct log_reader *log = source->reader;
+    const size_t size = log->foreign_count * sizeof(char *);
+    const char **cells = memset(arena_take(&source->frame.texts, size), 0, size);
+    for (size_t i = 0; i < log->width; i++)
+        if (log->bound[i] != NULL && log->bound[i]->derive == foreign_value)
+            cells[log->bound[i]->offset] = sheet_text(log->sheet.cells[i], &source->frame.texts);
+    return cells;
+}
+
+static enum device_type type_by_name(const char *name)
+{
+    char disk[DEVICE_NAME_MAX];
+    bool sure = false;
+    if (text_equal(name, "total"))
+        return TYPE_TOTAL;
+    return device_disk_of_partition(name, disk, &sure) && sure ? TYPE_PART
+                                                               : device_type_by_name(name);
+}
+
+static bool add_row(struct source *source, struct error *error)
+{
+    const struct log_reader *log = source->reader;
+    if (source->frame.count > MAX_DEVICES)
+        return fail_at_line(&source->lines, error, "more than %d devices in one sample",
+                            MAX_DEVICES);
+    struct row *row = frame_add(&source->frame, "", TYPE_DISK);
+    for (size_t i = 0; i < log->width; i++) {
+        const char *cell = log->sheet.cells[i];
+        if (cell[0] != '\0' && log->bound[i] != NULL &&
+            !read_cell(source, log->bound[i], cell, row, error))
+            return false;
+    }
+    if (!log->has_type)
+        row->type = type_by_name(row->device);
+    if (log->foreign_count > 0)
+        row->foreign = read_foreign(source);
+    return true;
+}
+
+/* A sample ends with `total`. If an edit removed that row, it ends when the time or a name says so.
+ */
+static bool starts_next_frame(const struct source *source)
+{
+    const struct log_reader *log = source->reader;
+    return source->frame.count > 0 &&
+           (log->time.ns != source->frame.time.ns ||
+            text_equal(log->sheet.cells[log->device_at], source->frame.rows[0].device));
+}
+
+static void begin_frame(struct source *source)
+{
+    struct log_reader *log = source->reader;
+    const bool guessable =
+        !log->has_interval && log->previous_time.ns > 0 && log->time.ns > log->previous_time.ns;
+    source->frame.time = log->time;
+    source->frame.interval_s =
+        guessable ? seconds_of(log->time.ns - log->previous_time.ns) : UNKNOWN;
+    log->previous_time = log->time;
+}
+
+static enum next next_frame(struct source *source, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    struct frame *frame = &source->frame;
+    frame_reset(frame);
+    while (frame_total(frame) == NULL) {
+        const enum next next = log->held ? NEXT_FOUND : next_row(source, error);
+        if (next == NEXT_FAILED)
+            return next;
+        log->held = next == NEXT_FOUND && starts_next_frame(source);
+        if (next == NEXT_END || log->held)
+            break;
+        if (frame->count == 0)
+            begin_frame(source);
+        if (!add_row(source, error))
+            return NEXT_FAILED;
+    }
+    if (frame->count == 0)
+        return NEXT_END;
+    frame->interval_s = frame->rows[frame->count - 1].interval_s;
+    return NEXT_FOUND;
+}
+
+static struct source_position tell(const struct source *source)
+{
+    const struct log_reader *log = source->reader;
+    return (struct source_position){log->held ? log->sheet.position : lines_tell(&source->lines),
+                                    log->header_at};
+}
+
+static bool seek(struct source *source, struct source_position position, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    if (position.header.offset != log->header_at.offset) {
+        lines_seek(&source->lines, position.header);
+        if (lines_next(&source->lines, error) != NEXT_FOUND ||
+            !sheet_take_header(&log->sheet, "time", "device") || !bind_header(source, error))
+            return fail(error, "%s changed while it was being read", source->lines.input.name);
+        log->sheet.decimal_mark = log->sheet.assumed_mark = 0;
+    }
+    lines_seek(&source->lines, position.line);
+    log->held = false;
+    log->previous_time.ns = 0;
+    return true;
+}
+
+static void close_log(struct source *source)
+{
+    struct log_reader *log = source->reader;
+    sheet_free(&log->sheet);
+    arena_free(&log->foreign_keys);
+    free(log);
+}
+
+const struct source_kind source_kind_log = {recognise, next_frame, tell, seek, close_log};

@@ -1,0 +1,13 @@
+/* A probe's result as text, CSV or JSON. */
+#pragma once
+
+#include "model/probe_result.h"
+#include "util/buf.h"
+
+/* What a probe's CSV holds of an earlier run; NULL where there is nothing to compare with. */
+void probe_add_text(struct buf *out, const struct probe_result *result,
+                    const struct probe_result *old, bool unicode);
+void probe_add_csv(struct buf *out, const struct probe_result *result,
+                   const struct probe_result *old);
+void probe_add_json(struct buf *out, const struct probe_result *result,
+                    const struct probe_result *old);

@@ -1,0 +1,80 @@
+#include "formats/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "formats/sheet.h"
+#include "util/text.h"
+
+static const struct source_kind *const kinds[] = {&source_kind_capture, &source_kind_log};
+
+static bool recognise(struct source *source, struct error *error)
+{
+    size_t tried = 0;
+    error->text[0] = '\0';
+    while (tried < MAX_TITLE_LINES) {
+        const enum next next = lines_next(&source->lines, error);
+        if (next == NEXT_FAILED)
+            return false;
+        if (next == NEXT_END)
+            break;
+        tried += !line_is_blank(source->lines.text);
+        for (size_t i = 0; i < COUNT_OF(kinds); i++)
+            if (kinds[i]->recognise(source, error)) {
+                source->kind = kinds[i];
+                return error->text[0] == '\0';
+            }
+    }
+    if (tried == 0)
+        return fail(error, "%s is empty", source->lines.input.name);
+    return fail(error,
+                "%s:1: neither a log (no header with the columns time and device) nor a "
+                "capture (no line 'TS SECONDS'); see dmon-log(5)",
+                source->lines.input.name);
+}
+
+bool source_open(struct source *source, const char *path, struct source_options options,
+                 struct error *error)
+{
+    *source = (struct source){.options = options};
+    return input_open(&source->lines.input, path, error) && recognise(source, error);
+}
+
+bool source_open_seekable(struct source *source, int fd, const char *name,
+                          struct source_options options, struct error *error)
+{
+    *source = (struct source){.options = options, .lines.seeks = true};
+    input_adopt(&source->lines.input, fcntl(fd, F_DUPFD_CLOEXEC, 3), name);
+    if (source->lines.input.fd < 0)
+        return fail_errno(error, errno, "cannot open %s", name);
+    return recognise(source, error);
+}
+
+enum next source_next(struct source *source, struct error *error)
+{
+    const enum next next = source->kind->next(source, error);
+    if (next == NEXT_END && source->lines.input.mid_member && source->warning[0] == '\0')
+        text_format(source->warning, sizeof source->warning,
+                    "%s: the gzip file is cut off; read "
+                    "up to there",
+                    source->lines.input.name);
+    return next;
+}
+
+struct source_position source_tell(const struct source *source)
+{
+    return source->kind->tell(source);
+}
+
+bool source_seek(struct source *source, struct source_position position, struct error *error)
+{
+    return source->kind->seek(source, position, error);
+}
+
+void source_close(struct source *source)
+{
+    if (source->kind != NULL)
+        source->kind->close(source);
+    frame_free(&source->frame);
+    lines_close(&source->lines);
+}
