@@ -1,0 +1,420 @@
+/* Runs steps. A step is a few rounds, whose spread shows how steady it was. Within a round, only
+ * the requests are timed, not what prepares the cache for them. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "collect/residency.h"
+#include "probes/session.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/memory.h"
+#include "util/text.h"
+#include "util/worker.h"
+
+enum { ROUNDS = 5 };
+#define MOST_BUFFER GIB
+/* How long to wait for requests in flight: the last one's accounting, or a tail of read-ahead. */
+#define SETTLE_NS (5 * NS_PER_MS)
+#define SETTLE_CACHED_NS (300 * NS_PER_MS)
+/* A step this short is tried once more if others disturbed it. */
+#define RETRY_BELOW_NS (2 * NS_PER_S)
+
+struct run {
+    struct job job;
+    struct session *session;
+    char skip[160];
+    bool opened;
+    int64_t time_ns, spent_ns, sync_ns;
+    double user_s, sys_s, queued_s;
+    struct evidence evidence;
+    double round_ops_s[MAX_ROUNDS], round_p50_us[MAX_ROUNDS];
+    size_t rounds;
+};
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median_of(double *values, size_t count)
+{
+    if (count == 0)
+        return UNKNOWN;
+    qsort(values, count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static int open_flags(const struct job *job)
+{
+    return (job->engine->writes ? O_WRONLY : O_RDONLY) | (job->step->synchronous ? O_DSYNC : 0) |
+           (job->step->mode == MODE_DIRECT ? O_DIRECT : 0);
+}
+
+/* The same part of the device as the file lies on, since a thin or trimmed part answers faster. */
+static bool open_device(struct run *run)
+{
+    struct job *job = &run->job;
+    struct error reason;
+    uint64_t length = 0;
+    job->fd = target_open_device(job->target, &reason);
+    if (job->fd < 0) {
+        text_copy(run->skip, sizeof run->skip, reason.text);
+        return true;
+    }
+    if (ioctl(job->fd, BLKGETSIZE64, &length) != 0 || fcntl(job->fd, F_SETFL, open_flags(job)) != 0)
+        return false;
+    const uint64_t start = (uint64_t)or_zero(extents_first_byte(job->target->fd)) / MIB * MIB;
+    job->span_bytes = MIN(job->span_bytes, length);
+    job->base = MIN(start, (length - job->span_bytes) / MIB * MIB);
+    return true;
+}
+
+static bool open_source(struct run *run)
+{
+    struct job *job = &run->job;
+    if (job->engine->makes_files)
+        return true;
+    if (job->step->source == SOURCE_DEVICE)
+        return open_device(run);
+    if (job->step->source != SOURCE_TARGET)
+        job->fd = open(job->step->source == SOURCE_NULL ? "/dev/null" : "/dev/zero",
+                       O_RDONLY | O_CLOEXEC);
+    else
+        job->fd = target_reopen(job->target, open_flags(job));
+    if (job->fd < 0 && errno == EINVAL && job->step->mode == MODE_DIRECT) {
+        run->session->target.direct_is_real = false;
+        job->fd = target_reopen(job->target, open_flags(job) & ~O_DIRECT);
+    }
+    return job->fd >= 0;
+}
+
+static bool read_through(const struct job *job)
+{
+    const uint64_t chunk =
+        MIN(MIB, job->span_bytes / job->step->block_bytes * job->step->block_bytes);
+    char *buffer = io_buffer_new(chunk, 0);
+    bool read = buffer != NULL;
+    for (uint64_t at = 0; read && at < job->span_bytes && !worker_cancelled; at += chunk)
+        read = pread(job->fd, buffer, chunk, (off_t)(job->base + at)) >= 0;
+    const int reason = errno;
+    free(buffer);
+    errno = reason;
+    return read;
+}
+
+static void end_pass(struct run *run)
+{
+    const int reason = errno;
+    if (run->opened && run->job.engine->close != NULL)
+        run->job.engine->close(&run->job);
+    run->opened = false;
+    io_close(&run->job.fd);
+    errno = reason;
+}
+
+static bool evict(const struct run *run)
+{
+    const struct job *job = &run->job;
+    struct testimony ignored;
+    /* Pages that are still being read ahead cannot go. Of a file all must go, since a range that
+     * cuts a large folio frees none of it; a device's other pages are its filesystem's. */
+    witness_ask(&run->session->witness, SETTLE_CACHED_NS, &ignored);
+    const bool is_device = job->step->source == SOURCE_DEVICE || job->target->kind == TARGET_DEVICE;
+    return residency_evict(job->fd, job->base, is_device ? job->span_bytes + 64 * MIB : 0);
+}
+
+/* Each pass gets a new descriptor, since a file takes its read-ahead state when it is opened. */
+static bool begin_pass(struct run *run)
+{
+    static const int advice[] = {POSIX_FADV_NORMAL, POSIX_FADV_RANDOM, POSIX_FADV_SEQUENTIAL};
+    struct job *job = &run->job;
+    const struct step *step = job->step;
+    end_pass(run);
+    if (!open_source(run) || run->skip[0] != '\0')
+        return run->skip[0] != '\0';
+    if ((step->mode == MODE_COLD && !evict(run)) || (step->appends && ftruncate(job->fd, 0) != 0) ||
+        ((step->mode == MODE_WARM || step->primes) && job->fd >= 0 && !read_through(job)))
+        return false;
+    errno = step->advice != ADVICE_NORMAL ? posix_fadvise(job->fd, 0, 0, advice[step->advice]) : 0;
+    job->pass_done = 0;
+    run->opened = errno == 0 && (job->engine->open == NULL || job->engine->open(job));
+    return run->opened;
+}
+
+static void check_feasible(struct run *run)
+{
+    const struct job *job = &run->job;
+    const uint64_t block = job->step->block_bytes;
+    if (job->span_bytes < block)
+        text_format(run->skip, sizeof run->skip, "the working set, %s, is shorter than a block",
+                    say_bytes((double)job->span_bytes).text);
+    else if (job->step->mode == MODE_DIRECT && block % job->target->alignment_bytes != 0)
+        text_format(run->skip, sizeof run->skip,
+                    "direct I/O here needs a multiple of %" PRIu32 " bytes",
+                    job->target->alignment_bytes);
+    else if (block * MAX(job->step->depth, 1) > MOST_BUFFER)
+        text_format(run->skip, sizeof run->skip, "the buffers would take more than 1 GB");
+    else if (job->step->source == SOURCE_TARGET && job->engine == &engine_mapped &&
+             job->span_bytes > SIZE_MAX / 2)
+        text_format(run->skip, sizeof run->skip, "the working set is too large to map");
+}
+
+static bool start_run(struct run *run, struct session *session, const struct step *step)
+{
+    struct job *job = &run->job;
+    memset(run, 0, sizeof *run);
+    run->session = session;
+    run->evidence = evidence_none();
+    run->time_ns = step->time_ns > 0 ? step->time_ns : session->request.time_ns;
+    job->step = step;
+    job->target = &session->target;
+    job->engine = step->engine != NULL ? step->engine : &engine_read;
+    job->fd = -1;
+    job->span_bytes = step->span_bytes > 0 ? step->span_bytes : session->working_set_bytes;
+    check_feasible(run);
+    if (run->skip[0] != '\0')
+        return true;
+    job->buffer = io_buffer_new(step->block_bytes * MAX(step->depth, 1),
+                                session->request.seed + session->result.row_count);
+    if (job->buffer == NULL || !begin_pass(run))
+        return false;
+    job_plan_passes(job, session->request.seed + session->result.row_count + step->block_bytes);
+    /* The first direct read pays for looking up extents and for waking the device. */
+    const bool warms_up = run->opened && step->mode == MODE_DIRECT && !job->engine->writes;
+    if (job->engine->writes)
+        run->evidence.idle_load_s = witness_idle_load(&session->witness);
+    return !warms_up || engine_read.transfer(job, job->base + (job->slots - 1) * step->block_bytes);
+}
+
+/* How long the worker was ready to run but kept off the CPU. */
+static double queued_seconds(void)
+{
+    char text[96];
+    const char *at = text;
+    uint64_t running_ns = 0;
+    uint64_t queued_ns = 0;
+    io_read_line(AT_FDCWD, "/proc/self/schedstat", text, sizeof text);
+    return scan_u64(&at, &running_ns) && scan_u64(&at, &queued_ns) ? (double)queued_ns / 1e9 : 0;
+}
+
+static bool sync_job(struct job *job)
+{
+    return job->engine->sync == NULL || worker_cancelled || job->engine->sync(job);
+}
+
+static bool run_stretch(struct run *run, int64_t length_ns)
+{
+    struct job *job = &run->job;
+    const struct engine *engine = job->engine;
+    struct rusage before;
+    struct rusage after;
+    const double queued_s = queued_seconds();
+    if (getrusage(RUSAGE_SELF, &before) != 0)
+        return false;
+    const int64_t start_ns = clock_now_ns();
+    if (!(engine->run != NULL ? engine->run : job_run_serially)(job, start_ns + length_ns) ||
+        (engine->flush != NULL && !engine->flush(job)) ||
+        (job->step->sync_counts && !sync_job(job)))
+        return false;
+    const int64_t end_ns = clock_now_ns();
+    if (getrusage(RUSAGE_SELF, &after) != 0)
+        return false;
+    job->real_ns += end_ns - start_ns;
+    run->user_s += timeval_seconds(after.ru_utime) - timeval_seconds(before.ru_utime);
+    run->sys_s += timeval_seconds(after.ru_stime) - timeval_seconds(before.ru_stime);
+    run->queued_s += queued_seconds() - queued_s;
+    const int64_t sync_start_ns = clock_now_ns();
+    const bool synced = job->step->sync_counts || sync_job(job);
+    run->sync_ns += engine->sync != NULL ? clock_now_ns() - sync_start_ns : 0;
+    return synced;
+}
+
+static void note_round(struct run *run, uint64_t ops, int64_t real_ns)
+{
+    static double samples[ROUND_SAMPLES];
+    if (ops == 0)
+        return;
+    for (size_t i = 0; i < run->job.sample_count; i++)
+        samples[i] = run->job.samples_us[i];
+    run->round_p50_us[run->rounds] = median_of(samples, run->job.sample_count);
+    run->round_ops_s[run->rounds++] = ratio((double)ops, seconds_of(real_ns));
+}
+
+static bool run_round(struct run *run, size_t round, size_t rounds)
+{
+    struct job *job = &run->job;
+    const struct step *step = job->step;
+    const int64_t share_ns = run->time_ns * (int64_t)(round + 1) / (int64_t)rounds;
+    /* Interleaved steps need every round; a step on its own leaves out those it has no time for. */
+    if (run->skip[0] != '\0' || (job->ops > 0 && run->spent_ns >= share_ns && rounds == ROUNDS))
+        return true;
+    const uint64_t ops_before = job->ops;
+    const int64_t real_before_ns = job->real_ns;
+    const bool trails = step->mode == MODE_COLD || job->engine->writes;
+    struct testimony before;
+    job->ops_limit = step->once ? (job->pass_ops * (round + 1) + rounds - 1) / rounds : UINT64_MAX;
+    job->sample_count = 0;
+    witness_ask(&run->session->witness, 0, &before);
+    const int64_t origin_ns = clock_now_ns() - run->spent_ns;
+    do {
+        if (!job->wraps && !step->once && job->pass_done == job->pass_ops && !begin_pass(run))
+            return false;
+        if (!run_stretch(run, share_ns - run->spent_ns))
+            return false;
+        run->spent_ns = clock_now_ns() - origin_ns;
+    } while (run->spent_ns < share_ns && job->ops < job->ops_limit && !worker_cancelled);
+    /* A wait between rounds would let read-ahead get on unseen, so only the last one waits. */
+    const bool last = round + 1 == rounds || run->spent_ns >= run->time_ns;
+    witness_gather(&run->session->witness,
+                   !trails ? SETTLE_NS
+                   : last  ? SETTLE_CACHED_NS
+                           : 0,
+                   &before, &run->evidence);
+    note_round(run, job->ops - ops_before, job->real_ns - real_before_ns);
+    return !worker_cancelled;
+}
+
+/* Half the range of the rounds' speeds, as a share of their median. */
+static double spread_pct(const struct run *run)
+{
+    double speeds[MAX_ROUNDS];
+    memcpy(speeds, run->round_ops_s, sizeof speeds);
+    const double median = median_of(speeds, run->rounds);
+    return run->rounds >= 2 ? 50 * ratio(speeds[run->rounds - 1] - speeds[0], median) : UNKNOWN;
+}
+
+static void fill_row(const struct run *run, struct probe_row *row)
+{
+    const struct job *job = &run->job;
+    const bool moves_data = job->step->source != SOURCE_NULL && !job->engine->makes_files;
+    row->ops = (double)job->ops;
+    row->bytes = moves_data ? (double)(job->ops * job->step->block_bytes) : UNKNOWN;
+    row->real_s = seconds_of(job->real_ns);
+    row->user_s = run->user_s;
+    row->sys_s = run->sys_s;
+    row->ops_s = ratio(row->ops, row->real_s);
+    row->kib_s = ratio(row->bytes / 1024, row->real_s);
+    row->spread_pct = spread_pct(run);
+    row->mean_us = job->histogram.count == job->ops && !job->step->sync_counts
+                       ? ratio((double)job->histogram.sum_ns / 1000, row->ops)
+                       : ratio(row->real_s * 1e6, row->ops);
+    row->p50_us = histogram_percentile_ns(&job->histogram, 50) / 1000;
+    row->p99_us = histogram_percentile_ns(&job->histogram, 99) / 1000;
+    if (job->engine->writes)
+        row->stable_kib_s = ratio(row->bytes / 1024, seconds_of(job->real_ns + run->sync_ns));
+}
+
+static bool read_only_zeros(const struct job *job)
+{
+    const bool reads_disk = job->step->mode == MODE_DIRECT && !job->engine->writes &&
+                            job->target->kind == TARGET_DEVICE && job->step->block_bytes >= 512;
+    return reads_disk && job->buffer[0] == 0 &&
+           memcmp(job->buffer, job->buffer + 1, job->step->block_bytes - 1) == 0;
+}
+
+static void warn_of(const struct run *run, const struct probe_row *row)
+{
+    struct probe_result *result = &run->session->result;
+    if (!row->trusted) {
+        result->trusted = false;
+        probe_result_warn(result, "%s", row->note);
+    }
+    if (run->queued_s > 0.2 * row->real_s)
+        probe_result_warn(result,
+                          "other work kept the probe off the CPU for over a fifth of a step, "
+                          "so its times are too long");
+    if (read_only_zeros(&run->job))
+        probe_result_warn(result, "some reads gave only zeros; a trimmed or thin region answers "
+                                  "without reading the medium");
+    if (text_empty(probe_figure_find(&result->setup, "engine")->text) || run->job.step->depth > 0)
+        probe_figure_set_text(&result->setup, "engine", run->job.engine->name);
+}
+
+static enum doubt finish_run(struct run *run, struct outcome *outcome)
+{
+    const struct step *step = run->job.step;
+    *outcome = (struct outcome){.histogram = run->job.histogram, .rounds = run->rounds};
+    memcpy(outcome->round_p50_us, run->round_p50_us, sizeof outcome->round_p50_us);
+    if (run->skip[0] != '\0') {
+        outcome->row = session_skip(run->session, step, run->skip);
+        return DOUBT_NONE;
+    }
+    if (run->evidence.idle_load_s > 0) /* what is there both before and after is not the probe's */
+        run->evidence.idle_load_s =
+            fmin(run->evidence.idle_load_s, witness_idle_load(&run->session->witness));
+    outcome->row = session_add_row(run->session, step);
+    fill_row(run, outcome->row);
+    return witness_judge(&run->session->witness, &run->job, &run->evidence, outcome->row);
+}
+
+static bool step_failed(const struct run *run)
+{
+    struct session *session = run->session;
+    const int reason = errno;
+    error_set(&session->result.error, reason, false, "the step %s failed on %s",
+              run->job.step->name, session->target.path);
+    if (reason == ENOSPC || reason == EDQUOT)
+        error_hint(&session->result.error, "free some space, or try a smaller --size");
+    else if (reason == EIO)
+        error_hint(&session->result.error, "see the kernel's log");
+    return false;
+}
+
+static bool run_rounds(struct session *session, struct run *runs, const struct step *steps,
+                       size_t count, size_t rounds)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!start_run(&runs[i], session, &steps[i]))
+            return step_failed(&runs[i]);
+    for (size_t round = 0; round < rounds; round++)
+        for (size_t i = 0; i < count; i++)
+            if (!run_round(&runs[i], round, rounds))
+                return step_failed(&runs[i]);
+    return true;
+}
+
+/* Sets `again` and leaves no rows if another try may do better. */
+static bool try_steps(struct session *session, const struct step *steps, size_t count,
+                      size_t rounds, struct outcome *outcomes, bool *again)
+{
+    struct run *runs = memory_new(count, sizeof *runs);
+    const size_t rows_before = session->result.row_count;
+    const bool ran = run_rounds(session, runs, steps, count, rounds);
+    bool disturbed = false;
+    for (size_t i = 0; ran && i < count; i++)
+        disturbed |= finish_run(&runs[i], &outcomes[i]) == DOUBT_FOREIGN &&
+                     runs[i].time_ns <= RETRY_BELOW_NS && !runs[i].job.engine->makes_files;
+    *again = *again && disturbed && session->result.trusted;
+    if (*again)
+        session->result.row_count = rows_before;
+    for (size_t i = 0; i < count && runs[i].session != NULL; i++) {
+        if (ran && !*again && !outcomes[i].row->skipped)
+            warn_of(&runs[i], outcomes[i].row);
+        end_pass(&runs[i]);
+        free(runs[i].job.buffer);
+    }
+    free(runs);
+    return ran;
+}
+
+bool driver_interleave(struct session *session, const struct step *steps, size_t count,
+                       size_t rounds, struct outcome *outcomes)
+{
+    bool again = true;
+    session_report(session, "%s%s", steps[0].name, count > 1 ? " and others, in turns" : "");
+    return try_steps(session, steps, count, rounds, outcomes, &again) &&
+           (!again || try_steps(session, steps, count, rounds, outcomes, &(bool){false}));
+}
+
+struct probe_row *driver_run(struct session *session, const struct step *step,
+                             struct outcome *outcome)
+{
+    struct outcome own;
+    outcome = outcome != NULL ? outcome : &own;
+    return driver_interleave(session, step, 1, ROUNDS, outcome) ? outcome->row : NULL;
+}

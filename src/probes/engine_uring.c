@@ -1,0 +1,109 @@
+/* Keeps several reads in flight through io_uring. liburing returns -errno and leaves errno alone.
+ */
+#include <errno.h>
+#include <liburing.h>
+
+#include "probes/step.h"
+#include "util/clock.h"
+#include "util/memory.h"
+
+struct ring {
+    struct io_uring uring;
+    bool fixed_buffer;
+    int64_t started_ns[]; /* for each slot */
+};
+
+static bool succeeded(int result)
+{
+    if (result < 0)
+        errno = -result;
+    return result >= 0;
+}
+
+static void close_ring(struct job *job)
+{
+    struct ring *ring = job->state;
+    io_uring_queue_exit(&ring->uring);
+    free(ring);
+}
+
+static bool open_ring(struct job *job)
+{
+    const uint32_t depth = job->step->depth;
+    struct ring *ring = memory_new(1, sizeof *ring + depth * sizeof(int64_t));
+    /* Completions are then handled when they are asked for, without interrupting the task. */
+    int result = io_uring_queue_init(depth, &ring->uring,
+                                     IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
+    if (result == -EINVAL)
+        result = io_uring_queue_init(depth, &ring->uring, 0);
+    if (result < 0) {
+        free(ring);
+        return succeeded(result);
+    }
+    /* Pinning the buffer once saves doing so per request; the locked-memory limit may forbid it. */
+    const struct iovec all = {job->buffer, depth * job->step->block_bytes};
+    ring->fixed_buffer = io_uring_register_buffers(&ring->uring, &all, 1) == 0;
+    job->state = ring;
+    result = io_uring_register_files(&ring->uring, &job->fd, 1);
+    if (result < 0)
+        close_ring(job);
+    return succeeded(result);
+}
+
+static void queue_read(struct job *job, uint64_t slot, int64_t now_ns)
+{
+    struct ring *ring = job->state;
+    const uint32_t length = (uint32_t)job->step->block_bytes;
+    struct io_uring_sqe *entry = io_uring_get_sqe(&ring->uring); /* there is one for each slot */
+    io_uring_prep_rw(ring->fixed_buffer ? IORING_OP_READ_FIXED : IORING_OP_READ, entry, 0,
+                     job->buffer + slot * length, length, job_take_offset(job));
+    entry->flags = IOSQE_FIXED_FILE;
+    entry->user_data = slot;
+    ring->started_ns[slot] = now_ns;
+}
+
+static bool run_ring(struct job *job, int64_t until_ns)
+{
+    struct ring *ring = job->state;
+    uint32_t in_flight = 0;
+    int failure = 0;
+    for (const int64_t now_ns = clock_now_ns(); in_flight < job->step->depth && job_has_more(job);)
+        queue_read(job, in_flight++, now_ns);
+    /* After a failure it goes on until nothing is in flight, since the buffer is about to be freed.
+     */
+    while (in_flight > 0) {
+        const int result = io_uring_submit_and_wait(&ring->uring, 1);
+        if (result < 0 && result != -EINTR && result != -EAGAIN)
+            return succeeded(result);
+        const int64_t now_ns = clock_now_ns();
+        const struct io_uring_cqe *done = NULL;
+        uint32_t head = 0;
+        uint32_t seen = 0;
+        io_uring_for_each_cqe(&ring->uring, head, done)
+        {
+            seen++;
+            job_record(job, now_ns - ring->started_ns[done->user_data]);
+            if (done->res != (int32_t)job->step->block_bytes && failure == 0)
+                failure = done->res < 0 ? done->res : -EIO;
+            if (failure == 0 && now_ns < until_ns && job_has_more(job))
+                queue_read(job, done->user_data, now_ns);
+            else
+                in_flight--;
+        }
+        io_uring_cq_advance(&ring->uring, seen);
+    }
+    return succeeded(failure);
+}
+
+const struct engine engine_uring = {
+    .name = "io_uring", .open = open_ring, .run = run_ring, .close = close_ring};
+
+const struct engine *engine_for_depth(void)
+{
+    /* Docker's default profile and kernel.io_uring_disabled refuse it; Linux 5.5 cannot read so. */
+    struct io_uring_probe *offered = io_uring_get_probe();
+    const bool usable = offered != NULL && io_uring_opcode_supported(offered, IORING_OP_READ);
+    if (offered != NULL)
+        io_uring_free_probe(offered);
+    return usable ? &engine_uring : &engine_threads;
+}

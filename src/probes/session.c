@@ -1,0 +1,242 @@
+#include "probes/session.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#include "util/clock.h"
+#include "util/memory.h"
+#include "util/text.h"
+#include "util/worker.h"
+
+/* Without --size, the scratch file is as large as the disk can write in this time. */
+#define FILL_TIME_NS (2 * NS_PER_S)
+#define LEAST_SCRATCH MIB
+
+void session_report(struct session *session, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(session->result.activity, sizeof session->result.activity, pattern, arguments);
+    va_end(arguments);
+    if (!parent_send(&session->result, sizeof session->result))
+        worker_cancelled = 1;
+}
+
+void session_say(struct session *session, const char *pattern, ...)
+{
+    char *verdict = session->result.verdict;
+    char sentence[sizeof session->result.verdict];
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(sentence, sizeof sentence, pattern, arguments);
+    va_end(arguments);
+    text_append(verdict, sizeof sentence, "%s%s", verdict[0] != '\0' ? " " : "", sentence);
+}
+
+void step_name(struct step *step, const char *prefix, uint64_t bytes)
+{
+    if (bytes % KIB != 0 || bytes == 0)
+        text_format(step->name, sizeof step->name, "%s-%" PRIu64, prefix, bytes);
+    else if (bytes % MIB != 0)
+        text_format(step->name, sizeof step->name, "%s-%" PRIu64 "k", prefix, bytes / KIB);
+    else
+        text_format(step->name, sizeof step->name, "%s-%" PRIu64 "M", prefix, bytes / MIB);
+}
+
+struct probe_row *session_add_row(struct session *session, const struct step *step)
+{
+    struct probe_result *result = &session->result;
+    if (result->row_count == PROBE_ROWS)
+        abort(); /* the limits on --block and --depth keep every probe below this */
+    struct probe_row *row = &result->rows[result->row_count++];
+    probe_row_init(row);
+    row->time = timestamp_local(clock_wall_ns());
+    text_copy(row->step, sizeof row->step, step->name);
+    text_copy(row->mode, sizeof row->mode, cache_mode_words[step->mode]);
+    row->block_bytes = (double)step->block_bytes;
+    row->depth = MAX(step->depth, 1);
+    return row;
+}
+
+struct probe_row *session_skip(struct session *session, const struct step *step, const char *reason)
+{
+    struct probe_row *row = session_add_row(session, step);
+    row->skipped = true;
+    text_copy(row->note, sizeof row->note, reason);
+    return row;
+}
+
+static bool writes(const struct probe_request *request)
+{
+    return request->probe->about.writes || request->write;
+}
+
+static bool size_scratch(struct session *session, struct error *error)
+{
+    const struct target *target = &session->target;
+    const uint64_t wanted = session->request.size_bytes;
+    session->working_set_bytes =
+        wanted > 0
+            ? wanted
+            : MAX(MIN(session->request.probe->size_bytes, target->free_bytes / 2 / MIB * MIB),
+                  LEAST_SCRATCH);
+    /* Leave a little, for metadata and for whoever else writes here. */
+    if (session->working_set_bytes < target->free_bytes - target->free_bytes / 20)
+        return true;
+    return fail(error,
+                "too little free space in %s: the scratch file needs %s, and %s is free; try a "
+                "smaller --size",
+                target->path, say_bytes((double)session->working_set_bytes).text,
+                say_bytes((double)target->free_bytes).text);
+}
+
+static bool size_existing(struct session *session, struct error *error)
+{
+    const struct probe_request *request = &session->request;
+    const struct target *target = &session->target;
+    if (writes(request))
+        return fail(error,
+                    "%s%s writes, and dmon never writes to an existing file or device such as %s; "
+                    "name a directory",
+                    request->probe->about.name, request->write ? " --write" : "", target->path);
+    /* Direct reads cost nothing to spread over all of it, which keeps them out of a drive's cache.
+     */
+    const bool direct = request->mode == MODE_DIRECT && (request->probe->takes & TAKES_MODE) != 0;
+    const uint64_t usual = direct ? UINT64_MAX : request->probe->size_bytes;
+    session->working_set_bytes =
+        MIN(target->length_bytes, request->size_bytes > 0 ? request->size_bytes : usual);
+    if (request->size_bytes > target->length_bytes)
+        probe_result_warn(&session->result, "the target has only %s, which is the working set",
+                          say_bytes((double)target->length_bytes).text);
+    return true;
+}
+
+static void announce(struct session *session)
+{
+    const struct probe_request *request = &session->request;
+    const struct target *target = &session->target;
+    char *plan = session->result.plan;
+    const size_t size = sizeof session->result.plan;
+    const struct phrase amount = say_bytes((double)session->working_set_bytes);
+    text_format(plan, size, "%s on %s (%s%s%s): ", request->probe->about.name, target->path,
+                text_or(target->devices, "device unknown"),
+                target->filesystem[0] != '\0' ? ", " : "", target->filesystem);
+    if (target->kind == TARGET_DIRECTORY)
+        text_append(plan, size, "writes %s%s of scratch data and %s",
+                    request->size_bytes > 0 ? "" : "up to ", amount.text,
+                    writes(request) ? "writes it again and again" : "reads it");
+    else
+        text_append(plan, size, "reads %s of it and writes nothing%s", amount.text,
+                    request->mode == MODE_COLD || request->probe->evicts
+                        ? "; it is dropped from the cache"
+                        : "");
+    text_append(plan, size, "%s%s.", request->probe->also != NULL ? "; " : "",
+                text_or(request->probe->also, ""));
+}
+
+static void describe_setup(struct session *session)
+{
+    struct probe_figures *setup = &session->result.setup;
+    const struct target *target = &session->target;
+    struct utsname system;
+    char schedulers[128];
+    char *chosen = schedulers;
+    sysfs_text(&target->root, target->disk, "queue/scheduler", schedulers, sizeof schedulers);
+    if (strchr(schedulers, '[') != NULL)
+        chosen = strchr(schedulers, '[') + 1;
+    chosen[strcspn(chosen, "]")] = '\0';
+    probe_figure_set_text(setup, "kernel", uname(&system) == 0 ? system.release : "");
+    probe_figure_set_text(setup, "filesystem", target->filesystem);
+    probe_figure_set_text(setup, "scheduler", chosen);
+    probe_figure_set(setup, "read_ahead_kib", target->read_ahead_kib);
+    probe_figure_set(setup, "working_set_bytes", (double)session->working_set_bytes);
+    probe_figure_set_text(setup, "engine", "");
+}
+
+static bool prepare(struct session *session, struct error *error)
+{
+    const struct probe_request *request = &session->request;
+    struct target *target = &session->target;
+    if (!target_open(target, request->target, error) ||
+        !(target->kind == TARGET_DIRECTORY ? size_scratch(session, error)
+                                           : size_existing(session, error)))
+        return false;
+    text_copy(session->result.device, sizeof session->result.device, target->devices);
+    witness_init(&session->witness, target);
+    if (session->witness.count == 0 && !target->in_memory)
+        probe_result_warn(&session->result,
+                          "no device's counters can be had for this target, so only "
+                          "the probe's own vouch for the result");
+    announce(session);
+    describe_setup(session);
+    const bool fills = target->kind == TARGET_DIRECTORY && !request->probe->starts_empty;
+    session_report(session, fills ? "filling the scratch file" : "starting");
+    if (!fills)
+        return true;
+    const int64_t deadline_ns = request->size_bytes > 0 ? INT64_MAX : clock_now_ns() + FILL_TIME_NS;
+    if (!target_fill(target, session->working_set_bytes, deadline_ns, request->seed, error))
+        return false;
+    session->working_set_bytes = target->length_bytes;
+    probe_figure_set(&session->result.setup, "working_set_bytes",
+                     (double)session->working_set_bytes);
+    return !worker_cancelled;
+}
+
+static void begin(struct session *session)
+{
+    struct probe_request *request = &session->request;
+    const struct probe *probe = request->probe;
+    struct probe_result *result = &session->result;
+    char key[PROBE_WORD];
+    request->time_ns = request->time_ns > 0 ? request->time_ns : probe->time_ns;
+    request->blocks = request->blocks.count > 0 ? request->blocks : probe->blocks;
+    result->trusted = true;
+    text_copy(result->probe, sizeof result->probe, probe->about.name);
+    text_copy(result->target, sizeof result->target, request->target);
+    text_copy(result->columns, sizeof result->columns, probe->columns);
+    text_copy(result->bar, sizeof result->bar, probe->bar);
+    for (const char *at = probe->summary_keys; text_next_word(&at, ',', key, sizeof key);)
+        probe_figure_set(&result->summary, key, UNKNOWN);
+}
+
+/* An error if nothing was measured; otherwise no conclusion stands on a row that is in doubt. */
+static bool conclude(struct session *session)
+{
+    struct probe_result *result = &session->result;
+    const struct probe_row *doubted = NULL;
+    size_t measured = 0;
+    for (size_t i = result->row_count; i-- > 0;) {
+        measured += !result->rows[i].skipped && result->rows[i].mode[0] != '\0';
+        doubted = result->rows[i].trusted ? doubted : &result->rows[i];
+    }
+    if (measured == 0 && result->row_count > 0)
+        return fail(&result->error, "cannot probe %s: %s", session->target.path,
+                    result->rows[result->row_count - 1].note);
+    if (doubted != NULL)
+        text_format(result->verdict, sizeof result->verdict, "This result cannot be trusted: %s.",
+                    doubted->note);
+    return true;
+}
+
+void session_main(void *request)
+{
+    struct session *session = memory_new(1, sizeof *session);
+    struct probe_result *result = &session->result;
+    session->request = *(const struct probe_request *)request;
+    begin(session);
+    const bool done = prepare(session, &result->error) && session->request.probe->run(session) &&
+                      conclude(session);
+    target_close(&session->target);
+    result->finished = true;
+    result->cancelled = !done && worker_cancelled;
+    result->failed = !done;
+    if (result->cancelled)
+        error_set(&result->error, 0, false, "%s on %s was cancelled", result->probe,
+                  result->target);
+    if (!done) {
+        result->trusted = false;
+        result->verdict[0] = '\0';
+    }
+    session_report(session, "finished");
+    free(session);
+}

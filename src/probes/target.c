@@ -1,0 +1,240 @@
+#include "probes/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "collect/mounts.h"
+#include "collect/stack.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/random.h"
+#include "util/text.h"
+#include "util/worker.h"
+
+#define FILL_CHUNK MIB
+#define LEAST_FILL (8 * MIB)
+enum { SAFE_ALIGNMENT = 4096 };
+
+static void randomise(char *buffer, size_t bytes, uint64_t *state)
+{
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        const uint64_t word = random_next(state);
+        memcpy(buffer + at, &word, MIN(sizeof word, bytes - at));
+    }
+}
+
+char *io_buffer_new(size_t bytes, uint64_t seed)
+{
+    void *buffer = NULL;
+    errno = posix_memalign(&buffer, (size_t)getpagesize(), MAX(bytes, 1));
+    if (errno != 0)
+        return NULL;
+    randomise(buffer, bytes, &seed);
+    return buffer;
+}
+
+/* Reading must not change even the access time, but only a file's owner may ask for that. */
+static int open_quietly(const char *path, int flags)
+{
+    const int fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NOATIME);
+    return fd < 0 && errno == EPERM ? open(path, flags | O_CLOEXEC | O_NOCTTY) : fd;
+}
+
+static int reopen(int fd, int flags)
+{
+    char path[32];
+    text_format(path, sizeof path, "/proc/self/fd/%d", fd);
+    return open_quietly(path, flags);
+}
+
+int target_reopen(const struct target *target, int flags)
+{
+    errno = EROFS;
+    if ((flags & O_ACCMODE) != O_RDONLY && target->kind != TARGET_DIRECTORY)
+        return -1;
+    return reopen(target->fd, flags);
+}
+
+static int create_unnamed(int directory)
+{
+    int fd = openat(directory, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR && errno != EINVAL))
+        return fd;
+    /* Some filesystems lack O_TMPFILE. O_EXCL follows no symlink. */
+    char name[64];
+    text_format(name, sizeof name, ".dmon-%d-%" PRIx64, getpid(), (uint64_t)clock_now_ns());
+    fd = openat(directory, name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0 && unlinkat(directory, name, 0) != 0)
+        io_close(&fd);
+    return fd;
+}
+
+static bool open_scratch(struct target *target, int handle, struct error *error)
+{
+    struct statvfs space;
+    target->kind = TARGET_DIRECTORY;
+    target->directory = fcntl(handle, F_DUPFD_CLOEXEC, 3);
+    target->fd = create_unnamed(handle);
+    if (target->directory < 0 || target->fd < 0 || fstatvfs(target->fd, &space) != 0) {
+        error_set(error, errno, false, "cannot make a scratch file in %s", target->path);
+        error_hint(error, "name a directory that you can write to, or an existing file to read");
+        return false;
+    }
+    /* Some filesystems, ramfs for one, report no size at all. */
+    target->free_bytes = space.f_blocks > 0 ? (uint64_t)space.f_bavail * space.f_frsize : GIB;
+    return true;
+}
+
+static bool open_existing(struct target *target, int handle, const struct stat *status,
+                          struct error *error)
+{
+    target->kind = S_ISBLK(status->st_mode) ? TARGET_DEVICE : TARGET_FILE;
+    target->fd = reopen(handle, O_RDONLY);
+    target->length_bytes = (uint64_t)status->st_size;
+    if (target->fd >= 0 && (target->kind == TARGET_FILE ||
+                            ioctl(target->fd, BLKGETSIZE64, &target->length_bytes) == 0))
+        return true;
+    error_set(error, errno, false, "cannot read %s", target->path);
+    if (error->number == EACCES)
+        error_hint(error, "run as root, or name a directory that you can write to");
+    return false;
+}
+
+static void find_alignment(struct target *target, const struct statx *file)
+{
+    int sector_bytes = 0;
+    target->direct_is_real = true;
+    target->alignment_bytes = SAFE_ALIGNMENT;
+    if ((file->stx_mask & STATX_DIOALIGN) != 0 && file->stx_dio_offset_align == 0)
+        target->direct_is_real = false;
+    else if ((file->stx_mask & STATX_DIOALIGN) != 0)
+        target->alignment_bytes = file->stx_dio_offset_align;
+    else if (target->kind == TARGET_DEVICE && ioctl(target->fd, BLKSSZGET, &sector_bytes) == 0)
+        target->alignment_bytes = (uint32_t)sector_bytes;
+}
+
+static bool describe(struct target *target, struct error *error)
+{
+    struct statx file;
+    struct mounts mounts = {0};
+    char first[DEVICE_NAME_MAX];
+    if (statx(target->fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_MNT_ID | STATX_DIOALIGN, &file) !=
+        0)
+        return fail_errno(error, errno, "cannot examine %s", target->path);
+    find_alignment(target, &file);
+    mounts_load(&mounts, &target->root);
+    const struct mount *mount =
+        target->kind == TARGET_DEVICE ? NULL : mounts_of_file(&mounts, &file);
+    text_copy(target->filesystem, sizeof target->filesystem, mount != NULL ? mount->type : "");
+    target->in_memory =
+        text_has_word("tmpfs ramfs devtmpfs rootfs hugetlbfs", ' ', target->filesystem);
+    mounts_devices_of_file(&mounts, &target->root, &file, target->devices, sizeof target->devices);
+    mounts_free(&mounts);
+
+    const char *devices = target->devices;
+    if (text_next_word(&devices, ' ', first, sizeof first))
+        stack_whole_disk(&target->root, first, target->disk);
+    target->read_ahead_kib = sysfs_number(&target->root, target->disk, "queue/read_ahead_kb");
+    /* A buffer's pages need not be contiguous, and each then takes one of the request's segments.
+     */
+    target->unsplit_bytes =
+        fmin(1024 * sysfs_number(&target->root, target->disk, "queue/max_sectors_kb"),
+             getpagesize() * sysfs_number(&target->root, target->disk, "queue/max_segments"));
+    return true;
+}
+
+bool target_open(struct target *target, const char *path, struct error *error)
+{
+    *target = (struct target){.path = path, .directory = -1, .fd = -1, .root.fd = -1};
+    struct stat status;
+    if (!sysroot_open(&target->root, NULL, error))
+        return false;
+    /* O_PATH first: opening a FIFO would block, and opening a tape would move it. */
+    int handle = open(path, O_PATH | O_CLOEXEC);
+    bool opened = false;
+    if (handle < 0 || fstat(handle, &status) != 0)
+        error_set(error, errno, false, "cannot open %s", path);
+    else if (S_ISDIR(status.st_mode))
+        opened = open_scratch(target, handle, error);
+    else if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode))
+        opened = open_existing(target, handle, &status, error);
+    else
+        error_set(error, 0, false, "cannot probe %s: it is no directory, file or block device",
+                  path);
+    io_close(&handle);
+    return opened && describe(target, error);
+}
+
+static bool write_chunks(struct target *target, int fd, uint64_t bytes, int64_t deadline_ns,
+                         uint64_t seed)
+{
+    char *chunk = io_buffer_new(FILL_CHUNK, seed);
+    bool written = chunk != NULL;
+    for (target->length_bytes = 0; written && target->length_bytes < bytes && !worker_cancelled;) {
+        if (target->length_bytes >= LEAST_FILL && clock_now_ns() > deadline_ns)
+            break;
+        const size_t length = MIN(FILL_CHUNK, bytes - target->length_bytes);
+        randomise(chunk, length, &seed); /* no two alike, against deduplication */
+        written = io_write_all(fd, chunk, length);
+        target->length_bytes += length;
+    }
+    const int reason = errno;
+    free(chunk);
+    errno = reason;
+    return written;
+}
+
+bool target_fill(struct target *target, uint64_t bytes, int64_t deadline_ns, uint64_t seed,
+                 struct error *error)
+{
+    /* Direct, so that the fill neither pushes others out of the cache nor outruns the disk. */
+    int fd = bytes % MAX(target->alignment_bytes, SAFE_ALIGNMENT) == 0
+                 ? target_reopen(target, O_WRONLY | O_DIRECT)
+                 : -1;
+    if (fd < 0)
+        fd = target_reopen(target, O_WRONLY);
+    const bool filled = fd >= 0 && write_chunks(target, fd, bytes, deadline_ns, seed) &&
+                        (worker_cancelled || fsync(fd) == 0);
+    io_close(&fd);
+    return filled || fail_errno(error, errno, "cannot fill the scratch file in %s", target->path);
+}
+
+int target_open_device(const struct target *target, struct error *error)
+{
+    char path[DEVICE_NAME_MAX + 8];
+    char name[DEVICE_NAME_MAX];
+    struct stat node;
+    if (target->devices[0] == '\0' || strchr(target->devices, ' ') != NULL) {
+        error_set(error, 0, false, "%s is not on one known block device", target->path);
+        return -1;
+    }
+    text_format(path, sizeof path, "/dev/%s", target->devices);
+    int fd =
+        target->kind == TARGET_DEVICE ? reopen(target->fd, O_RDONLY) : open_quietly(path, O_RDONLY);
+    if (fd < 0)
+        error_set(error, errno, false, "cannot read %s", path);
+    else if (fstat(fd, &node) != 0 || !S_ISBLK(node.st_mode) ||
+             !sysfs_device_by_number(&target->root, major(node.st_rdev), minor(node.st_rdev),
+                                     name) ||
+             !text_equal(name, target->devices))
+        error_set(error, 0, false, "%s is not the device under %s", path, target->path);
+    else
+        return fd;
+    if (error->number == EACCES)
+        error_hint(error, "root or the group disk may");
+    io_close(&fd);
+    return -1;
+}
+
+void target_close(struct target *target)
+{
+    io_close(&target->fd);
+    io_close(&target->directory);
+    sysroot_close(&target->root);
+}
