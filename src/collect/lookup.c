@@ -102,6 +102,16 @@ bool lookup_select(const char *sysroot, const char *argument, struct selection *
     return found;
 }
 
+bool lookup_device(const char *name, char device[DEVICE_NAME_MAX])
+{
+    struct sysroot root;
+    struct error ignored;
+    const bool found =
+        sysroot_open(&root, NULL, &ignored) && stack_find_by_name(&root, name, device);
+    sysroot_close(&root);
+    return found;
+}
+
 static void add_line(struct device_details *details, const char *name, const char *text)
 {
     if (details->count == DETAIL_LINES)

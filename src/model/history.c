@@ -143,6 +143,15 @@ bool history_gap_before(const struct history *history, uint64_t number)
     return is_gap(history->slots[(number - 1) % HISTORY_FRAMES].time, slot->time, slot->interval_s);
 }
 
+void history_copy(struct history *to, const struct history *from)
+{
+    *to = *from;
+    for (uint64_t number = from->first; number < from->end; number++) {
+        struct history_slot *slot = &to->slots[number % HISTORY_FRAMES];
+        slot->bytes = memcpy(memory_new(slot->capacity, 1), slot->bytes, slot->capacity);
+    }
+}
+
 void history_clear(struct history *history)
 {
     while (history->first < history->end)

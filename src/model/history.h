@@ -26,6 +26,8 @@ bool history_row(const struct history *history, uint64_t number, const char *dev
                  struct row *row);
 /* True if time is missing before this frame: a restart, a suspend, or lost samples. */
 bool history_gap_before(const struct history *history, uint64_t number);
+/* `to` is empty. Frames keep their numbers. */
+void history_copy(struct history *to, const struct history *from);
 void history_clear(struct history *history);
 
 /* The same judgement for any two frames in a row. */

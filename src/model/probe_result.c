@@ -36,7 +36,7 @@ static struct value flushes_per_op(const struct column *column, const void *any)
 // clang-format off
 static const struct column columns[] = {
     {FIELD(time, STORE_TIME, UNIT_TIME, "time", 8, 9, "When the step ended")},
-    {FIELD(step, STORE_CHARS, UNIT_TEXT, "step", 20, 0, "A stable name")},
+    {FIELD(step, STORE_CHARS, UNIT_TEXT, "step", 10, 0, "A stable name")},
     {FIELD(mode, STORE_CHARS, UNIT_TEXT, "mode", 6, 6, "How it used the cache")},
     {FIGURE(depth, UNIT_COUNT, "depth", 5, 5, "Requests kept in flight")},
     {FIELD(trusted, STORE_FLAG, UNIT_FLAG, "trusted", 7, 9, "The counters confirm it")},

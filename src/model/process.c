@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-#include "model/frame.h"
-#include "util/text.h"
-
-enum { TOP_PROCESSES = 5 };
+#include "util/memory.h"
 
 static struct value cached_pct(const struct column *column, const void *any)
 {
@@ -47,6 +44,7 @@ static const struct column file_columns[] = {
     {COLUMN_DERIVED(cached_pct, UNIT_PERCENT, "%cached", 6, 0, "Their share of it")},
     {FILE_FIELD(dirty_bytes, STORE_NUMBER, UNIT_BYTES, "Dirty", 6, 3, "Its pages that wait to be written")},
     {FILE_FIELD(extents, STORE_NUMBER, UNIT_COUNT, "Extents", 6, 4, "Pieces on the disk")},
+    {FILE_FIELD(evicted_bytes, STORE_NUMBER, UNIT_BYTES, "Evicted", 6, 4, "What --evict freed")},
     {FILE_FIELD(map, STORE_CHARS, UNIT_TEXT, "Map", FILE_MAP_CELLS, 5, "Which parts are cached")},
     {FILE_FIELD(position_bytes, STORE_NUMBER, UNIT_BYTES, "At", 6, 2, "The descriptor's position")},
     {COLUMN_DERIVED(progress_pct, UNIT_PERCENT, "%done", 6, 0, "That position's share of the length")},
@@ -85,25 +83,28 @@ void scan_sort(struct scan *scan)
         qsort(scan->processes, scan->count, sizeof *scan->processes, busier_first);
 }
 
-void scan_add_top(const struct scan *scan, const char *device, struct buf *top)
+static struct file_list copy_files(struct file_list to, const struct file_list *from)
 {
-    size_t named = 0;
-    for (size_t i = 0; i < scan->count && named < TOP_PROCESSES; i++) {
-        const struct process_row *row = &scan->processes[i];
-        if (process_storage_kib_s(row) == 0)
-            break;
-        if (device != NULL && !text_equal(row->device, device))
-            continue;
-        char item[160];
-        struct phrase read;
-        struct phrase written;
-        format_trimmed(read.text, or_zero(row->read_kib_s), row->read_kib_s < 10 ? 1 : 0);
-        format_trimmed(written.text, or_zero(row->write_kib_s), row->write_kib_s < 10 ? 1 : 0);
-        text_format(item, sizeof item, "%s[%.0f] r=%s w=%s", row->command, row->pid, read.text,
-                    written.text);
-        list_add_item(top, NULL, item);
-        named++;
+    to.files = memory_grow(to.files, &to.capacity, from->count, sizeof *to.files);
+    to.count = from->count;
+    for (size_t i = 0; i < to.count; i++) {
+        to.files[i] = from->files[i];
+        to.files[i].row.path = to.files[i].path;
     }
+    return to;
+}
+
+void scan_copy(struct scan *to, const struct scan *from)
+{
+    struct scan copy = *from;
+    copy.capacity = to->capacity;
+    copy.processes =
+        memory_grow(to->processes, &copy.capacity, from->count, sizeof *copy.processes);
+    for (size_t i = 0; i < from->count; i++)
+        copy.processes[i] = from->processes[i];
+    copy.opened = copy_files(to->opened, &from->opened);
+    copy.cached = copy_files(to->cached, &from->cached);
+    *to = copy;
 }
 
 void scan_free(struct scan *scan)

@@ -21,6 +21,7 @@ struct process_row {
 struct file_row {
     const char *path;
     double size_bytes, cached_bytes, dirty_bytes, extents;
+    double evicted_bytes;
     char map[FILE_MAP_CELLS + 1]; /* which parts are cached */
     /* For a file that a process holds: */
     double position_bytes;
@@ -56,7 +57,6 @@ extern const struct schema process_schema, file_schema;
 double process_storage_kib_s(const struct process_row *row);
 /* Busiest first. */
 void scan_sort(struct scan *scan);
-/* Adds the busiest of the sorted processes in the form of the log's `top`; with a device, only
- * those that have just that one. */
-void scan_add_top(const struct scan *scan, const char *device, struct buf *top);
+/* `to` is zeroed, or an earlier copy. */
+void scan_copy(struct scan *to, const struct scan *from);
 void scan_free(struct scan *scan);

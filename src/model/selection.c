@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/process.h"
 #include "util/text.h"
 
 /* Bounds on the tree, which a log whose parents form a ring or a lattice would make endless. */
@@ -62,6 +63,17 @@ bool selection_takes(const struct selection *selection, const struct row *row)
         return false;
     return selection->filter_text == NULL || filter_matches(selection, row->device) ||
            filter_matches(selection, row->label);
+}
+
+bool process_is_selected(const struct selection *selection, const struct process_row *row)
+{
+    char device[DEVICE_NAME_MAX];
+    bool named = selection->names.count == 0 || row->device[0] == '\0';
+    for (const char *at = row->device; !named && text_next_word(&at, ' ', device, sizeof device);)
+        named = selection_names(selection, device);
+    return named && (row->active || !selection->active_only) &&
+           (selection->filter_text == NULL || filter_matches(selection, row->command) ||
+            filter_matches(selection, row->device));
 }
 
 uint32_t selection_needs(const struct selection *selection)

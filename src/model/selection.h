@@ -20,6 +20,9 @@ bool selection_set_filter(struct selection *selection, const char *pattern, stru
 void selection_add_name(struct selection *selection, const char *name);
 bool selection_names(const struct selection *selection, const char *name);
 bool selection_takes(const struct selection *selection, const struct row *row);
+/* The filter matches a process's command or devices; names, any of its devices. */
+struct process_row;
+bool process_is_selected(const struct selection *selection, const struct process_row *row);
 uint32_t selection_needs(const struct selection *selection);
 void selection_free(struct selection *selection);
 

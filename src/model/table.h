@@ -13,6 +13,7 @@ struct entry {
 struct table {
     struct column_list columns;
     const struct column *indented; /* the column that shows an entry's depth */
+    bool continues;                /* earlier rows were printed already, under the heading */
     struct entry *entries;
     size_t count, capacity;
 };

@@ -1,0 +1,21 @@
+/* Walks files and trees for `dmon files`. It follows no symlink below the path it is given, opens
+ * nothing but regular files and directories, and visits a hard-linked file once. */
+#pragma once
+
+#include "model/process.h"
+#include "util/registry.h"
+
+struct file_walk {
+    bool evict, with_map;
+    /* The row lasts until the call returns. */
+    void (*visit)(void *context, const struct file_row *row);
+    void (*complain)(void *context, const struct error *error);
+    void *context;
+
+    struct registry seen;
+    bool remembers_all; /* several paths may overlap, so not only hard links can come twice */
+    struct buf path;
+};
+
+void file_walk_path(struct file_walk *walk, const char *path);
+void file_walk_free(struct file_walk *walk);

@@ -1,0 +1,139 @@
+/* Stand-ins for the few kernel structures that the tracing programs read. libbpf finds each field
+ * in the running kernel by its name, so order and omissions do not matter. */
+#pragma once
+
+#include <linux/types.h>
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct request_queue {
+    const void *mq_ops;
+    struct gendisk *disk;
+};
+
+struct gendisk {
+    struct block_device *part0;
+    struct request_queue *queue;
+    __u64 diskseq;
+};
+
+struct block_device {
+    __u32 bd_dev;
+    struct gendisk *bd_disk;
+};
+
+struct bio_vec {
+    struct page *bv_page;
+};
+
+struct bvec_iter {
+    unsigned int bi_size;
+};
+
+struct bio {
+    struct block_device *bi_bdev;
+    unsigned int bi_opf;
+    struct bvec_iter bi_iter;
+    struct bio_vec *bi_io_vec;
+};
+
+struct request {
+    struct request_queue *q;
+    unsigned int cmd_flags;
+    unsigned int __data_len;
+    struct bio *bio;
+    struct block_device *part;
+    __u64 start_time_ns;
+};
+
+struct page {
+    struct address_space *mapping;
+};
+
+struct folio {
+    unsigned long _flags_1;
+    unsigned char _folio_order; /* until Linux 6.5 */
+};
+
+struct super_block {
+    __u32 s_dev;
+    unsigned long s_magic;
+};
+
+struct inode {
+    unsigned short i_mode;
+    struct super_block *i_sb;
+    struct address_space *i_mapping;
+    unsigned long i_ino;
+    __u32 i_rdev;
+    long long i_size;
+};
+
+struct address_space {
+    struct inode *host;
+};
+
+struct file {
+    struct address_space *f_mapping;
+};
+
+struct kiocb {
+    struct file *ki_filp;
+    long long ki_pos;
+};
+
+struct iov_iter {
+    unsigned long count;
+};
+
+struct ns_common {
+    unsigned int inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+struct task_struct {
+    unsigned int flags;
+    int tgid;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    char comm[16];
+};
+
+#if defined(__TARGET_ARCH_x86)
+struct pt_regs {
+    unsigned long orig_ax, dx, r10;
+};
+#elif defined(__TARGET_ARCH_arm64)
+struct pt_regs {
+    __u64 regs[31];
+    __s32 syscallno;
+};
+#endif
+
+#pragma clang attribute pop
+
+enum pageflags { PG_head };
+
+enum {
+    REQ_OP_MASK = 0xff,
+    REQ_READ = 0,
+    REQ_WRITE = 1,
+    REQ_FLUSH = 2,
+    REQ_DISCARD = 3,
+    REQ_WRITE_ZEROES = 9
+};
+enum { TASK_IO_WORKER = 0x10, TASK_KERNEL_THREAD = 0x00200000 };
+enum { MODE_TYPE = 0170000, MODE_REGULAR = 0100000, MODE_BLOCK = 0060000 };

@@ -1,0 +1,34 @@
+/* Loads and attaches the tracing programs, a group at a time, over one set of maps. */
+#pragma once
+
+#include "util/error.h"
+
+enum group {
+    GROUP_REQUESTS,
+    GROUP_BIOS,
+    GROUP_FETCHED,
+    GROUP_ASKED,
+    GROUP_ENTERED,
+    GROUP_USERS,
+    GROUP_PAUSES,
+    GROUP_CHILDREN,
+    GROUPS
+};
+enum { MOST_PROGRAMS = 16 };
+
+struct programs {
+    struct bpf_object *objects[GROUPS + 1];
+    size_t object_count;
+    struct bpf_link *links[MOST_PROGRAMS];
+    int program_fds[MOST_PROGRAMS];
+    size_t link_count;
+    bool running[GROUPS];
+    char shortfall[512];
+};
+
+/* Fails only if nothing at all can run. Stop them either way. */
+bool programs_start(struct programs *programs, bool follows, struct error *error);
+int programs_map(const struct programs *programs, const char *name);
+/* Events that the kernel skipped because the program was already running on that CPU. */
+uint64_t programs_missed(const struct programs *programs);
+void programs_stop(struct programs *programs);

@@ -1,0 +1,256 @@
+/* Reads the maps once per sample. */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collect/trace/ledger.h"
+#include "collect/trace/programs.h"
+#include "collect/trace/shared.h"
+#include "collect/trace/tally.h"
+#include "collect/trace/trace.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/text.h"
+
+/* A request this old on a device whose queue was empty has ended unseen. */
+#define STALE_NS NS_PER_S
+
+struct tracer {
+    struct programs programs;
+    struct ledger in_flight, histograms, flows, users;
+    struct tallies tallies;
+    struct latencies latencies;
+    struct scan by_process;
+    struct own_trace own;
+    size_t cpus;
+    double jiffy_ms;
+    uint64_t lost_before, stale;
+    bool primed;
+    const struct frame *frame; /* in hand */
+    int64_t sampled_ns;
+};
+
+struct tracer *tracer_start(bool follows, struct error *error)
+{
+    struct tracer *tracer = memory_new(1, sizeof *tracer);
+    struct programs *programs = &tracer->programs;
+    struct timespec tick; /* the coarse clock moves once a jiffy */
+    const int cpus = libbpf_num_possible_cpus();
+    const bool ready = (cpus > 0 && clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0) ||
+                       fail(error, "cannot trace: the number of CPUs is unknown; is /sys mounted?");
+    if (!ready || !programs_start(programs, follows, error)) {
+        tracer_stop(tracer);
+        return NULL;
+    }
+    tracer->cpus = (size_t)cpus;
+    tracer->jiffy_ms = (double)tick.tv_nsec / 1e6;
+    ledger_open(&tracer->in_flight, programs_map(programs, "in_flight"), sizeof(uint64_t),
+                sizeof(struct in_flight));
+    ledger_open(&tracer->histograms, programs_map(programs, "histograms"),
+                sizeof(struct histogram_key), sizeof(struct traced_histogram));
+    ledger_open(&tracer->flows, programs_map(programs, "flows"), sizeof(uint32_t),
+                tracer->cpus * sizeof(struct flows));
+    ledger_open(&tracer->users, programs_map(programs, "users"), sizeof(struct user_key),
+                sizeof(struct user_bytes));
+    const bool *running = programs->running;
+    tracer->own.asked_bytes = running[GROUP_ASKED] || running[GROUP_ENTERED] ? 0 : UNKNOWN;
+    tracer->own.fetched_bytes = tracer->own.faulted_bytes = running[GROUP_FETCHED] ? 0 : UNKNOWN;
+    tracer->own.throttled_ms = running[GROUP_PAUSES] ? 0 : UNKNOWN;
+    return tracer;
+}
+
+bool tracer_follow(struct tracer *tracer, pid_t pid, struct error *error)
+{
+    int handle = (int)syscall(SYS_pidfd_open, pid, 0);
+    const struct task_notes notes = {.followed = 1};
+    const bool marked = handle >= 0 && bpf_map_update_elem(programs_map(&tracer->programs, "tasks"),
+                                                           &handle, &notes, BPF_ANY) == 0;
+    io_close(&handle);
+    return marked || fail_errno(error, errno, "cannot trace the command");
+}
+
+static bool take_in_flight(void *context, const void *key, const void *now, const void *before)
+{
+    (void)key, (void)before;
+    struct tracer *tracer = context;
+    const struct in_flight *request = now;
+    struct tally *tally = tally_of_device(&tracer->tallies, request->device);
+    const int64_t age_ns = tracer->sampled_ns - (int64_t)request->start_ns;
+    if (age_ns > STALE_NS) {
+        const struct row *row =
+            tally != NULL ? frame_find(tracer->frame, tally->reading->name) : NULL;
+        /* A multipath head's queue is no proof, since older kernels count only its paths. */
+        if (tally == NULL || (row != NULL && row->queue == 0 && request->op != TRACE_FLUSH)) {
+            tracer->stale += tally != NULL;
+            return false;
+        }
+    }
+    if (tally != NULL)
+        tally_note_in_flight(&tracer->tallies, tally, (double)MAX(age_ns, 0) / 1e6);
+    return true;
+}
+
+static bool take_histogram(void *context, const void *any_key, const void *now_value,
+                           const void *before_value)
+{
+    struct tracer *tracer = context;
+    const struct histogram_key *key = any_key;
+    const struct traced_histogram *now = now_value;
+    const struct traced_histogram *before = before_value;
+    struct tally *tally = tally_of_device(&tracer->tallies, key->device);
+    if (now->sum_ns == before->sum_ns)
+        return tally != NULL || key->device == OWN_DEVICE;
+    struct histogram grown = {.sum_ns = now->sum_ns - before->sum_ns};
+    for (uint32_t i = 0; i < BUCKETS; i++) {
+        grown.buckets[i] = (uint32_t)(now->buckets[i] - before->buckets[i]);
+        if (grown.buckets[i] > 0) {
+            grown.min_ns = grown.count == 0 ? bucket_floor_ns(i) : grown.min_ns;
+            grown.max_ns = bucket_floor_ns(i + 1);
+            grown.count += grown.buckets[i];
+        }
+    }
+    if (key->device == OWN_DEVICE)
+        histogram_merge(&tracer->own.times, &grown);
+    else if (tally != NULL)
+        tally_add_times(&tracer->tallies, tally, (enum op)key->op, &grown);
+    return true;
+}
+
+static bool take_flows(void *context, const void *key, const void *now_value,
+                       const void *before_value)
+{
+    struct tracer *tracer = context;
+    const uint32_t device = *(const uint32_t *)key;
+    const struct flows *now = now_value;
+    const struct flows *before = before_value;
+    struct flows grown = {0};
+    for (size_t cpu = 0; cpu < tracer->cpus; cpu++) {
+        grown.asked_bytes += now[cpu].asked_bytes - before[cpu].asked_bytes;
+        grown.fetched_bytes += now[cpu].fetched_bytes - before[cpu].fetched_bytes;
+        grown.faulted_bytes += now[cpu].faulted_bytes - before[cpu].faulted_bytes;
+        grown.paused_jiffies += now[cpu].paused_jiffies - before[cpu].paused_jiffies;
+    }
+    if (device == OWN_DEVICE) {
+        tracer->own.asked_bytes += (double)grown.asked_bytes;
+        tracer->own.fetched_bytes += (double)grown.fetched_bytes;
+        tracer->own.faulted_bytes += (double)grown.faulted_bytes;
+        tracer->own.throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
+        return true;
+    }
+    struct tally *tally = tally_of_filesystem(&tracer->tallies, device);
+    if (tally == NULL)
+        return memcmp(&grown, &(struct flows){0}, sizeof grown) != 0;
+    tally->has_filesystem |= grown.asked_bytes > 0; /* it may be mounted in another namespace */
+    tally->asked_bytes += (double)grown.asked_bytes;
+    tally->fetched_bytes += (double)grown.fetched_bytes;
+    tally->faulted_bytes += (double)grown.faulted_bytes;
+    tally->throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
+    return true;
+}
+
+static bool take_user(void *context, const void *any_key, const void *now_value,
+                      const void *before_value)
+{
+    struct tracer *tracer = context;
+    const struct user_key *key = any_key;
+    const struct user_bytes *now = now_value;
+    const struct user_bytes *before = before_value;
+    if (now->read == before->read && now->written == before->written)
+        return false;
+    const struct tally *tally = tally_of_filesystem(&tracer->tallies, key->device);
+    if (tally == NULL)
+        return true;
+    struct scan *scan = &tracer->by_process;
+    const double per_kib_s = ratio(1.0 / 1024, tracer->frame->interval_s);
+    struct process_row *row = ARRAY_PUSH(scan->processes, scan->count, scan->capacity);
+    *row =
+        (struct process_row){.time = tracer->frame->time,
+                             .pid = key->pid,
+                             .active = true,
+                             .app_read_kib_s = UNKNOWN,
+                             .app_write_kib_s = UNKNOWN,
+                             .read_kib_s = (double)(now->read - before->read) * per_kib_s,
+                             .write_kib_s = (double)(now->written - before->written) * per_kib_s};
+    text_format(row->command, sizeof row->command, "%.*s", (int)sizeof now->name,
+                key->pid != 0 ? now->name : "(outside)");
+    text_copy(row->device, sizeof row->device, tally->reading->name);
+    return true;
+}
+
+static void note_losses(struct tracer *tracer, bool all_read, struct frame *frame)
+{
+    uint64_t lost = 0;
+    char text[96];
+    all_read &=
+        bpf_map_lookup_elem(programs_map(&tracer->programs, "lost"), &(uint32_t){0}, &lost) == 0;
+    lost += programs_missed(&tracer->programs) + tracer->stale;
+    if (!all_read) {
+        frame_add_note(frame, "lost", "traced figures, since a map could not be read");
+    } else if (lost > tracer->lost_before) {
+        text_format(text, sizeof text, "%" PRIu64 " traced events", lost - tracer->lost_before);
+        frame_add_note(frame, "lost", text);
+    }
+    tracer->lost_before = MAX(tracer->lost_before, lost);
+}
+
+void tracer_fill(struct tracer *tracer, const struct snapshot *snapshot,
+                 const struct mounts *mounts, const struct sysroot *root, struct frame *frame)
+{
+    const bool *running = tracer->programs.running;
+    tracer->frame = frame;
+    tracer->sampled_ns = snapshot->steady_ns;
+    tracer->by_process.count = 0;
+    tallies_begin(&tracer->tallies, snapshot, mounts, root);
+    bool all_read = ledger_read(&tracer->flows, take_flows, tracer);
+    all_read &= ledger_read(&tracer->histograms, take_histogram, tracer);
+    all_read &= ledger_read(&tracer->users, take_user, tracer);
+    all_read &= ledger_read(&tracer->in_flight, take_in_flight, tracer);
+    const struct coverage coverage = {running[GROUP_REQUESTS],
+                                      running[GROUP_BIOS],
+                                      running[GROUP_ASKED] || running[GROUP_ENTERED],
+                                      running[GROUP_FETCHED],
+                                      running[GROUP_PAUSES],
+                                      tracer->primed};
+    tallies_fill(&tracer->tallies, coverage, frame, &tracer->latencies);
+    tracer->by_process.measured = tracer->primed && running[GROUP_USERS];
+    tracer->primed = true;
+    note_losses(tracer, all_read, frame);
+}
+
+const char *tracer_shortfall(const struct tracer *tracer)
+{
+    return tracer->programs.shortfall;
+}
+
+const struct scan *tracer_users(const struct tracer *tracer)
+{
+    return tracer->by_process.measured ? &tracer->by_process : NULL;
+}
+
+const struct latencies *tracer_latencies(const struct tracer *tracer)
+{
+    return &tracer->latencies;
+}
+
+const struct own_trace *tracer_own(const struct tracer *tracer)
+{
+    return &tracer->own;
+}
+
+void tracer_stop(struct tracer *tracer)
+{
+    if (tracer == NULL)
+        return;
+    programs_stop(&tracer->programs);
+    ledger_close(&tracer->in_flight);
+    ledger_close(&tracer->histograms);
+    ledger_close(&tracer->flows);
+    ledger_close(&tracer->users);
+    tallies_free(&tracer->tallies);
+    registry_clear(&tracer->latencies.devices);
+    scan_free(&tracer->by_process);
+    free(tracer);
+}

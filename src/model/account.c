@@ -1,0 +1,96 @@
+#include "model/account.h"
+
+const struct device_account *account_main_device(const struct account *account, bool writing)
+{
+    const struct device_account *best = NULL;
+    double best_rank = 0;
+    for (size_t i = 0; i < account->device_count; i++) {
+        const struct device_account *device = &account->devices[i];
+        const double rank =
+            (writing ? device->write_bytes : device->read_bytes) * (device->other_io ? 1e-3 : 1);
+        best = rank > best_rank ? device : best;
+        best_rank = fmax(best_rank, rank);
+    }
+    return best;
+}
+
+static struct value read_amplification(const struct column *column, const void *any)
+{
+    (void)column;
+    const struct account *account = any;
+    const struct device_account *device = account_main_device(account, false);
+    return value_of_number(ratio(device != NULL ? device->read_bytes : 0, account->app_read_bytes));
+}
+
+static struct value write_amplification(const struct column *column, const void *any)
+{
+    (void)column;
+    const struct account *account = any;
+    const struct device_account *device = account_main_device(account, true);
+    return value_of_number(
+        ratio(device != NULL ? device->write_bytes : 0, account->app_write_bytes));
+}
+
+static struct value hit_pct(const struct column *column, const void *any)
+{
+    (void)column;
+    const struct account *account = any;
+    const double missed = ratio(account->fetched_bytes, account->asked_bytes);
+    return value_of_number(missed > 1 ? 0 : 100 * (1 - missed));
+}
+
+static struct value read_size_bytes(const struct column *column, const void *any)
+{
+    (void)column;
+    const struct device_account *device = any;
+    return value_of_number(round(ratio(device->read_bytes, device->reads)));
+}
+
+static struct value write_size_bytes(const struct column *column, const void *any)
+{
+    (void)column;
+    const struct device_account *device = any;
+    return value_of_number(round(ratio(device->write_bytes, device->writes)));
+}
+
+#define FIGURE(field, unit) \
+    { \
+        COLUMN_FIELD(struct account, field, STORE_NUMBER, unit, "", 0, 0, "") \
+    }
+#define DEVICE(field, how, unit, title) \
+    COLUMN_FIELD(struct device_account, field, how, unit, title, 6, 0, "")
+
+// clang-format off
+static const struct column account_columns[] = {
+    FIGURE(exit_status, UNIT_ID), FIGURE(real_s, UNIT_SECONDS), FIGURE(user_s, UNIT_SECONDS),
+    FIGURE(sys_s, UNIT_SECONDS), FIGURE(sync_s, UNIT_SECONDS), FIGURE(max_rss_bytes, UNIT_BYTES),
+    FIGURE(major_faults, UNIT_COUNT), FIGURE(minor_faults, UNIT_COUNT),
+    FIGURE(voluntary_switches, UNIT_COUNT), FIGURE(involuntary_switches, UNIT_COUNT),
+    FIGURE(app_read_bytes, UNIT_BYTES), FIGURE(app_write_bytes, UNIT_BYTES),
+    FIGURE(storage_read_bytes, UNIT_BYTES), FIGURE(storage_write_bytes, UNIT_BYTES),
+    {COLUMN_DERIVED(read_amplification, UNIT_MEAN, "", 0, 0, "")},
+    {COLUMN_DERIVED(write_amplification, UNIT_MEAN, "", 0, 0, "")},
+    FIGURE(asked_bytes, UNIT_BYTES), FIGURE(fetched_bytes, UNIT_BYTES), FIGURE(faulted_bytes, UNIT_BYTES),
+    {COLUMN_DERIVED(hit_pct, UNIT_PERCENT, "", 0, 0, "")},
+    FIGURE(throttled_ms, UNIT_MS), FIGURE(requests, UNIT_COUNT),
+    FIGURE(p50_ms, UNIT_MS), FIGURE(p99_ms, UNIT_MS), FIGURE(max_ms, UNIT_MS),
+};
+
+static const struct column device_columns[] = {
+    {DEVICE(device, STORE_CHARS, UNIT_TEXT, "Device")},
+    {DEVICE(reads, STORE_NUMBER, UNIT_COUNT, "reads")},
+    {DEVICE(read_bytes, STORE_NUMBER, UNIT_BYTES, "read")},
+    {COLUMN_DERIVED(read_size_bytes, UNIT_BYTES, "size", 6, 0, "")},
+    {DEVICE(read_ms, STORE_NUMBER, UNIT_MS, "ms/r")},
+    {DEVICE(writes, STORE_NUMBER, UNIT_COUNT, "writes")},
+    {DEVICE(write_bytes, STORE_NUMBER, UNIT_BYTES, "written")},
+    {COLUMN_DERIVED(write_size_bytes, UNIT_BYTES, "size", 6, 0, "")},
+    {DEVICE(write_ms, STORE_NUMBER, UNIT_MS, "ms/w")},
+    {DEVICE(flushes, STORE_NUMBER, UNIT_COUNT, "flushes")},
+    {DEVICE(type, STORE_WORD, UNIT_TEXT, "Type"), .words = device_type_words},
+    {DEVICE(other_io, STORE_FLAG, UNIT_FLAG, "others")},
+};
+// clang-format on
+
+const struct schema account_schema = {account_columns, COUNT_OF(account_columns)};
+const struct schema device_account_schema = {device_columns, COUNT_OF(device_columns)};

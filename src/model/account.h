@@ -1,0 +1,28 @@
+/* What one command did, and what the devices did meanwhile. */
+#pragma once
+
+#include "model/column.h"
+#include "model/device.h"
+
+struct device_account {
+    char device[DEVICE_NAME_MAX];
+    enum device_type type;
+    double reads, read_bytes, read_ms, writes, write_bytes, write_ms, flushes;
+    bool other_io; /* some of it was not the command's */
+};
+
+struct account {
+    double exit_status, real_s, user_s, sys_s, sync_s;
+    double max_rss_bytes, major_faults, minor_faults, voluntary_switches, involuntary_switches;
+    double app_read_bytes, app_write_bytes, storage_read_bytes, storage_write_bytes;
+    /* With tracing: */
+    double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms, requests, p50_ms, p99_ms,
+        max_ms;
+    struct device_account *devices;
+    size_t device_count, device_capacity;
+};
+
+extern const struct schema account_schema, device_account_schema;
+
+/* The device that read, or wrote, most; NULL if none did. Those with other I/O come last. */
+const struct device_account *account_main_device(const struct account *account, bool writing);

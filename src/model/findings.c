@@ -1,0 +1,233 @@
+#include "model/findings.h"
+
+#include <stdlib.h>
+
+#include "model/history.h"
+#include "model/rules/rule.h"
+#include "util/text.h"
+
+extern const struct rule rule_stall, rule_writeback, rule_thrashing, rule_amplification,
+    rule_flush_bound, rule_slow_member;
+
+static const struct rule *const rules[] = {&rule_stall,       &rule_writeback,
+                                           &rule_thrashing,   &rule_amplification,
+                                           &rule_flush_bound, &rule_slow_member};
+
+#define FIELD(field, how, unit) \
+    { \
+        COLUMN_FIELD(struct finding, field, how, unit, #field, 8, 0, "") \
+    }
+static const struct column columns[] = {
+    FIELD(kind, STORE_POINTER, UNIT_TEXT), FIELD(device, STORE_CHARS, UNIT_TEXT),
+    FIELD(start, STORE_TIME, UNIT_TIME), FIELD(end, STORE_TIME, UNIT_TIME),
+    FIELD(text, STORE_CHARS, UNIT_TEXT)};
+const struct schema finding_schema = {columns, COUNT_OF(columns)};
+
+struct sums {
+    double seconds[EPISODE_FIGURES], weighted[EPISODE_FIGURES];
+};
+
+struct tracked {
+    const struct rule *rule;
+    char device[DEVICE_NAME_MAX], other[DEVICE_NAME_MAX], who[80];
+    struct timestamp start, end;
+    double matched_s, peaks[EPISODE_FIGURES];
+    struct sums sums, since_match;
+    bool confirmed, kept;
+    uint64_t number; /* of its finding, counting those dropped */
+};
+
+struct lookout {
+    struct findings *findings;
+    const struct frame *frame;
+    const struct rule *rule;
+};
+
+size_t rule_parents(const struct frame *frame, const struct row *row, const struct row **parents,
+                    size_t most)
+{
+    char name[DEVICE_NAME_MAX];
+    size_t count = 0;
+    for (const char *at = row->parents;
+         count < most && text_next_word(&at, ' ', name, sizeof name);) {
+        parents[count] = frame_find(frame, name);
+        count += parents[count] != NULL && parents[count] != row;
+    }
+    return count;
+}
+
+static struct episode episode_of(const struct tracked *tracked)
+{
+    struct episode episode = {
+        .device = tracked->device,
+        .other = tracked->other,
+        .matched_s = tracked->matched_s,
+        .length_s = (double)(timestamp_ms(tracked->end) - timestamp_ms(tracked->start)) / 1000};
+    for (size_t i = 0; i < EPISODE_FIGURES; i++) {
+        episode.means[i] = ratio(tracked->sums.weighted[i], tracked->sums.seconds[i]);
+        episode.peaks[i] = tracked->peaks[i];
+    }
+    return episode;
+}
+
+static struct finding *finding_of(const struct findings *findings, const struct tracked *tracked)
+{
+    const uint64_t first = findings->keeps_latest ? findings->dropped : 0;
+    return tracked->kept && tracked->number >= first ? &findings->all[tracked->number - first]
+                                                     : NULL;
+}
+
+static void confirm(struct findings *findings, struct tracked *tracked)
+{
+    tracked->confirmed = true;
+    tracked->kept = findings->count < findings->most || findings->keeps_latest;
+    findings->dropped += findings->count == findings->most;
+    if (!tracked->kept)
+        return;
+    if (findings->count == findings->most)
+        memmove(findings->all, findings->all + 1, --findings->count * sizeof *findings->all);
+    tracked->number = findings->count + (findings->keeps_latest ? findings->dropped : 0);
+    struct finding *finding = ARRAY_PUSH(findings->all, findings->count, findings->capacity);
+    *finding = (struct finding){
+        .kind = tracked->rule->kind, .start = tracked->start, .end = tracked->end, .open = true};
+    text_copy(finding->device, sizeof finding->device, tracked->device);
+}
+
+static void write_up(const struct findings *findings, const struct tracked *tracked, bool open)
+{
+    struct finding *finding = finding_of(findings, tracked);
+    if (finding == NULL)
+        return;
+    const struct episode episode = episode_of(tracked);
+    tracked->rule->describe(&episode, finding->text, sizeof finding->text);
+    if (tracked->who[0] != '\0')
+        text_append(finding->text, sizeof finding->text, " (busiest process: %s)", tracked->who);
+    text_append(finding->text, sizeof finding->text, ".");
+    finding->end = tracked->end;
+    finding->open = open;
+}
+
+static void note_busiest(struct tracked *tracked, const struct row *row, const struct row *total)
+{
+    const char *top = text_or(row->top, total != NULL ? total->top : NULL);
+    const char *end = top != NULL ? strstr(top, "] r=") : NULL;
+    if (end != NULL && tracked->who[0] == '\0')
+        text_format(tracked->who, sizeof tracked->who, "%.*s", (int)(end + 1 - top), top);
+}
+
+static void prolong(struct tracked *tracked, const struct sighting *sighting,
+                    const struct frame *frame)
+{
+    for (size_t i = 0; i < EPISODE_FIGURES; i++) {
+        tracked->sums.seconds[i] += tracked->since_match.seconds[i];
+        tracked->sums.weighted[i] += tracked->since_match.weighted[i];
+        tracked->peaks[i] = fmax(tracked->peaks[i], sighting->figures[i]);
+    }
+    tracked->since_match = (struct sums){{0}, {0}};
+    tracked->matched_s += or_zero(frame->interval_s);
+    tracked->end = frame->time;
+    text_copy(tracked->other, sizeof tracked->other, text_or(sighting->other, ""));
+    note_busiest(tracked, sighting->row, frame_total(frame));
+}
+
+void lookout_report(struct lookout *lookout, const struct sighting *sighting)
+{
+    const struct frame *frame = lookout->frame;
+    struct registry *episodes = &lookout->findings->episodes;
+    char key[DEVICE_NAME_MAX + 32];
+    bool added = false;
+    if (!sighting->matches && episodes->count == 0)
+        return;
+    text_format(key, sizeof key, "%s %s", lookout->rule->kind, sighting->row->device);
+    struct tracked *tracked =
+        sighting->matches ? registry_obtain(episodes, key, &added) : registry_find(episodes, key);
+    if (tracked == NULL)
+        return;
+    if (added) {
+        tracked->rule = lookout->rule;
+        tracked->start =
+            timestamp_minus(frame->time, fmax(frame->interval_s, lookout->rule->lead_s));
+        text_copy(tracked->device, sizeof tracked->device, sighting->row->device);
+    }
+    for (size_t i = 0; i < EPISODE_FIGURES; i++)
+        if (known(sighting->figures[i] * frame->interval_s)) {
+            tracked->since_match.seconds[i] += frame->interval_s;
+            tracked->since_match.weighted[i] += sighting->figures[i] * frame->interval_s;
+        }
+    if (!sighting->matches)
+        return;
+    prolong(tracked, sighting, frame);
+    const struct episode episode = episode_of(tracked);
+    if (!tracked->confirmed && tracked->rule->is_confirmed(&episode))
+        confirm(lookout->findings, tracked);
+}
+
+/* Ends the episodes that have paused for too long; with no frame, all of them. */
+static void end_episodes(struct findings *findings, const struct frame *frame)
+{
+    for (size_t i = 0; i < findings->episodes.count; i++) {
+        const struct tracked *tracked = registry_at(&findings->episodes, i);
+        const bool goes_on =
+            frame != NULL && (double)(timestamp_ms(frame->time) - timestamp_ms(tracked->end)) <=
+                                 tracked->rule->pause_s * 1000;
+        if (goes_on)
+            registry_obtain(&findings->episodes, registry_name(tracked), NULL);
+        else
+            write_up(findings, tracked, false);
+    }
+    registry_sweep(&findings->episodes);
+}
+
+void findings_take(struct findings *findings, const struct frame *frame)
+{
+    findings->episodes.record_size = sizeof(struct tracked);
+    if (is_gap(findings->last_time, frame->time, frame->interval_s))
+        end_episodes(findings, NULL);
+    findings->last_time = frame->time;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        rules[i]->look(&(struct lookout){findings, frame, rules[i]}, frame);
+    end_episodes(findings, frame);
+}
+
+void findings_refresh(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->episodes.count; i++)
+        write_up(findings, registry_at(&findings->episodes, i), true);
+}
+
+static int earlier_first(const void *left, const void *right)
+{
+    const struct finding *a = left;
+    const struct finding *b = right;
+    if (a->start.ns != b->start.ns)
+        return a->start.ns < b->start.ns ? -1 : 1;
+    return text_equal(a->kind, b->kind) ? strcmp(a->device, b->device) : strcmp(a->kind, b->kind);
+}
+
+void findings_finish(struct findings *findings)
+{
+    end_episodes(findings, NULL);
+    if (findings->count > 1)
+        qsort(findings->all, findings->count, sizeof *findings->all, earlier_first);
+}
+
+const struct finding *findings_at(const struct findings *findings, struct timestamp time,
+                                  double grace_s)
+{
+    const struct finding *best = NULL;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->all[i];
+        const bool near =
+            finding->start.ns < time.ns && seconds_of(time.ns - finding->end.ns) <= grace_s;
+        if (near && (best == NULL || MIN(finding->end.ns, time.ns) >= MIN(best->end.ns, time.ns)))
+            best = finding;
+    }
+    return best;
+}
+
+void findings_free(struct findings *findings)
+{
+    registry_clear(&findings->episodes);
+    free(findings->all);
+    *findings = (struct findings){0};
+}

@@ -1,0 +1,39 @@
+/* A whole file's figures in a fixed number of slots, and its events. A slot keeps the largest value
+ * that fell in it, so one sample's spike stays visible however long the file is. When time passes
+ * the ends, neighbouring slots are joined. */
+#pragma once
+
+#include "model/frame.h"
+
+enum { TIMELINE_SLOTS = 1024, MOST_EVENTS = 2000 };
+
+struct track_slots {
+    float peaks[TIMELINE_SLOTS]; /* NaN where there is no sample */
+};
+
+/* An item of a note: a mark, a probe or a loss. */
+struct event {
+    struct timestamp time;
+    char text[160];
+};
+
+/* A zeroed one is empty. */
+struct timeline {
+    int64_t origin_ns, slot_ns;
+    struct timestamp first, last; /* the start of the earliest sample, and the end of the latest */
+    size_t from_slot, to_slot;    /* that the current frame covers */
+    struct track_slots **tracks;
+    size_t track_count, track_capacity;
+    struct event *events;
+    size_t event_count, event_capacity;
+    uint64_t events_left_out;
+};
+
+/* The timeline owns it. */
+struct track_slots *timeline_new_track(struct timeline *timeline);
+/* Makes room for the frame's interval, and takes its events. */
+void timeline_advance(struct timeline *timeline, const struct frame *frame);
+/* Records a value for the current frame. */
+void timeline_put(const struct timeline *timeline, struct track_slots *track, double value);
+size_t timeline_slot_of(const struct timeline *timeline, int64_t ns);
+void timeline_free(struct timeline *timeline);
