@@ -10,13 +10,31 @@ LDFLAGS ?= -Wl,-z,relro -Wl,-z,now
 PACKAGES := ncursesw libudev libproc2 mount liburing zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wcast-qual
-SOURCES := $(wildcard src/*.c src/*/*.c)
+SOURCES := $(wildcard src/*.c src/*/*.c src/model/rules/*.c)
+
+# Tracing is built in where libbpf and clang are, on the architectures whose registers it knows.
+# TRACE=0 leaves it out.
+CLANG ?= clang
+MACHINE := $(shell $(CC) -dumpmachine)
+BPF_ARCH := $(if $(filter x86_64-%,$(MACHINE)),x86,$(if $(filter aarch64-%,$(MACHINE)),arm64))
+TRACE ?= $(shell [ -n "$(BPF_ARCH)" ] && $(PKG_CONFIG) --atleast-version=1.0 libbpf && \
+	command -v $(CLANG) >/dev/null && echo 1)
+TRACE := $(TRACE)
+TRACE_SOURCES := $(addprefix src/collect/trace/,ledger.c programs.c tally.c tracer.c)
+BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -Isrc \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+ifeq ($(TRACE),1)
+PACKAGES += libbpf
+SOURCES += $(TRACE_SOURCES)
+else
+SOURCES += src/collect/trace/absent.c
+endif
 
 DMON_CPPFLAGS = -Isrc -I$(BUILD) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DDMON_VERSION='"$(VERSION)"' \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
 DMON_CPPFLAGS := $(DMON_CPPFLAGS)
 COMPILE = $(CC) -std=c17 $(DMON_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)
-LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm $(LDLIBS)
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread $(LDLIBS)
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 
 .DELETE_ON_ERROR:
@@ -31,6 +49,15 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+$(BUILD)/trace.bpf.o: src/collect/trace/trace.bpf.c $(wildcard src/collect/trace/*.h) src/model/buckets.h
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -ffile-prefix-map=$(CURDIR)=. -c -o $@ $<
+
+$(BUILD)/trace_object.inc: $(BUILD)/trace.bpf.o
+	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
+$(BUILD)/src/collect/trace/programs.o: $(BUILD)/trace_object.inc
+
 libraries:
 	@$(PKG_CONFIG) --exists $(PACKAGES) || { \
 		echo "Some of $(PACKAGES) are missing; 'contrib/install-deps build' installs them." >&2; exit 1; }
@@ -43,4 +70,5 @@ run:
 clean:
 	rm -rf $(BUILD)
 
+include $(wildcard contrib/rules.mk tests/rules.mk tests/*/rules.mk)
 -include $(OBJECTS:.o=.d)

@@ -53,13 +53,13 @@ void text_add_table(struct buf *out, const struct table *table,
     struct buf cell = {0};
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = table->columns.at[i];
-        widths[i] = MAX(strlen(column->title), column->unit == UNIT_TEXT ? 0 : column->width);
+        widths[i] = MAX(strlen(column->title), column->width);
         for (size_t r = 0; r < table->count; r++) {
             const size_t width = text_width(cell_text(&cell, table, i, &table->entries[r]));
             widths[i] = MAX(widths[i], MIN(width, WIDEST_ALIGNED));
         }
     }
-    for (size_t r = 0; r <= table->count; r++) {
+    for (size_t r = table->continues; r <= table->count; r++) {
         const struct entry *entry = r > 0 ? &table->entries[r - 1] : NULL;
         add_line(out, table, entry, widths, &cell);
         if (entry != NULL && suffix != NULL)

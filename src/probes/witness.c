@@ -63,15 +63,9 @@ void witness_init(struct witness *witness, const struct target *target)
         witness->count = 0;
 }
 
-static void pause_for(int64_t ns)
-{
-    const struct timespec time = timespec_of(ns);
-    (void)nanosleep(&time, NULL); /* only a cancellation cuts it short */
-}
-
 void witness_ask(const struct witness *witness, int64_t patience_ns, struct testimony *testimony)
 {
-    for (const int64_t deadline_ns = clock_now_ns() + patience_ns;; pause_for(200 * NS_PER_US)) {
+    for (const int64_t deadline_ns = clock_now_ns() + patience_ns;; clock_pause(200 * NS_PER_US)) {
         uint32_t in_flight = 0;
         testimony->readable = witness->count > 0;
         for (size_t i = 0; i < witness->count && testimony->readable; i++) {
@@ -120,7 +114,7 @@ double witness_idle_load(const struct witness *witness)
     if (witness->count == 0)
         return 0;
     witness_ask(witness, 0, &before);
-    pause_for(IDLE_WATCH_NS);
+    clock_pause(IDLE_WATCH_NS);
     witness_gather(witness, 0, &before, &seen);
     return or_zero(load_of_op(&seen.device.op[OP_READ]) + load_of_op(&seen.device.op[OP_WRITE])) /
            seconds_of(IDLE_WATCH_NS);

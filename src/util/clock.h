@@ -31,6 +31,12 @@ static inline struct timespec timespec_of(int64_t ns)
     return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
 }
 
+static inline void clock_pause(int64_t ns)
+{
+    const struct timespec time = timespec_of(ns);
+    (void)nanosleep(&time, NULL); /* only a signal cuts it short, and the caller looks for those */
+}
+
 static inline double timeval_seconds(struct timeval time)
 {
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;

@@ -1,0 +1,168 @@
+/* dmon probe: runs one probe and prints its result. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/probe_job.h"
+#include "cli/signals.h"
+#include "collect/lookup.h"
+#include "formats/probe_compare.h"
+#include "formats/probe_output.h"
+#include "util/io.h"
+#include "util/text.h"
+
+/* Time enough to remove a directory of small files. */
+#define CANCEL_PATIENCE_NS (700 * NS_PER_MS)
+
+static bool check_options(const struct options *options, const struct probe *probe,
+                          struct error *error)
+{
+    for (size_t i = 0; i < option_count; i++)
+        if ((option_specs[i].probe_option & options->probe_options & ~probe->takes) != 0)
+            return fail_usage(error, "--%s does not apply to %s; see 'man dmon-probe'",
+                              option_specs[i].name, probe->about.name);
+    const bool serial = options->probe.write || options->probe.rate > 0;
+    for (size_t i = 0; serial && i < options->probe.depths.count; i++)
+        if (options->probe.depths.at[i] > 1)
+            return fail_usage(
+                error, "--write and --rate make one request at a time, so --depth must be 1");
+    return true;
+}
+
+static bool take_arguments(struct options *options, struct error *error)
+{
+    struct probe_request *request = &options->probe;
+    char **words = options->arguments;
+    size_t count = options->argument_count;
+    request->probe = count > 0 ? probe_find(words[0]) : NULL;
+    const bool named = request->probe != NULL;
+    request->probe = named ? request->probe : probe_default();
+    words += named;
+    count -= named;
+    const char *target = count > 0 ? words[0] : ".";
+    char device[DEVICE_NAME_MAX];
+    const bool is_path = is_path_argument(target);
+    if (!is_path && !lookup_device(target, device))
+        return fail_usage(
+            error,
+            "no %sdevice is called '%s'; 'dmon probe --list' names the probes, and a path needs a "
+            "'/', as in ./%s",
+            named ? "" : "probe or ", target, target);
+    if (count > 1)
+        return fail_usage(error, "a probe takes one target, but '%s' follows it", words[1]);
+    text_format(request->target, sizeof request->target, "%s%s", is_path ? "" : "/dev/",
+                is_path ? target : device);
+    return check_options(options, request->probe, error);
+}
+
+/* On stderr, so that stdout holds the result alone. If stderr fails, the result still counts. */
+static void show_progress(const struct probe_result *result, bool *announced)
+{
+    struct buf text = {0};
+    const bool rewrites = isatty(STDERR_FILENO);
+    buf_add_text(&text, rewrites ? "\r\033[K" : "");
+    if (!*announced && result->plan[0] != '\0')
+        text_add_wrapped(&text, result->plan, 79, 2);
+    *announced |= result->plan[0] != '\0';
+    if (rewrites && !result->finished && result->planned_rows > 0)
+        buf_printf(&text, "[%zu/%zu] ", MIN(result->row_count + 1, result->planned_rows),
+                   result->planned_rows);
+    if (rewrites && !result->finished)
+        buf_add_text(&text, result->activity);
+    (void)io_write_all(STDERR_FILENO, text.bytes, text.length);
+    buf_free(&text);
+}
+
+static void follow(struct probe_job *job, struct error *error)
+{
+    bool announced = false;
+    while (probe_job_is_running(job)) {
+        struct poller poller = {0};
+        probe_job_watch(job, &poller);
+        if (!(job->monitor != NULL ? monitor_turn(job->monitor, &poller, error)
+                                   : poller_wait(&poller, error)) ||
+            signals_ending())
+            probe_job_cancel(job, CANCEL_PATIENCE_NS);
+        if (job->changed)
+            show_progress(job->result, &announced);
+        job->changed = false;
+    }
+}
+
+static void print_result(const struct options *options, struct probe_result *result,
+                         struct probe_result *old, struct error *error)
+{
+    struct buf out = {0};
+    if (old != NULL)
+        compare_setups(result, old);
+    if (options->json)
+        probe_add_json(&out, result, old);
+    else if (options->csv)
+        probe_add_csv(&out, result, old);
+    else
+        probe_add_text(&out, result, old, output_is_unicode());
+    for (size_t i = 0; options->csv && i < result->warning_count; i++)
+        warn_user("warning: %s", result->warnings[i]);
+    /* A probe that never got as far as a step has only its error to tell. */
+    if (result->row_count > 0)
+        print_all(&out, error);
+    buf_free(&out);
+}
+
+static void export_result(const char *path, const struct probe_result *result, struct error *error)
+{
+    struct exporter exporter = {.path = path};
+    prometheus_add_probe(&exporter.text, result);
+    exporter_publish(&exporter);
+    exporter_close(&exporter, error);
+}
+
+static int run_probe(const struct options *options, struct probe_result *old, struct error *error)
+{
+    static struct monitor monitor;
+    struct probe_job job = {.monitor = options->log != NULL ? &monitor : NULL};
+    if (signals_catch_endings(error) &&
+        (job.monitor == NULL || monitor_open(&monitor, options, false, error)) &&
+        probe_job_start(&job, &options->probe, error))
+        follow(&job, error);
+    monitor_close(&monitor, error);
+    if (job.result == NULL)
+        return EXIT_FAILED;
+    print_result(options, job.result, old, error);
+    if (options->prometheus != NULL)
+        export_result(options->prometheus, job.result, error);
+    if (job.result->failed)
+        *error = job.result->error;
+    const int status = error->text[0] != '\0' ? EXIT_FAILED
+                       : job.result->trusted  ? EXIT_DONE
+                                              : EXIT_UNTRUSTED;
+    probe_job_free(&job);
+    return status;
+}
+
+static int run(struct options *options, struct error *error)
+{
+    if (!take_arguments(options, error) ||
+        !check_distinct(options->compare, options->prometheus, error) ||
+        !check_distinct(options->probe.target, options->prometheus, error))
+        return EXIT_FAILED;
+    struct probe_result *old = options->compare != NULL ? memory_new(1, sizeof *old) : NULL;
+    const bool ready =
+        old == NULL || compare_load(options->compare, options->probe.probe->about.name, old, error);
+    const int status = ready ? run_probe(options, old, error) : EXIT_FAILED;
+    free(old);
+    return status;
+}
+
+const struct command command_probe = {
+    "probe",
+    FOR_PROBE,
+    "  dmon probe /data                  a check-up of that storage, in 30 seconds\n"
+    "  dmon probe layers /data           which layer makes reads slow?\n"
+    "  dmon probe latency --write .      how long does a commit take here?\n"
+    "  dmon probe seqread sda --csv      a device or a file is only ever read\n",
+    "dmon probe [NAME] [TARGET] [OPTIONS]\n"
+    "Names: seqread, latency, overhead, layers, seqwrite, metadata, readahead, queue",
+    run,
+    EXIT_FAILED,
+    EXIT_USAGE};

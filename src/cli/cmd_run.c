@@ -1,0 +1,249 @@
+/* dmon run: accounts for one command's I/O. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/monitor.h"
+#include "cli/signals.h"
+#include "formats/account_output.h"
+#include "model/delta.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/place.h"
+#include "util/text.h"
+
+enum { EXIT_OWN_FAILURE = 125 };
+/* The devices are watched this long before the command starts, to see which are busy already. */
+#define QUIET_WATCH_NS (30 * NS_PER_MS)
+#define SLACK_BYTES (256.0 * 1024)
+
+struct baseline {
+    struct counters counters;
+    bool was_busy;
+};
+
+struct run {
+    struct monitor monitor;
+    struct child child;
+    struct account account;
+    struct registry baselines;
+    struct worker syncer;
+};
+
+static void sync_everything(void *unused)
+{
+    (void)unused;
+    sync();
+}
+
+static void on_synced(void *context, int16_t events)
+{
+    (void)events;
+    if (!worker_pump(context))
+        worker_release(context);
+}
+
+/* In a worker, so that the log goes on and Ctrl-C ends the wait. */
+static bool wait_for_sync(struct run *run, struct error *error)
+{
+    bool running = worker_start(&run->syncer, "dmon-sync", sync_everything, NULL, error);
+    while (running && run->syncer.pid > 0 && !signals_ending()) {
+        struct poller poller = {0};
+        poller_add_worker(&poller, &run->syncer, on_synced, &run->syncer);
+        running = monitor_turn(&run->monitor, &poller, error);
+    }
+    worker_release(&run->syncer);
+    return running;
+}
+
+static void take_baselines(struct run *run)
+{
+    const struct snapshot *snapshot = &run->monitor.sampler.snapshot;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct counters *now = &snapshot->readings[i].counters;
+        bool added = false;
+        struct baseline *baseline =
+            registry_obtain(&run->baselines, snapshot->readings[i].name, &added);
+        const struct delta grown = delta_between(&baseline->counters, now);
+        baseline->was_busy = !added && delta_completions(&grown) >= 2;
+        baseline->counters = *now;
+    }
+}
+
+static bool has_other_io(const struct account *account, const struct device_account *device,
+                         bool was_busy)
+{
+    /* A journal can multiply writes many times, so only a command that wrote nothing is proof. */
+    return was_busy || device->read_bytes > 1.25 * account->storage_read_bytes + SLACK_BYTES ||
+           (account->storage_write_bytes == 0 && device->write_bytes > SLACK_BYTES);
+}
+
+static void count_devices(struct run *run)
+{
+    const struct snapshot *snapshot = &run->monitor.sampler.snapshot;
+    struct account *account = &run->account;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct reading *now = &snapshot->readings[i];
+        const struct baseline *before = registry_find(&run->baselines, now->name);
+        /* A device that came, or came anew, during the run counts from 0. */
+        const bool continues =
+            before != NULL && !counters_restarted(&before->counters, &now->counters);
+        const struct delta grown =
+            delta_between(continues ? &before->counters : &(struct counters){0}, &now->counters);
+        if (now->info == NULL || delta_completions(&grown) == 0)
+            continue;
+        const struct op_delta *reads = &grown.op[OP_READ];
+        const struct op_delta *writes = &grown.op[OP_WRITE];
+        struct device_account *device =
+            ARRAY_PUSH(account->devices, account->device_count, account->device_capacity);
+        *device = (struct device_account){"",
+                                          now->info->type,
+                                          reads->requests,
+                                          reads->sectors * SECTOR_BYTES,
+                                          ratio(reads->ms, reads->requests),
+                                          writes->requests,
+                                          writes->sectors * SECTOR_BYTES,
+                                          ratio(writes->ms, writes->requests),
+                                          grown.op[OP_FLUSH].requests,
+                                          false};
+        text_copy(device->device, sizeof device->device, now->name);
+        device->other_io = has_other_io(account, device, continues && before->was_busy);
+    }
+}
+
+static void count_traced(struct account *account, const struct tracer *tracer)
+{
+    static const struct own_trace untraced = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, {0}};
+    const struct own_trace *own = tracer != NULL ? tracer_own(tracer) : &untraced;
+    account->asked_bytes = own->asked_bytes;
+    account->fetched_bytes = own->fetched_bytes;
+    account->faulted_bytes = own->faulted_bytes;
+    account->throttled_ms = own->throttled_ms;
+    account->requests = tracer != NULL ? (double)own->times.count : UNKNOWN;
+    account->p50_ms = histogram_percentile_ns(&own->times, 50) / 1e6;
+    account->p99_ms = histogram_percentile_ns(&own->times, 99) / 1e6;
+    account->max_ms = histogram_percentile_ns(&own->times, 100) / 1e6;
+}
+
+static bool get_ready(struct run *run, const struct options *options, struct error *error)
+{
+    struct monitor *monitor = &run->monitor;
+    /* The command is forked before any signal is caught, so it gets them as dmon got them. */
+    if (!child_prepare(&run->child, options->arguments, error) || !signals_catch_endings(error) ||
+        !signals_catch(SIGCHLD, error) || !monitor_open(monitor, options, false, error))
+        return false;
+    if (monitor->tracer != NULL && tracer_shortfall(monitor->tracer)[0] != '\0')
+        warn_user("%s", tracer_shortfall(monitor->tracer));
+    /* What others have left dirty must be out of the way, or it would count as the command's. */
+    if ((monitor->tracer != NULL && !tracer_follow(monitor->tracer, run->child.pid, error)) ||
+        (options->sync && !wait_for_sync(run, error)))
+        return false;
+    if (options->sync)
+        monitor_sample_now(monitor);
+    take_baselines(run);
+    clock_pause(QUIET_WATCH_NS);
+    monitor_sample_now(monitor);
+    take_baselines(run);
+    return !signals_ending() || fail(error, "interrupted before %s was started", run->child.name);
+}
+
+/* The terminal sends its signals to the command too; those sent to dmon alone are passed on. */
+static void wait_for_command(struct run *run)
+{
+    static const int passed_on[] = {SIGTERM, SIGHUP, SIGINT, SIGQUIT};
+    struct error trouble;
+    for (bool watching = true; !child_collect(&run->child, &run->account);) {
+        struct poller poller = {0};
+        if (!(watching ? monitor_turn(&run->monitor, &poller, &trouble)
+                       : poller_wait(&poller, &trouble)) &&
+            watching) {
+            warn_user("%s", trouble.text);
+            watching = false;
+        }
+        for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+            if (signals_take(passed_on[i]) && signals_was_sent(passed_on[i]) &&
+                kill(run->child.pid, passed_on[i]) != 0)
+                warn_user("cannot pass signal %d on to %s", passed_on[i], run->child.name);
+    }
+}
+
+static void note(struct run *run, const char *event)
+{
+    char text[256];
+    text_format(text, sizeof text, "run %s %s", run->child.name, event);
+    monitor_note(&run->monitor, "mark", text);
+}
+
+static bool account_for(struct run *run, const struct options *options, struct error *error)
+{
+    struct account *account = &run->account;
+    note(run, "started");
+    wait_for_command(run);
+    const int64_t ended_ns = clock_now_ns();
+    if (options->sync && !wait_for_sync(run, error))
+        return false;
+    account->sync_s = options->sync ? seconds_of(clock_now_ns() - ended_ns) : UNKNOWN;
+    clock_pause(NS_PER_MS); /* a request is counted just after its program is woken */
+    note(run, "ended");
+    monitor_sample_now(&run->monitor);
+    count_devices(run);
+    count_traced(account, run->monitor.tracer);
+    return true;
+}
+
+static bool report(const struct account *account, const struct options *options, int *output,
+                   struct error *error)
+{
+    struct buf text = {0};
+    (options->json ? account_add_json : account_add_text)(&text, account);
+    const bool written = options->output != NULL
+                             ? output_finish(output, options->output, &text, error)
+                             : io_write_all(STDERR_FILENO, text.bytes, text.length) ||
+                                   fail_errno(error, errno, "cannot write to stderr");
+    buf_free(&text);
+    return written;
+}
+
+static int run_command(struct options *options, struct error *error)
+{
+    static struct run run;
+    if (options->argument_count == 0) {
+        error_set(error, 0, true, "name a command, as in 'dmon run -- make'");
+        return EXIT_OWN_FAILURE;
+    }
+    int output = options->output != NULL && check_distinct(options->log, options->output, error)
+                     ? output_open(options->output, O_WRONLY | O_CREAT, MODE_PRIVATE, error)
+                     : -1;
+    if (options->output != NULL && output < 0)
+        return EXIT_OWN_FAILURE;
+    run.baselines = REGISTRY_OF(struct baseline, NULL);
+    run.monitor.follows = true;
+    int status =
+        get_ready(&run, options, error) ? child_release(&run.child, error) : EXIT_OWN_FAILURE;
+    if (status == 0)
+        status = account_for(&run, options, error) &&
+                         report(&run.account, options, &output, error) &&
+                         known(run.account.exit_status)
+                     ? (int)run.account.exit_status
+                     : EXIT_OWN_FAILURE;
+    else if (run.child.pid > 0)
+        child_abandon(&run.child);
+    monitor_close(&run.monitor, error);
+    registry_clear(&run.baselines);
+    free(run.account.devices);
+    io_close(&output);
+    return status;
+}
+
+const struct command command_run = {
+    "run",
+    FOR_RUN,
+    "  dmon run -- grep -r word /srv          what did it read, and what did the disk?\n"
+    "  dmon run --sync -- cp big.iso /mnt     with the writes that come later\n"
+    "  sudo dmon run --trace -- ./query       with its hits and its latency tail\n",
+    "dmon run [OPTIONS] -- COMMAND ...",
+    run_command,
+    EXIT_OWN_FAILURE,
+    EXIT_OWN_FAILURE};

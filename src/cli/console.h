@@ -1,0 +1,6 @@
+/* The live screen: joins the monitor, the probes and the UI. */
+#pragma once
+
+#include "cli/options.h"
+
+void console_run(const struct options *options, struct error *error);

@@ -1,0 +1,20 @@
+/* Keeps a Prometheus text file current. A worker replaces the file; while it is busy, only the
+ * newest contents wait for it. */
+#pragma once
+
+#include "cli/poller.h"
+
+/* A zeroed one is closed; setting the path opens it. */
+struct exporter {
+    const char *path;
+    struct worker worker;
+    struct buf text; /* for the caller to fill */
+    bool busy, waiting, ever_written, failing;
+    struct error failure;
+};
+
+/* Sends `text` on its way. */
+void exporter_publish(struct exporter *exporter);
+void exporter_watch(struct exporter *exporter, struct poller *poller);
+/* Waits a moment for the last contents. False if they could not be written. */
+bool exporter_close(struct exporter *exporter, struct error *error);

@@ -1,0 +1,83 @@
+/* --help, --version and the lists. */
+#include "cli/commands.h"
+#include "cli/printer.h"
+#include "util/text.h"
+
+/* With more options than this, help takes two columns, so that it fits 24 lines. */
+enum { MOST_IN_ONE_COLUMN = 15, NAME_WIDTH = 18, HELP_WIDTH = 20 };
+
+static void add_option(struct buf *out, const struct option_spec *spec, bool ends_line)
+{
+    char name[48] = "";
+    if (spec->letter != 0)
+        text_format(name, sizeof name, "-%c ", spec->letter);
+    text_append(name, sizeof name, "--%s %s", spec->name, text_or(spec->argument, ""));
+    buf_printf(out, " %-*s%-*s", NAME_WIDTH, name, ends_line ? 0 : HELP_WIDTH + 1, spec->help);
+    if (ends_line)
+        buf_add_char(out, '\n');
+}
+
+static void add_help(struct buf *out, const struct command *command)
+{
+    const struct option_spec *shown[64];
+    size_t count = 0;
+    for (size_t i = 0; i < option_count; i++)
+        if ((option_specs[i].commands & command->bit) != 0 && option_specs[i].help != NULL)
+            shown[count++] = &option_specs[i];
+    buf_printf(out, "Examples:\n%sUsage: %s\n", command->examples, command->usage);
+    const size_t lines = count > MOST_IN_ONE_COLUMN ? (count + 1) / 2 : count;
+    for (size_t i = 0; i < lines; i++) {
+        add_option(out, shown[i], i + lines >= count);
+        if (i + lines < count)
+            add_option(out, shown[i + lines], true);
+    }
+    buf_printf(out, "More in 'man %s'; --version gives the version.\n",
+               command->bit == FOR_PROBE ? "dmon-probe" : "dmon");
+}
+
+static void add_columns(struct buf *out, const struct schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        buf_printf(out, "%-20s %-6s %s\n", schema->columns[i].key,
+                   unit_name(schema->columns[i].unit), schema->columns[i].help);
+}
+
+/* For the completions: a word, what follows it and its help, separated by tabs. */
+static void add_words(struct buf *out, const struct command *command)
+{
+    for (size_t i = 1; command->bit == FOR_WATCH && i < command_count; i++)
+        buf_printf(out, "%s\t-\tcommand\n", commands[i]->name);
+    for (size_t i = 0; command->bit == FOR_PROBE && i < probe_count; i++)
+        buf_printf(out, "%s\t-\t%s\n", probes[i]->about.name, probes[i]->about.summary);
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        char follows[128] = "";
+        if ((spec->commands & command->bit) == 0)
+            continue;
+        for (size_t c = 0; spec->choices != NULL && spec->choices[c] != NULL; c++)
+            text_append(follows, sizeof follows, "%s%s", c > 0 ? "|" : "", spec->choices[c]);
+        const char *value = text_or(follows, text_or(spec->argument, "-"));
+        buf_printf(out, "--%s\t%s\t%s\n", spec->name, value, text_or(spec->help, spec->name));
+        if (spec->letter != 0)
+            buf_printf(out, "-%c\t%s\t%s\n", spec->letter, value, text_or(spec->help, spec->name));
+    }
+}
+
+int options_inform(const struct options *options, struct error *error)
+{
+    struct buf out = {0};
+    if (options->help)
+        add_help(&out, options->command);
+    else if (options->version)
+        buf_add_text(&out, "dmon " DMON_VERSION "\n");
+    else if (options->list_columns)
+        add_columns(&out, view_schema(options->view));
+    else if (options->list_options)
+        add_words(&out, options->command);
+    else
+        for (size_t i = 0; i < probe_count; i++)
+            buf_printf(&out, "%-10s %s\n", probes[i]->about.name, probes[i]->about.summary);
+    print_all(&out, error);
+    buf_free(&out);
+    return EXIT_DONE;
+}

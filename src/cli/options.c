@@ -1,0 +1,269 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+
+#include "cli/commands.h"
+#include "util/text.h"
+
+enum { FIRST_LONG = 256, MOST_OPTIONS = 64, MOST_DEPTH = 1024 };
+
+const char *const view_words[] = {"disks", "cache", "procs", "probes", NULL};
+static const char *const mode_words[] = {"direct", "cold", "warm", NULL};
+static const char *const order_words[] = {"auto", "dmy", "mdy", NULL};
+
+#define TAKER(name) \
+    static bool name(const struct option_spec *spec, const char *text, void *field, \
+                     struct error *error)
+
+static bool refuse(const struct option_spec *spec, const char *text, const char *wanted,
+                   struct error *error)
+{
+    if (spec->letter != 0)
+        return fail_usage(error, "-%c (--%s) cannot take '%s'; give %s", spec->letter, spec->name,
+                          text, wanted);
+    return fail_usage(error, "--%s cannot take '%s'; give %s", spec->name, text, wanted);
+}
+
+TAKER(flag)
+{
+    (void)spec, (void)text, (void)error;
+    *(bool *)field = true;
+    return true;
+}
+
+TAKER(string)
+{
+    *(const char **)field = text;
+    return (text[0] != '\0' && strlen(text) < PATH_MAX) || refuse(spec, text, "a name", error);
+}
+
+TAKER(number)
+{
+    return parse_u64(text, field) || refuse(spec, text, "a whole number", error);
+}
+
+TAKER(count)
+{
+    return (parse_u64(text, field) && *(uint64_t *)field > 0) ||
+           refuse(spec, text, "a whole number from 1 up", error);
+}
+
+TAKER(size)
+{
+    return (parse_size(text, field) && *(uint64_t *)field > 0) ||
+           refuse(spec, text, "a size such as 512, 4k or 1.5G", error);
+}
+
+TAKER(duration)
+{
+    return (parse_duration(text, NS_PER_S, field) && *(int64_t *)field >= NS_PER_MS &&
+            *(int64_t *)field <= 86400 * NS_PER_S) ||
+           refuse(spec, text, "a time such as 500ms, 2s or 5m, from 1ms to 24h", error);
+}
+
+TAKER(interval)
+{
+    int64_t *ns = field;
+    const bool parsed = parse_duration(text, NS_PER_US, ns);
+    if (parsed && *ns > 0 && *ns < NS_PER_MS && is_digit(text[strlen(text) - 1]))
+        return fail_usage(
+            error, "-I %s is %s microseconds, as in gstat, and the least is 1ms; write -I %ss",
+            text, text, text);
+    return (parsed && *ns >= NS_PER_MS) ||
+           refuse(spec, text, "a time such as 500ms or 2s, of at least 1ms", error);
+}
+
+TAKER(rate)
+{
+    int64_t millionths = 0;
+    const bool parsed = parse_duration(text, 1000000, &millionths) && millionths >= 1000 &&
+                        is_digit(text[strlen(text) - 1]);
+    *(double *)field = (double)millionths / 1e6;
+    return parsed || refuse(spec, text, "a number of requests per second, above 0", error);
+}
+
+TAKER(choice)
+{
+    char wanted[128] = "one of";
+    for (uint32_t i = 0; spec->choices[i] != NULL; i++) {
+        if (text_equal(text, spec->choices[i])) {
+            memcpy(field, &i, sizeof i);
+            return true;
+        }
+        text_append(wanted, sizeof wanted, "%s %s", i > 0 ? "," : "", spec->choices[i]);
+    }
+    return refuse(spec, text, wanted, error);
+}
+
+TAKER(filter)
+{
+    (void)spec;
+    return selection_set_filter(field, text, error);
+}
+
+TAKER(moment)
+{
+    return moment_parse(text, field) ||
+           refuse(spec, text, "a time such as 03:00 or '2026-01-02 03:00'", error);
+}
+
+/* A repeated number is taken once, since each names a step. */
+static bool parse_list(const char *text, bool (*parse)(const char *, uint64_t *), uint64_t most,
+                       struct number_list *list)
+{
+    char word[32];
+    list->count = 0;
+    for (uint64_t value = 0; text_next_word(&text, ',', word, sizeof word);) {
+        if (list->count == PROBE_LIST_MAX || !parse(word, &value) || value == 0 || value > most)
+            return false;
+        bool repeated = false;
+        for (size_t i = 0; i < list->count; i++)
+            repeated |= list->at[i] == value;
+        if (!repeated)
+            list->at[list->count++] = value;
+    }
+    return list->count > 0;
+}
+
+TAKER(blocks)
+{
+    return parse_list(text, parse_size, GIB, field) ||
+           refuse(spec, text, "up to 16 sizes from 1 to 1G, such as 4k,1M", error);
+}
+
+TAKER(depths)
+{
+    return parse_list(text, parse_u64, MOST_DEPTH, field) ||
+           refuse(spec, text, "up to 16 numbers from 1 to 1024, such as 1,8,32", error);
+}
+
+#define AT(field) offsetof(struct options, field)
+#define SHOWS (FOR_WATCH | FOR_REPLAY)
+#define EVERY UINT32_MAX
+
+// clang-format off
+const struct option_spec option_specs[] = {
+    {'a', "active", NULL, SHOWS, "only active rows", flag, .offset = AT(selection.active_only)},
+    {'b', "batch", NULL, SHOWS, "print one sample", flag, .offset = AT(once)},
+    {'B', "endless", NULL, SHOWS, "print without end", flag, .offset = AT(endless)},
+    {'c', "tree", NULL, SHOWS, "the stack as a tree", flag, .offset = AT(tree)},
+    {'C', "gstat-csv", NULL, SHOWS, "gstat's CSV", flag, .offset = AT(gstat_csv)},
+    {'d', "discards", NULL, SHOWS, "add discards", flag, .offset = AT(extras.discards)},
+    {'o', "flushes", NULL, SHOWS, "add flushes", flag, .offset = AT(extras.flushes)},
+    {'s', "sizes", NULL, SHOWS, "add request sizes", flag, .offset = AT(extras.sizes)},
+    {'f', "filter", "RE", SHOWS | FOR_REPORT, "only matching names", filter, .offset = AT(selection)},
+    {'I', "interval", "T", SHOWS | FOR_PROBE | FOR_RUN, "sample every T (1s)", interval, .offset = AT(interval_ns)},
+    {'p', "physical", NULL, SHOWS | FOR_REPORT, "only physical disks", flag, .offset = AT(selection.physical_only)},
+    {'n', "count", "N", SHOWS, "stop after N samples", count, .offset = AT(count)},
+    {0, "all", NULL, SHOWS | FOR_REPORT, "also unused devices", flag, .offset = AT(all)},
+    {0, "list", NULL, FOR_PROBE, "describe the probes", flag, .offset = AT(list_probes)},
+    {0, "size", "SIZE", FOR_PROBE, "the working set", size, .offset = AT(probe.size_bytes)},
+    {0, "time", "T", FOR_PROBE, "how long each step lasts", duration, .offset = AT(probe.time_ns)},
+    {0, "block", "SIZE,...", FOR_PROBE, "sizes of the requests", blocks, .offset = AT(probe.blocks), .probe_option = TAKES_BLOCK},
+    {0, "depth", "N,...", FOR_PROBE, "requests kept in flight", depths, .offset = AT(probe.depths), .probe_option = TAKES_DEPTH},
+    {0, "mode", "MODE", FOR_PROBE, "direct (the default), cold or warm", choice, AT(probe.mode), mode_words, TAKES_MODE},
+    {0, "write", NULL, FOR_PROBE, "latency: synchronous writes", flag, .offset = AT(probe.write), .probe_option = TAKES_WRITE},
+    {0, "rate", "N", FOR_PROBE, "requests per second", rate, .offset = AT(probe.rate), .probe_option = TAKES_RATE},
+    {0, "seed", "N", FOR_PROBE, "for the random places and data", number, .offset = AT(probe.seed)},
+    {0, "compare", "FILE", FOR_PROBE, "show each figure beside that of an earlier --csv", string, .offset = AT(compare)},
+    {0, "sync", NULL, FOR_RUN, "wait for the command's dirty data, and count it", flag, .offset = AT(sync)},
+    {0, "output", "FILE", FOR_RUN, "report into FILE, not on stderr", string, .offset = AT(output)},
+    {0, "evict", NULL, FOR_FILES, "drop the files from the cache, and say what went", flag, .offset = AT(evict)},
+    {0, "from", "TIME", FOR_REPORT, "begin there: 03:00, or '2026-01-02 03:00'", moment, .offset = AT(from)},
+    {0, "to", "TIME", FOR_REPORT, "end there", moment, .offset = AT(to)},
+    {0, "html", "FILE", FOR_REPORT, "write one page with charts", string, .offset = AT(html)},
+    {0, "csv", NULL, SHOWS | FOR_PROBE | FOR_FILES, "print CSV", flag, .offset = AT(csv)},
+    {0, "json", NULL, EVERY, "print JSON", flag, .offset = AT(json)},
+    {0, "log", "FILE", SHOWS | FOR_PROBE | FOR_RUN, "append the log", string, .offset = AT(log)},
+    {0, "log-size", "SIZE", SHOWS, "then move it to .1", size, .offset = AT(log_size)},
+    {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
+    {0, "view", "VIEW", SHOWS, "cache, procs, probes", choice, .offset = AT(view), .choices = view_words},
+    {0, "columns", "KEYS", SHOWS, "choose the columns", string, .offset = AT(columns)},
+    {0, "list-columns", NULL, SHOWS, "describe them", flag, .offset = AT(list_columns)},
+    {0, "sort", "KEY", SHOWS, "-KEY reverses", string, .offset = AT(sort)},
+    {0, "top", NULL, FOR_WATCH | FOR_RUN, "log busy processes", flag, .offset = AT(top)},
+    {0, "trace", NULL, FOR_WATCH | FOR_RUN, "trace with eBPF", flag, .offset = AT(trace)},
+    {0, "prometheus", "FILE", SHOWS | FOR_PROBE, "keep metrics there", string, .offset = AT(prometheus)},
+    {0, "sysroot", "DIR", FOR_WATCH, "read DIR/proc, sys", string, .offset = AT(sysroot)},
+    {0, "date-order", "ORD", FOR_REPLAY | FOR_REPORT, "dmy or mdy in dates", choice, .offset = AT(date_order), .choices = order_words},
+    {'h', "help", NULL, EVERY, NULL, flag, .offset = AT(help)},
+    {'V', "version", NULL, EVERY, NULL, flag, .offset = AT(version)},
+    {0, "list-options", NULL, EVERY, NULL, flag, .offset = AT(list_options)},
+};
+// clang-format on
+const size_t option_count = COUNT_OF(option_specs);
+
+_Static_assert(COUNT_OF(option_specs) < MOST_OPTIONS, "getopt's tables have room for all");
+
+struct getopt_tables {
+    char letters[2 * MOST_OPTIONS + 3];
+    struct option names[MOST_OPTIONS];
+};
+
+static void fill_tables(struct getopt_tables *tables, const struct command *command)
+{
+    /* For `run`, the first word that is no option begins the command. */
+    *tables = (struct getopt_tables){0};
+    text_copy(tables->letters, sizeof tables->letters, command->bit == FOR_RUN ? "+:" : ":");
+    for (size_t i = 0, used = 0; i < option_count; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        if ((spec->commands & command->bit) == 0)
+            continue;
+        tables->names[used++] =
+            (struct option){spec->name, spec->argument != NULL, NULL, FIRST_LONG + (int)i};
+        if (spec->letter != 0)
+            text_append(tables->letters, sizeof tables->letters, "%c%s", spec->letter,
+                        spec->argument != NULL ? ":" : "");
+    }
+}
+
+static bool complain(const struct command *command, int found, const char *word,
+                     struct error *error)
+{
+    const char letter[] = {'-', (char)optopt, '\0'};
+    const char *shown = optopt > 0 && optopt < FIRST_LONG ? letter : word;
+    const char *problem = found == ':'           ? "needs a value"
+                          : optopt >= FIRST_LONG ? "takes no value"
+                                                 : "is unknown here";
+    return fail_usage(error, "the option %s %s; see 'dmon %s%s--help'", shown, problem,
+                      command->name, command->name[0] != '\0' ? " " : "");
+}
+
+bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
+                   struct error *error)
+{
+    struct getopt_tables tables;
+    fill_tables(&tables, command);
+    options->command = command;
+    opterr = 0;
+    optind = command->name[0] != '\0' ? 2 : 1;
+    for (int found; (found = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
+        if (found == '?' || found == ':')
+            return complain(command, found, argv[optind - 1], error);
+        const struct option_spec *spec = &option_specs[MAX(found - FIRST_LONG, 0)];
+        while (found < FIRST_LONG && spec->letter != found)
+            spec++;
+        options->probe_options |= spec->probe_option;
+        if (!spec->take(spec, optarg, (char *)options + spec->offset, error))
+            return false;
+    }
+    options->arguments = argv + optind;
+    options->argument_count = (size_t)MAX(argc - optind, 0);
+    options->informs = options->help || options->version || options->list_columns ||
+                       options->list_options || options->list_probes;
+    if (options->csv + options->json + options->gstat_csv > 1)
+        return fail_usage(error, "choose one of --csv, --json and -C");
+    if (options->quiet &&
+        (options->csv || options->json || options->gstat_csv || options->once || options->endless))
+        return fail_usage(error, "--quiet prints nothing, so it cannot go with an output format");
+    if (options->quiet && options->log == NULL && options->prometheus == NULL)
+        return fail_usage(error, "--quiet would do nothing; add --log or --prometheus");
+    return options->log == NULL || options->prometheus == NULL ||
+           !text_equal(options->log, options->prometheus) ||
+           fail_usage(error, "--log and --prometheus name the same file");
+}
+
+void options_free(struct options *options)
+{
+    selection_free(&options->selection);
+}

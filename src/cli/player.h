@@ -1,0 +1,42 @@
+/* Moves through a log or a capture. The file is indexed bit by bit while it is already on screen,
+ * and the index has a fixed size, however long the file is. */
+#pragma once
+
+#include "formats/source.h"
+#include "model/findings.h"
+#include "model/history.h"
+#include "model/timeline.h"
+
+enum { INDEX_ENTRIES = 4096 };
+
+struct player {
+    int fd;
+    int64_t file_bytes;
+    struct source shown, indexer;
+    struct history history;
+    uint64_t next; /* the number of the frame that `shown` gives next */
+
+    struct index_entry {
+        struct source_position position;
+        int64_t time_ns;
+    } index[INDEX_ENTRIES]; /* of every `stride`th frame */
+    uint64_t stride, indexed;
+    bool complete;
+    struct error trouble; /* why the index ends early; "" if it does not */
+    struct timeline timeline;
+    struct track_slots *activity;
+    struct findings findings;
+};
+
+/* The player is zeroed. It shows the first frame. Close it whether or not this succeeds. */
+bool player_open(struct player *player, const char *path, struct source_options options,
+                 struct error *error);
+void player_index_until(struct player *player, int64_t deadline_ns);
+double player_indexed_share(const struct player *player);
+enum next player_advance(struct player *player, struct error *error);
+bool player_step_back(struct player *player, struct error *error);
+/* To the first frame that ends at or after the time, or else the last. */
+bool player_go_to(struct player *player, int64_t time_ns, struct error *error);
+/* The time of the nearest finding or note in a direction, among those indexed; or 0. */
+int64_t player_find_event(const struct player *player, int direction);
+void player_close(struct player *player);

@@ -1,0 +1,179 @@
+/* What stands around every view: the tabs, the cache line, the timeline and the last lines. */
+#include "ui/graph.h"
+#include "ui/view.h"
+#include "util/text.h"
+
+/* A finding stays on the screen this long after it has ended. */
+#define FINDING_GRACE_S 10.0
+enum { MOST_FOOTER_LINES = 3 };
+
+static void status_text(const struct ui *ui, char *text, size_t size)
+{
+    const struct world *world = ui->world;
+    const struct device_list *list = &ui->devices;
+    const char *slash = world->log_path != NULL ? strrchr(world->log_path, '/') : NULL;
+    if (ui_is_replay(ui) && ui->frame.count > 0)
+        text_append(text, size, "  %s", timestamp_plain(ui->frame.time).text);
+    if (ui_is_replay(ui))
+        text_append(text, size, "  %s x%g", world->playing ? "play" : "paused", world->speed);
+    else if (ui->paused)
+        text_append(text, size, "  paused at %s", timestamp_clock(ui->frame.time).text);
+    else
+        text_append(text, size, "  dT %.3fs",
+                    fabs(ui->frame.interval_s / world->interval_s - 1) < 0.4 ? ui->frame.interval_s
+                                                                             : world->interval_s);
+    if (world->latencies != NULL)
+        text_append(text, size, "  trace");
+    if (world->log_path != NULL)
+        text_append(text, size, "  log %s", slash != NULL ? slash + 1 : world->log_path);
+    if (list->selection.filter_text != NULL)
+        text_append(text, size, "  filter %s", list->selection.filter_text);
+    if (list->selection.active_only || list->selection.physical_only)
+        text_append(text, size, "  -%s%s", list->selection.active_only ? "a" : "",
+                    list->selection.physical_only ? "p" : "");
+}
+
+void chrome_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
+                        size_t count)
+{
+    char status[256] = "";
+    struct area line = cut_top(area, 1);
+    status_text(ui, status, sizeof status);
+    int full_width = 6;
+    for (size_t i = 0; i < count; i++)
+        full_width += 4 + shown_width(views[i]->title);
+    const bool roomy = full_width + shown_width(status) <= line.width;
+    put_text(&line, STYLE_BOLD, " dmon ");
+    for (size_t i = 0; i < count; i++) {
+        ui->tabs[i] = line;
+        if (i == ui->view)
+            put_format(&line, STYLE_CHOSEN, "[%zu %s]", i + 1, views[i]->title);
+        else
+            put_format(&line, STYLE_PLAIN, " %zu%s%s ", i + 1, roomy ? " " : "",
+                       roomy ? views[i]->title : "");
+        ui->tabs[i].width -= line.width;
+    }
+    put_spaces(&line, STYLE_PLAIN, line.width - shown_width(status) - 1);
+    put_text(&line, STYLE_PLAIN, status);
+}
+
+static struct phrase size_or_dash(double kib)
+{
+    return known(kib) ? say_size(kib * 1024) : (struct phrase){"-"};
+}
+
+void chrome_draw_cache_line(const struct ui *ui, struct area *area)
+{
+    const struct row *total = frame_total(&ui->frame);
+    struct area line = cut_top(area, area->height > 4);
+    if (total == NULL)
+        return;
+    const struct memory_levels *memory = &total->memory;
+    const double drain_s = column_number(schema_find(&frame_schema, "drain_s"), total);
+    const bool held = memory->dirty_kib + memory->writeback_kib >= row_throttle_kib(total);
+    put_format(&line, STYLE_PLAIN, " cache %s   ", size_or_dash(memory->cached_kib).text);
+    put_format(&line, held ? STYLE_HOT : STYLE_PLAIN, "dirty %s of %s",
+               size_or_dash(memory->dirty_kib).text, size_or_dash(memory->dirty_limit_kib).text);
+    if (drain_s >= 1 && memory->dirty_kib >= 1024 && total->written_kib_s >= 256)
+        put_format(&line, STYLE_PLAIN, ", %s to write", say_seconds(round(drain_s)).text);
+    put_format(&line, STYLE_PLAIN, "   refault %s/s   ", size_or_dash(total->refault_kib_s).text);
+    if (known(total->pressure_some_pct))
+        put_format(&line, total->pressure_some_pct >= 50 ? STYLE_HOT : STYLE_PLAIN,
+                   "I/O wait %.0f%%", total->pressure_some_pct);
+    else
+        put_text(&line, STYLE_PLAIN, "I/O wait -");
+}
+
+static void put_at_time(const struct ui *ui, struct area line, struct timestamp time,
+                        enum style style, const char *mark)
+{
+    const struct timeline *timeline = ui->world->timeline;
+    const double share = or_zero(ratio(seconds_of(time.ns - timeline->first.ns),
+                                       seconds_of(timeline->last.ns - timeline->first.ns)));
+    cut_left(&line, (int)fmin(share * line.width, line.width - 1));
+    put_text(&line, style, mark);
+}
+
+static void draw_activity(const struct ui *ui, struct area line)
+{
+    const struct timeline *timeline = ui->world->timeline;
+    const int64_t cell_ns = (timeline->last.ns - timeline->first.ns) / MAX(line.width, 1);
+    double values[TIMELINE_SLOTS];
+    const size_t count = (size_t)MIN(line.width, TIMELINE_SLOTS);
+    for (size_t i = 0; i < count; i++) {
+        const int64_t from_ns = timeline->first.ns + (int64_t)i * cell_ns;
+        values[i] = UNKNOWN;
+        for (size_t slot = timeline_slot_of(timeline, from_ns);
+             slot <= timeline_slot_of(timeline, from_ns + cell_ns); slot++)
+            values[i] = fmax(values[i], ui->world->activity->peaks[slot]);
+    }
+    plot_draw(line, values, count, 100, STYLE_COOL);
+}
+
+/* The busiest device's %busy over the whole file, and under it the findings, the notes and the
+ * place. */
+static void draw_timeline(struct ui *ui, struct area area)
+{
+    const struct world *world = ui->world;
+    const struct timeline *timeline = world->timeline;
+    struct area start = cut_left(&area, 10);
+    struct area end = cut_right(&area, 10);
+    ui->timeline_area = area;
+    draw_line(&start, STYLE_PLAIN, "%s", timestamp_clock(timeline->first).text);
+    draw_line(&end, STYLE_PLAIN, "%s", timestamp_clock(timeline->last).text);
+    if (world->indexed_share < 1)
+        draw_line(&end, STYLE_WARM, "read %.0f%%", 100 * world->indexed_share);
+    draw_activity(ui, cut_top(&area, 1));
+    for (size_t i = 0; i < timeline->event_count; i++)
+        put_at_time(ui, area, timeline->events[i].time, STYLE_CALM,
+                    (char[]){timeline->events[i].text[0], '\0'});
+    for (size_t i = 0; i < world->findings->count; i++)
+        put_at_time(ui, area, world->findings->all[i].start, STYLE_ALARM, "!");
+    put_at_time(ui, area, ui->frame.time, STYLE_CHOSEN, "^");
+}
+
+static void draw_notice(struct area *area, enum style style, const char *prefix, const char *text)
+{
+    char line[1200];
+    text_format(line, sizeof line, "%s%s", prefix, text);
+    struct area lines = cut_bottom(area, MIN(paragraph_height(line, area->width),
+                                             CLAMP(area->height / 5, 1, MOST_FOOTER_LINES)));
+    draw_paragraph(&lines, style, line);
+}
+
+static void draw_prompt(const struct prompt *prompt, struct area line)
+{
+    put_format(&line, STYLE_BOLD, " %s%s%s%s: ", prompt->question,
+               prompt->fallback[0] != '\0' ? " [" : "", prompt->fallback,
+               prompt->fallback[0] != '\0' ? "]" : "");
+    const char *text = prompt->text;
+    put_text(&line, STYLE_PLAIN,
+             text + CLAMP((int)strlen(text) - line.width + 2, 0, (int)strlen(text)));
+    put_spaces(&line, STYLE_CHOSEN, 1);
+}
+
+void chrome_draw_footer(struct ui *ui, struct area *area)
+{
+    const struct world *world = ui->world;
+    const struct finding *finding =
+        findings_at(world->findings, ui->frame.time, ui_is_replay(ui) ? 0 : FINDING_GRACE_S);
+    const struct row *total = frame_total(&ui->frame);
+    if (ui->prompt.question != NULL)
+        draw_prompt(&ui->prompt, cut_bottom(area, 1));
+    else if (ui->message[0] != '\0')
+        draw_notice(area, STYLE_BOLD, "", ui->message);
+    else if (area->height > 5)
+        keys_draw_hints(cut_bottom(area, 1), ui_is_replay(ui));
+    if (ui->helping)
+        return;
+    if (ui_is_replay(ui) && area->height > 10)
+        draw_timeline(ui, cut_bottom(area, 2));
+    if (finding != NULL && area->height > 3)
+        draw_notice(area, finding->end.ns >= ui->frame.time.ns ? STYLE_ALARM : STYLE_PLAIN, "! ",
+                    finding->text);
+    if (world->log_trouble != NULL && area->height > 3)
+        draw_notice(area, STYLE_ALARM, "! ", world->log_trouble);
+    if (total != NULL && total->note != NULL && (ui_is_replay(ui) || ui->paused) &&
+        area->height > 5)
+        draw_notice(area, STYLE_CALM, "", total->note);
+}

@@ -1,0 +1,149 @@
+#include "ui/graph.h"
+
+#include "util/text.h"
+
+enum { MOST_GRAPHS = 4, MOST_BARS = 64 };
+#define GAP (-1.0)
+
+void plot_draw(struct area area, const double *values, size_t count, double top, enum style style)
+{
+    for (size_t i = 0; i < count && area.width > 0; i++) {
+        struct area column = cut_left(&area, 1);
+        int eighths =
+            values[i] > 0 ? (int)fmax(1, round(fmin(values[i] / top, 1) * 8 * column.height)) : 0;
+        struct area cell = cut_bottom(&column, 1);
+        if (values[i] == 0)
+            put_text(&cell, STYLE_PLAIN, "_");
+        for (; cell.height > 0 && (eighths > 0 || values[i] < 0);
+             cell = cut_bottom(&column, 1), eighths -= 8)
+            if (values[i] < 0)
+                put_glyphs(&cell, STYLE_PLAIN, GLYPH_GAP, 1);
+            else
+                put_level(&cell, style, eighths);
+    }
+}
+
+static struct phrase say_in_unit(double value, enum unit unit)
+{
+    struct phrase phrase = unit == UNIT_KIB_S ? say_speed(value)
+                           : unit == UNIT_MS  ? say_seconds(value / 1000)
+                                              : say_number(value);
+    if (unit == UNIT_PERCENT && known(value))
+        text_append(phrase.text, sizeof phrase.text, "%%");
+    return phrase;
+}
+
+static void draw_one(struct area area, const struct graph *graph, const double *values,
+                     size_t count)
+{
+    const enum unit unit = schema_find(&frame_schema, graph->key)->unit;
+    double peak = UNKNOWN;
+    for (size_t i = 0; i < count; i++)
+        peak = values[i] >= 0 ? fmax(peak, values[i]) : peak;
+    cut_right(&area, 1);
+    const struct phrase said = say_in_unit(peak, unit);
+    if (!known(peak))
+        draw_rule(&area, "%s", graph->title);
+    else if (shown_width(graph->title) + shown_width(said.text) + 11 <= area.width)
+        draw_rule(&area, "%s, peak %s", graph->title, said.text);
+    else
+        draw_rule(&area, "%s %s", graph->title, said.text);
+    plot_draw(cut_right(&area, (int)count), values, count, peak, graph->style);
+}
+
+void graphs_draw(struct area area, const struct history *history, uint64_t last, const char *device,
+                 const struct graph *graphs, size_t count)
+{
+    double values[MOST_GRAPHS][HISTORY_FRAMES];
+    const struct column *columns[MOST_GRAPHS][2];
+    count = MIN(count, MOST_GRAPHS);
+    const int width = area.width / (int)MAX(count, 1);
+    const size_t points = (size_t)CLAMP(width - 1, 0, HISTORY_FRAMES);
+    for (size_t g = 0; g < count; g++) {
+        columns[g][0] = schema_find(&frame_schema, graphs[g].key);
+        columns[g][1] =
+            graphs[g].added_key != NULL ? schema_find(&frame_schema, graphs[g].added_key) : NULL;
+    }
+    size_t hint = 0;
+    size_t at = points;
+    for (uint64_t number = last + 1; at > 0 && number-- > history->first;) {
+        struct row row;
+        const bool there = history_row(history, number, device, &hint, &row);
+        at--;
+        for (size_t g = 0; g < count; g++)
+            values[g][at] =
+                !there ? UNKNOWN
+                       : column_number(columns[g][0], &row) +
+                             (columns[g][1] != NULL ? column_number(columns[g][1], &row) : 0);
+        if (at > 0 && history_gap_before(history, number)) {
+            at--;
+            for (size_t g = 0; g < count; g++)
+                values[g][at] = GAP;
+        }
+    }
+    for (size_t g = 0; g < count; g++)
+        draw_one(cut_left(&area, width), &graphs[g], values[g] + at, points - at);
+}
+
+void histogram_draw(struct area area, const struct histogram *histogram)
+{
+    struct histogram_bar bars[MOST_BARS];
+    const size_t count = histogram_bars(histogram, bars, (size_t)MIN(area.height, MOST_BARS));
+    double most = 1;
+    for (size_t i = 0; i < count; i++)
+        most = fmax(most, (double)bars[i].count);
+    for (size_t i = 0; i < count; i++) {
+        struct area line = cut_top(&area, 1);
+        struct phrase requests;
+        format_to_fit(requests.text, (double)bars[i].count, 0, 6, 1000);
+        put_format(&line, STYLE_PLAIN, " <%8s %6s ", say_seconds(bars[i].to_ns / 1e9).text,
+                   requests.text);
+        cut_right(&line, 1);
+        put_bar(line, STYLE_COOL, (double)bars[i].count / most);
+    }
+}
+
+static double heat_in(const uint32_t *counts, int from_band, int to_band)
+{
+    double sum = 0;
+    for (int band = from_band; counts != NULL && band < MIN(to_band, HEAT_BANDS); band++)
+        sum += counts[band];
+    return sum;
+}
+
+void heat_map_draw(struct area area, const struct device_latencies *device, uint64_t last_sample)
+{
+    enum { LABEL_WIDTH = 10 };
+    const uint64_t columns =
+        MIN((uint64_t)CLAMP(area.width - LABEL_WIDTH - 1, 0, HEAT_COLUMNS), last_sample);
+    int lowest = HEAT_BANDS;
+    int highest = -1;
+    for (uint64_t age = 0; age < columns; age++)
+        for (int band = 0; band < HEAT_BANDS; band++)
+            if (heat_in(latencies_heat(device, last_sample - age), band, band + 1) > 0) {
+                lowest = MIN(lowest, band);
+                highest = MAX(highest, band);
+            }
+    const int span = area.height > 0 ? (highest - lowest) / area.height + 1 : 1;
+    for (int band = lowest; band <= highest; band += span) {
+        struct area line = cut_top(&area, 1);
+        put_format(
+            &line, STYLE_PLAIN, "<%8s ",
+            say_seconds((double)bucket_floor_ns((uint32_t)(band + span) * BUCKET_SUBS) / 1e9).text);
+        put_spaces(&line, STYLE_PLAIN, line.width - 1 - (int)columns);
+        for (uint64_t age = columns; age-- > 0;) {
+            const uint32_t *counts = latencies_heat(device, last_sample - age);
+            const double share =
+                ratio(heat_in(counts, band, band + span), heat_in(counts, 0, HEAT_BANDS));
+            if (share > 0)
+                put_glyphs(&line, STYLE_WARM,
+                           share >= 0.5    ? GLYPH_FULL
+                           : share >= 0.1  ? GLYPH_DARK
+                           : share >= 0.01 ? GLYPH_MEDIUM
+                                           : GLYPH_LIGHT,
+                           1);
+            else
+                put_spaces(&line, STYLE_PLAIN, 1);
+        }
+    }
+}

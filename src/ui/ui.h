@@ -1,0 +1,83 @@
+/* The screen. It reads the world and does nothing to it: what a key asks for comes back as a
+ * request, which the loop carries out. */
+#pragma once
+
+#include <limits.h>
+
+#include "model/details.h"
+#include "model/findings.h"
+#include "model/history.h"
+#include "model/latencies.h"
+#include "model/probe_result.h"
+#include "model/process.h"
+#include "model/selection.h"
+#include "model/timeline.h"
+
+/* All that there is to show. The loop owns it; what does not apply is NULL. */
+struct world {
+    const struct history *history; /* its last frame is the present */
+    const struct findings *findings;
+    const struct scan *scan;
+    const struct latencies *latencies; /* while tracing */
+    const struct device_details *details;
+    const struct probe_result *probe; /* running, or the last one */
+    const struct probe_about *probes;
+    size_t probe_count;
+    double interval_s;
+    const char *log_path, *log_trouble;
+
+    /* In a replay: */
+    const struct timeline *timeline;
+    const struct track_slots *activity;
+    double indexed_share, speed;
+    bool playing;
+};
+
+struct request {
+    enum request_kind {
+        REQUEST_NONE,
+        REQUEST_QUIT,
+        REQUEST_HALVE,
+        REQUEST_DOUBLE,
+        REQUEST_LOG,  /* text: the file; or "" to stop */
+        REQUEST_MARK, /* text */
+        REQUEST_TRACE,
+        REQUEST_DETAILS,     /* text: the device */
+        REQUEST_FIND_TARGET, /* text: the device; answered by ui_offer_target */
+        REQUEST_PROBE,       /* number: which; text: the target */
+        REQUEST_CANCEL_PROBE,
+        REQUEST_PLAY,
+        REQUEST_STEP,        /* number: samples */
+        REQUEST_GO_TO,       /* text: a time */
+        REQUEST_GO_TO_SHARE, /* number: thousandths of the timeline */
+        REQUEST_JUMP,        /* number: 1 for the next event, -1 for the previous */
+    } kind;
+    int number;
+    char text[PATH_MAX];
+};
+
+/* How the command line wants the screen to begin. */
+struct ui_settings {
+    const char *view;
+    const struct selection *selection;
+    struct arrangement arrangement;    /* of the first view's table */
+    const struct column_list *columns; /* of the same; may be empty */
+    bool discards, flushes, sizes;
+    const char *log_name; /* to offer; may be NULL */
+};
+
+struct ui *ui_open(const struct ui_settings *settings, const struct world *world,
+                   struct error *error);
+void ui_draw(struct ui *ui);
+/* Handles waiting keys up to the first that asks something of the loop. False when there are no
+ * more. */
+bool ui_next_request(struct ui *ui, struct request *request);
+/* What must be collected for the present picture. */
+uint32_t ui_needs(const struct ui *ui);
+/* The process whose files are shown, or 0. */
+int32_t ui_opened_pid(const struct ui *ui);
+bool ui_is_paused(const struct ui *ui);
+/* Shows a line until the next key. */
+void ui_say(struct ui *ui, const char *pattern, ...) PRINTF_LIKE(2, 3);
+void ui_offer_target(struct ui *ui, const char *target);
+void ui_close(struct ui *ui);

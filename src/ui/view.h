@@ -1,0 +1,93 @@
+/* What the views share. To add a view, write its file and name it in ui.c. */
+#pragma once
+
+#include "ui/grid.h"
+#include "ui/ui.h"
+
+struct view {
+    const char *name, *title;
+    size_t state_size; /* it gets so much zeroed memory of its own */
+    /* Returns what must be collected for it. */
+    uint32_t (*draw)(struct ui *ui, void *state, struct area area);
+    /* Gets a key first, and returns false to leave it to the screen. May be NULL. */
+    bool (*take)(struct ui *ui, void *state, struct input_event input, struct request *request);
+    const struct schema
+        *schema; /* of the table that --columns and --sort mean; NULL for the frame's */
+};
+
+/* The table of devices, which several views show. */
+struct device_list {
+    struct selection selection;
+    struct arrangement arrangement;
+    bool discards, flushes, sizes;
+    struct column_list chosen, shown;
+    struct table table;
+    struct cursor cursor;
+};
+
+struct prompt {
+    const char *question; /* NULL if none is open */
+    char text[PATH_MAX], fallback[PATH_MAX];
+    void (*accept)(struct ui *ui, const char *text, struct request *request);
+};
+
+enum { MOST_VIEWS = 9 };
+
+struct ui {
+    const struct world *world;
+    const struct ui_settings *settings;
+    size_t view;
+    void *states[MOST_VIEWS];
+    struct area tabs[MOST_VIEWS], timeline_area;
+    struct device_list devices;
+    struct table scratch; /* for a view's other tables, while it draws */
+    struct prompt prompt;
+    char message[1024];
+    bool helping;
+    uint32_t needs;
+    int32_t opened_pid;
+    char probe_target[PATH_MAX];
+    bool target_is_new;
+
+    /* The moment shown: the present, or while paused a place in a copy of the past. */
+    struct frame frame;
+    uint64_t number;
+    const struct history *history;
+    const struct scan *scan; /* NULL where there is none for that moment */
+    bool paused;
+    struct history frozen;
+    struct scan frozen_scan;
+    uint64_t paused_at;
+};
+
+extern const struct view view_disks, view_cache, view_procs, view_probes;
+
+static inline bool ui_is_replay(const struct ui *ui)
+{
+    return ui->world->timeline != NULL;
+}
+
+/* An empty table with these columns. */
+struct table *ui_table(struct ui *ui, const struct schema *schema, const char *keys);
+/* An empty answer takes the fallback. */
+void ui_ask(struct ui *ui, const char *question, const char *fallback,
+            void (*accept)(struct ui *ui, const char *text, struct request *request));
+bool request_set(struct request *request, enum request_kind kind, int number, const char *text);
+
+/* device_list.c */
+/* Arranges the shown frame's rows, and returns the chosen one or NULL. */
+const struct row *device_list_fill(struct ui *ui);
+/* Returns what its visible columns need. */
+uint32_t device_list_draw(struct ui *ui, struct area area);
+bool device_list_take(struct ui *ui, struct input_event input);
+
+/* chrome.c: what stands around every view. Each takes its lines from the area. */
+void chrome_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
+                        size_t count);
+void chrome_draw_cache_line(const struct ui *ui, struct area *area);
+void chrome_draw_footer(struct ui *ui, struct area *area);
+
+/* device_details.c */
+void device_details_draw(struct ui *ui, struct area area, const struct row *row);
+/* The processes that a row's `top` names, a line each. */
+void top_draw(struct area *area, const struct row *row);

@@ -1,0 +1,164 @@
+/* The Cache view: how memory is used, dirty data against its limits, the flows, and who holds
+ * cache. */
+#include "ui/graph.h"
+#include "ui/view.h"
+#include "util/text.h"
+
+struct part {
+    const char *name;
+    double kib;
+    enum style style;
+    enum glyph glyph;
+};
+
+static double less(double kib, double taken)
+{
+    return known(kib) ? fmax(0, kib - or_zero(taken)) : UNKNOWN;
+}
+
+static void draw_memory(struct area *area, const struct row *total)
+{
+    const struct memory_levels *m = &total->memory;
+    /* Dirty pages are on the active or the inactive list too; most are on the inactive one. */
+    const double unwritten = m->dirty_kib + m->writeback_kib;
+    const double inactive = less(less(m->cached_kib, m->active_kib), unwritten);
+    const struct part parts[] = {
+        {"programs", column_number(schema_find(&frame_schema, "programs_kib"), total), STYLE_PLAIN,
+         GLYPH_FULL},
+        {"active", fmin(m->active_kib, less(m->cached_kib, unwritten)), STYLE_CALM, GLYPH_DARK},
+        {"inactive", inactive, STYLE_COOL, GLYPH_MEDIUM},
+        {"dirty", m->dirty_kib, STYLE_HOT, GLYPH_FULL},
+        {"writeback", m->writeback_kib, STYLE_WARM, GLYPH_DARK},
+        {"tmpfs", m->tmpfs_kib, STYLE_PLAIN, GLYPH_MEDIUM},
+        {"ARC", m->arc_kib, STYLE_CALM, GLYPH_FULL},
+        {"free", m->free_kib, STYLE_PLAIN, GLYPH_LIGHT}};
+    double all = 0;
+    double drawn = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        all += or_zero(parts[i].kib);
+    struct area bar = cut_top(area, 1);
+    struct area legend = cut_top(area, 1);
+    put_format(&bar, STYLE_BOLD, " %-6s %-6s", known(m->memory_kib) ? "memory" : "cache",
+               all > 0 ? say_size(all * 1024).text : "-");
+    const double per_kib = or_zero(ratio(bar.width - 1, all));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        char label[64];
+        if (!known(parts[i].kib))
+            continue;
+        put_glyphs(&bar, parts[i].style, parts[i].glyph,
+                   (int)(round((drawn + parts[i].kib) * per_kib) - round(drawn * per_kib)));
+        drawn += parts[i].kib;
+        text_format(label, sizeof label, " %s %s ", parts[i].name,
+                    say_size(parts[i].kib * 1024).text);
+        if (shown_width(label) + 2 > legend.width)
+            legend = cut_top(area, 1);
+        put_spaces(&legend, STYLE_PLAIN, 1);
+        put_glyphs(&legend, parts[i].style, parts[i].glyph, 1);
+        put_text(&legend, STYLE_PLAIN, label);
+    }
+    if (known(m->arc_kib) && known(total->arc_hit_pct))
+        draw_line(area, STYLE_PLAIN, "ZFS ARC hit ratio %.1f%%", total->arc_hit_pct);
+}
+
+static void put_tick(struct area bar, double share, const char *mark)
+{
+    cut_left(&bar, (int)fmin(or_zero(share) * bar.width, bar.width - 1));
+    put_text(&bar, STYLE_CHOSEN, mark);
+}
+
+static void draw_dirty(struct area *area, const struct row *total)
+{
+    const struct memory_levels *m = &total->memory;
+    const double dirty = m->dirty_kib + or_zero(m->writeback_kib);
+    const double throttle = row_throttle_kib(total);
+    const double drain_s = column_number(schema_find(&frame_schema, "drain_s"), total);
+    const bool held = dirty >= throttle || total->throttled_ms > 0;
+    struct area bar = cut_top(area, 1);
+    put_format(&bar, STYLE_BOLD, " %-6s %-6s", "dirty",
+               known(dirty) ? say_size(dirty * 1024).text : "-");
+    if (!known(throttle))
+        return;
+    struct area words = cut_right(&bar, 32);
+    struct area rest = bar;
+    put_glyphs(&rest, held ? STYLE_HOT : STYLE_WARM, GLYPH_FULL,
+               (int)ceil(fmin(or_zero(ratio(dirty, m->dirty_limit_kib)), 1) * bar.width));
+    put_glyphs(&rest, STYLE_PLAIN, GLYPH_LIGHT, rest.width);
+    put_tick(bar, ratio(m->dirty_background_kib, m->dirty_limit_kib), "W");
+    put_tick(bar, ratio(throttle, m->dirty_limit_kib), "H");
+    if (held)
+        put_text(&words, STYLE_ALARM, " writers held,");
+    if (dirty > 0)
+        put_format(&words, STYLE_PLAIN, " %s to write",
+                   known(drain_s) ? say_seconds(ceil(drain_s)).text : "waiting");
+    draw_line(area, STYLE_PLAIN,
+              "W: writeback starts at %s   H: writers are held from %s   limit %s",
+              say_size(m->dirty_background_kib * 1024).text, say_size(throttle * 1024).text,
+              say_size(m->dirty_limit_kib * 1024).text);
+}
+
+static void draw_flows(const struct ui *ui, struct area area)
+{
+    /* A log has no figure of all that was read in; its physical disks' reads come nearest. */
+    const struct graph first[] = {
+        {"read in", ui_is_replay(ui) ? "read_kib_s" : "read_in_kib_s", NULL, STYLE_COOL},
+        {"dirtied", "dirtied_kib_s", NULL, STYLE_WARM},
+        {"written", "written_kib_s", NULL, STYLE_CALM}};
+    static const struct graph second[] = {{"evict", "evicted_kib_s", NULL, STYLE_COOL},
+                                          {"refault", "refault_kib_s", NULL, STYLE_HOT},
+                                          {"swap", "swap_in_kib_s", "swap_out_kib_s", STYLE_WARM},
+                                          {"pressure", "pressure_some_pct", NULL, STYLE_HOT}};
+    graphs_draw(cut_top(&area, (area.height + 1) / 2), ui->history, ui->number, "total", first,
+                COUNT_OF(first));
+    graphs_draw(area, ui->history, ui->number, "total", second, COUNT_OF(second));
+}
+
+static void draw_hits(struct ui *ui, struct area *area)
+{
+    struct table *table = ui_table(
+        ui, &frame_schema,
+        "asked_kib_s,fetched_kib_s,hit_pct,fetch_factor,faulted_kib_s,throttled_ms,device,label");
+    for (size_t i = 0; i < ui->frame.count; i++)
+        if (ui->frame.rows[i].type != TYPE_TOTAL && known(ui->frame.rows[i].fetched_kib_s))
+            table_add(table, &ui->frame.rows[i], 0);
+    table_sort(table, (struct ordering){table->columns.at[0], false});
+    if (table->count > 0)
+        grid_draw(cut_top(area, MIN((int)table->count + 1, MAX(area->height / 2, 2))),
+                  &(struct grid){.table = table});
+}
+
+static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
+{
+    const struct scan *scan = ui->scan;
+    if (scan == NULL) {
+        draw_rule(&area, "Files are listed only live");
+        return;
+    }
+    struct table *table =
+        ui_table(ui, &file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,holder,path");
+    table_add_array(table, scan->cached.files, scan->cached.count, sizeof *scan->cached.files);
+    draw_rule(&area, "%s%s%s",
+              text_or(scan->trouble, "Open and mapped files that hold the most cache"),
+              scan->stale_s > 0 ? " (stale)" : "", scan->some_hidden ? "; root sees them all" : "");
+    grid_draw(area, &(struct grid){.table = table, .cursor = cursor, .hides_choice = true});
+}
+
+static uint32_t draw(struct ui *ui, void *state, struct area area)
+{
+    const struct row *total = frame_total(&ui->frame);
+    if (total != NULL) {
+        draw_memory(&area, total);
+        draw_dirty(&area, total);
+        draw_flows(ui, cut_top(&area, CLAMP(area.height / 2, 4, 16)));
+    }
+    draw_hits(ui, &area);
+    draw_files(ui, state, area);
+    return NEED_CACHED_FILES;
+}
+
+static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
+{
+    (void)ui, (void)request;
+    return cursor_scroll(state, input);
+}
+
+const struct view view_cache = {"cache", "Cache", sizeof(struct cursor), draw, take, NULL};
