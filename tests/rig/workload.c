@@ -1,0 +1,119 @@
+/* Workloads whose truth is known, and two odd jobs, for the tests and the benchmarks.
+ *
+ *   workload read FILE BLOCK [BYTES]   read(2) from the start
+ *   workload pread FILE BLOCK [BYTES]  the same with pread(2)
+ *   workload strided FILE              pread 128 KiB of each MiB, 16 KiB at a time
+ *   workload mapped FILE STRIDE        map it, and copy 128 KiB of each STRIDE bytes
+ *   workload no-uring COMMAND...       run it with io_uring refused, as Docker does
+ *   workload loops add|remove FIRST N  make or remove idle loop devices
+ *   workload sleepers N                hold N idle processes until stdin ends */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/loop.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { RUN = 128 * 1024, PIECE = 16 * 1024, STRIDE = 1024 * 1024, REMOVERS = 64 };
+
+static char buffer[16 * STRIDE];
+
+static long check(long result, const char *what)
+{
+    if (result < 0) {
+        perror(what);
+        exit(1);
+    }
+    return result;
+}
+
+static long number(const char *text)
+{
+    return text != NULL ? strtol(text, NULL, 10) : 0;
+}
+
+static void read_file(const char *how, char **arguments)
+{
+    const int fd = (int)check(open(arguments[0], O_RDONLY), arguments[0]);
+    const off_t size = check(lseek(fd, 0, SEEK_END), "lseek");
+    const long block = number(arguments[1]);
+    check(lseek(fd, 0, SEEK_SET), "lseek");
+    if (strcmp(how, "strided") == 0) {
+        for (off_t at = 0; at < size;
+             at += at % STRIDE + PIECE == RUN ? STRIDE - RUN + PIECE : PIECE)
+            check(pread(fd, buffer, PIECE, at), "pread");
+    } else if (strcmp(how, "mapped") == 0) {
+        const char *bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, fd, 0);
+        check(bytes == MAP_FAILED ? -1 : 0, "mmap");
+        for (off_t at = 0; at + RUN <= size; at += block) {
+            memcpy(buffer, bytes + at, RUN);
+            __asm__ volatile("" : : "r"(buffer) : "memory");
+        }
+    } else {
+        const off_t end = arguments[2] != NULL ? number(arguments[2]) : size;
+        for (off_t at = 0; at < end; at += block)
+            check(how[0] == 'r' ? read(fd, buffer, (size_t)block)
+                                : pread(fd, buffer, (size_t)block, at),
+                  how);
+    }
+}
+
+static void refuse_uring(char **command)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
+    check(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter}), "seccomp");
+    check(execvp(command[0], command), command[0]);
+}
+
+/* Removing one takes a while, so several processes share the work. */
+static void change_loops(const char *how, long first, long count)
+{
+    const int control = (int)check(open("/dev/loop-control", O_RDWR), "/dev/loop-control");
+    for (long i = 0; strcmp(how, "add") == 0 && i < count; i++)
+        check(ioctl(control, LOOP_CTL_ADD, first + i), "LOOP_CTL_ADD");
+    for (long share = 0; strcmp(how, "remove") == 0 && share < REMOVERS; share++)
+        if (check(fork(), "fork") == 0) {
+            for (long i = share; i < count; i += REMOVERS)
+                ioctl(control, LOOP_CTL_REMOVE, first + i);
+            _exit(0);
+        }
+}
+
+static void hold_sleepers(long count)
+{
+    for (long i = 0; i < count; i++)
+        if (check(fork(), "fork") == 0)
+            _exit(read(STDIN_FILENO, buffer, 1) < 0);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 3)
+        return 2;
+    if (strcmp(argv[1], "no-uring") == 0)
+        refuse_uring(argv + 2);
+    else if (strcmp(argv[1], "loops") == 0 && argc == 5)
+        change_loops(argv[2], number(argv[3]), number(argv[4]));
+    else if (strcmp(argv[1], "sleepers") == 0)
+        hold_sleepers(number(argv[2]));
+    else
+        read_file(argv[1], argv + 2);
+    while (wait(NULL) > 0)
+        continue;
+    return 0;
+}

@@ -1,0 +1,65 @@
+# Tests and checks. Each suite that needs more than bats keeps its own rules.mk.
+BATS = BUILD=$(abspath $(BUILD)) bats --timing --print-output-on-failure
+RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload
+# The rig is no part of the product, so it is built the same whatever CFLAGS says.
+RIG_COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -O2
+SUBMAKE = $(MAKE) --no-print-directory -s -j"$$(nproc)"
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: test test-programs test-slow test-sanitized lint format tidy
+
+$(BUILD)/rig/slowdisk: tests/rig/slowdisk.c
+	@mkdir -p $(@D)
+	$(RIG_COMPILE) -o $@ $< $$($(PKG_CONFIG) --cflags --libs fuse3) -pthread
+
+$(BUILD)/rig/%: tests/rig/%.c
+	@mkdir -p $(@D)
+	$(RIG_COMPILE) -o $@ $<
+
+test-programs: $(BUILD)/dmon $(RIG)
+
+test:
+	@contrib/install-deps build test
+	@$(SUBMAKE) test-programs unit-programs
+	@$(MAKE) --no-print-directory test-unit
+	$(BATS) tests/cli tests/tui
+
+test-slow:
+	@contrib/install-deps build test slow
+	@$(SUBMAKE) test-programs
+	$(BATS) tests/slow
+
+# Workers have no stderr, so the sanitizers report into files, and any such file fails the run.
+test-sanitized:
+	@reports=$$(mktemp -d) && chmod 1777 "$$reports" && trap 'rm -rf "$$reports"' EXIT && \
+	ASAN_OPTIONS=log_path=$$reports/asan UBSAN_OPTIONS=log_path=$$reports/ubsan:print_stacktrace=1 \
+		$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'; \
+	status=$$?; if [ -n "$$(ls "$$reports")" ]; then cat "$$reports"/*; exit 1; fi; exit $$status
+
+C_FILES = $(shell find src tests -name '*.[ch]')
+BPF_SOURCE := src/collect/trace/trace.bpf.c
+SCRIPTS = $(shell find .ci contrib tests -type f \( -name '*.bash' -o -name '*.bats' -o \
+	-exec sh -c 'head -c 40 "$$0" | head -n 1 | grep -Eq "^.!.*[/ ](ba)?sh$$"' {} \; \) -print)
+
+format:
+	clang-format -i $(C_FILES)
+
+tidy: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+tidy/$(BPF_SOURCE):
+	@clang-tidy --quiet --checks=-performance-no-int-to-ptr $(BPF_SOURCE) -- $(BPF_FLAGS) -fno-caret-diagnostics
+
+tidy/%: $(BUILD)/trace_object.inc
+	@clang-tidy --quiet $* -- -std=c17 $(DMON_CPPFLAGS) $$($(PKG_CONFIG) --cflags fuse3) -Itests -fno-caret-diagnostics
+
+lint:
+	@contrib/install-deps build test lint
+	clang-format --dry-run --Werror $(C_FILES)
+	tests/check-includes
+	shellcheck -x $(SCRIPTS)
+	mandoc -T lint -W warning man/*
+	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 --inline-suppr \
+		-j "$$(nproc)" -Isrc -D_GNU_SOURCE -DDMON_VERSION='"0"' --library=posix -i $(BPF_SOURCE) src
+	$(SUBMAKE) BUILD=$(BUILD)/gcc CC=gcc CFLAGS='$(CFLAGS) -Werror'
+	$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS='-O1 -Werror' TRACE=0
+	$(SUBMAKE) -k tidy
