@@ -42,7 +42,8 @@ struct look {
     const struct file_finder *finder;
     struct process_wishes wishes;
     int64_t now_ns;
-    double interval_s; /* unknown in the first scan */
+    double interval_s;   /* unknown in the first scan */
+    bool could_see_more; /* as root; a security module may hide a process from root too */
 };
 
 /* False if it has vanished. */
@@ -132,7 +133,7 @@ static void scan_one(struct process_scanner *scanner, const struct look *look, c
         moved = examine(scanner, look, process, pid);
     else if (threads_waiting_on(&process->threads) != NULL)
         process->active_ns = look->now_ns;
-    scan->some_hidden |= process->hidden;
+    scan->some_hidden |= process->hidden && look->could_see_more;
     const bool recent = process->active_ns > 0 && look->now_ns - process->active_ns < LINGER_NS;
     if (process->row != NULL && (recent || look->wishes.all))
         add_row(look, process, moved, scan);
@@ -142,9 +143,9 @@ void processes_scan(struct process_scanner *scanner, const struct file_finder *f
                     struct process_wishes wishes, struct scan *scan)
 {
     const int64_t now_ns = clock_now_ns();
-    const struct look look = {finder, wishes, now_ns,
-                              scanner->last_ns > 0 ? seconds_of(now_ns - scanner->last_ns)
-                                                   : UNKNOWN};
+    const struct look look = {
+        finder, wishes, now_ns,
+        scanner->last_ns > 0 ? seconds_of(now_ns - scanner->last_ns) : UNKNOWN, geteuid() != 0};
     const pid_t own = getpid();
     DIR *listing = io_open_directory(finder->proc, ".");
     scan->count = 0;

@@ -391,7 +391,8 @@ INLINE __u64 folio_bytes(const struct folio *folio)
 SEC("tp_btf/writeback_dirty_folio")
 int users_dirty(const __u64 *arguments)
 {
-    const struct inode *inode = BPF_CORE_READ((const struct address_space *)arguments[1], host);
+    const struct address_space *mapping = (void *)arguments[1];
+    const struct inode *inode = mapping ? BPF_CORE_READ(mapping, host) : 0;
     struct task_struct *task = bpf_get_current_task_btf();
     if (!inode)
         return 0;
