@@ -4,7 +4,7 @@ VERSION := 1.0.0
 PREFIX ?= /usr/local
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 LDFLAGS ?= -Wl,-z,relro -Wl,-z,now
 
 PACKAGES := ncursesw libudev libproc2 mount liburing zlib
@@ -15,9 +15,9 @@ SOURCES := $(wildcard src/*.c src/*/*.c src/model/rules/*.c)
 # Tracing is built in where libbpf and clang are, on the architectures whose registers it knows.
 # TRACE=0 leaves it out.
 CLANG ?= clang
-MACHINE := $(shell $(CC) -dumpmachine)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || true)
 BPF_ARCH := $(if $(filter x86_64-%,$(MACHINE)),x86,$(if $(filter aarch64-%,$(MACHINE)),arm64))
-TRACE ?= $(shell [ -n "$(BPF_ARCH)" ] && $(PKG_CONFIG) --atleast-version=1.0 libbpf && \
+TRACE ?= $(shell [ -n "$(BPF_ARCH)" ] && $(PKG_CONFIG) --atleast-version=1.0 libbpf 2>/dev/null && \
 	command -v $(CLANG) >/dev/null && echo 1)
 TRACE := $(TRACE)
 TRACE_SOURCES := $(addprefix src/collect/trace/,ledger.c programs.c tally.c tracer.c)
@@ -31,7 +31,7 @@ SOURCES += src/collect/trace/absent.c
 endif
 
 DMON_CPPFLAGS = -Isrc -I$(BUILD) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DDMON_VERSION='"$(VERSION)"' \
-	$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))
+	$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null || true)
 DMON_CPPFLAGS := $(DMON_CPPFLAGS)
 COMPILE = $(CC) -std=c17 $(DMON_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS)
 LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread $(LDLIBS)
@@ -57,6 +57,9 @@ $(BUILD)/trace_object.inc: $(BUILD)/trace.bpf.o
 	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
 $(BUILD)/src/collect/trace/programs.o: $(BUILD)/trace_object.inc
+
+# It holds the version.
+$(BUILD)/src/cli/help.o: Makefile
 
 libraries:
 	@$(PKG_CONFIG) --exists $(PACKAGES) || { \
