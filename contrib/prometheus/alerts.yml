@@ -1,0 +1,55 @@
+# Alerts on dmon's metrics. Name this file under rule_files in prometheus.yml.
+groups:
+  - name: dmon
+    rules:
+      - alert: DmonDeviceStalled
+        expr: dmon_device_state{state="stalled"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} has requests in flight and completes none"
+
+      # A stall has its own alert.
+      - alert: DmonFinding
+        expr: dmon_finding_active{kind!="stall"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} on {{ $labels.device }} of {{ $labels.instance }}; 'dmon report' explains it"
+
+      # Episodes that are too short for the two alerts above.
+      - alert: DmonFrequentFindings
+        expr: increase(dmon_findings_total[1h]) > 10
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} had over 10 episodes of disk trouble in an hour; 'dmon report' lists them"
+
+      # node_exporter serves the last file for ever, so a dead dmon would look like a healthy disk.
+      - alert: DmonStale
+        expr: timestamp(dmon_last_sample_timestamp_seconds) - dmon_last_sample_timestamp_seconds > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "dmon on {{ $labels.instance }} has stopped sampling"
+
+      # The baseline ends a day ago, so that the slow results are no part of it.
+      - alert: DmonProbeSlower
+        expr: dmon_probe_p50_seconds > 3 * quantile_over_time(0.5, dmon_probe_p50_seconds[7d] offset 1d)
+        for: 8h
+        labels: {severity: warning}
+        annotations:
+          summary: "Requests to {{ $labels.target }} on {{ $labels.instance }} take over 3 times as long as last week"
+
+      - alert: DmonProbeUntrusted
+        expr: dmon_probe_trusted == 0
+        for: 1d
+        labels: {severity: info}
+        annotations:
+          summary: "No probe of {{ $labels.target }} on {{ $labels.instance }} gave a trusted result for a day"
+
+      - alert: DmonProbeStale
+        expr: timestamp(dmon_probe_timestamp_seconds) - dmon_probe_timestamp_seconds > 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.target }} on {{ $labels.instance }} has not been probed for a day"
