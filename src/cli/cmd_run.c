@@ -240,7 +240,7 @@ static int run_command(struct options *options, struct error *error)
 const struct command command_run = {
     "run",
     FOR_RUN,
-    "  dmon run -- grep -r word /srv          what did it read, and what did the disk?\n"
+    "  dmon run -- grep -r word /srv          what it read, and what the disk did\n"
     "  dmon run --sync -- cp big.iso /mnt     with the writes that come later\n"
     "  sudo dmon run --trace -- ./query       with its hits and its latency tail\n",
     "dmon run [OPTIONS] -- COMMAND ...",

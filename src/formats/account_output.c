@@ -28,11 +28,14 @@ static void add_ratio(struct buf *out, const struct account *account, bool writi
     const double disk = device == NULL ? 0 : writing ? device->write_bytes : device->read_bytes;
     if (!known(program) || fmax(program, charged) < WORTH_A_SENTENCE)
         return;
-    if (charged == 0 || device == NULL)
-        add_sentence(out, "The program %s %s, and no disk %s any of it%s.",
+    if (charged < program / 100 || device == NULL ||
+        (disk < charged / 100 && !known(account->sync_s)))
+        add_sentence(out, "The program %s %s, and hardly any of it %s a disk%s.",
                      writing ? "wrote" : "read", say_speed(program / 1024 / seconds).text,
-                     writing ? "got" : "was asked for",
-                     writing && charged > 0 ? " yet; --sync waits for it" : "");
+                     writing ? "reached" : "came from",
+                     writing && charged >= program / 100 && !known(account->sync_s)
+                         ? " yet; --sync waits for it"
+                         : "");
     else if (program < WORTH_A_SENTENCE)
         add_sentence(out,
                      "The disk %s %s %s for the program, but not through read or write calls, so "
@@ -40,10 +43,9 @@ static void add_ratio(struct buf *out, const struct account *account, bool writi
                      device->device, writing ? "wrote" : "read",
                      say_speed(disk / 1024 / seconds).text);
     else
-        add_sentence(out, "The program %s %s and the disk %s %s: %s times as much%s.",
+        add_sentence(out, "The program %s %s and the disk %s %s: %.1f times as much%s.",
                      writing ? "wrote" : "read", say_speed(program / 1024 / seconds).text,
-                     device->device, say_speed(disk / 1024 / seconds).text,
-                     say_number(disk / program).text,
+                     device->device, say_speed(disk / 1024 / seconds).text, disk / program,
                      writing && disk < charged / 2 && !known(account->sync_s)
                          ? " so far; --sync waits for the rest"
                          : "");

@@ -23,8 +23,8 @@ static void add_bar(struct buf *out, const void *any, const void *context)
     buf_add_char(out, ' ');
     if (row->skipped || !row->trusted)
         buf_add_text(out, row->skipped ? "skipped" : "untrue");
-    else if (known(share))
-        for (long i = lround(fmax(share * (double)bars->width, share > 0)); i > 0; i--)
+    else if (share > 0)
+        for (long i = lround(fmax(share * (double)bars->width, 1)); i > 0; i--)
             buf_add_text(out, bars->unicode ? "\u2587" : "#");
 }
 

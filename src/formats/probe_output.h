@@ -4,7 +4,7 @@
 #include "model/probe_result.h"
 #include "util/buf.h"
 
-/* What a probe's CSV holds of an earlier run; NULL where there is nothing to compare with. */
+/* `old` is an earlier run to compare with, or NULL. */
 void probe_add_text(struct buf *out, const struct probe_result *result,
                     const struct probe_result *old, bool unicode);
 void probe_add_csv(struct buf *out, const struct probe_result *result,

@@ -135,9 +135,15 @@ double probe_result_bar(const struct probe_result *result, const struct probe_ro
 {
     const struct column *column = schema_find(&probe_row_schema, result->bar);
     double longest = 0;
+    double shortest = INFINITY;
     if (column == NULL)
         return UNKNOWN;
-    for (size_t i = 0; i < result->row_count; i++)
-        longest = fmax(longest, column_number(column, &result->rows[i]));
+    for (size_t i = 0; i < result->row_count; i++) {
+        const double figure = column_number(column, &result->rows[i]);
+        longest = fmax(longest, figure);
+        shortest = figure > 0 ? fmin(shortest, figure) : shortest;
+    }
+    if (result->spans_magnitudes)
+        return ratio(log(2 * column_number(column, row) / shortest), log(2 * longest / shortest));
     return ratio(column_number(column, row), longest);
 }

@@ -39,6 +39,7 @@ struct probe_result {
     char activity[96];           /* what it does now */
     char columns[192];           /* the keys that a person should see */
     char bar[PROBE_WORD];        /* the key to draw as a bar */
+    bool spans_magnitudes;       /* so the bars are logarithmic */
     char verdict[1024];
     char warnings[PROBE_WARNINGS][256];
     size_t warning_count, row_count, planned_rows;

@@ -109,7 +109,7 @@ static bool run(struct session *session)
     }
     say_grades(session, rows);
     if (rows[PLAIN]->kib_s < 0.6 * rows[STREAM]->kib_s)
-        session_say(session, "Plain reads get only %s of that; 'dmon probe layers' says why.",
+        session_say(session, "Plain reads of a file get only %s; 'dmon probe layers' says why.",
                     say_speed(rows[PLAIN]->kib_s).text);
     if (rows[RANDOM]->p99_us > 10 * rows[RANDOM]->p50_us)
         session_say(session, "Random reads have a long tail; 'dmon probe latency' draws it.");
@@ -126,6 +126,7 @@ const struct probe probe_checkup = {
     .also = "in a directory it also overwrites that data and makes small files",
     .columns = "step,block_bytes,depth,kib_s,ops_s,p50_us,p99_us,spread_pct",
     .bar = "ops_s",
+    .spans_magnitudes = true,
     .summary_keys = "stream_kib_s,plain_kib_s,cached_kib_s,random_ops_s,parallel_ops_s,commit_ops_"
                     "s,create_ops_s,write_kib_s",
     .run = run,

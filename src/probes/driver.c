@@ -18,6 +18,7 @@
 
 enum { ROUNDS = 5 };
 #define MOST_BUFFER GIB
+#define UNSTEADY_PCT 50.0
 /* How long to wait for requests in flight: the last one's accounting, or a tail of read-ahead. */
 #define SETTLE_NS (5 * NS_PER_MS)
 #define SETTLE_CACHED_NS (300 * NS_PER_MS)
@@ -28,9 +29,10 @@ struct run {
     struct job job;
     struct session *session;
     char skip[160];
-    bool opened;
+    bool opened, interleaved;
     int64_t time_ns, spent_ns, sync_ns;
     double user_s, sys_s, queued_s;
+    struct testimony testimony;
     struct evidence evidence;
     double round_ops_s[MAX_ROUNDS], round_p50_us[MAX_ROUNDS];
     size_t rounds;
@@ -167,7 +169,6 @@ static void check_feasible(struct run *run)
 static bool start_run(struct run *run, struct session *session, const struct step *step)
 {
     struct job *job = &run->job;
-    memset(run, 0, sizeof *run);
     run->session = session;
     run->evidence = evidence_none();
     run->time_ns = step->time_ns > 0 ? step->time_ns : session->request.time_ns;
@@ -251,15 +252,16 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
     const struct step *step = job->step;
     const int64_t share_ns = run->time_ns * (int64_t)(round + 1) / (int64_t)rounds;
     /* Interleaved steps need every round; a step on its own leaves out those it has no time for. */
-    if (run->skip[0] != '\0' || (job->ops > 0 && run->spent_ns >= share_ns && rounds == ROUNDS))
+    if (run->skip[0] != '\0' || (job->ops > 0 && run->spent_ns >= share_ns && !run->interleaved))
         return true;
     const uint64_t ops_before = job->ops;
     const int64_t real_before_ns = job->real_ns;
     const bool trails = step->mode == MODE_COLD || job->engine->writes;
-    struct testimony before;
     job->ops_limit = step->once ? (job->pass_ops * (round + 1) + rounds - 1) / rounds : UINT64_MAX;
     job->sample_count = 0;
-    witness_ask(&run->session->witness, 0, &before);
+    /* Read-ahead goes on between rounds, so the counting must not pause unless another step ran. */
+    if (round == 0 || run->interleaved)
+        witness_ask(&run->session->witness, 0, &run->testimony);
     const int64_t origin_ns = clock_now_ns() - run->spent_ns;
     do {
         if (!job->wraps && !step->once && job->pass_done == job->pass_ops && !begin_pass(run))
@@ -274,7 +276,7 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
                    !trails ? SETTLE_NS
                    : last  ? SETTLE_CACHED_NS
                            : 0,
-                   &before, &run->evidence);
+                   &run->testimony, &run->evidence);
     note_round(run, job->ops - ops_before, job->real_ns - real_before_ns);
     return !worker_cancelled;
 }
@@ -328,6 +330,10 @@ static void warn_of(const struct run *run, const struct probe_row *row)
         probe_result_warn(result,
                           "other work kept the probe off the CPU for over a fifth of a step, "
                           "so its times are too long");
+    if (row->spread_pct > UNSTEADY_PCT && row->real_s > 0.1)
+        probe_result_warn(
+            result,
+            "the rounds of some steps differ by more than their mean speed; see the column +-%%");
     if (read_only_zeros(&run->job))
         probe_result_warn(result, "some reads gave only zeros; a trimmed or thin region answers "
                                   "without reading the medium");
@@ -368,9 +374,11 @@ static bool step_failed(const struct run *run)
 static bool run_rounds(struct session *session, struct run *runs, const struct step *steps,
                        size_t count, size_t rounds)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        runs[i].interleaved = count > 1;
         if (!start_run(&runs[i], session, &steps[i]))
             return step_failed(&runs[i]);
+    }
     for (size_t round = 0; round < rounds; round++)
         for (size_t i = 0; i < count; i++)
             if (!run_round(&runs[i], round, rounds))

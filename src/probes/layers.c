@@ -186,6 +186,7 @@ const struct probe probe_layers = {
     .also = "it also reads the device under it, if permitted",
     .columns = "step,kib_s,mean_us,device_ops,device_size_bytes,spread_pct",
     .bar = "kib_s",
+    .spans_magnitudes = true,
     .summary_keys = "limit,syscall_us,copy_us,cache_us,filesystem_us,readahead_us,device_us",
     .run = run,
 };

@@ -88,6 +88,7 @@ const struct probe probe_metadata = {
     .also = "it is in small files, in a directory that is removed afterwards",
     .columns = "step,ops_s,p50_us,p99_us,device_ops_per_op,flushes_per_op",
     .bar = "ops_s",
+    .spans_magnitudes = true,
     .summary_keys = "create_ops_s,create_sync_ops_s",
     .run = run,
 };

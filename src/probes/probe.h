@@ -51,6 +51,7 @@ struct probe {
     const char *also;    /* what else it touches, for the announcement; may be NULL */
     const char *columns; /* the keys for a person to see */
     const char *bar;
+    bool spans_magnitudes; /* memory and disk side by side need logarithmic bars */
     /* Every key that it sets in the summary, so that a run that ends early has them all too. */
     const char *summary_keys;
     /* False after an error or a cancellation, which the session has recorded. */

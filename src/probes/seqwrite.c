@@ -5,7 +5,9 @@
 #include "probes/session.h"
 #include "util/text.h"
 
-enum { FWRITE, WRITE, WRITE_SYNC, APPEND, OVERWRITE, DIRECT, WAYS };
+/* The synchronous ways come first: after bulk writes, btrfs's log tree is taller until its next
+ * commit, and each sync costs twice what it would cost a program that only appends. */
+enum { APPEND, OVERWRITE, FWRITE, WRITE, WRITE_SYNC, DIRECT, WAYS };
 
 static const struct step ways[WAYS] = {
     [FWRITE] = {"fwrite", &engine_stdio, .mode = MODE_BUFFERED, .block_bytes = KIB,
@@ -69,11 +71,9 @@ static bool run(struct session *session)
                 say_seconds(rows[OVERWRITE]->mean_us / 1e6).text);
     if (known(cost_of(rows[APPEND])))
         session_say(session,
-                    "The device writes %s times the data for those appends, %s times for the "
-                    "overwrites, and %s times with one sync at the end.",
-                    say_number(cost_of(rows[APPEND])).text,
-                    say_number(cost_of(rows[OVERWRITE])).text,
-                    say_number(cost_of(rows[WRITE_SYNC])).text);
+                    "The device writes %.1f times the data for those appends, %.1f times for the "
+                    "overwrites, and %.1f times with one sync at the end.",
+                    cost_of(rows[APPEND]), cost_of(rows[OVERWRITE]), cost_of(rows[WRITE_SYNC]));
     return true;
 }
 

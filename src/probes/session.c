@@ -191,6 +191,7 @@ static void begin(struct session *session)
     request->time_ns = request->time_ns > 0 ? request->time_ns : probe->time_ns;
     request->blocks = request->blocks.count > 0 ? request->blocks : probe->blocks;
     result->trusted = true;
+    result->spans_magnitudes = probe->spans_magnitudes;
     text_copy(result->probe, sizeof result->probe, probe->about.name);
     text_copy(result->target, sizeof result->target, request->target);
     text_copy(result->columns, sizeof result->columns, probe->columns);
@@ -204,14 +205,15 @@ static bool conclude(struct session *session)
 {
     struct probe_result *result = &session->result;
     const struct probe_row *doubted = NULL;
+    const struct probe_row *skipped = NULL;
     size_t measured = 0;
     for (size_t i = result->row_count; i-- > 0;) {
         measured += !result->rows[i].skipped && result->rows[i].mode[0] != '\0';
         doubted = result->rows[i].trusted ? doubted : &result->rows[i];
+        skipped = result->rows[i].skipped ? &result->rows[i] : skipped;
     }
-    if (measured == 0 && result->row_count > 0)
-        return fail(&result->error, "cannot probe %s: %s", session->target.path,
-                    result->rows[result->row_count - 1].note);
+    if (measured == 0 && skipped != NULL)
+        return fail(&result->error, "cannot probe %s: %s", session->target.path, skipped->note);
     if (doubted != NULL)
         text_format(result->verdict, sizeof result->verdict, "This result cannot be trusted: %s.",
                     doubted->note);

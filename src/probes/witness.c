@@ -84,8 +84,8 @@ struct evidence evidence_none(void)
     return (struct evidence){delta_unknown(), {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, 0};
 }
 
-void witness_gather(const struct witness *witness, int64_t patience_ns,
-                    const struct testimony *before, struct evidence *evidence)
+void witness_gather(const struct witness *witness, int64_t patience_ns, struct testimony *before,
+                    struct evidence *evidence)
 {
     struct testimony after;
     witness_ask(witness, patience_ns, &after);
@@ -95,6 +95,7 @@ void witness_gather(const struct witness *witness, int64_t patience_ns,
             delta_add(&evidence->device, &grown);
         }
     evidence->own = task_io_plus(evidence->own, task_io_minus(after.own, before->own));
+    *before = after;
 }
 
 static double bytes_of(const struct op_delta *op)

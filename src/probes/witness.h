@@ -32,9 +32,9 @@ void witness_init(struct witness *witness, const struct target *target);
 /* Waits a moment for requests in flight, whose counters move only when they end. */
 void witness_ask(const struct witness *witness, int64_t patience_ns, struct testimony *testimony);
 struct evidence evidence_none(void);
-/* Adds what has happened since the testimony. */
-void witness_gather(const struct witness *witness, int64_t patience_ns,
-                    const struct testimony *before, struct evidence *evidence);
+/* Adds what has happened since the testimony, and brings that up to date. */
+void witness_gather(const struct witness *witness, int64_t patience_ns, struct testimony *before,
+                    struct evidence *evidence);
 /* Watches the device for a moment, and gives its load per second. */
 double witness_idle_load(const struct witness *witness);
 

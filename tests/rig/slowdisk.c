@@ -155,6 +155,12 @@ static int on_write(const char *path, const char *in, size_t length, off_t offse
     return result != 0 ? result : (int)length;
 }
 
+static int on_open(const char *path, struct fuse_file_info *file)
+{
+    (void)file;
+    return is_disk(path) ? serve(0, 0, false) : 0;
+}
+
 static int on_fsync(const char *path, int data_only, struct fuse_file_info *file)
 {
     (void)data_only, (void)file;
@@ -173,6 +179,7 @@ int main(int argc, char **argv)
 {
     static const struct fuse_operations operations = {.init = on_init,
                                                       .getattr = on_getattr,
+                                                      .open = on_open,
                                                       .read = on_read,
                                                       .write = on_write,
                                                       .fsync = on_fsync};

@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+# dmon files.
+load ../rig/rig
+bats_require_minimum_version 1.5.0
+
+half_cached() {
+    private_disk 128M
+    filesystem ext4
+    cold_file "$MNT/file" 24
+    blockdev --setra 0 "$DEVICE"
+    "$WORKLOAD" pread "$MNT/file" 1048576 $((12 << 20))
+}
+
+@test "a half-cached file is shown so, as fincore does, and looking caches nothing" {
+    half_cached
+    reads=$(counter 1)
+    run "$DMON" files "$MNT/file" --json
+    is ".size_bytes == 25165824 and .cached_bytes == $(fincore -bno RES "$MNT/file") and (.cached_pct | near(50; 0.1))
+        and .dirty_bytes == 0 and .extents == $(filefrag "$MNT/file" | awk '{ print $2 }')"
+    has "$("$DMON" files "$MNT/file")" ' #{10,12}[+:]?\.{11,14} '
+    [ "$(counter 1)" = "$reads" ]
+}
+
+@test "--evict says what really went, dirty data included" {
+    half_cached
+    head -c 1M /dev/urandom >"$MNT/dirty"
+    run "$DMON" files "$MNT/dirty" --json
+    is '.dirty_bytes == 1048576'
+    run "$DMON" files --evict "$MNT" --json
+    is -s 'length == 2 and all(.cached_bytes == 0) and (map(.evicted_bytes) | add | near(13631488; 0.1))'
+    [ "$(fincore -bno RES "$MNT/file" | xargs)" = 0 ]
+}
+
+@test "a walk follows no symlink, opens no FIFO, and counts a hard link once" {
+    mkdir -p tree/sub outside
+    echo a >tree/a
+    echo b >$'tree/sub/=b\n'
+    echo c >outside/c
+    ln tree/a tree/sub/same
+    ln -s ../outside tree/link
+    mkfifo tree/fifo
+    run timeout 10 "$DMON" files tree tree/sub --json
+    [ "$status" = 0 ]
+    is -s 'length == 2 and any(.path == "tree/sub/=b\\n")'
+    has "$("$DMON" files tree)" '^ +4 .* total of 2 files$'
+    [ "$("$DMON" files --csv tree | head -n 1)" = path,size_bytes,cached_bytes,cached_pct,dirty_bytes,extents ]
+}
+
+@test "what the kernel hides is unknown; an unreadable file is reported, and the rest listed" {
+    half_cached
+    as_nobody
+    install -m 600 /dev/null "$MNT/secret"
+    chmod 644 "$MNT/file"
+    run --separate-stderr "${NOBODY[@]}" files "$MNT/secret" "$MNT/file" --json
+    [ "$status" = 1 ]
+    is '.size_bytes == 25165824 and .cached_bytes == null and .cached_pct == null'
+    # shellcheck disable=SC2154 # run sets it
+    has "$stderr" 'cannot read .*secret: Permission denied'
+}
+
+@test "on overlayfs a cached file is not shown as uncached" {
+    half_cached
+    mkdir empty
+    mount_new -t overlay -o "lowerdir=$MNT:$WORK/empty" none
+    run "$DMON" files "$MNT/file" --json
+    is '.cached_pct | near(50; 0.1)'
+}
+
+@test "a sparse file of 1 TiB is no trouble" {
+    private_disk 64M
+    filesystem ext4
+    truncate -s 1T "$MNT/sparse"
+    echo data | dd of="$MNT/sparse" bs=1G seek=600 conv=notrunc status=none
+    run "$DMON" files "$MNT/sparse"
+    has "$output" '1T +4k .* \.{14}:\.{9} '
+}

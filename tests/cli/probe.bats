@@ -1,0 +1,213 @@
+#!/usr/bin/env bats
+# The probes' driver: harmless, honest, and able to outlive the disk.
+load ../rig/rig
+bats_require_minimum_version 1.5.0
+
+probe() { run --separate-stderr "$DMON" probe "$@" --json; }
+
+@test "--list names every probe" {
+    [ "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" = "seqread latency overhead layers seqwrite metadata readahead queue checkup" ]
+}
+
+@test "seqread's requests are the device's, and the device is not written" {
+    private_disk 32M
+    probe seqread "$NAME" --time 30ms
+    [ "$status" = 0 ]
+    is '.trusted and (.rows | length == 12 and all(.device_bytes == .bytes and .bytes == .ops * .block_bytes))'
+    is '.rows[3] | .step == "read-4k" and .device_ops == .ops and .mode == "direct" and .real_s > 0.02'
+    is ".device == \"$NAME\" and .setup.engine == \"pread\" and .setup.working_set_bytes == 33554432"
+    # shellcheck disable=SC2154 # run sets it
+    has "$stderr" 'reads 32 MB of it and writes nothing'
+    [ "$(counter 5)" = 0 ]
+}
+
+@test "seqread tells the cost per request from the bandwidth" {
+    known_disk 64
+    tune overhead_us=10000
+    probe seqread "$DEVICE" --time 100ms --block 4k,16k,64k
+    is '.summary.limited_by == "requests" and (.verdict | test("cost per request"))'
+    tune overhead_us=0 kib_s=4096
+    probe seqread "$DEVICE" --time 200ms --block 64k,128k,256k
+    is '.summary.limited_by == "bandwidth" and (.summary.peak_kib_s | near(4096; 0.4))'
+}
+
+@test "a size that a 4Kn disk cannot read directly is skipped with the reason" {
+    private_disk 16M --sector-size 4096
+    probe seqread "$DEVICE" --time 20ms --block 512,4k
+    [ "$status" = 0 ]
+    is '.rows[0].ops == null and (.rows[0].note | test("multiple of 4096")) and .rows[1].ops > 0'
+}
+
+@test "cold reads reach the device, warm ones do not, and the file is unchanged" {
+    private_disk 64M
+    filesystem ext4
+    cold_file "$MNT/file" 8
+    before=$(stat -c '%x %y %z' "$MNT/file" && cksum <"$MNT/file")
+    probe seqread "$MNT/file" --time 100ms --block 64k --mode cold
+    is '.trusted and .rows[0].device_bytes >= .rows[0].bytes'
+    probe seqread "$MNT/file" --time 100ms --block 64k --mode warm
+    is '.trusted and .rows[0].device_bytes < .rows[0].bytes / 10 and (.verdict | test("from the cache"))'
+    [ "$(stat -c '%x %y %z' "$MNT/file" && cksum <"$MNT/file")" = "$before" ]
+}
+
+untrusted() {
+    probe seqread "$1" --time 30ms --block 64k --size 4M
+    [ "$status" = 3 ]
+    is ".trusted == false and .rows[0].trusted == false and (.verdict | test(\"$2\"))"
+}
+
+@test "reads served from memory are not trusted" {
+    private_disk 64M
+    filesystem ext4
+    truncate -s 4M "$MNT/holes"
+    fallocate -l 4M "$MNT/unwritten"
+    sync -f "$MNT"
+    untrusted "$MNT/holes" 'served from memory'
+    untrusted "$MNT/unwritten" 'served from memory'
+    umount "$MNT"
+    filesystem ext4 data=journal 2>/dev/null </dev/null
+    untrusted "$MNT" 'O_DIRECT'
+    mount_new -t tmpfs none
+    untrusted "$MNT" 'tmpfs'
+}
+
+@test "much foreign I/O is not trusted" {
+    known_disk 64
+    tune overhead_us=1000
+    start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
+    probe latency "$DEVICE" --time 200ms
+    [ "$status" = 3 ]
+    is '.verdict | test("foreign I/O")'
+}
+
+@test "latency finds an injected tail, and with --rate counts from when a request was due" {
+    known_disk 64
+    tune overhead_us=1000 slow_every=25 slow_us=60000
+    probe latency "$DEVICE" --time 1s
+    is '.summary | .p50_us > 1000 and .p50_us < 20000 and .p99_us > 58000 and .min_us >= 1000 and .max_us >= .p999_us'
+    # Each slow request now delays the 12 that fall due meanwhile.
+    probe latency "$DEVICE" --time 1s --rate 200
+    is '.summary.p90_us > 25000 and .rows[0].ops <= 201'
+}
+
+@test "latency --write makes each write stable" {
+    private_disk 64M
+    filesystem ext4
+    probe latency "$MNT" --write --size 4M --time 100ms
+    is '.trusted and (.rows[0] | .step == "write-4k" and .device_flushes >= .ops and .device_bytes >= .bytes)'
+}
+
+fails_with() {
+    run "$DMON" probe "${@:2}"
+    [ "$status" = 1 ]
+    has "$(tail -n 1 <<<"$output")" "^dmon: .*$1"
+}
+
+@test "what cannot work is a clear error, and nothing is left or written" {
+    private_disk 32M
+    filesystem ext4
+    echo short >"$MNT/short"
+    mkfifo "$MNT/fifo"
+    for name in seqwrite metadata "latency --write"; do
+        # shellcheck disable=SC2086
+        fails_with 'never writes to an existing file or device' $name "$MNT/short"
+        # shellcheck disable=SC2086
+        fails_with 'never writes to an existing file or device' $name "$DEVICE"
+    done
+    for name in seqread latency overhead layers readahead queue ""; do
+        fails_with 'shorter than a block' ${name:+"$name"} "$MNT/short" --time 5ms
+    done
+    fails_with 'too little free space' seqread "$MNT" --size 1G
+    fails_with 'no directory, file or block device' seqread "$MNT/fifo"
+    fails_with 'No such file' seqread "$MNT/missing"
+    mount -o remount,ro "$MNT"
+    fails_with 'Read-only file system' seqread "$MNT"
+    [ "$(cat "$MNT/short")" = short ]
+    [ "$(find "$MNT" -mindepth 1 | wc -l)" = 3 ]
+}
+
+@test "I/O errors midway leave the finished rows" {
+    known_disk 64
+    tune overhead_us=1000
+    start "$DMON" probe seqread "$DEVICE" --time 300ms --json >out 2>err
+    eventually sh -c "[ \$(awk '{ print \$3 - \$1 }' /sys/block/$NAME/stat) -gt 10 ]"
+    tune fail=1
+    status=0
+    wait "$PID" || status=$?
+    [ "$status" = 1 ]
+    file_has err 'failed on .*Input/output error'
+    is '.trusted == false and .rows[0].step == "read-512" and (.rows | length) < 12' out
+}
+
+@test "a disk that fills midway leaves the finished rows and no file" {
+    private_disk 64M
+    filesystem ext4
+    start "$DMON" probe metadata "$MNT" --time 400ms --size 4M --json >out 2>err
+    eventually sh -c "[ \$(awk '{ print \$5 }' /sys/block/$NAME/stat) -gt $(($(counter 5) + 5)) ]"
+    kill -STOP "$(pgrep -P "$PID")"
+    mkdir "$MNT/ballast"
+    head -c 100M /dev/zero >"$MNT/ballast/data" 2>/dev/null || true
+    seq 20000 | (cd "$MNT/ballast" && xargs touch 2>/dev/null) || true
+    kill -CONT "$(pgrep -P "$PID")"
+    status=0
+    wait "$PID" || status=$?
+    [ "$status" = 1 ]
+    file_has err 'No space left'
+    [ -z "$(find "$MNT" -name '.dmon*')" ]
+}
+
+has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output=used "$MNT" | tail -n 1)" -lt 1000 ]; }
+
+@test "scratch data is gone after Ctrl-C and after kill -9" {
+    private_disk 128M
+    filesystem ext4
+    for signal in INT KILL; do
+        for name in seqread metadata; do
+            start "$DMON" probe $name "$MNT" --time 10s --size 16M >/dev/null 2>&1
+            eventually sh -c "[ \$(df --output=used $MNT | tail -n 1) -gt 1000 ]"
+            kill -$signal "$PID"
+            eventually is_gone "$PID"
+            eventually has_nothing
+        done
+    done
+}
+
+@test "under a hung disk the log goes on, and Ctrl-C returns" {
+    known_disk 64
+    start "$DMON" probe latency "$DEVICE" --time 60s --log log.csv -I 100ms >out 2>err
+    eventually grep -q 'probe: latency started' log.csv
+    worker=$(pgrep -P "$PID" -x dmon-probe)
+    tune hang=1
+    eventually grep -q "$NAME,.*,stalled," log.csv
+    kill -INT "$PID"
+    eventually is_gone "$PID"
+    file_has err 'was cancelled'
+    file_has log.csv 'probe: latency failed'
+    tune hang=0
+    eventually is_gone "$worker"
+}
+
+@test "the CSV stands alone, and --compare sets a new run beside it" {
+    known_disk 64
+    tune overhead_us=2000
+    "$DMON" probe latency "$DEVICE" --time 200ms --csv --log log.csv >old.csv
+    has "$(head -n 1 old.csv)" '^time,probe,target,device,step,mode,depth,trusted,spread_pct,.*,min_us,p90_us,p999_us,max_us,kernel'
+    file_has log.csv 'probe: latency ended on .*Half of the random reads'
+    tune overhead_us=40000
+    run "$DMON" probe latency "$DEVICE" --time 200ms --compare old.csv --size 8M
+    has "$output" 'read-4k +[0-9.]+ kB/s, was [0-9.]+ .B/s'
+    has "$output" 'the set-up differs: working_set_bytes'
+    probe latency "$DEVICE" --time 200ms --compare old.csv
+    is '.rows[0].was_ops_s > 3 * .rows[0].ops_s and .was.min_us >= 2000'
+    run "$DMON" probe queue "$DEVICE" --compare old.csv
+    [ "$status" = 1 ]
+    has "$output" "CSV of the probe 'latency', not of 'queue'"
+}
+
+@test "a change inside the spread is noise" {
+    known_disk 16
+    tune overhead_us=5000
+    printf 'probe,step,ops_s,spread_pct\nseqread,read-4k,190,95\nseqread,read-8k,2,1\nseqread,read-16k,1000000,1\n' >old.csv
+    probe seqread "$DEVICE" --block 4k,8k,16k --time 300ms --compare old.csv
+    is '[.rows[].change] | .[0] == "noise" and .[1] == "faster" and .[2] != "faster"'
+}

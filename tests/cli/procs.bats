@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# Who is using the disk, without tracing.
+load ../rig/rig
+bats_require_minimum_version 1.5.0
+
+@test "a direct reader is named with its disk, its rate and its wait" {
+    known_disk 256
+    filesystem ext4
+    cold_file "$MNT/file" 64
+    tune overhead_us=20000
+    start dd if="$MNT/file" of=/dev/null bs=64k iflag=direct status=none </dev/null &>/dev/null
+    run "$DMON" --view procs --json -n 3 -I 400ms --top --log log.csv
+    is -s "map(select(.pid == $PID)) | length == 3 and any(.waiting_on == \"a read\") and (last | .command == \"dd\" and
+        .user == \"root\" and (.device | test(\"$NAME\")) and (.read_kib_s | near(2800; 0.5)) and .app_read_kib_s > 0 and .write_kib_s == 0)"
+    file_has log.csv "dd\[$PID\] r=[0-9.]+ w=0"
+}
+
+@test "a throttled writer is shown as such" {
+    known_disk 256
+    filesystem ext4
+    bdi=/sys/class/bdi/$(cat "/sys/block/$NAME/dev")
+    echo 1 >"$bdi/strict_limit"
+    echo 4000000 >"$bdi/max_bytes"
+    tune kib_s=2048
+    start dd if=/dev/zero of="$MNT/file" bs=64k count=3000 status=none
+    eventually sh -c "'$DMON' --view procs --csv -n 1 -I 100ms | grep ',$PID,.*throttled for dirty data'"
+}
+
+@test "a reaped child is no burst of its parent" {
+    private_disk 64M
+    mkfifo go
+    start bash -c "read -r <go; dd if=$DEVICE of=/dev/null bs=1M iflag=direct status=none; read -r <go; :"
+    parent=$PID
+    start "$DMON" --view procs --json --all -I 100ms >out
+    eventually grep -q "\"pid\":$parent," out
+    echo >go
+    eventually sh -c "grep -q '^read_bytes: 6' /proc/$parent/io"
+    seen=$(grep -c "\"pid\":$parent," out)
+    eventually sh -c "[ \$(grep -c '\"pid\":$parent,' out) -gt $((seen + 2)) ]"
+    kill "$PID"
+    wait "$PID"
+    is -s "map(select(.pid == $parent)) | all(.read_kib_s < 2000 and .app_read_kib_s < 2000)" out
+}
+
+@test "a name with a newline, an escape, a formula or invalid UTF-8 stays text" {
+    name=$'=a\n\e[1m\xff;b'
+    cp "$(command -v dd)" "$name"
+    start "./$name" if=/dev/zero of=/dev/null bs=1 status=none
+    run --separate-stderr "$DMON" --view procs --json -n 1 -I 200ms
+    is -s "map(select(.pid == $PID)) | length == 1 and (.[0].command | test(\"^=a[ -~]*;b$\"))"
+    run --separate-stderr "$DMON" --view procs --csv -n 1 -I 200ms
+    has "$output" ",$PID,[^,]*,'=a[ -~]*;b,"
+}
+
+@test "for an ordinary user, others' figures are unknown and not 0" {
+    as_nobody
+    start dd if=/dev/zero of=/dev/null bs=1 status=none
+    run --separate-stderr "${NOBODY[@]}" --view procs --json -n 1 -I 200ms
+    is -s "map(select(.pid == $PID))[0] | .command == \"dd\" and .app_read_kib_s == null and .read_kib_s == null"
+    # shellcheck disable=SC2154 # run sets it
+    has "$stderr" 'run as root'
+}
+
+@test "under hidepid it works, and says that there is more" {
+    as_nobody
+    run --separate-stderr unshare -m sh -c 'mount -t proc -o hidepid=2 proc /proc && exec "$@"' - "${NOBODY[@]}" --view procs --all --json -n 1 -I 100ms
+    [ "$status" = 0 ]
+    is -s 'length > 0 and all(.user == "nobody")'
+    has "$stderr" 'run as root'
+}
+
+@test "a killed scanner is started again" {
+    start "$DMON" --view procs --all --csv -I 100ms >out 2>/dev/null
+    eventually pgrep -P "$PID" -x dmon-scan
+    kill -9 "$(pgrep -P "$PID" -x dmon-scan)"
+    start sleep 60
+    eventually grep -q ",$PID,[^,]*,sleep," out
+}

@@ -1,0 +1,240 @@
+#!/usr/bin/env bats
+# The live screen, in tmux.
+load ../rig/rig
+
+open() {
+    terminal "${WIDTH:-80}" "${HEIGHT:-24}"
+    enter "$*; echo status \$?"
+    shows 'dmon .*\[[1-4] '
+}
+dmon_pid() { pgrep -x dmon -P "$(tmux -S "$WORK/tmux" display -p '#{pane_pid}')"; }
+quit() { keys q && shows '^status 0'; }
+
+# mouse BUTTON X Y: a press, as the terminal type of tmux reports one.
+mouse() {
+    if infocmp -1 "$(tmux -S "$WORK/tmux" show -gv default-terminal)" | grep -q 'kmous=.E\[<'; then
+        printf '\e[<%d;%d;%dM' "$@"
+    else
+        printf '\e[M%b' "$(printf '\\%03o' $(($1 + 32)) $(($2 + 32)) $(($3 + 32)))"
+    fi
+}
+
+# A machine of its own under --sysroot, with so many disks.
+fake_disks() {
+    mkdir -p root/proc
+    seq "$1" | awk '{ print 8, $1, "disk" $1 "x", 1, 0, 8, 1, 0, 0, 0, 0, $1 % 5, 1, 1 }' >root/proc/diskstats
+}
+
+@test "gstat's columns, total, the cache line and the graphs fit 80x24" {
+    private_disk 16M
+    open "$DMON" -I 100ms "$NAME"
+    shows '^ L\(q\)  ops/s    r/s   kBps   ms/r    w/s   kBps   ms/w  %busy Name'
+    shows "^    0      0      0      0      -      0      0      -    0.0 $NAME"
+    shows ' total$'
+    shows '^ cache [0-9.]+[kMG] +dirty .* of .*refault .*I/O wait'
+    shows "$NAME kB/s, peak .*ms/op"
+    tmux -S "$WORK/tmux" resize-window -x 140 -y 40
+    shows 'avgq .*ms/op .*ahead'
+    keys Enter
+    shows 'size +16 MB'
+    shows 'scheduler '
+    shows 'read-ahead +[0-9.]+ [kM]B'
+    keys Escape
+    hides 'scheduler '
+    quit
+}
+
+@test "keys filter, sort and add columns at once, whatever the interval" {
+    fake_disks 12
+    WIDTH=120 open "$DMON" --sysroot root -I 1h
+    keys f 'disk1.x' Enter
+    shows 'filter disk1.x'
+    hides 'disk9x'
+    keys f '(' Enter
+    shows 'not an extended regex'
+    keys F
+    shows 'disk9x'
+    keys + && shows '^    4 .* disk4x'
+    eventually sh -c "tmux -S $WORK/tmux capture-pane -p | sed -n 4p | grep disk4x"
+    keys r
+    eventually sh -c "tmux -S $WORK/tmux capture-pane -p | sed -n 4p | grep disk5x"
+    keys a && hides 'disk5x'
+    keys s && shows 'kB/r'
+    keys o && shows 'ms/o '
+    keys s d && shows 'ms/d'
+    keys '<' && shows 'dT 1800.000s'
+    keys '?' && shows 'write a mark into the log'
+    keys Escape && hides 'write a mark'
+    keys Tab && shows '\[2 Cache\]'
+    quit
+}
+
+@test "it scrolls through a thousand devices, by keys and by mouse" {
+    fake_disks 1000
+    open "$DMON" --sysroot root -I 1h
+    keys End && shows ' disk1000x'
+    keys Up && shows 'disk1000x \(1000 of 1001\)'
+    keys Home j j PageDown && shows 'disk1[0-9]x \(1[0-9] of 1001\)'
+    keys Home && shows 'disk1x \(1 of'
+    keys -l "$(mouse 0 10 7)" && shows 'disk4x \(4 of'
+    keys -l "$(mouse 65 10 7)" && shows 'disk7x \(7 of'
+    keys -l "$(mouse 0 19 1)" && shows '\[2 Cache\]'
+    quit
+}
+
+@test "every view survives every size down to 1x1" {
+    open "$DMON" -I 20ms --all
+    for size in 1x1 2x2 80x1 1x24 10x3 20x5 39x9 200x60; do
+        tmux -S "$WORK/tmux" resize-window -x "${size%x*}" -y "${size#*x}"
+        for key in Enter 2 3 Enter 4 '?' 1 f Enter; do
+            keys "$key"
+            sleep 0.02
+        done
+    done
+    shows '\[1 Disks\]'
+    quit
+}
+
+@test "the terminal is restored after q, Ctrl-C, SIGTERM, a crash and Ctrl-Z" {
+    terminal 80 24
+    enter 'ulimit -c 0; stty -g >before'
+    for ending in q C-c TERM ABRT C-z; do
+        enter "clear; $DMON; stty -g >after-$ending"
+        shows '1 Disks'
+        case $ending in
+        TERM | ABRT) kill -"$ending" "$(dmon_pid)" ;;
+        *) keys "$ending" ;;
+        esac
+        eventually cmp before "after-$ending"
+        hides '1 Disks'
+        [ "$(tmux -S "$WORK/tmux" display -p '#{alternate_on} #{cursor_flag} #{mouse_any_flag}')" = "0 1 0" ]
+    done
+    enter fg
+    shows '1 Disks'
+    keys 2 && shows '\[2 Cache\]'
+    keys q && hides '2 Cache'
+}
+
+@test "NO_COLOR, vt100 and the C locale are honoured" {
+    open NO_COLOR=1 LC_ALL=C "$DMON" -I 50ms --view cache
+    shows '^ memory .*\.\.\.'
+    lacks "$(screen -e)" $'\e\\[(3[0-7]|38;)'
+    [ -z "$(screen | LC_ALL=C tr -d '\n -~')" ]
+    keys q
+    enter "clear; TERM=vt100 $DMON -I 50ms"
+    shows 'L\(q\) .*%busy Name'
+    keys q
+    enter "clear; TERM=dumb $DMON"
+    shows "cannot draw on a terminal of type 'dumb'"
+}
+
+@test "l and m write a log with a mark; Space and Left look back while it goes on" {
+    open "$DMON" -I 50ms
+    keys m && shows 'no log to mark'
+    keys l my.csv Enter && shows 'log my.csv'
+    keys m 'one; two' Enter
+    eventually grep -q 'mark: one, two' my.csv
+    keys Space && shows 'paused at'
+    before=$(wc -l <my.csv)
+    eventually sh -c "[ \$(wc -l <my.csv) -gt $((before + 6)) ]"
+    keys -N 100 Left && shows 'history begins here'
+    keys Space && hides 'paused at'
+    keys l && hides 'log my.csv'
+    quit
+    "$DMON" replay my.csv --csv | cmp - my.csv
+}
+
+@test "P and Enter load the chosen disk, and it is all in the log" {
+    private_disk 64M
+    filesystem ext4
+    open "$DMON" -I 200ms --log log.csv "$NAME"
+    keys P && shows "Target: $MNT"
+    keys Enter && shows '^   512 +[0-9]+'
+    shows "^ +[0-9]+ +[1-9][0-9]+ .* $NAME"
+    keys Escape && shows 'cancelled'
+    quit
+    file_has log.csv "probe: seqread started on $MNT"
+    file_has log.csv 'probe: seqread failed .*cancelled'
+}
+
+@test "with the disk hung under a probe the row is stalled, the log goes on, and q returns" {
+    known_disk 64
+    open "$DMON" -I 200ms --log log.csv "$NAME"
+    keys P && shows "Target: $DEVICE"
+    shows 'opened read-only'
+    keys Down Enter && shows 'latency on .*read-4k'
+    tune hang=1
+    shows "$NAME +stalled"
+    shows "! $NAME stalled for"
+    eventually grep -q ',stalled,' log.csv
+    quit
+}
+
+@test "a full log disk is said on the screen" {
+    mount_new -t tmpfs -o size=4k none
+    open "$DMON" -I 20ms --log "$MNT/log.csv"
+    shows 'cannot write .*No space'
+}
+
+@test "a terminal that takes nothing does not stop the log, and a lost one ends dmon" {
+    open "$DMON" -I 10ms --log log.csv --view cache
+    pid=$(dmon_pid)
+    keys C-s
+    before=$(wc -l <log.csv)
+    eventually sh -c "[ \$(wc -l <log.csv) -gt $((before + 100)) ]"
+    tmux -S "$WORK/tmux" kill-server
+    eventually is_gone "$pid"
+    "$DMON" replay log.csv --csv | cmp - log.csv
+}
+
+@test "the Processes view leads from a disk to its process and on to the file" {
+    known_disk 128
+    filesystem ext4
+    cold_file "$MNT/data" 64
+    tune overhead_us=20000
+    start dd if="$MNT/data" of=/dev/null bs=16k iflag=direct status=none </dev/null &>/dev/null
+    open "$DMON" -I 200ms "$NAME"
+    keys Enter && shows "$PID dd .*$NAME"
+    keys 3 f '^dd$' Enter && shows "$PID root +dd +[0-9]+ .*$NAME.* a read"
+    keys Enter && shows '^ r +[0-9.]+[kM] +64M +[0-9.]+ +0.0 .*/data'
+    keys 2 && shows 'programs .*active .*inactive .*dirty'
+    shows 'writers are held from'
+    shows 'dirtied.*written'
+    shows '100.0 .*\[[0-9]+\] '
+    quit
+}
+
+@test "as nobody the views say what is unknown, and t says what is missing" {
+    as_nobody
+    open "${NOBODY[*]}" -I 200ms --view procs
+    shows 'run as root to see'
+    keys 2 && shows 'root sees them all'
+    keys t && shows 'cannot trace: it needs root'
+    quit
+}
+
+@test "t adds the traced columns, and the details draw the requests" {
+    private_disk 16M
+    open "$DMON" -I 200ms "$NAME"
+    keys t && shows 'p99 .*%hit'
+    dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
+    keys Enter && shows 'Histogram .*Heat map'
+    shows '< *[0-9.]+ [um]s +[0-9]+ '
+    keys t && hides 'Histogram'
+    [ -z "$(grep -l '^prog_id' "/proc/$(dmon_pid)"/fdinfo/*)" ]
+    quit
+}
+
+@test "a scan that is stuck on a hung disk is shown as stale, and q still returns" {
+    known_disk 16
+    # The scan opens the files that processes hold, and through this overlay an open reaches the disk.
+    mkdir empty
+    mount_new -t overlay -o "lowerdir=$SERVER:$WORK/empty" none
+    start sh -c "exec sleep 600 <$MNT/disk"
+    eventually grep -q sleep "/proc/$PID/comm"
+    tune hang=1
+    open "$DMON" -I 100ms --view cache
+    shows 'most cache \(stale\)'
+    keys 3 && shows 'stale: the scan has been stuck'
+    quit
+}
