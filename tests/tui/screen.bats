@@ -76,9 +76,9 @@ fake_disks() {
     keys Up && shows 'disk1000x \(1000 of 1001\)'
     keys Home j j PageDown && shows 'disk1[0-9]x \(1[0-9] of 1001\)'
     keys Home && shows 'disk1x \(1 of'
-    keys -l "$(mouse 0 10 7)" && shows 'disk4x \(4 of'
+    keys -l "$(mouse 0 10 7)$(mouse 3 10 7)" && shows 'disk4x \(4 of'
     keys -l "$(mouse 65 10 7)" && shows 'disk7x \(7 of'
-    keys -l "$(mouse 0 19 1)" && shows '\[2 Cache\]'
+    keys -l "$(mouse 0 19 1)$(mouse 3 19 1)" && shows '\[2 Cache\]'
     quit
 }
 
