@@ -48,8 +48,7 @@ static bool add_counting_devices(struct witness *witness, const char *device)
     for (char name[DEVICE_NAME_MAX]; text_next_word(&names, ' ', name, sizeof name);)
         add_device(witness, name);
     buf_free(&parents);
-    return readable && (by_paths || type == TYPE_RAM ||
-                        sysfs_number(witness->root, disk, "queue/iostats") != 0);
+    return readable && (by_paths || !stack_counters_are_off(witness->root, disk));
 }
 
 void witness_init(struct witness *witness, const struct target *target)

@@ -25,6 +25,7 @@ sums_to() {
 
 @test "every group of programs runs, and none stays after kill -9" {
     need_root
+    bpftool prog show >/dev/null || skip "needs bpftool"
     start "$DMON" --trace --csv -I 100ms >out 2>err
     eventually grep -q ,total, out
     [ ! -s err ]
@@ -32,7 +33,6 @@ sums_to() {
     [ -n "$ids" ]
     kill -9 "$PID"
     for id in $ids; do eventually sh -c "! bpftool prog show id $id"; done
-    bpftool prog show >/dev/null
 }
 
 @test "slow requests appear in the p99 and not in the p50" {

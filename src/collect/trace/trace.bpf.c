@@ -186,7 +186,7 @@ INLINE struct call call_of(struct task_struct *task)
     if (task->flags & TASK_IO_WORKER) /* its registers are a copy of its creator's */
         return (struct call){__NR_io_uring_enter, 0, 0};
 #if defined(__TARGET_ARCH_x86)
-    return (struct call){registers->orig_ax, registers->dx, registers->r10};
+    return (struct call){(long)registers->orig_ax, registers->dx, registers->r10};
 #else
     return (struct call){registers->syscallno, registers->regs[2], registers->regs[3]};
 #endif
@@ -422,10 +422,10 @@ int pauses_writer(const __u64 *arguments)
      */
     long jiffies = 0;
     if (settings.pause_argument == 10) {
-        jiffies = arguments[10];
+        jiffies = (long)arguments[10];
         asm volatile("" : "+r"(jiffies));
     } else if (settings.pause_argument == 6) {
-        jiffies = arguments[6];
+        jiffies = (long)arguments[6];
     }
     add_pause(jiffies);
     return 0;
