@@ -4,6 +4,8 @@
 #include "util/place.h"
 
 #define CLOSING_PATIENCE_NS (500 * NS_PER_MS)
+/* Until the first answer nobody knows whether the file can be written at all. */
+#define FIRST_PATIENCE_NS (5 * NS_PER_S)
 
 /* It answers each text with an error, which is empty on success. */
 static void serve(void *argument)
@@ -13,8 +15,7 @@ static void serve(void *argument)
     while (parent_receive(&text)) {
         struct error error = {.text = ""};
         output_replace(exporter->path, &text, MODE_PUBLIC, &error);
-        if (!parent_send(&error, sizeof error))
-            break;
+        (void)parent_send(&error, sizeof error); /* a parent that has left may have sent more */
     }
     buf_free(&text);
 }
@@ -33,6 +34,12 @@ void exporter_publish(struct exporter *exporter)
     exporter->busy = true;
 }
 
+static void give_up(struct exporter *exporter, const char *reason)
+{
+    error_set(&exporter->failure, 0, false, "cannot write %s: %s", exporter->path, reason);
+    exporter->failing = true;
+}
+
 static void hear(struct exporter *exporter, bool alive)
 {
     struct buf message = {0};
@@ -45,6 +52,8 @@ static void hear(struct exporter *exporter, bool alive)
     buf_free(&message);
     if (!alive) { /* killed: the next text starts another */
         worker_release(&exporter->worker);
+        if (exporter->busy)
+            give_up(exporter, "its writer was killed");
         exporter->busy = false;
     }
     if (exporter->waiting && !exporter->busy)
@@ -65,9 +74,15 @@ void exporter_watch(struct exporter *exporter, struct poller *poller)
 
 bool exporter_close(struct exporter *exporter, struct error *error)
 {
-    const int64_t deadline_ns = clock_now_ns() + CLOSING_PATIENCE_NS;
+    const int64_t deadline_ns =
+        clock_now_ns() + (exporter->ever_written ? CLOSING_PATIENCE_NS : FIRST_PATIENCE_NS);
     while (exporter->busy && clock_now_ns() < deadline_ns)
         hear(exporter, worker_wait(&exporter->worker, deadline_ns));
+    /* A late worker finishes what it was handed, so the last sample still gets there. */
+    if (exporter->waiting)
+        worker_send(&exporter->worker, exporter->text.bytes, exporter->text.length, NULL, 0);
+    if (exporter->busy && !exporter->ever_written)
+        give_up(exporter, "its disk does not answer; choose a file on another, or under /run");
     const bool failed = exporter->failing;
     if (failed)
         *error = exporter->failure;

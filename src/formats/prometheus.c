@@ -84,8 +84,8 @@ static void add_heading(struct buf *out, const char *name, const char *type, con
     buf_printf(out, "# HELP dmon_%s %s\n# TYPE dmon_%s %s\n", name, help, name, type);
 }
 
-/* `labels` is names and values in turn, then NULL. A label's value is escaped as a JSON string is.
- */
+/* `labels` is names and values in turn, then NULL. json_add_text makes control characters and
+ * broken UTF-8 visible and escapes only quotes and backslashes, which is what a label needs. */
 static void add_sample(struct buf *out, const char *name, const char *const *labels, double value)
 {
     buf_add_text(out, "dmon_");
@@ -157,8 +157,7 @@ void prometheus_add_devices(struct buf *out, const struct prometheus_totals *tot
 static void add_histogram(struct buf *out, const char *device, const char *op,
                           const struct histogram *times)
 {
-    /* Bounds on the buckets' own edges, so the counts are exact: each power of two from 16 us to 69
-     * s. */
+    /* Each power of two from 16 us to 69 s: on the buckets' own edges, so the counts are exact. */
     uint64_t below = 0;
     for (uint32_t bucket = 0; bucket_floor_ns(bucket) <= UINT64_C(1) << 36;
          below += times->buckets[bucket++])
