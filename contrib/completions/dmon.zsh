@@ -12,6 +12,14 @@ if ((CURRENT > 2)) && [[ $words[2] != -* && -n ${(M)lines:#$words[2]$'\t'*} ]]; 
     ((CURRENT--))
 fi
 
+local -i dashes=${words[(i)--]}
+if [[ $command == run ]] && ((dashes < CURRENT)); then
+    shift $dashes words
+    ((CURRENT -= dashes))
+    _normal
+    return
+fi
+
 for line in $lines; do
     fields=("${(@ps:\t:)line}")
     if [[ $fields[1] != -* ]]; then
@@ -40,6 +48,6 @@ _dmon_target() {
 
 case $command in
 '' | probe) _arguments -s -S $specs '*: :_dmon_target' ;;
-run) _arguments -s -S -A '-*' $specs '*:: :_normal' ;;
+run) _arguments -s $specs '(-)1:command:_command_names -e' '*:file:_files' ;;
 *) _arguments -s -S $specs '*:file:_files' ;;
 esac
