@@ -16,7 +16,9 @@ struct item {
     char disk[DEVICE_NAME_MAX]; /* itself, unless it is a partition */
     uint64_t completions;
     uint32_t major, minor;
-    bool has_stack, has_label, has_read_ahead, has_iostats, was_moving;
+    bool has_stack, has_label, has_read_ahead, has_iostats, was_read, was_moving;
+    bool has_members;    /* now or earlier; they can change with no event */
+    bool had_iostats_on; /* so a 0 there is someone's choice, and no default */
 };
 
 static void release_item(void *record)
@@ -46,6 +48,7 @@ void inventory_close(struct inventory *inventory)
     registry_clear(&inventory->devices);
     hotplug_close(&inventory->hotplug);
     mounts_free(&inventory->mounts);
+    buf_free(&inventory->parents);
     io_close(&inventory->mounts_watch);
 }
 
@@ -54,7 +57,7 @@ static void forget_stacks(struct inventory *inventory)
 {
     for (size_t i = 0; i < inventory->devices.count; i++) {
         struct item *item = registry_at(&inventory->devices, i);
-        if (item->info.parents != NULL && item->info.type != TYPE_PART)
+        if (item->has_members)
             item->has_stack = false;
     }
 }
@@ -98,15 +101,16 @@ static void set_text(char **slot, const char *text)
     }
 }
 
-static void read_stack(const struct inventory *inventory, struct item *item, const char *name)
+static void read_stack(struct inventory *inventory, struct item *item, const char *name)
 {
-    struct buf parents = {0};
-    item->info.type = stack_describe(inventory->root, name, &parents);
-    set_text(&item->info.parents, buf_text(&parents));
-    text_copy(item->disk, sizeof item->disk, item->info.type == TYPE_PART ? parents.bytes : name);
+    inventory->parents.length = 0;
+    item->info.type = stack_describe(inventory->root, name, &inventory->parents);
+    const char *parents = buf_text(&inventory->parents);
+    set_text(&item->info.parents, parents);
+    text_copy(item->disk, sizeof item->disk, item->info.type == TYPE_PART ? parents : name);
     item->info.empty = sysfs_number(inventory->root, name, "size") == 0;
+    item->has_members |= item->info.type != TYPE_PART && parents[0] != '\0';
     item->has_stack = true;
-    buf_free(&parents);
 }
 
 static void read_label(struct inventory *inventory, struct item *item, const char *name)
@@ -126,22 +130,28 @@ static void read_label(struct inventory *inventory, struct item *item, const cha
     item->has_label = true;
 }
 
+static void read_iostats(const struct inventory *inventory, struct item *item)
+{
+    const double setting = sysfs_number(inventory->root, item->disk, "queue/iostats");
+    item->had_iostats_on |= setting > 0 && item->info.type != TYPE_RAM;
+    item->info.uncounted =
+        setting == 0 && !item->info.empty &&
+        (item->had_iostats_on || stack_counters_are_off(inventory->root, item->disk));
+    item->has_iostats = true;
+}
+
 static void read_settings(const struct inventory *inventory, struct item *item,
                           const struct counters *counters, uint32_t needs)
 {
     const uint64_t completions = counters->op[OP_READ].requests + counters->op[OP_WRITE].requests;
     const bool moving = completions != item->completions;
     /* Counters that stop may have been frozen. The queue's attributes are left alone while requests
-     * are in flight, when a hang could hold their lock. zram counts whatever iostats says. */
+     * are in flight, when a hang could hold their lock. */
     item->has_iostats &= moving || !item->was_moving;
-    if (moving && item->has_iostats)
+    if (!item->has_iostats && counters->in_flight == 0)
+        read_iostats(inventory, item);
+    if (moving && item->was_read)
         item->info.uncounted = false;
-    if (!item->has_iostats && counters->in_flight == 0) {
-        const bool obeys = item->info.type != TYPE_RAM && !item->info.empty;
-        item->info.uncounted =
-            obeys && sysfs_number(inventory->root, item->disk, "queue/iostats") == 0;
-        item->has_iostats = true;
-    }
     if ((needs & NEED_READ_AHEAD) != 0 && (moving || !item->has_read_ahead)) {
         item->info.read_ahead_kib = sysfs_number(inventory->root, item->disk, "bdi/read_ahead_kb");
         if (!known(item->info.read_ahead_kib) && counters->in_flight == 0)
@@ -149,9 +159,11 @@ static void read_settings(const struct inventory *inventory, struct item *item,
                 sysfs_number(inventory->root, item->disk, "queue/read_ahead_kb");
         item->has_read_ahead = true;
     }
-    item->info.empty &= !moving || sysfs_number(inventory->root, registry_name(item), "size") == 0;
+    if (item->info.empty && moving)
+        item->info.empty = sysfs_number(inventory->root, registry_name(item), "size") == 0;
     item->completions = completions;
     item->was_moving = moving;
+    item->was_read = true;
 }
 
 static void advance_rota(struct inventory *inventory, int64_t now_ns)
@@ -165,6 +177,7 @@ static void advance_rota(struct inventory *inventory, int64_t now_ns)
         struct item *item =
             registry_at(&inventory->devices, inventory->rota_next++ % inventory->devices.count);
         item->has_read_ahead = item->has_iostats = false;
+        item->has_stack &= !item->has_members;
         /* With no events, as in a container, this is how a change is ever seen. */
         if (hotplug_fd(&inventory->hotplug) < 0)
             item->has_stack = item->has_label = false;
@@ -183,6 +196,10 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
                         const struct interest *interest)
 {
     advance_rota(inventory, snapshot->steady_ns);
+    /* An NVMe path is hidden, so it comes and goes without any event. */
+    if (snapshot->count != inventory->last_count)
+        forget_stacks(inventory);
+    inventory->last_count = snapshot->count;
     for (size_t i = 0; i < snapshot->count; i++) {
         struct reading *reading = &snapshot->readings[i];
         reading->wanted = interest->all || (interest->selection != NULL &&

@@ -5,6 +5,7 @@
 #include "collect/identity.h"
 #include "collect/mounts.h"
 #include "model/selection.h"
+#include "util/buf.h"
 
 struct inventory {
     const struct sysroot *root;
@@ -16,6 +17,8 @@ struct inventory {
     double rota_due; /* how many devices' settings are due to be read again */
     size_t rota_next;
     int64_t last_ns;
+    size_t last_count;
+    struct buf parents; /* kept, so that reading a stack again allocates nothing */
 };
 
 /* Which devices to describe although they are unused, and how fully. */

@@ -137,7 +137,7 @@ static void add_queue_lines(const struct sysroot *root, const char *disk,
                 say_bytes(sysfs_number(root, disk, "queue/logical_block_size")).text,
                 text_or(cache, "write cache unknown"));
     add_line(details, "queue limits", text);
-    if (sysfs_number(root, disk, "queue/iostats") == 0)
+    if (stack_counters_are_off(root, disk))
         add_line(details, "counters", "off: queue/iostats is 0");
 }
 

@@ -1,29 +1,54 @@
 #include "collect/stack.h"
 
+#include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
+#include <unistd.h>
 
+#include "collect/diskstats.h"
 #include "util/io.h"
 #include "util/text.h"
 
-/* In order, so that a log does not depend on the order of a directory. */
+/* In order, so that a log does not depend on the order of a directory. The list begins at `start`.
+ */
+static void insert_sorted(struct buf *names, size_t start, const char *name)
+{
+    char other[DEVICE_NAME_MAX];
+    size_t at = start;
+    for (const char *cursor = buf_text(names) + start;
+         text_next_word(&cursor, ' ', other, sizeof other) && strverscmp(other, name) < 0;)
+        at = (size_t)(cursor - names->bytes);
+    const size_t length = strlen(name);
+    const size_t added = length + (names->length > 0);
+    buf_room(names, added);
+    memmove(names->bytes + at + added, names->bytes + at, names->length - at);
+    memset(names->bytes + at, ' ', added);
+    memcpy(names->bytes + at + (at > 0), name, length);
+    names->length += added;
+}
+
+static bool is_path_of(const char *name, const char *head)
+{
+    char its_head[DEVICE_NAME_MAX];
+    return device_head_of_path(name, its_head) && text_equal(its_head, head);
+}
+
+/* Sampling does this again and again, and opendir would allocate each time. */
 static void list_sorted(const struct sysroot *root, const char *path, const char *head,
                         struct buf *names)
 {
-    struct dirent **entries = NULL;
-    const int count = scandirat(root->fd, path, &entries, NULL, versionsort);
-    for (int i = 0; i < count; i++) {
-        char name[DEVICE_NAME_MAX];
-        char its_head[DEVICE_NAME_MAX];
-        sysfs_device_name(entries[i]->d_name, name);
-        if (name[0] != '.' &&
-            (head == NULL || (device_head_of_path(name, its_head) && text_equal(its_head, head)))) {
-            buf_separate(names, " ");
-            buf_add_text(names, name);
+    struct dirent64 entries[16];
+    const size_t start = names->length;
+    int fd = openat(root->fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (ssize_t got; fd >= 0 && (got = getdents64(fd, entries, sizeof entries)) > 0;)
+        for (ssize_t at = 0; at < got;) {
+            const struct dirent64 *entry = (const void *)((const char *)entries + at);
+            char name[DEVICE_NAME_MAX];
+            sysfs_device_name(entry->d_name, name);
+            if (name[0] != '.' && (head == NULL || is_path_of(name, head)))
+                insert_sorted(names, start, name);
+            at += entry->d_reclen;
         }
-        free(entries[i]);
-    }
-    free(entries);
+    io_close(&fd);
 }
 
 void stack_list(const struct sysroot *root, const char *device, const char *directory,
@@ -80,6 +105,18 @@ enum device_type stack_describe(const struct sysroot *root, const char *device, 
     if (type != TYPE_DISK || parents->length == 0)
         return type;
     return sysfs_has(root, device, "md") ? TYPE_MD : TYPE_OTHER;
+}
+
+/* Older kernels count a stacked device's requests although its iostats says 0, which is the default
+ * there. zram does so on every kernel. */
+bool stack_counters_are_off(const struct sysroot *root, const char *disk)
+{
+    const enum device_type type = device_type_by_name(disk);
+    struct counters counters;
+    if (type == TYPE_RAM || sysfs_number(root, disk, "queue/iostats") != 0)
+        return false;
+    return (type != TYPE_DM && type != TYPE_MD && type != TYPE_OTHER) ||
+           !diskstats_read_one(root, disk, &counters) || counters_all_zero(&counters);
 }
 
 void stack_add_with_parents(const struct sysroot *root, const char *device, struct registry *names)

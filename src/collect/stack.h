@@ -13,6 +13,9 @@ enum device_type stack_describe(const struct sysroot *root, const char *device,
 void stack_add_with_parents(const struct sysroot *root, const char *device, struct registry *names);
 /* The disk if the device is a partition, else the device: the one that has a queue directory. */
 void stack_whole_disk(const struct sysroot *root, const char *device, char disk[DEVICE_NAME_MAX]);
+/* True if queue/iostats keeps a whole disk's counters still. This alone reads the queue's
+ * directory. */
+bool stack_counters_are_off(const struct sysroot *root, const char *disk);
 /* Adds the names in one of the device's directories, such as "holders". */
 void stack_list(const struct sysroot *root, const char *device, const char *directory,
                 struct buf *names);

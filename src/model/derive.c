@@ -21,7 +21,7 @@ struct track {
     enum state state;
     struct delta delta;
     double queue, partitions_queue;
-    bool counted_by_paths;
+    bool counted_by_paths, used_by_paths;
 };
 
 static enum device_type type_of(const struct track *track)
@@ -40,7 +40,7 @@ static void advance(struct track *track, const struct reading *now, bool added)
     track->queue_before = track->state == STATE_OK ? track->queue : 0;
     track->queue = now->counters.counted >= COUNTED_TIMES ? now->counters.in_flight : UNKNOWN;
     track->partitions_queue = 0;
-    track->counted_by_paths = false;
+    track->counted_by_paths = track->used_by_paths = false;
     if (now->info != NULL) {
         const bool has_rates = track->state == STATE_OK && !now->info->uncounted;
         track->delta =
@@ -101,7 +101,10 @@ static void lift_partition(const struct deriver *deriver, const struct track *pa
 static void lift_path(const struct deriver *deriver, const struct track *path)
 {
     struct track *head = head_of(deriver, path);
-    if (head == NULL || head->state != STATE_OK || !counters_all_zero(&head->counters))
+    if (head == NULL)
+        return;
+    head->used_by_paths |= !counters_all_zero(&path->counters);
+    if (head->state != STATE_OK || !counters_all_zero(&head->counters))
         return;
     if (!head->counted_by_paths) {
         head->counted_by_paths = true;
@@ -138,7 +141,8 @@ static void add_device_row(const struct track *track, struct frame *frame)
 {
     const struct reading *reading = track->reading;
     const struct device_info *info = reading->info;
-    const bool unused = counters_all_zero(&reading->counters) && !(track->queue > 0);
+    const bool unused =
+        counters_all_zero(&reading->counters) && !(track->queue > 0) && !track->used_by_paths;
     if (!reading->wanted && (info->empty || unused))
         return;
     struct row *row = frame_add(frame, reading->name, info->type);
