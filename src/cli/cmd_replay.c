@@ -68,7 +68,7 @@ static void play_all(struct replay *replay, struct error *error)
             going = flush(replay, error);
     }
     flush(replay, error->text[0] == '\0' ? error : &later);
-    if (replay->source.warning[0] != '\0')
+    if (error->text[0] == '\0' && replay->source.warning[0] != '\0')
         warn_user("%s", replay->source.warning);
     if (options->prometheus != NULL && error->text[0] == '\0')
         output_replace(options->prometheus, &replay->metrics, MODE_PUBLIC, error);

@@ -6,8 +6,6 @@
 #include "formats/report.h"
 #include "util/place.h"
 
-#define NS_PER_DAY (86400 * NS_PER_S)
-
 struct window {
     int64_t from_ns, to_ns;
     int64_t restart_ns; /* if the file gets this far, --from meant this and not the first day's */
@@ -36,6 +34,13 @@ static struct window window_for(const struct options *options, struct timestamp 
     return (struct window){from.ns, end_after(options->to, from), INT64_MAX};
 }
 
+/* The window is in the file's first offset, but a time without one means what the clock showed,
+ * also after it has changed for the summer. */
+static int64_t as_meant(struct moment bound, struct timestamp time, struct timestamp first)
+{
+    return time.ns + (bound.kind == MOMENT_EXACT ? 0 : time.offset_s - first.offset_s) * NS_PER_S;
+}
+
 static bool summarise(const struct options *options, struct source *source, struct summary *summary,
                       struct error *error)
 {
@@ -48,12 +53,13 @@ static bool summarise(const struct options *options, struct source *source, stru
     if (any && window.to_ns < window.from_ns)
         return fail_usage(error, "--to is before --from");
     for (; next == NEXT_FOUND; next = source_next(source, error)) {
-        if (frame->time.ns >= window.restart_ns) {
+        const int64_t ns = as_meant(options->from, frame->time, first);
+        if (ns >= window.restart_ns) {
             window = (struct window){window.restart_ns, INT64_MAX, INT64_MAX};
             summary_free(summary);
             summary_init(summary, options->html != NULL);
         }
-        if (frame->time.ns < window.from_ns || frame->time.ns > window.to_ns)
+        if (ns < window.from_ns || as_meant(options->to, frame->time, first) > window.to_ns)
             continue;
         selection_fill(&options->selection, (struct arrangement){0}, frame, &rows);
         if (!summary_take(summary, frame, &rows, error))
@@ -64,7 +70,7 @@ static bool summarise(const struct options *options, struct source *source, stru
     if (next == NEXT_END && any && summary->samples == 0)
         warn_user("no sample lies between --from and --to; the file begins at %s",
                   timestamp_plain(first).text);
-    if (source->warning[0] != '\0')
+    if (next == NEXT_END && source->warning[0] != '\0')
         warn_user("%s", source->warning);
     return next == NEXT_END;
 }

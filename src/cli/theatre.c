@@ -3,6 +3,7 @@
 #include "cli/player.h"
 #include "cli/screen.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 /* Keys are looked at after each slice of reading, and the timeline is drawn again now and then. */
 #define SLICE_NS (15 * NS_PER_MS)
@@ -40,6 +41,18 @@ static bool advance(struct theatre *theatre, struct error *error)
     return next != NEXT_FAILED;
 }
 
+/* In a file of many days, a time of day is the one nearest to the sample on the screen. */
+static int64_t resolve_nearby(const struct player *player, struct moment moment)
+{
+    const struct timeline *timeline = &player->timeline;
+    const struct timestamp now = player->shown.frame.time;
+    const int64_t ns = moment_resolve(
+        moment, (struct timestamp){MAX(timeline->first.ns, now.ns - NS_PER_DAY / 2), now.offset_s});
+    const bool too_late =
+        moment.kind == MOMENT_OF_DAY && player->complete && ns > timeline->last.ns;
+    return too_late && ns - NS_PER_DAY >= timeline->first.ns ? ns - NS_PER_DAY : ns;
+}
+
 /* Gives 0 if the target is not known yet. */
 static bool find_target(const struct theatre *theatre, const struct request *request, int64_t *ns,
                         struct error *error)
@@ -60,7 +73,7 @@ static bool find_target(const struct theatre *theatre, const struct request *req
     }
     if (!moment_parse(request->text, &moment))
         return fail(error, "'%s' is no time; write 03:00, or 2026-01-02 03:00.", request->text);
-    *ns = MAX(moment_resolve(moment, timeline->first), 1);
+    *ns = MAX(resolve_nearby(player, moment), 1);
     if (*ns > timeline->last.ns && player->complete)
         return fail(error, "The file runs from %s to %s.", timestamp_plain(timeline->first).text,
                     timestamp_plain(timeline->last).text);
@@ -113,7 +126,7 @@ static void index_some(struct theatre *theatre)
     theatre->screen.dirty |=
         player->complete || clock_now_ns() > theatre->screen.drawn_ns + GROWTH_DRAW_NS;
     if (player->complete && (player->trouble.text[0] != '\0' || player->indexer.warning[0] != '\0'))
-        ui_say(theatre->screen.ui, "%s%s", player->trouble.text, player->indexer.warning);
+        ui_say(theatre->screen.ui, "%s", text_or(player->trouble.text, player->indexer.warning));
     if (theatre->waiting.kind != REQUEST_NONE && !jump(theatre, &theatre->waiting, &error))
         ui_say(theatre->screen.ui, "%s", error.text);
 }

@@ -6,9 +6,10 @@
 
 #include "util/text.h"
 
-#define NS_PER_DAY (86400 * NS_PER_S)
 /* Spreadsheets count days from the end of 1899. */
 #define SERIAL_DAY_OF_1970 25569
+/* Midnight on a day in 2191: nanoseconds since 1970 still fit, with room for sums. */
+#define LAST_SECOND (INT64_C(81000) * 86400)
 
 static void skip_spaces(const char **at)
 {
@@ -151,12 +152,14 @@ static enum date_result take_date(const char **at, enum date_order *order, int64
         date.tm_mday = p[settled != ORDER_DAY_FIRST].value;
         date.tm_mon = p[settled == ORDER_DAY_FIRST].value;
     }
-    if (date.tm_year < 1970 || date.tm_year > 2200)
+    if (date.tm_year < 1970)
         return DATE_INVALID;
     date.tm_year -= 1900;
     const int month = --date.tm_mon;
+    const int year = date.tm_year;
     const time_t seconds = timegm(&date);
-    if (date.tm_mon != month) /* timegm moves a date that does not exist */
+    /* timegm moves a date that does not exist. */
+    if (date.tm_mon != month || date.tm_year != year || seconds >= LAST_SECOND)
         return DATE_INVALID;
     *ns = seconds * NS_PER_S;
     return DATE_WITHOUT_OFFSET;
@@ -176,13 +179,20 @@ static enum date_result parse_count(const char *text, struct timestamp *time)
         time->ns = ((int64_t)whole - SERIAL_DAY_OF_1970) * NS_PER_DAY + ms * NS_PER_MS;
         return DATE_WITHOUT_OFFSET;
     }
-    if (whole >= 100000000 && whole < 7000000000)
+    if (whole >= 100000000 && whole < LAST_SECOND)
         time->ns = (int64_t)whole * NS_PER_S + fraction_ns;
-    else if (whole >= 100000000000 && whole < 7000000000000)
+    else if (whole >= 100000000000 && whole < LAST_SECOND * 1000)
         time->ns = (int64_t)whole * NS_PER_MS;
     else
         return DATE_INVALID;
     return DATE_WITH_OFFSET;
+}
+
+/* Both in UTC and as it is written. */
+static bool is_in_range(struct timestamp time)
+{
+    const int64_t written_ns = time.ns + time.offset_s * NS_PER_S;
+    return MIN(time.ns, written_ns) >= 0 && MAX(time.ns, written_ns) < LAST_SECOND * NS_PER_S;
 }
 
 enum date_result date_parse(const char *text, enum date_order *order, struct timestamp *time)
@@ -201,7 +211,7 @@ enum date_result date_parse(const char *text, enum date_order *order, struct tim
     if (take_offset(&text, &time->offset_s))
         result = DATE_WITH_OFFSET;
     time->ns += clock_ns - time->offset_s * NS_PER_S;
-    return *text == '\0' && time->ns >= 0 ? result : DATE_INVALID;
+    return *text == '\0' && is_in_range(*time) ? result : DATE_INVALID;
 }
 
 bool moment_parse(const char *text, struct moment *moment)

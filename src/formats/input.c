@@ -12,7 +12,7 @@
 #include "util/memory.h"
 #include "util/text.h"
 
-enum { CHUNK = 65536, GZIP_WINDOW = 16 + MAX_WBITS, REPLACEMENT = 0xfffd };
+enum { CHUNK = 65536, TELLING_BYTES = 4, GZIP_WINDOW = 16 + MAX_WBITS, REPLACEMENT = 0xfffd };
 
 void input_adopt(struct input *input, int fd, const char *name)
 {
@@ -45,6 +45,18 @@ static bool read_raw(const struct input *input, struct buf *out, struct error *e
     if (got < 0)
         return fail_errno(error, errno, "cannot read %s", input->name);
     out->length += (size_t)got;
+    return true;
+}
+
+/* A pipe may give fewer bytes at first than it takes to tell the encoding. */
+static bool read_start(const struct input *input, struct buf *out, struct error *error)
+{
+    const size_t start = out->length;
+    for (size_t before = SIZE_MAX; out->length != before && out->length - start < TELLING_BYTES;) {
+        before = out->length;
+        if (!read_raw(input, out, error))
+            return false;
+    }
     return true;
 }
 
@@ -81,12 +93,13 @@ static bool read_unpacked(struct input *input, struct buf *out, struct error *er
 {
     if (input->inflater != NULL)
         return read_inflated(input, out, error);
+    if (input->started)
+        return read_raw(input, out, error);
     const size_t before = out->length;
-    if (!read_raw(input, out, error))
-        return false;
-    const bool packed = !input->started && is_gzip(out->bytes + before, out->length - before);
     input->started = true;
-    if (!packed)
+    if (!read_start(input, out, error))
+        return false;
+    if (!is_gzip(out->bytes + before, out->length - before))
         return true;
     buf_add(&input->packed, out->bytes + before, out->length - before);
     out->length = before;
@@ -172,7 +185,7 @@ int input_open_seekable(const char *path, struct error *error)
 {
     struct input input;
     struct stat status;
-    char start[4];
+    char start[TELLING_BYTES];
     if (!input_open(&input, path, error))
         return -1;
     const bool regular = fstat(input.fd, &status) == 0 && S_ISREG(status.st_mode);

@@ -8,13 +8,15 @@
 #include "formats/source.h"
 #include "util/text.h"
 
+#define GAP_FACTOR 3
+
 struct log_reader {
     struct sheet sheet;
     struct line_position header_at;
     const struct column *bound[MAX_COLUMNS]; /* each cell's column; NULL to ignore it */
     size_t width;
     size_t time_at, device_at;
-    bool has_type, has_interval;
+    int type_at; /* -1 if there is no such column */
     struct column foreign[MAX_COLUMNS];
     size_t foreign_count;
     struct arena foreign_keys;
@@ -22,6 +24,7 @@ struct log_reader {
     bool held; /* the sheet's record belongs to the next frame */
     char time_text[64];
     struct timestamp time, previous_time;
+    double previous_apart_s;
 };
 
 /* A number stays a number if writing it again gives the same text. */
@@ -79,8 +82,12 @@ static bool bind_header(struct source *source, struct error *error)
     log->header_at = sheet->position;
     log->time_at = (size_t)sheet_find(sheet, "time");
     log->device_at = (size_t)sheet_find(sheet, "device");
-    log->has_type = sheet_find(sheet, "type") >= 0;
-    log->has_interval = sheet_find(sheet, "interval_s") >= 0;
+    log->type_at = sheet_find(sheet, "type");
+    if (sheet_find(sheet, "interval_s") < 0)
+        text_format(source->warning, sizeof source->warning,
+                    "%s has no column interval_s, so intervals are guessed from the times, and the "
+                    "first sample counts in no total",
+                    source->lines.input.name);
     return true;
 }
 
@@ -110,6 +117,13 @@ static enum date_result read_time(struct source *source)
     return result;
 }
 
+static void warn_of_line(struct source *source, const char *text)
+{
+    const struct log_reader *log = source->reader;
+    text_format(source->warning, sizeof source->warning, "%s:%" PRIu64 ": %s",
+                source->lines.input.name, log->sheet.position.number, text);
+}
+
 static bool is_torn(struct source *source)
 {
     const struct log_reader *log = source->reader;
@@ -120,10 +134,8 @@ static bool is_torn(struct source *source)
     /* An editor may drop the last newline, so a line with all its cells is kept. */
     if (torn || (sheet->cells[sheet->count - 1][0] != '\0' &&
                  log->bound[log->width - 1]->unit == UNIT_TEXT))
-        text_format(source->warning, sizeof source->warning, "%s:%" PRIu64 ": %s",
-                    source->lines.input.name, sheet->position.number,
-                    torn ? "the last line is torn and was skipped"
-                         : "the last line has no end, so its last cell may be torn");
+        warn_of_line(source, torn ? "the last line is torn and was skipped"
+                                  : "the last line has no end, so its last cell may be torn");
     return torn;
 }
 
@@ -165,6 +177,32 @@ static bool is_another_header(struct log_reader *log)
     return is_header;
 }
 
+/* A row of sums or of units, added in a spreadsheet, has neither a time nor a device. */
+static bool skip_remark(struct source *source)
+{
+    const struct log_reader *log = source->reader;
+    const struct sheet *sheet = &log->sheet;
+    if (sheet->count < log->width || !sheet_is_remark(sheet, log->time_at, log->device_at))
+        return false;
+    warn_of_line(source, "skipped a row that has neither a time nor a device");
+    return true;
+}
+
+/* `cat` puts the next log's header right behind a torn line. If so, only the header is left. */
+static bool drop_torn_start(struct source *source)
+{
+    struct sheet *sheet = &((struct log_reader *)source->reader)->sheet;
+    const int second = is_digit(sheet->cells[0][0]) ? sheet_find(sheet, "interval_s") : -1;
+    char *first = second > 0 ? strrchr(sheet->cells[second - 1], 't') : NULL;
+    if (first == NULL || !text_equal(first, "time") || sheet_find(sheet, "device") != second + 1)
+        return false;
+    sheet->cells[second - 1] = first;
+    sheet->count -= (size_t)second - 1;
+    memmove(sheet->cells, sheet->cells + second - 1, sheet->count * sizeof *sheet->cells);
+    warn_of_line(source, "a torn line runs into the next log's header, and was skipped");
+    return true;
+}
+
 static enum next next_row(struct source *source, struct error *error)
 {
     struct log_reader *log = source->reader;
@@ -175,7 +213,11 @@ static enum next next_row(struct source *source, struct error *error)
         if (is_torn(source))
             return NEXT_END;
         const enum date_result time = read_time(source);
-        if (time != DATE_INVALID || !is_another_header(log))
+        if (time == DATE_INVALID && skip_remark(source))
+            continue;
+        const bool glued =
+            (time == DATE_INVALID || log->sheet.count > log->width) && drop_torn_start(source);
+        if ((time != DATE_INVALID && !glued) || !is_another_header(log))
             return check_row(source, time, error) ? NEXT_FOUND : NEXT_FAILED;
         if (!bind_header(source, error))
             return NEXT_FAILED;
@@ -242,7 +284,7 @@ static bool add_row(struct source *source, struct error *error)
             !read_cell(source, log->bound[i], cell, row, error))
             return false;
     }
-    if (!log->has_type)
+    if (log->type_at < 0 || log->sheet.cells[log->type_at][0] == '\0')
         row->type = type_by_name(row->device);
     if (log->foreign_count > 0)
         row->foreign = read_foreign(source);
@@ -259,15 +301,18 @@ static bool starts_next_frame(const struct source *source)
             text_equal(log->sheet.cells[log->device_at], source->frame.rows[0].device));
 }
 
+/* The interval is a guess, for rows that have lost theirs. A sudden long one is more likely a gap,
+ * over which the sample's rates must not be spread. */
 static void begin_frame(struct source *source)
 {
     struct log_reader *log = source->reader;
-    const bool guessable =
-        !log->has_interval && log->previous_time.ns > 0 && log->time.ns > log->previous_time.ns;
+    const bool follows = log->previous_time.ns > 0 && log->time.ns > log->previous_time.ns;
+    const double apart_s = follows ? seconds_of(log->time.ns - log->previous_time.ns) : UNKNOWN;
+    const bool sudden = log->previous_apart_s > 0 && apart_s > GAP_FACTOR * log->previous_apart_s;
     source->frame.time = log->time;
-    source->frame.interval_s =
-        guessable ? seconds_of(log->time.ns - log->previous_time.ns) : UNKNOWN;
+    source->frame.interval_s = sudden ? log->previous_apart_s : apart_s;
     log->previous_time = log->time;
+    log->previous_apart_s = apart_s;
 }
 
 static enum next next_frame(struct source *source, struct error *error)
@@ -300,13 +345,21 @@ static struct source_position tell(const struct source *source)
                                     log->header_at};
 }
 
+static bool retake_header(struct source *source, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    char *glued = strstr(source->lines.text, "time,interval_s,device");
+    if (glued != NULL && is_digit(source->lines.text[0]))
+        source->lines.text = glued;
+    return sheet_take_header(&log->sheet, "time", "device") && bind_header(source, error);
+}
+
 static bool seek(struct source *source, struct source_position position, struct error *error)
 {
     struct log_reader *log = source->reader;
     if (position.header.offset != log->header_at.offset) {
         lines_seek(&source->lines, position.header);
-        if (lines_next(&source->lines, error) != NEXT_FOUND ||
-            !sheet_take_header(&log->sheet, "time", "device") || !bind_header(source, error))
+        if (lines_next(&source->lines, error) != NEXT_FOUND || !retake_header(source, error))
             return fail(error, "%s changed while it was being read", source->lines.input.name);
         log->sheet.decimal_mark = log->sheet.assumed_mark = 0;
     }

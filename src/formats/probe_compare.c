@@ -10,7 +10,7 @@
 
 struct header {
     char names[MAX_COLUMNS][PROBE_WORD];
-    size_t count;
+    size_t count, probe_at, step_at;
 };
 
 static bool find_header(struct sheet *sheet, struct error *error)
@@ -36,6 +36,8 @@ static void keep_header(const struct sheet *sheet, struct header *header)
         header->count--;
     for (size_t i = 0; i < header->count; i++)
         text_copy(header->names[i], PROBE_WORD, sheet->cells[i]);
+    header->probe_at = (size_t)sheet_find(sheet, "probe");
+    header->step_at = (size_t)sheet_find(sheet, "step");
 }
 
 static void keep_figure(struct sheet *sheet, const char *name, const char *cell, const char *text,
@@ -98,6 +100,8 @@ static bool read_rows(struct sheet *sheet, struct probe_result *old, struct erro
         if (sheet->count != header.count)
             return fail_at_line(sheet->lines, error, "%zu cells, but the header has %zu",
                                 sheet->count, header.count);
+        if (sheet_is_remark(sheet, header.probe_at, header.step_at))
+            continue;
         if (old->row_count == PROBE_ROWS)
             return fail_at_line(sheet->lines, error, "more than %d rows", PROBE_ROWS);
         probe_row_init(&old->rows[old->row_count]);

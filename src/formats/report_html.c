@@ -7,6 +7,7 @@
 
 /* These keep the page under 2 MB, whatever the log holds. */
 enum { CHARTED_DEVICES = 12, TABLE_DEVICES = 500, SHOWN_FINDINGS = 300, SHOWN_EVENTS = 300 };
+enum { LONGEST_TEXT = 400, LONGEST_CELL = 100 };
 enum { WIDTH = 1000, LEFT = 76, RIGHT = 990, TOP = 20, BOTTOM = 110, HEIGHT = 130, TICKS = 5 };
 
 static const char page_start[] =
@@ -19,9 +20,10 @@ static const char page_start[] =
     "body{font:15px/1.45 system-ui,sans-serif;max-width:66rem;margin:1.5rem auto;padding:0 1rem}\n"
     "h1{font-size:1.4rem;margin:0}h2{font-size:1.1rem;margin:1.6rem 0 "
     ".4rem}small,time{opacity:.7}\n"
-    "li{margin:.3rem 0}li b{color:#d33}div{overflow-x:auto}table{border-collapse:collapse}\n"
+    "li{margin:.3rem 0}li "
+    "b{color:#d33}div{overflow-x:auto}table{border-collapse:collapse;font-size:13px}\n"
     "td,th{padding:.15rem .6rem;text-align:right;border-bottom:1px solid "
-    "#8884;white-space:nowrap}\n"
+    "#8884}td{white-space:nowrap}\n"
     ".t{text-align:left}svg{display:block;width:100%}text{font-size:12px;fill:currentColor}\n"
     "path{fill:none;stroke-width:1.5;stroke-linejoin:round;stroke-linecap:round}\n"
     ".g{stroke:#8886;stroke-width:1}.a{stroke:#2779c4}.b{stroke:#e08214}\n"
@@ -29,8 +31,10 @@ static const char page_start[] =
 
 static void add_escaped(struct buf *out, const char *text)
 {
+    char start[LONGEST_TEXT];
     struct buf visible = {0};
-    text_add_visible(&visible, text);
+    text_copy(start, sizeof start, text);
+    text_add_visible(&visible, start);
     for (const char *at = buf_text(&visible); *at != '\0'; at++)
         if (strchr("<>&\"'", *at) != NULL)
             buf_printf(out, "&#%d;", *at);
@@ -150,6 +154,18 @@ static struct phrase say_kib(double kib)
     return say_bytes(kib * 1024);
 }
 
+static void add_cell(struct buf *out, const struct column *column, const void *row)
+{
+    const struct value value = column_value(column, row);
+    struct phrase scratch;
+    char cell[LONGEST_CELL];
+    /* A time keeps its month and day, since a log may span many. */
+    text_copy(cell, sizeof cell,
+              value.kind == VALUE_TIME ? timestamp_plain(*value.time).text + strlen("YYYY-")
+                                       : column_show(column, row, 9, &scratch));
+    add_escaped(out, cell);
+}
+
 static void add_table(struct buf *out, const struct table *table)
 {
     buf_add_text(out, "<div><table>");
@@ -157,11 +173,12 @@ static void add_table(struct buf *out, const struct table *table)
         buf_add_text(out, "<tr>");
         for (size_t c = 0; c < table->columns.count; c++) {
             const struct column *column = table->columns.at[c];
-            struct phrase scratch;
             buf_printf(out, "<t%c%s>", r == 0 ? 'h' : 'd',
                        column->unit == UNIT_TEXT ? " class=\"t\"" : "");
-            add_escaped(out, r == 0 ? column->title
-                                    : column_show(column, table->entries[r - 1].row, 9, &scratch));
+            if (r == 0)
+                add_escaped(out, column->title);
+            else
+                add_cell(out, column, table->entries[r - 1].row);
         }
         buf_add_char(out, '\n');
     }

@@ -58,6 +58,20 @@ int sheet_find(const struct sheet *sheet, const char *name)
     return -1;
 }
 
+static bool is_caption(const char *cell)
+{
+    static const char *const words[] = {"", "total", "totals", "sum", "average", "mean", "units"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(cell, words[i]) == 0)
+            return true;
+    return false;
+}
+
+bool sheet_is_remark(const struct sheet *sheet, size_t one, size_t other)
+{
+    return is_caption(sheet->cells[one]) && is_caption(sheet->cells[other]);
+}
+
 bool sheet_record_is_header(struct sheet *sheet, const char *name, const char *other_name)
 {
     for (size_t i = 0; i < sheet->count; i++)
@@ -154,6 +168,16 @@ static char mark_shown_by(const char *cell)
     return (char)(could_group && alone && last - cell <= 3 && cell[0] != '0' ? 0 : *last);
 }
 
+/* A line without the separator stays whole: it may be the header of a file that has another. */
+static void split_record(struct sheet *sheet, char *record)
+{
+    sheet->cells[0] = record;
+    sheet->open_quote = false;
+    sheet->count = strchr(record, sheet->separator) == NULL
+                       ? 1
+                       : sheet_split(record, sheet->separator, sheet->cells, &sheet->open_quote);
+}
+
 enum next sheet_next(struct sheet *sheet, struct error *error)
 {
     for (;;) {
@@ -166,7 +190,7 @@ enum next sheet_next(struct sheet *sheet, struct error *error)
         char *record = join_quoted_lines(sheet, error);
         if (record == NULL)
             return NEXT_FAILED;
-        sheet->count = sheet_split(record, sheet->separator, sheet->cells, &sheet->open_quote);
+        split_record(sheet, record);
         if (sheet->count > MAX_COLUMNS) {
             lines_set_error(sheet->lines, error, "more than %d columns", MAX_COLUMNS);
             return NEXT_FAILED;

@@ -33,6 +33,8 @@ bool sheet_record_is_header(struct sheet *sheet, const char *name, const char *o
 enum next sheet_next(struct sheet *sheet, struct error *error);
 /* Splits one line in place. Returns the number of cells, or more than MAX_COLUMNS. */
 size_t sheet_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote);
+/* True if these two of the record's cells, which every real row fills, are empty or say "Total". */
+bool sheet_is_remark(const struct sheet *sheet, size_t one, size_t other);
 /* Where a name is among the record's cells, or -1. */
 int sheet_find(const struct sheet *sheet, const char *name);
 

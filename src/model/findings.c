@@ -4,6 +4,7 @@
 
 #include "model/history.h"
 #include "model/rules/rule.h"
+#include "model/top.h"
 #include "util/text.h"
 
 extern const struct rule rule_stall, rule_writeback, rule_thrashing, rule_amplification,
@@ -110,9 +111,9 @@ static void write_up(const struct findings *findings, const struct tracked *trac
 static void note_busiest(struct tracked *tracked, const struct row *row, const struct row *total)
 {
     const char *top = text_or(row->top, total != NULL ? total->top : NULL);
-    const char *end = top != NULL ? strstr(top, "] r=") : NULL;
-    if (end != NULL && tracked->who[0] == '\0')
-        text_format(tracked->who, sizeof tracked->who, "%.*s", (int)(end + 1 - top), top);
+    struct top_item item;
+    if (tracked->who[0] == '\0' && top_next(&top, &item))
+        text_copy(tracked->who, sizeof tracked->who, item.name);
 }
 
 static void prolong(struct tracked *tracked, const struct sighting *sighting,

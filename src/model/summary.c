@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/history.h"
+#include "model/top.h"
 #include "util/text.h"
 
 /* These bound the memory of a log in which devices, or trouble, keep coming. */
@@ -58,29 +59,14 @@ static struct process_total *process_named(struct device_summary *device, const 
     return least;
 }
 
-static double rate_bytes(const char *text)
+static void take_top(struct device_summary *device, const char *top, double seconds)
 {
-    const double kib_s = strtod(text, NULL);
-    return kib_s > 0 && kib_s < 1e18 ? kib_s * 1024 : 0;
-}
-
-static void take_top(struct device_summary *device, const struct row *row)
-{
-    char item[256];
-    for (const char *at = row->top; text_next_word(&at, ';', item, sizeof item);) {
-        char *rates = NULL; /* the last such mark, since a name may hold one too */
-        for (char *next = item; (next = strstr(next, "] r=")) != NULL; next++)
-            rates = next;
-        const char *written = rates != NULL ? strstr(rates, " w=") : NULL;
-        if (written == NULL)
-            continue;
-        const double read_bytes = rate_bytes(rates + 4) * or_zero(row->interval_s);
-        const double write_bytes = rate_bytes(written + 3) * or_zero(row->interval_s);
-        rates[1] = '\0';
-        struct process_total *process = process_named(device, item);
-        process->read_bytes += read_bytes;
-        process->write_bytes += write_bytes;
-        process->rank_bytes += read_bytes + write_bytes;
+    struct top_item item;
+    while (top_next(&top, &item)) {
+        struct process_total *process = process_named(device, item.name);
+        process->read_bytes += item.read_kib_s * 1024 * seconds;
+        process->write_bytes += item.write_kib_s * 1024 * seconds;
+        process->rank_bytes += (item.read_kib_s + item.write_kib_s) * 1024 * seconds;
     }
 }
 
@@ -145,7 +131,7 @@ static void take_row(struct summary *summary, const struct row *row)
     keep_text(&device->id, row->id);
     take_figures(device, row);
     if (row->top != NULL)
-        take_top(device, row);
+        take_top(device, row->top, or_zero(row->interval_s));
     if (row->host != NULL && summary->host[0] == '\0')
         text_copy(summary->host, sizeof summary->host, row->host);
     if (summary->with_charts)

@@ -110,6 +110,13 @@ static void draw_activity(const struct ui *ui, struct area line)
     plot_draw(line, values, count, 100, STYLE_COOL);
 }
 
+static struct phrase month_and_day(struct timestamp time)
+{
+    struct phrase date;
+    text_format(date.text, sizeof date.text, "%.5s", timestamp_plain(time).text + strlen("YYYY-"));
+    return date;
+}
+
 /* The busiest device's %busy over the whole file, and under it the findings, the notes and the
  * place. */
 static void draw_timeline(struct ui *ui, struct area area)
@@ -118,11 +125,17 @@ static void draw_timeline(struct ui *ui, struct area area)
     const struct timeline *timeline = world->timeline;
     struct area start = cut_left(&area, 10);
     struct area end = cut_right(&area, 10);
+    const bool spans_days =
+        !text_equal(month_and_day(timeline->first).text, month_and_day(timeline->last).text);
     ui->timeline_area = area;
     draw_line(&start, STYLE_PLAIN, "%s", timestamp_clock(timeline->first).text);
     draw_line(&end, STYLE_PLAIN, "%s", timestamp_clock(timeline->last).text);
+    if (spans_days)
+        draw_line(&start, STYLE_PLAIN, "%s", month_and_day(timeline->first).text);
     if (world->indexed_share < 1)
         draw_line(&end, STYLE_WARM, "read %.0f%%", 100 * world->indexed_share);
+    else if (spans_days)
+        draw_line(&end, STYLE_PLAIN, "%s", month_and_day(timeline->last).text);
     draw_activity(ui, cut_top(&area, 1));
     for (size_t i = 0; i < timeline->event_count; i++)
         put_at_time(ui, area, timeline->events[i].time, STYLE_CALM,

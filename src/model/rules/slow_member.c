@@ -30,14 +30,28 @@ static double peers_ms(const struct row *const *members, size_t count, size_t me
     return slowest;
 }
 
+/* LVM's name for a member of its RAID. Other mapper devices on several disks, such as caches, are
+ * meant to be unequal. */
+static bool is_raid_image(const struct row *row)
+{
+    return row->label != NULL && strstr(row->label, "_rimage_") != NULL;
+}
+
+static bool has_raid_images(const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->count; i++)
+        if (is_raid_image(&frame->rows[i]))
+            return true;
+    return false;
+}
+
 static void look_at_array(struct lookout *lookout, const struct frame *frame,
                           const struct row *array)
 {
     const struct row *members[MOST_MEMBERS];
     const size_t count = rule_parents(frame, array, members, MOST_MEMBERS);
     for (size_t i = 0; i < count; i++) {
-        /* Other mapper devices on several disks, such as caches, are meant to be unequal. */
-        if (array->type == TYPE_DM && strstr(text_or(members[i]->label, ""), "_rimage_") == NULL)
+        if (array->type == TYPE_DM && !is_raid_image(members[i]))
             continue;
         for (enum op op = OP_READ; op <= OP_WRITE; op++) {
             const double own = members[i]->op[op].ms;
@@ -53,9 +67,12 @@ static void look_at_array(struct lookout *lookout, const struct frame *frame,
 
 static void look(struct lookout *lookout, const struct frame *frame)
 {
+    /* Finding members takes a search each, which a host with a thousand multipath maps would feel.
+     */
+    const bool maps_too = has_raid_images(frame);
     for (size_t i = 0; i < frame->count; i++) {
         const struct row *row = &frame->rows[i];
-        if ((row->type == TYPE_MD || row->type == TYPE_DM) && row->parents != NULL &&
+        if ((row->type == TYPE_MD || (row->type == TYPE_DM && maps_too)) && row->parents != NULL &&
             strchr(row->parents, ' ') != NULL)
             look_at_array(lookout, frame, row);
     }
