@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# Each kind of finding, and its nearest healthy neighbours, from logs made to order.
+load ../rig/rig
+load ../rig/logs
+bats_require_minimum_version 1.5.0
+
+findings_of() { make_log "$@" | "$DMON" report - --json | jq .findings; }
+
+# finds 'KIND DEVICE START END' TEXT ROWS...: the only finding in a minute, with its seconds.
+finds() {
+    output=$(findings_of "${SAMPLES:-60}" "${@:3}")
+    is "map(\"\(.kind) \(.device) \(.start[17:19]) \(.end[17:19])\") == [\"$1\"]"
+    has "$(jq -r '.[0].text' <<<"$output")" "$2"
+}
+
+healthy() {
+    output=$(findings_of 60 "$@")
+    is '. == []'
+}
+
+@test "an idle machine and a disk that is 100% busy are healthy" {
+    healthy 'sda queue=0 ops_s=0 busy_pct=0' 'total dirty_kib=0 dirty_background_kib=0 dirty_limit_kib=0'
+    healthy 'sda queue=64 busy_pct=100 ops_s=150 reads_s=150 read_ms=400' 'total pressure_some_pct=99'
+}
+
+@test "stall: blames the lowest device, and names who was busy" {
+    finds 'stall sda 10 20' 'sda stalled for 10 s with 3 in flight.*check.*process: dd\[9\]' \
+        'sda@11-20 state=stalled queue=3 top=dd[9]~r=0~w=5' 'dm-0@11-20 type=dm parents=sda state=stalled'
+    healthy 'sda queue=3 ops_s=1 op_ms=2900 busy_pct=100' 'sdb state=suspect'
+}
+
+@test "stall: two hangs are two findings, and a gap ends one" {
+    output=$(findings_of 60 'sda@5-9 state=stalled' 'sda@11-12 state=stalled')
+    is 'length == 2'
+    run -0 "$DMON" report <(make_log 5 'sda state=stalled' && BEGIN=1767352800 make_log 5 'sda state=stalled') --json
+    is '.findings | length == 2'
+}
+
+@test "writeback: names the disk that drains; a copy that is not held is healthy" {
+    local copy=('sda writes_s=50 write_kib_s=20480 write_ms=900' 'sdb writes_s=900 write_kib_s=9000 write_ms=1'
+        'total dirty_kib=140000 writeback_kib=5000 dirty_background_kib=100000 dirty_limit_kib=200000 written_kib_s=29480')
+    finds 'writeback sda 10 30' 'held its writers for 20 s, draining at 20 MB/s' "${copy[@]}" 'total@11-30 dirty_kib=160000'
+    healthy "${copy[@]}"
+    healthy "${copy[@]}" 'total@11-11 dirty_kib=160000'
+}
+
+@test "writeback: traced pauses count below the machine's limit, unless they are brief" {
+    finds 'writeback sda 10 30' 'paused for 800 ms of each second' 'sda@11-30 throttled_ms=800 write_kib_s=999'
+    healthy 'sda throttled_ms=100 write_kib_s=999'
+}
+
+@test "thrashing: not a large copy, warming up, or refaults that nobody waits for" {
+    finds 'thrashing total 10 30' 'reading back 50 MB/s.*waited 60%' \
+        'total@11-30 refault_kib_s=51200 evicted_kib_s=52000 pressure_some_pct=60'
+    healthy 'total refault_kib_s=2000 evicted_kib_s=52000 pressure_some_pct=60'
+    healthy 'total refault_kib_s=51200 evicted_kib_s=0 pressure_some_pct=60'
+    healthy 'total refault_kib_s=51200 evicted_kib_s=52000 pressure_some_pct=1'
+}
+
+@test "amplification: not read-ahead that is used, nor a mapped file" {
+    finds 'amplification sda 10 30' 'fetched 8.0 times.*4096 kB' \
+        'sda@11-30 asked_kib_s=4000 fetched_kib_s=32000 read_ahead_kib=4096'
+    healthy 'sda asked_kib_s=32000 fetched_kib_s=32000' 'sda@1-1 asked_kib_s=100 fetched_kib_s=8192'
+    healthy 'sda asked_kib_s=10 fetched_kib_s=10 faulted_kib_s=90000 read_kib_s=90000'
+}
+
+@test "flush_bound: not cheap flushes, nor a long one now and then" {
+    finds 'flush_bound sda 10 30' '80% of 20 s on flushes \(100 a second, 8 ms each' 'sda@11-30 flushes_s=100 flush_ms=8'
+    healthy 'sda flushes_s=2000 flush_ms=0.05'
+    healthy 'sda flushes_s=1 flush_ms=900'
+}
+
+@test "slow_member: not one that does more, nor a cache's slow half" {
+    local disks=('sda writes_s=100 write_kib_s=800 write_ms=2' 'sdb writes_s=100 write_kib_s=800 write_ms=3')
+    local mirror='md0 type=md parents=sda~sdb' map='dm-0 type=dm parents=sda~sdb' slow='sdb@11-30 write_ms=50'
+    finds 'slow_member sdb 10 30' 'took 50 ms.*peers in md0 took 2 ms' "${disks[@]}" "$mirror" "$slow"
+    finds 'slow_member sdb 10 30' 'peers in dm-0' "${disks[@]}" "$map" "$slow" 'sdb label=vg-lv_rimage_1'
+    healthy "${disks[@]}" "$mirror"
+    healthy "${disks[@]}" "$mirror" "$slow write_kib_s=90000"
+    healthy "${disks[@]}" "$map" "$slow"
+}
+
+@test "an episode with short pauses is one finding, at any interval" {
+    local syncs='flushes_s=100 flush_ms=8'
+    finds 'flush_bound sda 10 40' 'of 30 s' "sda@11-20 $syncs" "sda@24-40 $syncs"
+    STEP=0.1 SAMPLES=500 finds 'flush_bound sda 10 40' 'of 30 s' "sda@101-400 $syncs"
+    STEP=10 SAMPLES=5 finds 'flush_bound sda 10 40' 'of 30 s' "sda@2-4 $syncs"
+}

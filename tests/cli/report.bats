@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+# dmon report, as text and JSON.
+load ../rig/rig
+load ../rig/logs
+bats_require_minimum_version 1.5.0
+
+night() {
+    make_log 60 'sda label=/data reads_s=10 read_kib_s=40 read_ms=1 ops_s=10 kib_s=40 op_ms=1 busy_pct=10' \
+        'sda@30-30 reads_s=410 read_kib_s=4000 read_ms=11 ops_s=410 kib_s=4000 op_ms=11 busy_pct=70' \
+        'sdb queue=0' 'sdb@41-50 state=stalled queue=7' \
+        'total host=db1 top=cp[7]~r=1~w=2;~a]~r=9~w=9[8]~r=0~w=1' 'total@20-20 note=mark:~backup' >log.csv
+}
+
+covers() { "$DMON" report log.csv --json "$@" | jq -r '"\(.samples) \(.end[:16])"'; }
+
+@test "totals, means weighted by requests, and peaks with their times" {
+    night
+    run -0 "$DMON" report log.csv --json
+    is '.devices | map(.device) == ["sda", "sdb", "total"]'
+    is '.devices[0] | .reads == 1000 and .read_bytes == 6360 * 1024 and .read_ms == 5.1 and .busy_pct == 11'
+    is '.devices[0] | .peak_kib_s == 4000 and .peak_op_ms_time == "2026-01-02T03:00:30.000+00:00"'
+    is '.devices[1] | .stalled_s == 10 and .reads == null'
+    is '.devices[2].processes | map([.name, .write_bytes / 1024]) == [["cp[7]", 120], ["a] r=9 w=9[8]", 60]]'
+    is '.notes[0].text == "mark: backup" and .host == "db1" and .gaps == 0'
+}
+
+@test "the text begins with the findings" {
+    night
+    run -0 "$DMON" report log.csv
+    [ "${lines[0]}" = Findings ]
+    has "${lines[1]}" '03:00:40 to 03:00:50  stall$'
+    has "$output" 'read +6.21 MB in 1000 requests of 5.1 ms each'
+    has "$output" 'peak latency +11 ms at 2026-01-02 03:00:30'
+    has "$output" 'processes +cp\[7\] read 60 kB and wrote 120 kB'
+    lacks "$output" '^.{80}'
+}
+
+@test "a capture's totals are its counters' growth" {
+    run -0 "$DMON" report - --json <"$FIXTURES/cases/plain.txt"
+    is '.devices[0] | [.reads, .read_bytes, .writes, .write_bytes, .flushes] == [200, 1600 * 512, 100, 25600 * 512, 10]'
+}
+
+@test "--from and --to take a time of day or a full time" {
+    STEP=3600 make_log 48 sda >log.csv
+    [ "$(covers --from 05:00 --to 07:00)" = '3 2026-01-02T07:00' ]
+    [ "$(covers --from 23:00 --to 1am)" = '3 2026-01-03T01:00' ]
+    [ "$(covers --from '2026-01-03 05:00' --to 06:00)" = '2 2026-01-03T06:00' ]
+    [ "$(covers --to 2026-01-02T07:00+02:00)" = '2 2026-01-02T05:00' ]
+    [ "$(covers --from 02:00)" = '26 2026-01-04T03:00' ]
+}
+
+@test "a time without an offset is what the clock showed, also after it changed" {
+    STEP=3600 make_log 6 sda | sed '6,$s/+00:00/-01:00/' >log.csv
+    [ "$(covers --from '2026-01-02 07:00' --to 08:00)" = '2 2026-01-02T08:00' ]
+    [ "$(covers --to 2026-01-02T08:00Z)" = '4 2026-01-02T07:00' ]
+}
+
+@test "a wrong or empty window is explained" {
+    night
+    run -2 "$DMON" report log.csv --from teatime
+    run -2 "$DMON" report log.csv --from '2026-01-03 00:00' --to '2026-01-02 00:00'
+    run -0 "$DMON" report log.csv --from 2027-01-01
+    has "$output" 'no sample lies between.*begins at 2026-01-02 03:00:01'
+}
+
+@test "a gap is counted, and adds nothing to the totals" {
+    { make_log 10 'sda reads_s=1' && BEGIN=1767352800 make_log 10 'sda reads_s=1'; } >log.csv
+    run -0 "$DMON" report log.csv --json
+    is '.gaps == 1 and .devices[0].reads == 20'
+    run -0 --separate-stderr "$DMON" report <(cut -d, -f1,3- log.csv) --json
+    is '.gaps == 1 and .devices[0].reads == 19'
+    has "${stderr-}" 'intervals are guessed'
+}
+
+@test "a heavy process is not crowded out by many light ones" {
+    local i light=()
+    for i in {2..100}; do light+=("total@$i-$i top=job[$i]~r=10~w=0"); done
+    run -0 "$DMON" report <(make_log 100 'total@1-1 top=heavy[1]~r=500~w=0' "${light[@]}") --json
+    is '.devices[0].processes[0] | .name == "heavy[1]" and .read_bytes == 512000'
+}
+
+@test "escape sequences in a log do not reach the terminal" {
+    local e=$'\e'
+    make_log 3 "sd${e}a label=${e}[2J state=stalled top=${e}x[1]~r=1~w=1" "total host=$e note=mark:~$e" >log.csv
+    run -0 "$DMON" report log.csv
+    has "$output" '\\x1b\[2J'
+    lacks "$output" "$e"
+}
+
+@test "--html replaces an older page, and never the log" {
+    night
+    head -c 1M /dev/zero >page.html
+    "$DMON" report log.csv --html page.html
+    has "$(tail -c 20 page.html)" '</html>$'
+    run ! "$DMON" report log.csv --html log.csv
+    file_has log.csv '^time,'
+}

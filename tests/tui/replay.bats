@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# dmon replay on the screen.
+load ../rig/rig
+load ../rig/logs
+bats_require_minimum_version 1.5.0
+
+# Samples of a minute, so that nothing moves before a key is pressed.
+night() {
+    STEP=60 make_log 300 'sda label=/data busy_pct=30 ops_s=10 reads_s=10 kib_s=40 op_ms=1' \
+        'sda@100-104 state=stalled queue=7 busy_pct=100 ops_s=0' 'total@50-50 note=mark:~backup~starts' \
+        'total@200-200 note=probe:~latency~was~fine' >log.csv
+}
+
+watch() {
+    terminal "${2:-80}" "${3:-24}"
+    enter "$1"
+    shows 'play x1'
+}
+
+@test "steps, goes to a time, and leaves the terminal as it was" {
+    night
+    watch "$DMON replay log.csv"
+    screen_has '2026-01-02 03:01:00'
+    screen_has 'sda +/data'
+    keys Right Right Left
+    shows '03:02:00  paused'
+    keys g && enter 06:30
+    shows '06:30:00  paused'
+    keys Left
+    shows '06:29:00'
+    keys g && enter teatime
+    shows "'teatime' is no time"
+    keys g && enter 09:00
+    shows 'The file runs from 2026-01-02 03:00:00 to 2026-01-02 08:00:00'
+    keys q
+    shows '^shell>'
+    enter 'echo "status $?"'
+    shows 'status 0'
+}
+
+@test "n and N visit marks, findings and probes, which the timeline shows" {
+    night
+    watch "$DMON replay log.csv" 132 40
+    shows '\^ +m +! +p'
+    keys n
+    shows 'mark: backup starts'
+    keys n
+    shows '! sda stalled for 5 min with 7 in flight'
+    screen_has '04:40:00'
+    keys n
+    shows 'probe: latency was fine'
+    screen_lacks 'stalled for'
+    keys n
+    shows 'no later finding'
+    keys N
+    shows '04:40:00'
+}
+
+@test "plays faster, and stops at the end" {
+    night
+    watch "$DMON replay log.csv"
+    keys -l '>>>>>>>>>>>>>>>>'
+    shows 'This is the end of the file'
+    screen_has '08:00:00  paused x65536'
+}
+
+@test "a gap is empty in the timeline" {
+    { STEP=60 make_log 60 'sda busy_pct=100' && STEP=60 BEGIN=1767330000 make_log 60 'sda busy_pct=100'; } >log.csv
+    watch "$DMON replay log.csv"
+    shows '03:00:00 +[^ ]{18,} {16,}[^ ]{18,} +06:00:00'
+}
+
+@test "shows a gzipped capture from stdin, and steps back in it" {
+    local i
+    for i in {1..9}; do printf 'TS %d\n8 0 sda %d 0 8 1 0 0 0 0 0 1 1\n' $((i * 60)) $((i * i * 60)); done | gzip >capture.gz
+    watch "cat capture.gz | $DMON replay -"
+    keys Right Right Right Left
+    shows '00:04:00  paused'
+    screen_has '^ +0 +7 +7 .*sda'
+}
+
+@test "a damaged line is named, and what lies before it is shown" {
+    night
+    sed -i '101s/,ok,/,fine,/' log.csv
+    watch "$DMON replay log.csv"
+    shows "log.csv:101: 'fine' in state"
+    keys Right
+    shows '03:02:00'
+}
+
+@test "in a file of several days, the timeline has dates and a time of day is the nearest" {
+    STEP=3600 make_log 96 sda >log.csv
+    watch "$DMON replay log.csv"
+    shows '01-02 .* 01-06'
+    keys g && enter '2026-01-04 12:00'
+    shows '2026-01-04 12:00:00  paused'
+    keys g && enter 03:00
+    shows '2026-01-04 03:00:00  paused'
+}
+
+@test "goes back and forth across logs that were joined behind a torn line" {
+    { STEP=60 make_log 300 'sda ops_s=11' | cut -d, -f1-12 && printf 2026-01-02T08: &&
+        STEP=60 BEGIN=1767340800 make_log 300 'sda ops_s=22'; } >log.csv
+    watch "$DMON replay log.csv"
+    keys g && enter 12:30
+    shows '^ +- +22 .*sda'
+    keys g && enter 04:00
+    shows '^ +- +11 .*sda'
+}
