@@ -1,20 +1,27 @@
 # Each test_*.c is a cmocka program, linked with the product's own objects and flags.
+UNIT_BUILD := $(BUILD)/tests/unit
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
-UNIT_HELPERS := $(filter-out $(UNIT_PROGRAMS:=.o) %/soak.o,$(UNIT_OBJECTS))
 
-.PHONY: unit-programs test-unit
+.PHONY: unit-programs test-unit test-soak
 
-$(BUILD)/tests/unit/product.a: $(filter-out %/main.o,$(OBJECTS)) $(UNIT_HELPERS)
+$(UNIT_BUILD)/product.a: $(filter-out %/main.o,$(OBJECTS)) $(UNIT_BUILD)/scene.o $(UNIT_BUILD)/machine.o
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(UNIT_PROGRAMS): %: %.o $(BUILD)/tests/unit/product.a
+$(UNIT_PROGRAMS) $(UNIT_BUILD)/soak: %: %.o $(UNIT_BUILD)/product.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $$($(PKG_CONFIG) --libs cmocka) $(LIBS)
+
+# It replaces malloc, so only the programs that watch the heap get it.
+$(UNIT_BUILD)/test_sampler $(UNIT_BUILD)/soak: $(UNIT_BUILD)/heap.o
 
 unit-programs: $(UNIT_PROGRAMS)
 
 test-unit: $(UNIT_PROGRAMS)
 	@status=0; for program in $^; do CMOCKA_MESSAGE_OUTPUT=TAP $$program || status=1; done; exit $$status
 
--include $(UNIT_OBJECTS:.o=.d)
+test-soak:
+	@contrib/install-deps build test
+	@$(SUBMAKE) $(UNIT_BUILD)/soak
+	CMOCKA_MESSAGE_OUTPUT=TAP $(UNIT_BUILD)/soak
+
+-include $(wildcard $(UNIT_BUILD)/*.d)

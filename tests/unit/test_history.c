@@ -1,0 +1,105 @@
+/* What is kept in bounded memory: recent frames, and the times of single requests. */
+#include "unit.h"
+
+#include "model/histogram.h"
+#include "model/history.h"
+#include "scene.h"
+#include "util/random.h"
+
+TEST(the_last_frames_come_back_unchanged)
+{
+    static struct history history, copy;
+    struct scene scene = {0};
+    struct frame loaded = {0};
+    struct row row;
+    size_t hint = 1;
+    struct scene_device *sda = scene_add(&scene, "sda", TYPE_DISK, NULL);
+    scene_sample(&scene, 1);
+    for (uint32_t i = 0; i < HISTORY_FRAMES + 50; i++) {
+        scene_complete(sda, OP_WRITE, i, 1);
+        scene_sample(&scene, 1);
+        frame_add_note(&scene.frame, "mark", "here");
+        history_add(&history, &scene.frame);
+        history_load(&history, i, &loaded);
+        assert_frames_equal(&loaded, &scene.frame);
+    }
+    history_copy(&copy, &history);
+    history_clear(&history);
+    assert_int_equal(history.bytes, 0);
+    assert_false(history_row(&copy, 49, "sda", &hint, &row));
+    assert_false(history_row(&copy, 50, "sdb", &hint, &row));
+    assert_true(history_row(&copy, 50, "sda", &hint, &row));
+    assert_figure(row.ops_s, 50);
+    assert_false(history_gap_before(&copy, 51));
+    history_clear(&copy);
+    frame_free(&loaded);
+    scene_free(&scene);
+}
+
+TEST(large_frames_shorten_the_history)
+{
+    static struct history history;
+    struct frame frame = {0};
+    for (int i = 0; i < 10000; i++)
+        frame_add(&frame, "loop1000", TYPE_LOOP)->ops_s = i;
+    for (int i = 0; i < 60; i++)
+        history_add(&history, &frame);
+    assert_in_range(history.end - history.first, 2, 59);
+    assert_in_range(history.bytes, MIB, 16 * MIB);
+    history_clear(&history);
+    frame_free(&frame);
+}
+
+TEST(missing_or_reversed_time_is_a_gap)
+{
+    const struct timestamp start = {NS_PER_S + NS_PER_MS, 0};
+    assert_false(is_gap(start, (struct timestamp){start.ns + NS_PER_S, 0}, 1));
+    assert_true(is_gap(start, (struct timestamp){start.ns + 2 * NS_PER_S, 0}, 1));
+    assert_true(is_gap(start, (struct timestamp){start.ns - 1, 0}, 1));
+}
+
+TEST(percentiles_are_within_a_thirty_second)
+{
+    uint64_t random = 1;
+    /* From 256 ns, below which the unit of 16 ns is the bound, to 4.6 minutes. */
+    for (int i = 0; i < 20000; i++) {
+        const uint64_t ns = 256 + (random_next(&random) >> (26 + i % 38));
+        struct histogram histogram = {0};
+        histogram_add(&histogram, 0);
+        histogram_add(&histogram, ns);
+        histogram_add(&histogram, 3600 * NS_PER_S);
+        assert_near(histogram_percentile_ns(&histogram, 50), ns, (double)ns / 32);
+    }
+}
+
+TEST(merged_histograms_keep_every_request)
+{
+    struct histogram fast = {0};
+    struct histogram all = {0};
+    struct histogram_bar bars[7];
+    assert_unknown(histogram_percentile_ns(&all, 50));
+    assert_int_equal(histogram_bars(&all, bars, COUNT_OF(bars)), 0);
+    for (int i = 0; i < 99; i++)
+        histogram_add(&fast, 100000);
+    histogram_add(&all, NS_PER_S);
+    histogram_merge(&all, &fast);
+    assert_int_equal(all.min_ns, 100000);
+    assert_near(histogram_percentile_ns(&all, 99), 1e5, 1e5 / 32);
+    assert_near(histogram_percentile_ns(&all, 99.1), 1e9, 1e9 / 32);
+    const size_t count = histogram_bars(&all, bars, COUNT_OF(bars));
+    assert_in_range(count, 2, COUNT_OF(bars));
+    assert_int_equal(bars[0].count, 99);
+    assert_int_equal(bars[count - 1].count, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest history[] = {
+        cmocka_unit_test(the_last_frames_come_back_unchanged),
+        cmocka_unit_test(large_frames_shorten_the_history),
+        cmocka_unit_test(missing_or_reversed_time_is_a_gap),
+        cmocka_unit_test(percentiles_are_within_a_thirty_second),
+        cmocka_unit_test(merged_histograms_keep_every_request),
+    };
+    return cmocka_run_group_tests(history, NULL, NULL);
+}

@@ -1,0 +1,134 @@
+/* Which rows are shown, in what order, and whose I/O they are said to be. */
+#include "unit.h"
+
+#include "model/attribution.h"
+#include "model/selection.h"
+#include "util/text.h"
+
+static struct frame frame;
+
+static void add_row(const char *name, enum device_type type, const char *parents, double ops_s)
+{
+    struct row *row = frame_add(&frame, name, type);
+    row->parents = parents;
+    row->ops_s = ops_s;
+}
+
+static void make_stack(void)
+{
+    frame_reset(&frame);
+    add_row("sda", TYPE_DISK, NULL, 5);
+    add_row("sda1", TYPE_PART, "sda", UNKNOWN);
+    add_row("sdb", TYPE_DISK, NULL, 0);
+    add_row("md10", TYPE_MD, "sda1 sdb", 9);
+    add_row("md2", TYPE_MD, "md10", 5);
+    add_row("total", TYPE_TOTAL, NULL, 5);
+    frame_find(&frame, "md2")->label = "/srv";
+}
+
+/* The names in order, each after a dot for each level of depth. */
+static void assert_shown(const struct selection *selection, const char *sort, bool tree,
+                         const char *expected)
+{
+    struct arrangement arrangement = {.tree = tree};
+    struct table table = {0};
+    struct buf names = {0};
+    struct error error;
+    assert_true(sort == NULL || ordering_parse(&arrangement.ordering, &frame_schema, sort, &error));
+    selection_fill(selection, arrangement, &frame, &table);
+    for (size_t i = 0; i < table.count; i++) {
+        buf_separate(&names, " ");
+        buf_repeat(&names, '.', table.entries[i].depth);
+        buf_add_text(&names, ((const struct row *)table.entries[i].row)->device);
+    }
+    assert_string_equal(buf_text(&names), expected);
+    buf_free(&names);
+    table_free(&table);
+}
+
+TEST(flags_names_and_filters_select)
+{
+    struct selection selection = {0};
+    struct error error;
+    make_stack();
+    assert_shown(&(struct selection){.active_only = true}, NULL, false, "sda md10 md2 total");
+    assert_shown(&(struct selection){.physical_only = true}, NULL, false, "sda sdb total");
+    assert_true(selection_set_filter(&selection, "^sd.$|srv", &error));
+    assert_false(selection_set_filter(&selection, "(", &error));
+    assert_shown(&selection, NULL, false, "sda sdb md2 total");
+    selection_add_name(&selection, "/srv");
+    selection_add_name(&selection, "sda1");
+    assert_shown(&selection, NULL, false, "md2 total");
+    assert_true(selection_set_filter(&selection, "", &error));
+    assert_shown(&selection, NULL, false, "sda1 md2 total");
+    selection_free(&selection);
+    frame_free(&frame);
+}
+
+TEST(sorting_is_stable_with_unknown_and_total_last)
+{
+    const struct selection all = {0};
+    make_stack();
+    assert_shown(&all, "ops_s", false, "md10 sda md2 sdb sda1 total");
+    assert_shown(&all, "-ops_s", false, "sdb sda md2 md10 sda1 total");
+    assert_shown(&all, "device", false, "md2 md10 sda sda1 sdb total");
+    frame_free(&frame);
+}
+
+TEST(the_tree_repeats_an_array_under_each_member)
+{
+    make_stack();
+    assert_shown(&(struct selection){0}, NULL, true,
+                 "sda .sda1 ..md10 ...md2 sdb .md10 ..md2 total");
+    assert_shown(&(struct selection){.active_only = true}, NULL, true, "sda md10 .md2 total");
+    frame_free(&frame);
+}
+
+TEST(a_ring_of_parents_ends)
+{
+    struct table table = {0};
+    add_row("a", TYPE_DM, "a b", 1);
+    add_row("b", TYPE_DM, "a", 1);
+    selection_fill(&(struct selection){0}, (struct arrangement){.tree = true}, &frame, &table);
+    assert_in_range(table.count, 2, 128);
+    assert_false(frame_is_over(&frame, "a", "c"));
+    table_free(&table);
+    frame_free(&frame);
+}
+
+TEST(a_process_counts_once_and_shows_at_each_level)
+{
+    struct process_row seen[] = {{.pid = 1, .command = "dd", .user = "ann", .app_read_kib_s = 7}};
+    struct process_row moved[] = {
+        {.pid = 1, .command = "dd", .device = "md2", .write_kib_s = 100},
+        {.pid = 1, .command = "dd", .device = "md10", .write_kib_s = 100},
+        {.pid = 1, .command = "dd", .device = "sdb", .write_kib_s = 100},
+        {.pid = 2, .command = "a;b", .device = "sda", .read_kib_s = 300},
+    };
+    struct scan merged = {0};
+    make_stack();
+    attribution_merge(&(struct scan){.processes = seen, .count = COUNT_OF(seen)},
+                      &(struct scan){.processes = moved, .count = COUNT_OF(moved)}, &frame,
+                      &merged);
+    assert_int_equal(merged.count, 2);
+    assert_string_equal(merged.processes[1].user, "ann");
+    assert_figure(merged.processes[1].app_read_kib_s, 7);
+    attribution_fill_top(&merged, true, &frame);
+    assert_string_equal(frame_total(&frame)->top, "a,b[2] r=300 w=0; dd[1] r=0 w=100");
+    assert_string_equal(frame_find(&frame, "sda")->top, frame_total(&frame)->top);
+    assert_string_equal(frame_find(&frame, "sdb")->top, "dd[1] r=0 w=100");
+    scan_free(&merged);
+    frame_free(&frame);
+}
+
+int main(void)
+{
+    const struct CMUnitTest selection[] = {
+        cmocka_unit_test(flags_names_and_filters_select),
+        cmocka_unit_test(sorting_is_stable_with_unknown_and_total_last),
+        cmocka_unit_test(the_tree_repeats_an_array_under_each_member),
+        cmocka_unit_test(a_ring_of_parents_ends),
+        cmocka_unit_test(a_process_counts_once_and_shows_at_each_level),
+    };
+    return cmocka_run_group_tests(selection, NULL, NULL);
+}
