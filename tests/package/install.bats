@@ -11,8 +11,10 @@ setup_file() {
 # As a user would type it: without the variables of the make that runs these tests.
 own_make() { env -u MAKEFLAGS -u MAKELEVEL -u BUILD make -s -j"$(nproc)" -C "$CLONE" "$@"; }
 
+# Built by the first test that needs it, and not tried again if that fails.
 the_deb() {
-    compgen -G "$CLONE/build/dmon-disk_*.deb" >/dev/null || own_make deb >&2
+    local log=$BATS_FILE_TMPDIR/deb.log
+    [ -e "$log" ] || own_make deb >"$log" 2>&1 || { tail -n 30 "$log" && return 1; }
     DEB=$(echo "$CLONE"/build/dmon-disk_*.deb)
 }
 
