@@ -32,6 +32,8 @@ int hotplug_fd(const struct hotplug *hotplug)
 bool hotplug_next(struct hotplug *hotplug, struct hotplug_event *event)
 {
     *event = (struct hotplug_event){.removed = false};
+    if (hotplug->monitor == NULL)
+        return false;
     errno = 0;
     struct udev_device *device = udev_monitor_receive_device(hotplug->monitor);
     if (device == NULL)

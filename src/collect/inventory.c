@@ -64,7 +64,8 @@ static void forget_stacks(struct inventory *inventory)
 
 void inventory_take_hotplug(struct inventory *inventory)
 {
-    for (struct hotplug_event event; hotplug_next(&inventory->hotplug, &event);) {
+    bool any = false;
+    for (struct hotplug_event event; hotplug_next(&inventory->hotplug, &event); any = true) {
         struct item *item = registry_find(&inventory->devices, event.device);
         if (item != NULL) {
             forget(item);
@@ -73,7 +74,8 @@ void inventory_take_hotplug(struct inventory *inventory)
         for (size_t i = 0; event.device[0] == '\0' && i < inventory->devices.count; i++)
             forget(registry_at(&inventory->devices, i));
     }
-    forget_stacks(inventory);
+    if (any)
+        forget_stacks(inventory);
 }
 
 void inventory_take_mount_change(struct inventory *inventory)
@@ -195,6 +197,8 @@ static bool is_worth_describing(const struct reading *reading)
 void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
                         const struct interest *interest)
 {
+    /* A disk may have been replaced since the last poll, if dmon was stopped meanwhile. */
+    inventory_take_hotplug(inventory);
     advance_rota(inventory, snapshot->steady_ns);
     /* An NVMe path is hidden, so it comes and goes without any event. */
     if (snapshot->count != inventory->last_count)
