@@ -1,0 +1,140 @@
+# Judges what the guest left behind: guest/make-stack draws the stack, and guest/scenes says what
+# ran on it. Counts are exact under emulation; times are only bounded from below.
+# shellcheck disable=SC2016 # jq has variables of its own
+load ../rig/rig
+
+setup() { cd "$BUILD/vm/out" || return; }
+teardown() { :; }
+
+# log_is LOG FILTER, in which of(DEVICE) gives a device's rows and sum(COLUMN) adds up a rate.
+log_is() {
+    output=$("$DMON" replay "$1.csv" --json)
+    is -s 'def of($name): map(select(.device == $name));
+        def sum(rate): map((rate // 0) * .interval_s) | add | round;
+        def counts($name): of($name) | [sum(.reads_s), sum(.writes_s)];'"$2"
+}
+
+field_is() { is -s "map({(.device): .$1}) | add | del(.[] | nulls) == $2" devices.json; }
+selects() { is -s "map(.device) | sort == (\"$2 total\" | split(\" \") | sort)" "selected-$1.json"; }
+
+probe_is() {
+    is ".device == \"$2\" and .trusted and (.rows | length > 0 and all(.ops > 0 and .device_ops == .ops and .device_bytes == .bytes))" "probe-$1.json"
+}
+
+@test "every scene ran to its end" {
+    [ ! -e failed ] || { cat failed ../console.txt && false; }
+}
+
+@test "types" {
+    is -s 'map({(.device): .type}) | add == {sda: "disk", sda1: "part",
+        sdb: "disk", sdb1: "part", sdc: "disk", "dm-0": "dm", md0: "md", "dm-1": "dm", nvme0n1: "disk",
+        nvme0n1p1: "part", nvme1n1: "disk", nvme1c1n1: "path", nvme1c2n1: "path", total: "total"}' devices.json
+}
+
+@test "parents" {
+    field_is parents '{sda1: "sda", sdb1: "sdb", "dm-0": "sdb1", md0: "dm-0 sda1", "dm-1": "md0",
+        nvme0n1p1: "nvme0n1", nvme1n1: "nvme1c1n1 nvme1c2n1"}'
+}
+
+@test "labels and identities, without udevd" {
+    is -s 'INDEX(.device) | [.sda, .sdb, ."dm-0", ."dm-1", .nvme0n1p1, .nvme1n1] | map(.label) ==
+        ["First", "Second", "slow", "vg-data", "/fast", "QEMU NVMe Ctrl"]' devices.json
+    is -s 'INDEX(.device) | .sda.id == "naa.5000000000000001" and ."dm-1".id == "LVM-test" and
+        (.md0.id | startswith("11111111")) and .nvme1n1.id == .nvme1c1n1.id and .nvme1n1.id != .nvme0n1.id' devices.json
+}
+
+@test "the tree shows an array under each member, and a head under its path" {
+    names=$(sed -E '1,2d; s/.*\.[0-9]  //' tree.txt | tr ' \n' '.|')
+    has "$names" '\|sda\|\.sda1\|\.\.md0\|\.\.\.dm-1\|'
+    has "$names" '\|sdb\|\.sdb1\|\.\.dm-0\|\.\.\.md0\|\.\.\.\.dm-1\|'
+    has "$names" '\|nvme1c1n1\|\.nvme1n1\|'
+}
+
+@test "a path selects the devices under it, and a name one device" {
+    selects lost+found 'dm-1 md0 dm-0 sdb1 sdb sda1 sda'
+    selects vg-data 'dm-1 md0 dm-0 sdb1 sdb sda1 sda'
+    selects md0 'md0 dm-0 sdb1 sdb sda1 sda'
+    selects fast 'nvme0n1p1 nvme0n1'
+    selects nvme1n1 'nvme1n1 nvme1c1n1 nvme1c2n1'
+    selects slow dm-0
+    is -s 'map(.type) | unique == ["disk", "path", "total"]' selected--p.json
+}
+
+@test "each level of the stack has exact counts" {
+    log_is counts 'counts("dm-1") == [100, 0] and counts("md0") == [100, 50]'
+    log_is counts '[counts("sda1", "dm-0")] | transpose | map(add) == [100, 100]'
+    log_is counts 'counts("sda") == counts("sda1") and counts("sdb") == counts("sdb1") and counts("sdb") == counts("dm-0")'
+    log_is counts '[counts("nvme0n1", "nvme0n1p1", "sdc")] == [[30, 0], [30, 0], [7, 0]]'
+    log_is counts 'of("dm-1") | sum(.read_kib_s) == 400'
+}
+
+@test "an idle mapper device is idle, although its iostats says 0" {
+    log_is counts 'of("dm-1") | all(.ops_s != null) and any(.ops_s == 0)'
+}
+
+@test "a multipath head has the sum of its paths" {
+    log_is counts '[counts("nvme1n1", "nvme1c1n1", "nvme1c2n1")] == [[200, 20], [100, 10], [100, 10]]'
+}
+
+@test "total counts each physical request once" {
+    log_is counts 'counts("total") == [100 + 30 + 200 + 7, 2 * 50 + 20]'
+    log_is counts 'of("total") | sum(.kib_s) == 4 * 457'
+}
+
+@test "report names the slow member, and no other" {
+    is '.findings | map(select(.kind == "slow_member") | .device) | unique == ["dm-0"]' report.json
+    log_is slow 'of("dm-0") | map(.write_ms | values) | min >= 140'
+}
+
+@test "the counters vouch for a probe of the filesystem on the stack" { probe_is stack dm-1; }
+@test "the counters vouch for a probe of a mapper name" { probe_is mapper dm-1; }
+@test "the counters vouch for a queued probe of the array" { probe_is queue md0; }
+@test "the paths vouch for a probe of the multipath head" { probe_is head nvme1n1; }
+
+@test "files works without cachestat, and says that dirty bytes are unknown" {
+    is '.size_bytes == 4194304 and .cached_bytes == 0 and .dirty_bytes == null and .extents > 0' files-cold.json
+    is '.cached_bytes == 4194304 and .cached_pct == 100' files-warm.json
+    is '.cached_bytes == 0' files-evicted.json
+}
+
+@test "run follows a command through the stack" {
+    is '.storage_read_bytes == 102400 and (.devices | INDEX(.device) | ."dm-1".reads == 25 and .md0.reads == 25)' run.json
+}
+
+@test "this kernel takes every tracing program" {
+    lacks "$(cat trace.csv.err)" .
+    log_is trace 'length > 0 and all(.note == null)'
+}
+
+@test "dm and md have percentiles, with the delay that the disk below does not see" {
+    log_is trace '[of("dm-0", "md0", "dm-1") | map(.write_p99_ms | values) | length > 0 and min >= 40] | all'
+    log_is trace 'of("sdb") | map(.p50_ms | values) | length > 0 and min < 40'
+}
+
+@test "NVMe disks, partitions, paths and heads have percentiles" {
+    log_is trace '[of("nvme0n1", "nvme0n1p1", "nvme1c1n1", "nvme1c2n1", "nvme1n1") | any(.read_p99_ms > 0)] | all'
+}
+
+@test "asked and fetched bytes are exact through fentry" {
+    log_is trace '[of("dm-1", "total") | [sum(.asked_kib_s), sum(.fetched_kib_s)]] == [[8192, 4096], [8192, 4096]]'
+}
+
+@test "top names the process at each level" {
+    log_is trace '[of("dm-1", "md0", "total") | any(.top // "" | test("^workload\\[[0-9]+\\] r=[1-9]"))] | all'
+    log_is trace '[of("dm-0", "sda", "sdb", "nvme1n1", "nvme1c1n1") | any(.top // "" | test("dd\\["))] | all'
+}
+
+@test "a removed disk leaves, and returns as new" {
+    log_is unplugged '(of("sdc") | length) < (of("total") | length)'
+    log_is unplugged 'of("sdc") | map(select(.state == "new")) | length == 1 and .[0].ops_s == null'
+    log_is unplugged 'of("sdc") | last.label == "Spare" and sum(.reads_s) == 11'
+}
+
+@test "a disk replaced between two samples is reset, and has no false rate" {
+    log_is replugged 'of("sdc") | any(.state == "reset") and sum(.reads_s) == 0'
+}
+
+@test "an array that loses a member and a head that loses a path say so" {
+    log_is degraded 'of("md0") | first.parents == "dm-0 sda1" and last.parents == "sda1"'
+    log_is degraded 'counts("nvme1n1") == [40, 0] and (of("nvme1n1") | last.parents == "nvme1c1n1")'
+}
