@@ -112,7 +112,7 @@ static void draw_activity(const struct ui *ui, struct area line)
 
 static struct phrase month_and_day(struct timestamp time)
 {
-    struct phrase date;
+    struct phrase date = {""};
     text_format(date.text, sizeof date.text, "%.5s", timestamp_plain(time).text + strlen("YYYY-"));
     return date;
 }

@@ -29,7 +29,7 @@ fuzz-programs: $(FUZZ_PROGRAMS)
 test-fuzz:
 	@contrib/install-deps build fuzz
 	@$(SUBMAKE) $(FUZZ_MAKE) fuzz-programs
-	@$(MAKE) --no-print-directory $(FUZZ_MAKE) $(FUZZ_TARGETS:%=fuzz/%)
+	@$(MAKE) --no-print-directory -s $(FUZZ_MAKE) $(FUZZ_TARGETS:%=fuzz/%)
 
 fuzz/%: $(BUILD)/tests/fuzz/fuzz_%
 	@rm -rf $<.corpus && mkdir $<.corpus && cp $(FUZZ_SEEDS_$*) $<.corpus
