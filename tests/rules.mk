@@ -59,7 +59,7 @@ lint:
 	shellcheck -x $(SCRIPTS)
 	mandoc -T lint -W warning man/*
 	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 --inline-suppr \
-		-j "$$(nproc)" -Isrc -D_GNU_SOURCE -DDMON_VERSION='"0"' --library=posix -i $(BPF_SOURCE) src
+		-j "$$(nproc)" -Isrc -D_GNU_SOURCE -DDMON_VERSION='"0"' -i $(BPF_SOURCE) src
 	$(SUBMAKE) BUILD=$(BUILD)/gcc CC=gcc CFLAGS='$(CFLAGS) -Werror'
 	$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS='-O1 -Werror' TRACE=0
 	$(SUBMAKE) -k tidy

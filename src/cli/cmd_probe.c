@@ -161,8 +161,7 @@ const struct command command_probe = {
     "  dmon probe layers /data           which layer makes reads slow?\n"
     "  dmon probe latency --write .      how long does a commit take here?\n"
     "  dmon probe seqread sda --csv      a device or a file is only ever read\n",
-    "dmon probe [NAME] [TARGET] [OPTIONS]\n"
-    "Names: seqread, latency, overhead, layers, seqwrite, metadata, readahead, queue",
+    "dmon probe [NAME] [TARGET] [OPTIONS]",
     run,
     EXIT_FAILED,
     EXIT_USAGE};

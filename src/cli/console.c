@@ -16,7 +16,12 @@ struct console {
     struct probe_job job;
     struct history history;
     struct device_details details;
-    struct probe_about probes[MOST_PROBES];
+    struct probe_about menu[MOST_PROBES];
+    struct offer {
+        const struct probe *probe;
+        bool write;
+        char name[PROBE_WORD];
+    } offers[MOST_PROBES];
     struct world world;
 };
 
@@ -46,7 +51,8 @@ static void find_target(struct console *console, const char *device)
 
 static bool start_probe(struct console *console, const struct request *request, struct error *error)
 {
-    struct probe_request wanted = {.probe = probes[request->number]};
+    const struct offer *offer = &console->offers[request->number];
+    struct probe_request wanted = {.probe = offer->probe, .write = offer->write};
     text_copy(wanted.target, sizeof wanted.target, request->text);
     if (probe_job_is_running(&console->job))
         return fail(error, "A probe is running; Esc cancels it.");
@@ -162,6 +168,25 @@ static void loop(struct console *console, struct error *error)
     }
 }
 
+/* Each probe, and then once more each that can write instead of read. */
+static void make_menu(struct console *console)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < 2 * probe_count && count < MOST_PROBES; i++) {
+        const struct probe *probe = probes[i % probe_count];
+        struct offer *offer = &console->offers[count];
+        *offer = (struct offer){.probe = probe, .write = i >= probe_count};
+        text_format(offer->name, sizeof offer->name, "%s-w", probe->about.name);
+        if (!offer->write)
+            console->menu[count++] = probe->about;
+        else if ((probe->takes & TAKES_WRITE) != 0)
+            console->menu[count++] = (struct probe_about){
+                offer->name, "The same probe with --write: synchronous writes", true};
+    }
+    console->world.probes = console->menu;
+    console->world.probe_count = count;
+}
+
 void console_run(const struct options *options, struct error *error)
 {
     static struct console console;
@@ -174,11 +199,8 @@ void console_run(const struct options *options, struct error *error)
     console.world = (struct world){.history = &console.history,
                                    .findings = &console.monitor.findings,
                                    .scan = &console.monitor.processes,
-                                   .details = &console.details,
-                                   .probes = console.probes,
-                                   .probe_count = MIN(probe_count, MOST_PROBES)};
-    for (size_t i = 0; i < console.world.probe_count; i++)
-        console.probes[i] = probes[i]->about;
+                                   .details = &console.details};
+    make_menu(&console);
     if (screen_prepare(&console.screen, options, error) &&
         monitor_open(&console.monitor, options, true, error) &&
         screen_open(&console.screen, &console.world, error)) {

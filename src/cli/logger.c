@@ -67,7 +67,7 @@ static void hear(struct logger *logger, bool alive)
 {
     struct buf message = {0};
     if (worker_receive(&logger->worker, &message)) {
-        struct opening opening;
+        struct opening opening = {0};
         memcpy(&opening, message.bytes, sizeof opening);
         logger->answered = true;
         logger->repaired |= opening.repaired;

@@ -25,7 +25,7 @@ bool screen_prepare(struct screen *screen, const struct options *options, struct
 bool screen_open(struct screen *screen, const struct world *world, struct error *error)
 {
     if (!signals_catch_endings(error) || !signals_catch(SIGWINCH, error) ||
-        !signals_catch(SIGTSTP, error))
+        !signals_catch(SIGTSTP, error) || !signals_catch(SIGCONT, error))
         return false;
     screen->ui = ui_open(&screen->settings, world, error);
     screen->dirty = true;
@@ -55,12 +55,17 @@ static void suspend(struct screen *screen)
                    !signals_catch(SIGTSTP, &ignored);
     terminal_return();
     screen->dirty = true;
+    signals_take(SIGCONT);
 }
 
 void screen_turn(struct screen *screen, struct poller *poller)
 {
     if (signals_take(SIGTSTP))
         suspend(screen);
+    if (signals_take(SIGCONT)) { /* after SIGSTOP, the shell has had the terminal */
+        terminal_return();
+        screen->dirty = true;
+    }
     if (signals_take(SIGWINCH)) {
         terminal_resize();
         screen->dirty = true;

@@ -175,7 +175,9 @@ static void advance_rota(struct inventory *inventory, int64_t now_ns)
     inventory->rota_due += seconds_of(now_ns - inventory->last_ns) * per_second;
     inventory->rota_due = fmin(inventory->rota_due, count);
     inventory->last_ns = now_ns;
-    for (; inventory->rota_due >= 1; inventory->rota_due--) {
+    const size_t due = (size_t)fmax(0, inventory->rota_due);
+    inventory->rota_due -= (double)due;
+    for (size_t i = 0; i < due; i++) {
         struct item *item =
             registry_at(&inventory->devices, inventory->rota_next++ % inventory->devices.count);
         item->has_read_ahead = item->has_iostats = false;

@@ -62,7 +62,7 @@ enum liveness threads_check(struct threads *threads, int32_t pid)
 
 static struct phrase task_path(int32_t pid, int32_t tid, const char *file)
 {
-    struct phrase path;
+    struct phrase path = {""};
     text_format(path.text, sizeof path.text, "%d/task/%d%s", pid, tid, file);
     return path;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 
+#include "model/process.h"
 #include "util/io.h"
 #include "util/number.h"
 #include "util/text.h"
@@ -15,7 +16,7 @@ struct clue {
 
 /* These say more than the system call does. */
 static const struct clue specific[] = {
-    {"balance_dirty_pages", "throttled for dirty data"},
+    {"balance_dirty_pages", WAITING_THROTTLED},
     {"jbd2 xlog xfs_log wait_transaction wait_for_commit wait_current_trans btrfs_commit "
      "wait_log_commit",
      "the journal"},

@@ -74,7 +74,7 @@ static void add_batch(struct buf *out, const struct page *page)
         if (!is_printed(row))
             continue;
         for (size_t c = 0; c < columns->count; c++) {
-            char text[NUMBER_TEXT_MAX];
+            char text[NUMBER_TEXT_MAX] = "";
             add_right(out, text, spell(text, columns->at[c], row), columns->at[c]->width);
         }
         buf_repeat(out, ' ', 2 + entry->depth);

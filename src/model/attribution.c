@@ -87,7 +87,7 @@ void attribution_merge(const struct scan *scanned, const struct scan *traced,
 
 static struct phrase rate_text(double kib_s)
 {
-    struct phrase phrase;
+    struct phrase phrase = {""};
     format_trimmed(phrase.text, or_zero(kib_s), 3);
     return phrase;
 }

@@ -8,6 +8,8 @@
 
 enum { FILE_PATH_SHOWN = 512, FILE_MAP_CELLS = 24 };
 
+#define WAITING_THROTTLED "throttled for dirty data"
+
 struct process_row {
     struct timestamp time;
     double pid;

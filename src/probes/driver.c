@@ -422,7 +422,7 @@ bool driver_interleave(struct session *session, const struct step *steps, size_t
 struct probe_row *driver_run(struct session *session, const struct step *step,
                              struct outcome *outcome)
 {
-    struct outcome own;
+    struct outcome own = {0};
     outcome = outcome != NULL ? outcome : &own;
     return driver_interleave(session, step, 1, ROUNDS, outcome) ? outcome->row : NULL;
 }

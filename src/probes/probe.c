@@ -2,13 +2,15 @@
 
 #include "util/text.h"
 
-extern const struct probe probe_seqread, probe_latency, probe_overhead, probe_layers,
-    probe_seqwrite, probe_metadata, probe_readahead, probe_queue, probe_checkup;
+#define EACH_PROBE(DO) \
+    DO(seqread) \
+    DO(latency) DO(overhead) DO(layers) DO(seqwrite) DO(metadata) DO(readahead) DO(queue) \
+        DO(checkup)
 
-const struct probe *const probes[] = {
-    &probe_seqread,  &probe_latency,   &probe_overhead, &probe_layers,  &probe_seqwrite,
-    &probe_metadata, &probe_readahead, &probe_queue,    &probe_checkup,
-};
+#define DECLARE(name) extern const struct probe probe_##name;
+#define POINT_AT(name) &probe_##name,
+EACH_PROBE(DECLARE)
+const struct probe *const probes[] = {EACH_PROBE(POINT_AT)};
 const size_t probe_count = COUNT_OF(probes);
 
 const char *const cache_mode_words[] = {"direct", "cold", "warm", "buffered", "", NULL};

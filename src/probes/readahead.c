@@ -60,9 +60,10 @@ static bool run(struct session *session)
     static const enum advice order[ADVICES] = {ADVICE_OFF, ADVICE_NORMAL, ADVICE_DOUBLED};
     static const char *const advice_words[ADVICES] = {"normal", "off", "doubled"};
     const struct probe_row *rows[PATTERNS][METHODS][ADVICES];
+    const size_t count = (size_t)PATTERNS * METHODS * ADVICES;
     const uint64_t block_bytes = session->request.blocks.at[0];
-    session->result.planned_rows = (size_t)PATTERNS * METHODS * ADVICES;
-    for (size_t i = 0; i < session->result.planned_rows; i++) {
+    session->result.planned_rows = count;
+    for (size_t i = 0; i < count; i++) {
         const size_t method = i / ADVICES % METHODS;
         struct step step = {.engine = method == 0 ? &engine_read : &engine_mapped,
                             .mode = MODE_COLD,

@@ -4,7 +4,14 @@
 #include "ui/view.h"
 #include "util/text.h"
 
-static const struct view *const views[] = {&view_disks, &view_cache, &view_procs, &view_probes};
+#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes)
+
+#define DECLARE(name) extern const struct view view_##name;
+#define POINT_AT(name) &view_##name,
+EACH_VIEW(DECLARE)
+static const struct view *const views[] = {EACH_VIEW(POINT_AT)};
+
+_Static_assert(COUNT_OF(views) <= MOST_VIEWS, "each view has a digit as its key");
 
 static size_t view_named(const char *name)
 {

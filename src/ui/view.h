@@ -60,8 +60,6 @@ struct ui {
     uint64_t paused_at;
 };
 
-extern const struct view view_disks, view_cache, view_procs, view_probes;
-
 static inline bool ui_is_replay(const struct ui *ui)
 {
     return ui->world->timeline != NULL;

@@ -66,13 +66,22 @@ static void put_tick(struct area bar, double share, const char *mark)
     put_text(&bar, STYLE_CHOSEN, mark);
 }
 
-static void draw_dirty(struct area *area, const struct row *total)
+/* A device's or a cgroup's own limit can hold a writer far below the machine's. */
+static const struct process_row *held_writer(const struct scan *scan)
+{
+    for (size_t i = 0; scan != NULL && i < scan->count; i++)
+        if (text_equal(scan->processes[i].waiting_on, WAITING_THROTTLED))
+            return &scan->processes[i];
+    return NULL;
+}
+
+static void draw_dirty(struct area *area, const struct row *total, const struct process_row *writer)
 {
     const struct memory_levels *m = &total->memory;
     const double dirty = m->dirty_kib + or_zero(m->writeback_kib);
     const double throttle = row_throttle_kib(total);
     const double drain_s = column_number(schema_find(&frame_schema, "drain_s"), total);
-    const bool held = dirty >= throttle || total->throttled_ms > 0;
+    const bool held = dirty >= throttle || total->throttled_ms > 0 || writer != NULL;
     struct area bar = cut_top(area, 1);
     put_format(&bar, STYLE_BOLD, " %-6s %-6s", "dirty",
                known(dirty) ? say_size(dirty * 1024).text : "-");
@@ -86,7 +95,8 @@ static void draw_dirty(struct area *area, const struct row *total)
     put_tick(bar, ratio(m->dirty_background_kib, m->dirty_limit_kib), "W");
     put_tick(bar, ratio(throttle, m->dirty_limit_kib), "H");
     if (held)
-        put_text(&words, STYLE_ALARM, " writers held,");
+        put_format(&words, STYLE_ALARM, " %.8s held,",
+                   writer != NULL ? writer->command : "writers");
     if (dirty > 0)
         put_format(&words, STYLE_PLAIN, " %s to write",
                    known(drain_s) ? say_seconds(ceil(drain_s)).text : "waiting");
@@ -147,12 +157,12 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     const struct row *total = frame_total(&ui->frame);
     if (total != NULL) {
         draw_memory(&area, total);
-        draw_dirty(&area, total);
+        draw_dirty(&area, total, held_writer(ui->scan));
         draw_flows(ui, cut_top(&area, CLAMP(area.height / 2, 4, 16)));
     }
     draw_hits(ui, &area);
     draw_files(ui, state, area);
-    return NEED_CACHED_FILES;
+    return NEED_CACHED_FILES | NEED_PROCESSES;
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)

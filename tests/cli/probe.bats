@@ -172,6 +172,15 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     done
 }
 
+@test "a killed worker is an error" {
+    private_disk 16M
+    start "$DMON" probe latency "$DEVICE" --time 60s 2>err
+    eventually pgrep -P "$PID" -x dmon-probe
+    kill -9 "$(pgrep -P "$PID" -x dmon-probe)"
+    eventually is_gone "$PID"
+    file_has err 'its worker was killed'
+}
+
 @test "under a hung disk the log goes on, and Ctrl-C returns" {
     known_disk 64
     start "$DMON" probe latency "$DEVICE" --time 60s --log log.csv -I 100ms >out 2>err

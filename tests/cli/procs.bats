@@ -18,9 +18,7 @@ bats_require_minimum_version 1.5.0
 @test "a throttled writer is shown as such" {
     known_disk 256
     filesystem ext4
-    bdi=/sys/class/bdi/$(cat "/sys/block/$NAME/dev")
-    echo 1 >"$bdi/strict_limit"
-    echo 4000000 >"$bdi/max_bytes"
+    limit_dirty_data
     tune kib_s=2048
     start dd if=/dev/zero of="$MNT/file" bs=64k count=3000 status=none
     eventually sh -c "'$DMON' --view procs --csv -n 1 -I 100ms | grep ',$PID,.*throttled for dirty data'"

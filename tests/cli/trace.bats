@@ -18,7 +18,7 @@ sums_to() {
 
 @test "without BTF it exits 1 and says so" {
     need_root
-    run unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf && exec "$0" --trace -b' "$DMON"
+    run unshare -m sh -c "mount -t tmpfs none /sys/kernel/btf && exec '$DMON' --trace -b"
     [ "$status" = 1 ]
     has "$output" 'no BTF'
 }
@@ -126,9 +126,7 @@ cache_is_counted_on() {
 @test "a held writer shows in throttled_ms, and as a writeback finding" {
     known_disk 256
     filesystem ext4
-    bdi=/sys/class/bdi/$(cat "/sys/block/$NAME/dev")
-    echo 1 >"$bdi/strict_limit"
-    echo 4000000 >"$bdi/max_bytes"
+    limit_dirty_data
     tune kib_s=2048
     start_logging --trace -I 500ms "$NAME"
     start dd if=/dev/zero of="$MNT/file" bs=64k count=3000 status=none

@@ -21,7 +21,7 @@ rig_teardown() {
     cd /
     for each in "${SERVED[@]}"; do echo 'hang=0 fail=0 overhead_us=0 kib_s=0 flush_us=0' >"$each/control"; done
     [ ! -S "$WORK/tmux" ] || tmux -S "$WORK/tmux" kill-server 2>/dev/null || true
-    for each in "${STARTED[@]}"; do kill -9 "$each" 2>/dev/null && wait "$each" 2>/dev/null || true; done
+    for each in "${STARTED[@]}"; do { kill -9 "$each" && wait "$each"; } 2>/dev/null || true; done
     for ((each = ${#MOUNTED[@]} - 1; each >= 0; each--)); do
         ! mountpoint -q "${MOUNTED[each]}" || eventually umount "${MOUNTED[each]}" || umount -l "${MOUNTED[each]}"
     done
@@ -105,6 +105,14 @@ mount_new() {
     mount "$@" "$MNT"
 }
 
+# Gives the device NAME a small limit of its own on dirty data, so that its writers are held.
+limit_dirty_data() {
+    local bdi
+    bdi=/sys/class/bdi/$(cat "/sys/block/$NAME/dev")
+    echo 1 >"$bdi/strict_limit"
+    echo 4000000 >"$bdi/max_bytes"
+}
+
 # cold_file PATH MIB: random data, on the disk and not in the cache.
 cold_file() { dd if=/dev/urandom of="$1" bs=1M count="$2" iflag=fullblock oflag=direct conv=fsync status=none; }
 
@@ -164,7 +172,8 @@ terminal() {
 }
 keys() { tmux -S "$WORK/tmux" send-keys "$@"; }
 enter() { keys -l "$*" && keys Enter; }
-screen() { tmux -S "$WORK/tmux" capture-pane -p "$@"; }
+screen() { tmux -S "$WORK/tmux" capture-pane -p; }
+screen_in_colour() { tmux -S "$WORK/tmux" capture-pane -p -e; }
 screen_has() { has "$(screen)" "$1"; }
 screen_lacks() { lacks "$(screen)" "$1"; }
 shows() { eventually screen_has "$1"; }

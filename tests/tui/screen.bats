@@ -118,7 +118,7 @@ fake_disks() {
 @test "NO_COLOR, vt100 and the C locale are honoured" {
     open NO_COLOR=1 LC_ALL=C "$DMON" -I 50ms --view cache
     shows '^ memory .*\.\.\.'
-    lacks "$(screen -e)" $'\e\\[(3[0-7]|38;)'
+    lacks "$(screen_in_colour)" $'\e\\[(3[0-7]|38;)'
     [ -z "$(screen | LC_ALL=C tr -d '\n -~')" ]
     keys q
     enter "clear; TERM=vt100 $DMON -I 50ms"
@@ -204,6 +204,31 @@ fake_disks() {
     quit
 }
 
+@test "the Cache view shows a writer being held" {
+    known_disk 256
+    filesystem ext4
+    limit_dirty_data
+    tune kib_s=2048
+    start dd if=/dev/zero of="$MNT/file" bs=64k count=3000 status=none
+    open "$DMON" -I 200ms --view cache
+    shows 'dirty .* dd held, .* to write'
+    quit
+}
+
+@test "every probe can be started from the screen" {
+    private_disk 64M
+    filesystem ext4
+    open "$DMON" -I 1h "$NAME"
+    keys P
+    for name in seqread latency overhead layers seqwrite metadata readahead queue checkup latency; do
+        keys Enter && shows "$name on $MNT: .*Esc cancels"
+        keys Escape && shows 'Esc goes back'
+        keys Escape && shows 'Enter starts'
+        keys Down
+    done
+    quit
+}
+
 @test "as nobody the views say what is unknown, and t says what is missing" {
     as_nobody
     open "${NOBODY[*]}" -I 200ms --view procs
@@ -221,7 +246,7 @@ fake_disks() {
     keys Enter && shows 'Histogram .*Heat map'
     shows '< *[0-9.]+ [um]s +[0-9]+ '
     keys t && hides 'Histogram'
-    [ -z "$(grep -l '^prog_id' "/proc/$(dmon_pid)"/fdinfo/*)" ]
+    lacks "$(cat "/proc/$(dmon_pid)"/fdinfo/*)" '^prog_id'
     quit
 }
 

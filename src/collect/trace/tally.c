@@ -21,7 +21,7 @@ static void restart(struct tally *tally, const struct reading *reading)
 
 static struct phrase name_of(uint32_t number)
 {
-    struct phrase name;
+    struct phrase name = {""};
     format_fixed(name.text, number, 0);
     return name;
 }
