@@ -22,7 +22,7 @@ void sysroot_close(struct sysroot *root)
 struct sysfs_path sysfs_path_of(const char *device, const char *file)
 {
     char name[DEVICE_NAME_MAX];
-    struct sysfs_path path;
+    struct sysfs_path path = {""};
     text_copy(name, sizeof name, device);
     for (char *slash = name; (slash = strchr(slash, '/')) != NULL;)
         *slash = '!';
