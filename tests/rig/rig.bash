@@ -167,7 +167,7 @@ logged_sum() { jq -s "map(select(.device == \"$NAME\") | (.$1 // 0) * .interval_
 
 # The screen: terminal WIDTH HEIGHT opens a shell, and enter types a command into it.
 terminal() {
-    tmux -u -S "$WORK/tmux" -f /dev/null new-session -d -x "$1" -y "$2" "PS1='shell> ' bash --norc" 3>&-
+    tmux -u -S "$WORK/tmux" -f /dev/null new-session -d -x "$1" -y "$2" "exec env PS1='shell> ' bash --norc" 3>&-
     shows 'shell>'
 }
 keys() { tmux -S "$WORK/tmux" send-keys "$@"; }
