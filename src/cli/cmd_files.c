@@ -97,8 +97,9 @@ static int run(struct options *options, struct error *error)
     flush(&listing);
     if (listing.hidden > 0)
         warn_user("the cached share of %" PRIu64
-                  " file%s is unknown: the kernel tells only the owner, a writer or root",
-                  listing.hidden, listing.hidden == 1 ? "" : "s");
+                  " file%s is unknown%s: the kernel tells only the owner, a writer or root",
+                  listing.hidden, listing.hidden == 1 ? "" : "s",
+                  options->evict ? ", and so is how much the eviction freed" : "");
     file_walk_free(&walk);
     table_free(&listing.table);
     buf_free(&listing.out);

@@ -15,6 +15,7 @@
 /* With this much unread, stdout gives way to the log; without a log, sampling waits for the reader.
  */
 #define MOST_UNREAD (4 * MIB)
+#define SCAN_PATIENCE_NS (2 * NS_PER_S)
 #define ENDING_PATIENCE_NS (200 * NS_PER_MS)
 
 struct batch {
@@ -94,6 +95,12 @@ static void run_batch(const struct options *options, struct error *error)
     if (!printer_open(&batch.printer, options, NULL, error))
         return;
     batch.monitor.needs = options->quiet ? 0 : printer_needs(&batch.printer);
+    /* A table of processes is nothing without its scan; but a log must not wait for one. */
+    if ((batch.monitor.needs & NEED_PROCESSES) != 0 && options->log == NULL &&
+        options->prometheus == NULL)
+        batch.monitor.scan_patience_ns = SCAN_PATIENCE_NS;
+    if ((batch.monitor.needs & NEED_TRACE) != 0 && options->columns != NULL && !options->trace)
+        warn_user("some of these columns stay empty without --trace");
     if (!outlet_open(&batch.outlet, STDOUT_FILENO))
         batch.output_failure = errno;
     else if (signals_catch_endings(error) && monitor_open(&batch.monitor, options, true, error))
@@ -119,6 +126,8 @@ static int run(struct options *options, struct error *error)
             return EXIT_FAILED;
     if (output_wants_screen(options, false))
         console_run(options, error);
+    else if (options->view == VIEW_PROBES && !options->quiet) /* live, that view is its menu */
+        return options_inform(options, error);
     else if (options->log_size > 0 && options->log == NULL)
         error_set(error, 0, true, "--log-size needs --log");
     else

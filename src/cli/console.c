@@ -38,7 +38,6 @@ static void on_scan(void *context)
     ((struct console *)context)->screen.dirty = true;
 }
 
-/* The first device, if `total` is the chosen row. */
 static void find_target(struct console *console, const char *device)
 {
     const struct frame *frame = &console->monitor.sampler.frame;

@@ -65,6 +65,21 @@ static void add_words(struct buf *out, const struct command *command)
     }
 }
 
+static void add_probes(struct buf *out, const struct options *options)
+{
+    const struct format *format = options->json  ? &format_json
+                                  : options->csv ? &format_csv
+                                                 : &format_text;
+    struct table table = {.continues = true};
+    columns_add_all(&table.columns, &probe_about_schema);
+    for (size_t i = 0; i < probe_count; i++)
+        table_add(&table, &probes[i]->about, 0);
+    if (format->begin != NULL)
+        format->begin(out, &(struct page){.table = &table});
+    format->page(out, &(struct page){.table = &table});
+    table_free(&table);
+}
+
 int options_inform(const struct options *options, struct error *error)
 {
     struct buf out = {0};
@@ -77,8 +92,7 @@ int options_inform(const struct options *options, struct error *error)
     else if (options->list_options)
         add_words(&out, options->command);
     else
-        for (size_t i = 0; i < probe_count; i++)
-            buf_printf(&out, "%-10s %s\n", probes[i]->about.name, probes[i]->about.summary);
+        add_probes(&out, options);
     print_all(&out, error);
     buf_free(&out);
     return EXIT_DONE;

@@ -142,7 +142,8 @@ static void tick(struct monitor *monitor)
     /* The frame waits a little for its scan, so that both cover the same interval. */
     monitor->holding = ask_scanner(monitor, false);
     monitor->hold_until_ns =
-        monitor->sampler.snapshot.steady_ns + MIN(monitor->interval_ns * 4 / 5, LONGEST_HOLD_NS);
+        monitor->sampler.snapshot.steady_ns +
+        MAX(MIN(monitor->interval_ns * 4 / 5, LONGEST_HOLD_NS), monitor->scan_patience_ns);
     if (!monitor->holding)
         deliver(monitor, false);
 }
@@ -164,6 +165,9 @@ static void on_timer(void *context, int16_t events)
     uint64_t ticks = 0;
     if (read(monitor->timer, &ticks, sizeof ticks) != sizeof ticks)
         return; /* it was set anew since the poll */
+    if (monitor->scanner.asked_ns > 0 &&
+        clock_now_ns() < monitor->scanner.asked_ns + monitor->scan_patience_ns)
+        return;
     tick(monitor);
     /* After a stop the grid starts anew, or the next interval could be a sliver. */
     if (ticks > 1 && !monitor->failed)

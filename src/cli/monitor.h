@@ -14,7 +14,9 @@ struct monitor {
     /* Set by its user, at any time. The callbacks may be NULL. */
     uint32_t needs;
     int32_t opened_pid;
-    bool follows; /* tracing will be asked to follow a command */
+    int64_t
+        scan_patience_ns; /* a frame waits at least so long for its scan, even past the next tick */
+    bool follows;         /* tracing will be asked to follow a command */
     void (*on_frame)(void *context, const struct frame *frame);
     void (*on_scan)(void *context); /* a scan that came out of turn */
     void *context;

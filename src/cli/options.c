@@ -252,7 +252,9 @@ bool options_parse(struct options *options, const struct command *command, int a
     options->informs = options->help || options->version || options->list_columns ||
                        options->list_options || options->list_probes;
     if (options->csv + options->json + options->gstat_csv > 1)
-        return fail_usage(error, "choose one of --csv, --json and -C");
+        return fail_usage(error, "choose one output format, not two");
+    if (options->log != NULL && text_equal(options->log, "-"))
+        return fail_usage(error, "--log needs a file; --csv prints the log on stdout");
     if (options->quiet &&
         (options->csv || options->json || options->gstat_csv || options->once || options->endless))
         return fail_usage(error, "--quiet prints nothing, so it cannot go with an output format");

@@ -57,7 +57,15 @@ static void choose_usual(struct printer *printer, const struct column_list *own_
     const struct options *options = printer->options;
     struct column_list *columns = &printer->table.columns;
     const bool for_programs = printer->format != &format_text;
-    if (options->view == VIEW_DISKS && (options->gstat_csv || !for_programs)) {
+    if (options->view == VIEW_DISKS && !for_programs && (options->trace || options->top)) {
+        /* gstat's format has no place for what these two were given for. */
+        gstat_columns(columns, options->extras);
+        columns_pick(columns, &frame_schema,
+                     options->trace ? "p50_ms,p99_ms,oldest_ms,hit_pct,fetch_factor,device"
+                                    : "device");
+        if (options->top)
+            columns_pick(columns, &frame_schema, "top");
+    } else if (options->view == VIEW_DISKS && (options->gstat_csv || !for_programs)) {
         printer->format = options->gstat_csv ? &format_gstat_csv : &format_gstat;
         gstat_columns(columns, options->extras);
     } else if (options->view == VIEW_DISKS && own_columns != NULL && own_columns->count > 0) {

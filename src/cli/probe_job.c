@@ -49,6 +49,8 @@ static void end(struct probe_job *job, bool cancelled)
     }
     note(job, result->failed ? "failed" : "ended",
          result->failed ? result->error.text : result->verdict);
+    for (size_t i = 0; i < result->warning_count; i++)
+        note(job, "warning", result->warnings[i]);
     worker_release(&job->worker);
     job->changed = true;
 }

@@ -92,10 +92,11 @@ bool lookup_select(const char *sysroot, const char *argument, struct selection *
     else if (stack_find_by_name(&root, argument, device))
         selection_add_name(selection, device);
     else
-        found = fail_usage(error,
-                           "no command or device is called '%s'; 'dmon -b --all' lists the "
-                           "devices, and a path needs a '/'",
-                           argument);
+        found = fail_usage(
+            error,
+            "no command or device is called '%s'; see 'dmon --help'. 'dmon -b --all' lists the "
+            "devices, and a path needs a '/'",
+            argument);
     for (const char *at = devices; found && text_next_word(&at, ' ', device, sizeof device);)
         stack_add_with_parents(&root, device, &selection->names);
     sysroot_close(&root);

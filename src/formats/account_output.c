@@ -90,15 +90,19 @@ void account_add_text(struct buf *out, const struct account *account)
     columns_add_all(&devices.columns, &(struct schema){device_account_schema.columns,
                                                        device_account_schema.count - 2});
     table_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
+    table_sort(&devices, (struct ordering){schema_find(&device_account_schema, "other_io"), true});
     if (devices.count > 0)
         text_add_table(out, &devices, NULL, NULL);
     add_ratio(out, account, false);
     add_ratio(out, account, true);
+    char shared[300] = "";
     for (size_t i = 0; i < account->device_count; i++)
         if (account->devices[i].other_io)
-            add_sentence(
-                out, "Other I/O ran on %s meanwhile, so its figures are not the command's alone.",
-                account->devices[i].device);
+            text_append(shared, sizeof shared, "%s%s", shared[0] != '\0' ? ", " : "",
+                        account->devices[i].device);
+    if (shared[0] != '\0')
+        add_sentence(out, "Other I/O ran on %s meanwhile, so not all of that is the command's.",
+                     shared);
     table_free(&devices);
 }
 

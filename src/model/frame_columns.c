@@ -42,7 +42,7 @@ static struct value programs_kib(const struct column *column, const void *any)
     {COLUMN_FIELD(struct row, time, STORE_TIME, UNIT_TIME, "Time", 8, 5, "End of the interval")}, \
     {FIGURE(interval_s, UNIT_SECONDS, "dT", 6, 5, "Measured length of the interval")}, \
     {TEXT(device, "Name", 5, 0, "Kernel name")}, \
-    {TEXT(label, "Label", 6, 3, "Mapper name, mount point or model"), .needs = NEED_LABELS}, \
+    {TEXT(label, "Label", 6, 4, "Mapper name, mount point or model"), .needs = NEED_LABELS}, \
     {TEXT(id, "Id", 8, 8, "WWN, serial or UUID: survives a reboot"), .needs = NEED_LABELS}, \
     {WORD(type, "Type", 5, 8, "disk, part, path, md, dm, loop, ram, other or total"), .words = device_type_words}, \
     {TEXT(parents, "On", 6, 8, "The devices it sits on")}, \
@@ -50,17 +50,17 @@ static struct value programs_kib(const struct column *column, const void *any)
     {FIGURE(queue, UNIT_COUNT, "L(q)", 4, 1, "Requests in flight now")}, \
     {FIGURE(avg_queue, UNIT_MEAN, "avgq", 6, 7, "Mean requests in flight")}, \
     {FIGURE(busy_pct, UNIT_PERCENT, "%busy", 6, 0, "Share of time not idle; 100 need not be saturated")}, \
-    {FIGURE(ops_s, UNIT_RATE, "ops/s", 6, 1, "Reads, writes and discards")}, \
+    {FIGURE(ops_s, UNIT_RATE, "ops/s", 6, 3, "Reads, writes and discards")}, \
     {FIGURE(kib_s, UNIT_KIB_S, "kB/s", 6, 8, "Read and written")}, \
     {FIGURE(op_ms, UNIT_MS, "ms/op", 6, 8, "Mean time of a request")}, \
-    {NESTED(reads_s, op[OP_READ].per_s, UNIT_RATE, "r/s", 4, "Reads")}, \
+    {NESTED(reads_s, op[OP_READ].per_s, UNIT_RATE, "r/s", 2, "Reads")}, \
     {NESTED(read_kib_s, op[OP_READ].kib_s, UNIT_KIB_S, "kBps", 1, "Data read")}, \
-    {NESTED(read_ms, op[OP_READ].ms, UNIT_MS, "ms/r", 2, "Mean time of a read")}, \
+    {NESTED(read_ms, op[OP_READ].ms, UNIT_MS, "ms/r", 1, "Mean time of a read")}, \
     {NESTED(read_size_kib, op[OP_READ].size_kib, UNIT_REQUEST_KIB, "kB/r", 6, "Mean size of a read")}, \
     {NESTED(read_merges_s, op[OP_READ].merges_s, UNIT_RATE, "rmrg/s", 9, "Reads merged into others")}, \
-    {NESTED(writes_s, op[OP_WRITE].per_s, UNIT_RATE, "w/s", 4, "Writes")}, \
+    {NESTED(writes_s, op[OP_WRITE].per_s, UNIT_RATE, "w/s", 2, "Writes")}, \
     {NESTED(write_kib_s, op[OP_WRITE].kib_s, UNIT_KIB_S, "kBps", 1, "Data written")}, \
-    {NESTED(write_ms, op[OP_WRITE].ms, UNIT_MS, "ms/w", 2, "Mean time of a write")}, \
+    {NESTED(write_ms, op[OP_WRITE].ms, UNIT_MS, "ms/w", 1, "Mean time of a write")}, \
     {NESTED(write_size_kib, op[OP_WRITE].size_kib, UNIT_REQUEST_KIB, "kB/w", 6, "Mean size of a write")}, \
     {NESTED(write_merges_s, op[OP_WRITE].merges_s, UNIT_RATE, "wmrg/s", 9, "Writes merged into others")}, \
     {NESTED(discards_s, op[OP_DISCARD].per_s, UNIT_RATE, "d/s", 8, "Discards")}, \
@@ -86,7 +86,7 @@ static struct value programs_kib(const struct column *column, const void *any)
     {FLOW(pressure_some_pct, UNIT_PERCENT, "%some", "On total: time in which some task waited for I/O")}, \
     {FLOW(pressure_full_pct, UNIT_PERCENT, "%full", "On total: time in which all busy tasks waited")}, \
     {TRACED(p50_ms, UNIT_MS, "p50", 5, "Traced: median time of a request")}, \
-    {TRACED(p99_ms, UNIT_MS, "p99", 2, "Traced: 99th percentile")}, \
+    {TRACED(p99_ms, UNIT_MS, "p99", 1, "Traced: 99th percentile")}, \
     {TRACED(max_ms, UNIT_MS, "max", 5, "Traced: slowest request")}, \
     {TRACED(read_p99_ms, UNIT_MS, "p99/r", 9, "Traced: 99th percentile of reads")}, \
     {TRACED(write_p99_ms, UNIT_MS, "p99/w", 9, "Traced: 99th percentile of writes")}, \
@@ -95,7 +95,7 @@ static struct value programs_kib(const struct column *column, const void *any)
     {TRACED(throttled_ms, UNIT_MS, "held", 7, "Traced: how long its writers were paused")}, \
     {TRACED(asked_kib_s, UNIT_KIB_S, "asked", 6, "Traced: read by system calls through the cache")}, \
     {TRACED(fetched_kib_s, UNIT_KIB_S, "fetched", 6, "Traced: what the cache fetched for that")}, \
-    {TRACED(hit_pct, UNIT_PERCENT, "%hit", 2, "Traced: share of asked that was not fetched")}, \
+    {TRACED(hit_pct, UNIT_PERCENT, "%hit", 1, "Traced: share of asked that was not fetched")}, \
     {TRACED(faulted_kib_s, UNIT_KIB_S, "faulted", 8, "Traced: fetched for page faults and prefetch")}, \
     {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP}, \
     {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses")}
@@ -110,7 +110,7 @@ static const struct column columns[] = {
     {FLOW(read_in_kib_s, UNIT_KIB_S, "readin", "On total: read from devices, direct reads included")},
     {COLUMN_DERIVED(programs_kib, UNIT_KIB, "programs", 6, 5, "On total: used by programs and the kernel"), .needs = NEED_MEMORY},
     {COLUMN_DERIVED(drain_s, UNIT_SECONDS, "drain_s", 6, 5, "On total: time to write what is dirty, at this speed"), .needs = NEED_MEMORY},
-    {COLUMN_DERIVED(fetch_factor, UNIT_MEAN, "xfetch", 6, 2, "Traced: bytes fetched per byte asked for"), .needs = NEED_TRACE},
+    {COLUMN_DERIVED(fetch_factor, UNIT_MEAN, "xfetch", 6, 1, "Traced: bytes fetched per byte asked for"), .needs = NEED_TRACE},
 };
 // clang-format on
 

@@ -56,7 +56,7 @@ struct probe_about {
     bool writes; /* so it needs a directory */
 };
 
-extern const struct schema probe_row_schema;
+extern const struct schema probe_row_schema, probe_about_schema;
 
 /* With every figure unknown. */
 void probe_row_init(struct probe_row *row);

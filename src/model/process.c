@@ -28,13 +28,13 @@ static const struct column process_columns[] = {
     {PROCESS(time, STORE_TIME, UNIT_TIME, "Time", 8, 9, "End of the interval")},
     {PROCESS(pid, STORE_NUMBER, UNIT_ID, "PID", 7, 0, "Process id")},
     {PROCESS(user, STORE_CHARS, UNIT_TEXT, "User", 4, 4, "Its owner")},
-    {PROCESS(command, STORE_CHARS, UNIT_TEXT, "Command", 9, 0, "Its name")},
-    {PROCESS(device, STORE_CHARS, UNIT_TEXT, "Device", 6, 1, "Devices of its open and mapped files; traced, the one it used")},
+    {PROCESS(command, STORE_CHARS, UNIT_TEXT, "Command", 9, 1, "Its name")},
+    {PROCESS(device, STORE_CHARS, UNIT_TEXT, "Device", 6, 0, "Devices of its open and mapped files; traced, the one it used")},
     {PROCESS(app_read_kib_s, STORE_NUMBER, UNIT_KIB_S, "app r", 6, 3, "Read through system calls, pipes included")},
     {PROCESS(app_write_kib_s, STORE_NUMBER, UNIT_KIB_S, "app w", 6, 3, "Written through system calls, pipes included")},
     {PROCESS(read_kib_s, STORE_NUMBER, UNIT_KIB_S, "disk r", 6, 0, "Read from storage for it")},
     {PROCESS(write_kib_s, STORE_NUMBER, UNIT_KIB_S, "disk w", 6, 0, "Written, or made dirty, for storage")},
-    {PROCESS(waiting_on, STORE_CHARS, UNIT_TEXT, "Waiting on", 10, 1, "What it is blocked on now")},
+    {PROCESS(waiting_on, STORE_CHARS, UNIT_TEXT, "Waiting on", 13, 1, "What it is blocked on now")},
 };
 
 static const struct column file_columns[] = {

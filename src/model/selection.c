@@ -68,7 +68,8 @@ bool selection_takes(const struct selection *selection, const struct row *row)
 bool process_is_selected(const struct selection *selection, const struct process_row *row)
 {
     char device[DEVICE_NAME_MAX];
-    bool named = selection->names.count == 0 || row->device[0] == '\0';
+    bool named = selection->names.count == 0 ||
+                 (row->device[0] == '\0' && !(row->read_kib_s + row->write_kib_s == 0));
     for (const char *at = row->device; !named && text_next_word(&at, ' ', device, sizeof device);)
         named = selection_names(selection, device);
     return named && (row->active || !selection->active_only) &&

@@ -34,6 +34,8 @@ static void summarise(struct session *session, const struct histogram *times)
     else if (p99_s > LONG_TAIL * p50_s)
         session_say(session, "The tail is long: one request in a hundred takes %s times the usual.",
                     say_number(p99_s / p50_s).text);
+    else if ((double)times->max_ns / 1e9 > LONG_TAIL * LONG_TAIL * p50_s)
+        session_say(session, "That is steady but for rare stalls.");
     else
         session_say(session, "That is steady.");
 }
@@ -60,7 +62,11 @@ static bool run_one(struct session *session, uint64_t block_bytes, uint32_t dept
         step.advice = ADVICE_OFF; /* or later reads would find what earlier ones had fetched */
     if (driver_run(session, &step, &outcome) == NULL)
         return false;
-    histogram_merge(&session->result.histogram, &outcome.histogram);
+    if (session->result.histogram.count == 0)
+        session->result.histogram = outcome.histogram;
+    else
+        probe_result_warn(&session->result,
+                          "the histogram, the summary and the verdict are of the first step alone");
     if (outcome.row->ops_s < 0.9 * request->rate && outcome.row->ops > 10)
         probe_result_warn(&session->result,
                           "the target cannot keep up with --rate, so the times are mostly waiting");

@@ -74,8 +74,10 @@ static const char *name_limit(const struct results *r, const struct probe_row *p
         return r->small[NUL]->mean_us > plain->mean_us / 2 ? "syscall" : "cache";
     if (!(request_bytes(plain) >= 0.6 * request_bytes(ceiling)))
         return "readahead";
-    /* It waits, for requests as large as the device takes. */
-    return plain->kib_s < KEEPS_UP * r->small[BLOCK]->kib_s ? "filesystem" : "device";
+    /* In a short step, much of what a large window fetches is still ahead of the reader. */
+    if (plain->device_bytes / 1024 / plain->real_s >= KEEPS_UP * ceiling->kib_s)
+        return "device";
+    return plain->kib_s < KEEPS_UP * r->small[BLOCK]->kib_s ? "filesystem" : "cache";
 }
 
 static void say_limit(struct session *session, const char *limit, const struct probe_row *plain)
@@ -85,7 +87,7 @@ static void say_limit(struct session *session, const char *limit, const struct p
         {"filesystem",
          "The filesystem is the limit; 'dmon files' shows whether the file is fragmented."},
         {"syscall", "The system call is the limit: read in larger blocks."},
-        {"cache", "The page cache is the limit: filling it and copying from it takes a whole CPU."},
+        {"cache", "The page cache is the limit: filling it and copying from it takes the time."},
     };
     for (size_t i = 0; i < COUNT_OF(advice); i++)
         if (text_equal(limit, advice[i][0]))

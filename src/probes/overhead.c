@@ -151,6 +151,9 @@ static void conclude(struct session *session, struct estimate estimate, double k
 
 static bool run(struct session *session)
 {
+    if (session->request.blocks.count == 1)
+        return fail_usage(&session->result.error,
+                          "overhead fits a line, so --block needs two sizes or more");
     uint64_t cache_bytes = 0;
     struct step zero = {.name = "zero",
                         .source = SOURCE_ZERO,

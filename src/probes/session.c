@@ -124,7 +124,7 @@ static void announce(struct session *session)
     if (target->kind == TARGET_DIRECTORY)
         text_append(plan, size, "writes %s%s of scratch data and %s",
                     request->size_bytes > 0 ? "" : "up to ", amount.text,
-                    writes(request) ? "writes it again and again" : "reads it");
+                    writes(request) ? "rewrites it for as long as each step lasts" : "reads it");
     else
         text_append(plan, size, "reads %s of it and writes nothing%s", amount.text,
                     request->mode == MODE_COLD || request->probe->evicts

@@ -2,18 +2,22 @@
 
 #include "util/text.h"
 
-/* Columns from this priority up are luxuries: they go in groups, and before any text is cut. */
-enum { LUXURY = 5, IN_GROUPS = 4, WIDEST_NAME = 24, COMFORTABLE_TEXT = 24, WHEEL_ROWS = 3 };
+/* Essential columns go one by one, from the right; the others come as a group if it fits. Luxuries
+ * come only if no text is cut for them. */
+enum { ESSENTIAL = 1, BELOW_SUFFIX = 4, LUXURY = 5, LEAST_PRIORITY = 9 };
+enum { WIDEST_NAME = 24, COMFORTABLE_TEXT = 24, WHEEL_ROWS = 3 };
 
 struct slot {
     const struct column *column;
     int least, wanted, width;
     uint8_t priority;
+    bool kept;
 };
 
 struct layout {
     struct slot slots[MAX_COLUMNS];
     size_t count;
+    bool lacks_some; /* essential columns did not fit */
 };
 
 static const char *cell_text(const struct grid *grid, const struct column *column, const void *row,
@@ -38,9 +42,11 @@ static struct slot measure(const struct grid *grid, size_t index, size_t first, 
     struct slot slot = {column, .priority = grid->priorities != NULL ? grid->priorities[index]
                                                                      : column->priority};
     slot.least = slot.wanted = MAX(column->width, (int)strlen(column->title));
-    for (size_t r = first; column->unit == UNIT_TEXT && r < end; r++) {
+    for (size_t r = first;
+         column->unit == UNIT_TEXT && r < end + (grid->pins_last && end < grid->table->count);
+         r++) {
         struct phrase scratch;
-        const struct entry *entry = &grid->table->entries[r];
+        const struct entry *entry = &grid->table->entries[r < end ? r : grid->table->count - 1];
         const int width = indent_of(grid, column, entry) +
                           shown_width(cell_text(grid, column, entry->row, 0, &scratch));
         slot.wanted = MAX(slot.wanted, width);
@@ -56,41 +62,52 @@ static int width_needed(const struct layout *layout, bool comfortably)
     int width = 0;
     for (size_t i = 0; i < layout->count; i++) {
         const struct slot *slot = &layout->slots[i];
-        width +=
-            1 + (comfortably ? MAX(slot->least, MIN(slot->wanted, COMFORTABLE_TEXT)) : slot->least);
+        if (slot->kept)
+            width += 1 + (comfortably ? MAX(slot->least, MIN(slot->wanted, COMFORTABLE_TEXT))
+                                      : slot->least);
     }
     return width;
 }
 
-/* False if nothing more needs to go, or can. */
-static bool drop_some(struct layout *layout, int width, int suffix_width)
+static void keep_group(struct layout *layout, uint8_t priority, bool kept)
 {
-    size_t worst = 0;
     for (size_t i = 0; i < layout->count; i++)
-        worst = layout->slots[i].priority >= layout->slots[worst].priority ? i : worst;
-    const uint8_t priority = layout->slots[worst].priority;
-    if (priority == 0 ||
-        width_needed(layout, priority >= LUXURY) + (priority >= IN_GROUPS ? suffix_width : 0) <=
-            width)
-        return false;
+        if (layout->slots[i].priority == priority)
+            layout->slots[i].kept = kept;
+}
+
+static void choose_slots(struct layout *layout, int width, int suffix_width)
+{
+    keep_group(layout, 0, true);
+    keep_group(layout, ESSENTIAL, true);
+    for (size_t i = layout->count; i-- > 1 && width_needed(layout, false) > width;)
+        if (layout->slots[i].priority == ESSENTIAL) {
+            layout->slots[i].kept = false;
+            layout->lacks_some = true;
+        }
+    for (uint8_t priority = ESSENTIAL + 1; priority <= LEAST_PRIORITY && !layout->lacks_some;
+         priority++) {
+        keep_group(layout, priority, true);
+        keep_group(layout, priority,
+                   width_needed(layout, priority >= LUXURY) +
+                           (priority >= BELOW_SUFFIX ? suffix_width : 0) <=
+                       width);
+    }
     size_t kept = 0;
     for (size_t i = 0; i < layout->count; i++)
-        if (priority >= IN_GROUPS ? layout->slots[i].priority != priority : i != worst)
+        if (layout->slots[i].kept)
             layout->slots[kept++] = layout->slots[i];
-    if (kept == 0)
-        return false;
     layout->count = kept;
-    return true;
 }
 
 static void lay_out(struct layout *layout, const struct grid *grid, int width, size_t first,
                     size_t end)
 {
     layout->count = grid->table->columns.count;
+    layout->lacks_some = false;
     for (size_t i = 0; i < layout->count; i++)
         layout->slots[i] = measure(grid, i, first, end);
-    while (layout->count > 1 && drop_some(layout, width, grid->suffix_width))
-        continue;
+    choose_slots(layout, width, grid->suffix_width);
     int spare = width - width_needed(layout, false);
     for (size_t i = 0; i < layout->count; i++)
         layout->slots[i].width = layout->slots[i].least;
@@ -131,6 +148,9 @@ static void put_cell(struct area *line, const struct slot *slot, enum style styl
     if (text[0] == '/' && shown_width(text) > cell.width) {
         put_text(&cell, style, "<");
         text = tail_of(text, cell.width);
+    } else if (shown_width(text) > cell.width) { /* or sda12 could pass for sda1 */
+        struct area mark = cut_right(&cell, 1);
+        put_text(&mark, style, ">");
     }
     put_text(&cell, style, text);
     put_spaces(&cell, style, cell.width);
@@ -138,10 +158,15 @@ static void put_cell(struct area *line, const struct slot *slot, enum style styl
 
 static void draw_heading(struct area line, const struct grid *grid, const struct layout *layout)
 {
+    struct area whole = line;
     for (size_t i = 0; i < layout->count; i++) {
         const struct column *column = layout->slots[i].column;
         put_cell(&line, &layout->slots[i],
                  column == grid->ordering.column ? STYLE_CHOSEN : STYLE_BOLD, column->title, 0);
+    }
+    if (layout->lacks_some) {
+        struct area mark = cut_right(&whole, 1);
+        put_text(&mark, STYLE_CHOSEN, ">");
     }
 }
 

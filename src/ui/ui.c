@@ -37,7 +37,7 @@ static void take_settings(struct ui *ui, const struct ui_settings *settings)
     list->discards = settings->discards;
     list->flushes = settings->flushes;
     list->sizes = settings->sizes;
-    if (views[ui->view]->schema == NULL) {
+    if (views[ui->view] == &view_disks) {
         list->arrangement = settings->arrangement;
         list->chosen = *settings->columns;
     }
@@ -257,6 +257,9 @@ static void take_common(struct ui *ui, struct input_event input, struct request 
         break;
     case ACTION_PROBE:
         ui->view = view_named("probes");
+        /* `total` cannot be probed, so the first device is chosen instead. */
+        if (device_list_fill(ui) == frame_total(&ui->frame))
+            cursor_move(&ui->devices.cursor, (struct input_event){.action = ACTION_HOME});
         device_list_fill(ui);
         request_set(request, REQUEST_FIND_TARGET, 0, ui->devices.cursor.key);
         break;

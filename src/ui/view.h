@@ -11,8 +11,6 @@ struct view {
     uint32_t (*draw)(struct ui *ui, void *state, struct area area);
     /* Gets a key first, and returns false to leave it to the screen. May be NULL. */
     bool (*take)(struct ui *ui, void *state, struct input_event input, struct request *request);
-    const struct schema
-        *schema; /* of the table that --columns and --sort mean; NULL for the frame's */
 };
 
 /* The table of devices, which several views show. */

@@ -171,4 +171,4 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
     return cursor_scroll(state, input);
 }
 
-const struct view view_cache = {"cache", "Cache", sizeof(struct cursor), draw, take, NULL};
+const struct view view_cache = {"cache", "Cache", sizeof(struct cursor), draw, take};

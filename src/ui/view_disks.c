@@ -57,4 +57,4 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
     return true;
 }
 
-const struct view view_disks = {"disks", "Disks", sizeof(struct disks), draw, take, NULL};
+const struct view view_disks = {"disks", "Disks", sizeof(struct disks), draw, take};

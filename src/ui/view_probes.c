@@ -10,11 +10,6 @@ struct probes {
     bool shows_result, has_scrolled;
 };
 
-static const struct column menu_columns[] = {
-    {COLUMN_FIELD(struct probe_about, name, STORE_POINTER, UNIT_TEXT, "Probe", 9, 0, "")},
-    {COLUMN_FIELD(struct probe_about, summary, STORE_POINTER, UNIT_TEXT, "", 9, 1, "")},
-};
-
 static bool is_running(const struct ui *ui)
 {
     return ui->world->probe != NULL && !ui->world->probe->finished;
@@ -25,10 +20,9 @@ static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
     const char *target = text_or(ui->probe_target, ".");
     const bool is_device =
         text_after(target, "/dev/") != NULL && text_after(target, "/dev/shm") == NULL;
-    struct table *table =
-        ui_table(ui, &(struct schema){menu_columns, COUNT_OF(menu_columns)}, "name,summary");
+    struct table *table = ui_table(ui, &probe_about_schema, "name,summary");
     table_add_array(table, ui->world->probes, ui->world->probe_count, sizeof *ui->world->probes);
-    const struct probe_about *chosen = cursor_follow(&probes->menu, table, &menu_columns[0]);
+    const struct probe_about *chosen = cursor_follow(&probes->menu, table, table->columns.at[0]);
     draw_rule(&area, "Target: %s", target);
     struct area help = cut_bottom(&area, area.height > 6 ? 2 : 0);
     grid_draw(area, &(struct grid){.table = table, .cursor = &probes->menu});
@@ -36,10 +30,11 @@ static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
         draw_line(&help, STYLE_WARM, "%s writes, so it needs a directory and refuses a device.",
                   chosen->name);
     else
-        draw_line(&help, STYLE_PLAIN,
-                  is_device
-                      ? "The device is opened read-only, and nothing is written."
-                      : "A directory gets an unnamed scratch file; an existing file is only read.");
+        draw_line(
+            &help, STYLE_PLAIN,
+            is_device
+                ? "The device is opened read-only, and nothing is written."
+                : "A directory gets an unnamed scratch file of up to 256 MB; a file is only read.");
     draw_line(&help, STYLE_BOLD, "Enter starts %s; e changes the target.", chosen->name);
 }
 
@@ -73,14 +68,15 @@ static void draw_result(struct ui *ui, struct probes *probes, struct area area)
     char words[2048];
     closing_words(result, words, sizeof words);
     if (result->finished)
-        draw_rule(&area, "%s on %s: %s; Esc goes back", result->probe, result->target,
+        draw_rule(&area, "%s: %s; Esc goes back; on %s", result->probe,
                   result->cancelled ? "cancelled"
                   : result->failed  ? "failed"
                   : result->trusted ? "done"
-                                    : "not trusted");
+                                    : "not trusted",
+                  result->target);
     else
-        draw_rule(&area, "%s on %s: %s; Esc cancels", result->probe, result->target,
-                  result->activity);
+        draw_rule(&area, "%s: %s; Esc cancels; on %s", result->probe, result->activity,
+                  result->target);
     struct area closing =
         cut_bottom(&area, MIN(paragraph_height(words, area.width), area.height / 2));
     draw_paragraph(&closing, result->failed || !result->trusted ? STYLE_ALARM : STYLE_PLAIN, words);
@@ -168,4 +164,4 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
     return true;
 }
 
-const struct view view_probes = {"probes", "Probes", sizeof(struct probes), draw, take, NULL};
+const struct view view_probes = {"probes", "Probes", sizeof(struct probes), draw, take};

@@ -129,5 +129,4 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
            device_list_take(ui, input);
 }
 
-const struct view view_procs = {"procs", "Processes", sizeof(struct procs),
-                                draw,    take,        &process_schema};
+const struct view view_procs = {"procs", "Processes", sizeof(struct procs), draw, take};

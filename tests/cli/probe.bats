@@ -117,6 +117,8 @@ fails_with() {
     for name in seqread latency overhead layers readahead queue ""; do
         fails_with 'shorter than a block' ${name:+"$name"} "$MNT/short" --time 5ms
     done
+    run -2 "$DMON" probe overhead "$DEVICE" --block 4k
+    has "$output" 'two sizes or more'
     fails_with 'too little free space' seqread "$MNT" --size 1G
     fails_with 'no directory, file or block device' seqread "$MNT/fifo"
     fails_with 'No such file' seqread "$MNT/missing"

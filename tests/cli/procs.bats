@@ -74,3 +74,12 @@ bats_require_minimum_version 1.5.0
     start sleep 60
     eventually grep -q ",$PID,[^,]*,sleep," out
 }
+
+@test "one printed sample waits for its scan, and a named device leaves out others' processes" {
+    private_disk 16M
+    start dd if=/dev/zero of=/dev/null bs=1 status=none
+    run "$DMON" --view procs --json -b -I 1ms --all
+    is -s "any(.pid == $PID)"
+    run "$DMON" --view procs --json -b -I 50ms --all "$NAME"
+    lacks "$output" "\"pid\":$PID,"
+}

@@ -61,5 +61,5 @@ account() { "$DMON" run --json --output account.json "$@"; }
     tune overhead_us=1000
     start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
     run "$DMON" run -- sleep 0.4
-    has "$output" "Other I/O ran on $NAME"
+    has "$(tr '\n' ' ' <<<"$output")" "Other I/O ran on [^.]*$NAME"
 }

@@ -132,3 +132,8 @@ cache_is_counted_on() {
     start dd if=/dev/zero of="$MNT/file" bs=64k count=3000 status=none
     eventually sh -c "'$DMON' report log.csv | grep '$NAME held its writers'"
 }
+
+@test "-b with --trace and --top prints what they give" {
+    need_root
+    has "$("$DMON" -b -I 50ms --trace --top)" ' p99 .* %hit .* Name +Top$'
+}

@@ -44,7 +44,8 @@ refused() {
     refused "no column 'nope'" --columns device,nope
     refused "cannot sort by 'nope'" --sort nope
     refused 'one of disks, cache' --view nope
-    refused 'choose one of' --csv --json
+    refused 'choose one output' --csv --json
+    refused 'needs a file' --log -
     refused 'would do nothing' --quiet
     refused "no command or device is called 'prob'" prob
     refused 'from 1 up' -n 0

@@ -27,7 +27,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 
 @test "overhead gives no result without a line to fit" {
     private_disk 16M
-    probe overhead "$DEVICE" --block 4k --time 50ms --size 1M
+    probe overhead "$DEVICE" --block 100,4k --time 50ms --size 1M
     [ "$status" = 3 ]
     is '.summary.overhead_us == null and .summary.transfer_kib_s == null'
 }

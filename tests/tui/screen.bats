@@ -148,7 +148,7 @@ fake_disks() {
     private_disk 64M
     filesystem ext4
     open "$DMON" -I 200ms --log log.csv "$NAME"
-    keys P && shows "Target: $MNT"
+    keys End P && shows "Target: $MNT"
     keys Enter && shows '^   512 +[0-9]+'
     shows "^ +[0-9]+ +[1-9][0-9]+ .* $NAME"
     keys Escape && shows 'cancelled'
@@ -162,7 +162,7 @@ fake_disks() {
     open "$DMON" -I 200ms --log log.csv "$NAME"
     keys P && shows "Target: $DEVICE"
     shows 'opened read-only'
-    keys Down Enter && shows 'latency on .*read-4k'
+    keys Down Enter && shows 'latency: read-4k'
     tune hang=1
     shows "$NAME +stalled"
     shows "! $NAME stalled for"
@@ -221,7 +221,7 @@ fake_disks() {
     open "$DMON" -I 1h "$NAME"
     keys P
     for name in seqread latency overhead layers seqwrite metadata readahead queue checkup latency; do
-        keys Enter && shows "$name on $MNT: .*Esc cancels"
+        keys Enter && shows "$name: .*Esc cancels"
         keys Escape && shows 'Esc goes back'
         keys Escape && shows 'Enter starts'
         keys Down
@@ -261,5 +261,16 @@ fake_disks() {
     open "$DMON" -I 100ms --view cache
     shows 'most cache \(stale\)'
     keys 3 && shows 'stale: the scan has been stuck'
+    quit
+}
+
+@test "a narrow screen marks what it cuts, and keeps the rates beside added columns" {
+    mkdir -p root/proc
+    echo '8 0 a-device-with-a-name-too-long-to-show1 1 0 8 1 0 0 0 0 0 1 1' >root/proc/diskstats
+    echo '8 1 sda 1 0 8 1 0 0 0 0 0 1 1' >>root/proc/diskstats
+    open "$DMON" --sysroot root -I 100ms --view cache --columns dirty_kib
+    keys 1 && shows ' a-device-[-a-z]*>$'
+    keys f sda Enter s && shows ' r/s +kB/r .* w/s +kB/w '
+    keys d o && shows 'Name *>$'
     quit
 }
