@@ -79,7 +79,7 @@ query_gives() {
 @test "every probe gives valid metrics" {
     private_disk 512M
     filesystem ext4
-    "$DMON" probe --list | cut -d' ' -f1 >names
+    "$DMON" probe --list-options | grep -v '^-' | cut -f1 >names
     [ "$(wc -l <names)" -ge 8 ]
     while read -r name; do
         run "$DMON" probe "$name" "$MNT" --size 8M --time 20ms --prometheus "$name.prom"
