@@ -90,7 +90,13 @@ static bool jump(struct theatre *theatre, const struct request *request, struct 
         theatre->waiting.kind = REQUEST_NONE;
         theatre->screen.dirty = true;
     }
-    return valid && (ns == 0 || player_go_to(&theatre->player, ns, error));
+    if (!valid || ns == 0 || !player_go_to(&theatre->player, ns, error))
+        return valid && ns == 0;
+    const struct finding *finding =
+        findings_at(&theatre->player.findings, theatre->player.shown.frame.time, 0);
+    if (finding != NULL)
+        ui_choose_device(theatre->screen.ui, finding->device);
+    return true;
 }
 
 static void carry_out(void *context, const struct request *request)

@@ -49,7 +49,9 @@ static void keep_figure(struct sheet *sheet, const char *name, const char *cell,
         probe_figure_set_text(&old->setup, name, text);
     else if (name[0] == '\0' || text_after(name, "was_") != NULL || text_equal(name, "change"))
         return;
-    else if (!text_equal(name, "kernel") && sheet_number(sheet, cell, name, &number, &not_a_number))
+    else if (!text_has_word("kernel scheduler", ' ', name) &&
+             /* these can look like 6.1 or "none" */ sheet_number(sheet, cell, name, &number,
+                                                                  &not_a_number))
         probe_figure_set(&old->summary, name, number);
     else
         probe_figure_set_text(&old->summary, name, text);
@@ -154,13 +156,15 @@ void compare_setups(struct probe_result *result, struct probe_result *old)
     for (size_t i = 0; i < result->row_count; i++) {
         const struct probe_row *before = compare_find_row(old, &result->rows[i]);
         if (before == NULL)
-            probe_result_warn(result,
-                              "the set-up differs: the earlier run lacks some of these steps");
+            probe_result_warn(result, "the set-up differs: the earlier run lacks some of these "
+                                      "steps, or ran them in another mode");
         else if (!before->trusted)
             probe_result_warn(result, "some of the earlier figures could not be trusted");
     }
+    /* Summaries of unlike workloads, such as reads and writes, say nothing side by side. */
+    const bool alike = result->row_count > 0 && compare_find_row(old, &result->rows[0]) != NULL;
     size_t kept = 0;
-    for (size_t i = 0; i < old->summary.count; i++)
+    for (size_t i = 0; alike && i < old->summary.count; i++)
         if (probe_figure_find(&result->summary, old->summary.at[i].key) != NULL)
             old->summary.at[kept++] = old->summary.at[i];
     old->summary.count = kept;

@@ -7,12 +7,13 @@
 #include "model/top.h"
 #include "util/text.h"
 
-extern const struct rule rule_stall, rule_writeback, rule_thrashing, rule_amplification,
-    rule_flush_bound, rule_slow_member;
+#define EACH_RULE(DO) \
+    DO(stall) DO(writeback) DO(thrashing) DO(amplification) DO(flush_bound) DO(slow_member)
 
-static const struct rule *const rules[] = {&rule_stall,       &rule_writeback,
-                                           &rule_thrashing,   &rule_amplification,
-                                           &rule_flush_bound, &rule_slow_member};
+#define DECLARE(name) extern const struct rule rule_##name;
+#define POINT_AT(name) &rule_##name,
+EACH_RULE(DECLARE)
+static const struct rule *const rules[] = {EACH_RULE(POINT_AT)};
 
 #define FIELD(field, how, unit) \
     { \
@@ -30,7 +31,7 @@ struct sums {
 
 struct tracked {
     const struct rule *rule;
-    char device[DEVICE_NAME_MAX], other[DEVICE_NAME_MAX], who[80];
+    char device[DEVICE_NAME_MAX], other[DEVICE_NAME_MAX], who[112];
     struct timestamp start, end;
     double matched_s, peaks[EPISODE_FIGURES];
     struct sums sums, since_match;
@@ -102,7 +103,7 @@ static void write_up(const struct findings *findings, const struct tracked *trac
     const struct episode episode = episode_of(tracked);
     tracked->rule->describe(&episode, finding->text, sizeof finding->text);
     if (tracked->who[0] != '\0')
-        text_append(finding->text, sizeof finding->text, " (busiest process: %s)", tracked->who);
+        text_append(finding->text, sizeof finding->text, " (%s)", tracked->who);
     text_append(finding->text, sizeof finding->text, ".");
     finding->end = tracked->end;
     finding->open = open;
@@ -110,10 +111,13 @@ static void write_up(const struct findings *findings, const struct tracked *trac
 
 static void note_busiest(struct tracked *tracked, const struct row *row, const struct row *total)
 {
-    const char *top = text_or(row->top, total != NULL ? total->top : NULL);
+    /* Without tracing there is only the machine's list, whose first may be on another disk. */
+    const bool of_machine = row->top == NULL && !known(row->oldest_ms) && total != NULL;
+    const char *top = of_machine ? total->top : row->top;
     struct top_item item;
     if (tracked->who[0] == '\0' && top_next(&top, &item))
-        text_copy(tracked->who, sizeof tracked->who, item.name);
+        text_format(tracked->who, sizeof tracked->who, "busiest process%s: %s",
+                    of_machine ? " on the machine" : "", item.name);
 }
 
 static void prolong(struct tracked *tracked, const struct sighting *sighting,

@@ -4,8 +4,8 @@
 
 #define EACH_PROBE(DO) \
     DO(seqread) \
-    DO(latency) DO(overhead) DO(layers) DO(seqwrite) DO(metadata) DO(readahead) DO(queue) \
-        DO(checkup)
+    DO(latency) \
+    DO(overhead) DO(layers) DO(seqwrite) DO(metadata) DO(readahead) DO(queue) DO(checkup)
 
 #define DECLARE(name) extern const struct probe probe_##name;
 #define POINT_AT(name) &probe_##name,

@@ -62,6 +62,14 @@ static struct phrase size_or_dash(double kib)
     return known(kib) ? say_size(kib * 1024) : (struct phrase){"-"};
 }
 
+/* A figure that is cut short would be a wrong one, so a part comes whole or not at all. */
+static void put_part(struct area *line, enum style style, const char *name, const char *figure,
+                     const char *unit)
+{
+    if (shown_width(name) + shown_width(figure) + shown_width(unit) <= line->width)
+        put_format(line, style, "%s%s%s", name, figure, text_equal(figure, "-") ? "" : unit);
+}
+
 void chrome_draw_cache_line(const struct ui *ui, struct area *area)
 {
     const struct row *total = frame_total(&ui->frame);
@@ -70,18 +78,22 @@ void chrome_draw_cache_line(const struct ui *ui, struct area *area)
         return;
     const struct memory_levels *memory = &total->memory;
     const double drain_s = column_number(schema_find(&frame_schema, "drain_s"), total);
-    const bool held = memory->dirty_kib + memory->writeback_kib >= row_throttle_kib(total);
-    put_format(&line, STYLE_PLAIN, " cache %s   ", size_or_dash(memory->cached_kib).text);
-    put_format(&line, held ? STYLE_HOT : STYLE_PLAIN, "dirty %s of %s",
-               size_or_dash(memory->dirty_kib).text, size_or_dash(memory->dirty_limit_kib).text);
+    const double waiting_pct = total->pressure_some_pct;
+    const enum style dirty = memory->dirty_kib + memory->writeback_kib >= row_throttle_kib(total)
+                                 ? STYLE_HOT
+                                 : STYLE_PLAIN;
+    put_part(&line, STYLE_PLAIN, " cache ", size_or_dash(memory->cached_kib).text, "");
+    put_part(&line, dirty, "  dirty ", size_or_dash(memory->dirty_kib).text, "");
+    put_part(&line, dirty, " of ", size_or_dash(memory->dirty_limit_kib).text, "");
+    if (!known(total->interval_s) && !ui_is_replay(ui)) {
+        put_text(&line, STYLE_BOLD, "  rates come with the first sample");
+        return;
+    }
     if (drain_s >= 1 && memory->dirty_kib >= 1024 && total->written_kib_s >= 256)
-        put_format(&line, STYLE_PLAIN, ", %s to write", say_seconds(round(drain_s)).text);
-    put_format(&line, STYLE_PLAIN, "   refault %s/s   ", size_or_dash(total->refault_kib_s).text);
-    if (known(total->pressure_some_pct))
-        put_format(&line, total->pressure_some_pct >= 50 ? STYLE_HOT : STYLE_PLAIN,
-                   "I/O wait %.0f%%", total->pressure_some_pct);
-    else
-        put_text(&line, STYLE_PLAIN, "I/O wait -");
+        put_part(&line, STYLE_PLAIN, ", ", say_seconds(round(drain_s)).text, " to write");
+    put_part(&line, STYLE_PLAIN, "  refault ", size_or_dash(total->refault_kib_s).text, "/s");
+    put_part(&line, waiting_pct >= 50 ? STYLE_HOT : STYLE_PLAIN, "  I/O wait ",
+             known(waiting_pct) ? say_number(round(waiting_pct)).text : "-", "%");
 }
 
 static void put_at_time(const struct ui *ui, struct area line, struct timestamp time,

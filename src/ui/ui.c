@@ -344,3 +344,8 @@ void ui_offer_target(struct ui *ui, const char *target)
     text_copy(ui->probe_target, sizeof ui->probe_target, target);
     ui->target_is_new = true;
 }
+
+void ui_choose_device(struct ui *ui, const char *device)
+{
+    text_copy(ui->devices.cursor.key, sizeof ui->devices.cursor.key, device);
+}

@@ -80,4 +80,5 @@ bool ui_is_paused(const struct ui *ui);
 /* Shows a line until the next key. */
 void ui_say(struct ui *ui, const char *pattern, ...) PRINTF_LIKE(2, 3);
 void ui_offer_target(struct ui *ui, const char *target);
+void ui_choose_device(struct ui *ui, const char *device);
 void ui_close(struct ui *ui);

@@ -24,7 +24,7 @@ healthy() {
 }
 
 @test "stall: blames the lowest device, and names who was busy" {
-    finds 'stall sda 10 20' 'sda stalled for 10 s with 3 in flight.*check.*process: dd\[9\]' \
+    finds 'stall sda 10 20' 'sda stalled for 10 s with 3 in flight.*check.*process.*: dd\[9\]' \
         'sda@11-20 state=stalled queue=3 top=dd[9]~r=0~w=5' 'dm-0@11-20 type=dm parents=sda state=stalled'
     healthy 'sda queue=3 ops_s=1 op_ms=2900 busy_pct=100' 'sdb state=suspect'
 }

@@ -29,7 +29,7 @@ covers() { "$DMON" report log.csv --json "$@" | jq -r '"\(.samples) \(.end[:16])
     run -0 "$DMON" report log.csv
     [ "${lines[0]}" = Findings ]
     has "${lines[1]}" '03:00:40 to 03:00:50  stall$'
-    has "$output" 'read +6.21 MB in 1000 requests of 5.1 ms each'
+    has "$output" 'read +6.21 MB in 1000 requests of 5.1 ms on average'
     has "$output" 'peak latency +11 ms at 2026-01-02 03:00:30'
     has "$output" 'processes +cp\[7\] read 60 kB and wrote 120 kB'
     lacks "$output" '^.{80}'
