@@ -33,7 +33,7 @@ static void index_one(struct player *player)
     }
     double busiest = 0;
     for (size_t i = 0; i < frame->count; i++)
-        busiest = fmax(busiest, frame->rows[i].busy_pct);
+        busiest = max_known(busiest, frame->rows[i].busy_pct);
     add_entry(player, position, frame->time.ns);
     timeline_advance(&player->timeline, frame);
     timeline_put(&player->timeline, player->activity, busiest);
@@ -49,9 +49,10 @@ void player_index_until(struct player *player, int64_t deadline_ns)
 
 double player_indexed_share(const struct player *player)
 {
-    return player->complete ? 1
-                            : fmin(0.99, ratio((double)source_tell(&player->indexer).line.offset,
-                                               (double)player->file_bytes));
+    return player->complete
+               ? 1
+               : min_known(0.99, ratio((double)source_tell(&player->indexer).line.offset,
+                                       (double)player->file_bytes));
 }
 
 enum next player_advance(struct player *player, struct error *error)
@@ -89,7 +90,8 @@ static bool rewind_before(struct player *player, uint64_t number, struct error *
 {
     const double frame_bytes =
         (double)source_tell(&player->indexer).line.offset / (double)player->indexed;
-    const uint64_t context = (uint64_t)fmin(CONTEXT_FRAMES, CONTEXT_BYTES / fmax(frame_bytes, 1));
+    const uint64_t context =
+        (uint64_t)min_known(CONTEXT_FRAMES, CONTEXT_BYTES / max_known(frame_bytes, 1));
     const uint64_t entry = MIN(number - MIN(number, context), player->indexed - 1) / player->stride;
     history_clear(&player->history);
     player->next = entry * player->stride;

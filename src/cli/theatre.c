@@ -25,7 +25,7 @@ static int64_t frame_length_ns(const struct theatre *theatre)
     const double interval_s = theatre->player.shown.frame.interval_s;
     const double length_s = theatre->options->interval_ns > 0
                                 ? seconds_of(theatre->options->interval_ns)
-                            : known(interval_s) ? fmin(interval_s, 3600)
+                            : known(interval_s) ? min_known(interval_s, 3600)
                                                 : 1;
     return (int64_t)(length_s * 1e9 / theatre->world.speed);
 }

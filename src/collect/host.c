@@ -120,7 +120,7 @@ static void read_meminfo(struct host *host, struct memory_levels *memory)
     memory->free_kib = kib[FREE];
     memory->tmpfs_kib = kib[SHARED];
     /* Cached includes tmpfs, and leaves out the cache of the block devices themselves. */
-    memory->cached_kib = fmax(0, kib[CACHED] + kib[BUFFERS] - kib[SHARED]);
+    memory->cached_kib = max_known(0, kib[CACHED] + kib[BUFFERS] - kib[SHARED]);
 }
 
 void host_read(struct host *host, struct snapshot *snapshot)

@@ -171,11 +171,11 @@ static void read_settings(const struct inventory *inventory, struct item *item,
 static void advance_rota(struct inventory *inventory, int64_t now_ns)
 {
     const double count = (double)inventory->devices.count;
-    const double per_second = fmax(1, count / ROTA_SECONDS);
+    const double per_second = max_known(1, count / ROTA_SECONDS);
     inventory->rota_due += seconds_of(now_ns - inventory->last_ns) * per_second;
-    inventory->rota_due = fmin(inventory->rota_due, count);
+    inventory->rota_due = min_known(inventory->rota_due, count);
     inventory->last_ns = now_ns;
-    const size_t due = (size_t)fmax(0, inventory->rota_due);
+    const size_t due = (size_t)max_known(0, inventory->rota_due);
     inventory->rota_due -= (double)due;
     for (size_t i = 0; i < due; i++) {
         struct item *item =

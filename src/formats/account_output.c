@@ -26,7 +26,7 @@ static void add_ratio(struct buf *out, const struct account *account, bool writi
     const double program = writing ? account->app_write_bytes : account->app_read_bytes;
     const double charged = writing ? account->storage_write_bytes : account->storage_read_bytes;
     const double disk = device == NULL ? 0 : writing ? device->write_bytes : device->read_bytes;
-    if (!known(program) || fmax(program, charged) < WORTH_A_SENTENCE)
+    if (!known(program) || max_known(program, charged) < WORTH_A_SENTENCE)
         return;
     if (charged < program / 100 || device == NULL ||
         (disk < charged / 100 && !known(account->sync_s)))

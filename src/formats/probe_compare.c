@@ -203,7 +203,7 @@ const char *compare_change_word(const struct probe_row *row, const struct probe_
     if (!known(change))
         return NULL;
     if (fabs(change) <=
-        fmax(LEAST_SPREAD_PCT, or_zero(row->spread_pct) + or_zero(before->spread_pct)))
+        max_known(LEAST_SPREAD_PCT, or_zero(row->spread_pct) + or_zero(before->spread_pct)))
         return "noise";
     return change > 0 ? "faster" : "slower";
 }

@@ -24,7 +24,7 @@ static void add_bar(struct buf *out, const void *any, const void *context)
     if (row->skipped || !row->trusted)
         buf_add_text(out, row->skipped ? "skipped" : "untrue");
     else if (share > 0)
-        for (long i = lround(fmax(share * (double)bars->width, 1)); i > 0; i--)
+        for (long i = (int64_t)rounded(max_known(share * (double)bars->width, 1)); i > 0; i--)
             buf_add_text(out, bars->unicode ? "\u2587" : "#");
 }
 

@@ -121,7 +121,7 @@ static void add_metric(struct buf *out, size_t m, const struct prometheus_totals
             metric->scale > 1 && text_after(metric->name, "device_") != NULL ? 512 : 1;
         add_sample(out, metric->name,
                    metric->of_host ? LABELS(NULL) : LABELS("device", row->device),
-                   whole ? round(own->values[m] / grain) * grain : own->values[m]);
+                   whole ? rounded(own->values[m] / grain) * grain : own->values[m]);
     }
 }
 

@@ -67,7 +67,7 @@ static void add_device(struct buf *out, const struct device_summary *device)
             buf_printf(out, "  %-13s %s%s%.0f request%s of %s on average\n", names[op],
                        op == OP_FLUSH ? "" : say_bytes(device->bytes[op]).text,
                        op == OP_FLUSH ? "" : " in ", or_zero(device->requests[op]),
-                       round(device->requests[op]) == 1 ? "" : "s",
+                       rounded(device->requests[op]) == 1 ? "" : "s",
                        say_mean_ms(device->ms[op]).text);
     if (device->busy_pct.sum > 0)
         buf_printf(out, "  %-13s %.1f%% of %s, with a mean queue of %s\n", "busy",

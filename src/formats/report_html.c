@@ -61,7 +61,7 @@ static void add_axis(struct buf *out, const struct summary *summary)
         buf_printf(out,
                    "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"#d33\" "
                    "opacity=\".18\"><title>%s: ",
-                   x, TOP, fmax(x_of(timeline, finding->end.ns) - x, 3), BOTTOM - TOP,
+                   x, TOP, max_known(x_of(timeline, finding->end.ns) - x, 3), BOTTOM - TOP,
                    finding->kind);
         add_escaped(out, finding->device);
         buf_add_text(out, "</title></rect>");
@@ -125,7 +125,7 @@ static void add_chart(struct buf *out, const struct timeline *timeline, struct c
     double top = UNKNOWN;
     for (size_t t = 0; t < 2 && chart.tracks[t] != NULL; t++)
         for (size_t i = 0; i < TIMELINE_SLOTS; i++)
-            top = fmax(top, chart.tracks[t]->peaks[i]);
+            top = max_known(top, chart.tracks[t]->peaks[i]);
     if (!known(top))
         return;
     buf_printf(out,

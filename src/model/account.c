@@ -9,7 +9,7 @@ const struct device_account *account_main_device(const struct account *account, 
         const double rank =
             (writing ? device->write_bytes : device->read_bytes) * (device->other_io ? 1e-3 : 1);
         best = rank > best_rank ? device : best;
-        best_rank = fmax(best_rank, rank);
+        best_rank = max_known(best_rank, rank);
     }
     return best;
 }
@@ -43,14 +43,14 @@ static struct value read_size_bytes(const struct column *column, const void *any
 {
     (void)column;
     const struct device_account *device = any;
-    return value_of_number(round(ratio(device->read_bytes, device->reads)));
+    return value_of_number(rounded(ratio(device->read_bytes, device->reads)));
 }
 
 static struct value write_size_bytes(const struct column *column, const void *any)
 {
     (void)column;
     const struct device_account *device = any;
-    return value_of_number(round(ratio(device->write_bytes, device->writes)));
+    return value_of_number(rounded(ratio(device->write_bytes, device->writes)));
 }
 
 #define FIGURE(field, unit) \

@@ -126,8 +126,8 @@ void attribution_fill_top(const struct scan *merged, bool per_device, struct fra
         top.length = 0;
         for (size_t i = 0; i < MIN(busiest.count, TOP_PROCESSES); i++) {
             text_format(item, sizeof item, "%s[%.0f] r=%s w=%s", room[i].command, room[i].pid,
-                        rate_text(round(room[i].read_kib_s * 10) / 10).text,
-                        rate_text(round(room[i].write_kib_s * 10) / 10).text);
+                        rate_text(rounded(room[i].read_kib_s * 10) / 10).text,
+                        rate_text(rounded(room[i].write_kib_s * 10) / 10).text);
             list_add_item(&top, NULL, item);
         }
         row->top = top.length > 0 ? arena_text(&frame->texts, top.bytes, top.length) : NULL;

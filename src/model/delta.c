@@ -85,7 +85,7 @@ void delta_add(struct delta *sum, const struct delta *part)
         to->sectors = add_known(to->sectors, part->op[i].sectors);
     }
     sum->queue_ms = add_known(sum->queue_ms, part->queue_ms);
-    sum->busy_ms = fmax(sum->busy_ms, part->busy_ms);
+    sum->busy_ms = max_known(sum->busy_ms, part->busy_ms);
 }
 
 void delta_fill_row(const struct delta *delta, struct row *row)

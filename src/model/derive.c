@@ -92,9 +92,9 @@ static void lift_partition(const struct deriver *deriver, const struct track *pa
     if (disk == NULL || !known(disk->queue))
         return;
     disk->partitions_queue += or_zero(partition->queue);
-    disk->queue = fmax(disk->queue, disk->partitions_queue);
+    disk->queue = max_known(disk->queue, disk->partitions_queue);
     if (disk->state == STATE_OK)
-        disk->delta.busy_ms = fmax(disk->delta.busy_ms, partition->delta.busy_ms);
+        disk->delta.busy_ms = max_known(disk->delta.busy_ms, partition->delta.busy_ms);
 }
 
 /* On older kernels only a namespace's paths count, and its head would claim to be idle. */

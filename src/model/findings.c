@@ -126,7 +126,7 @@ static void prolong(struct tracked *tracked, const struct sighting *sighting,
     for (size_t i = 0; i < EPISODE_FIGURES; i++) {
         tracked->sums.seconds[i] += tracked->since_match.seconds[i];
         tracked->sums.weighted[i] += tracked->since_match.weighted[i];
-        tracked->peaks[i] = fmax(tracked->peaks[i], sighting->figures[i]);
+        tracked->peaks[i] = max_known(tracked->peaks[i], sighting->figures[i]);
     }
     tracked->since_match = (struct sums){{0}, {0}};
     tracked->matched_s += or_zero(frame->interval_s);
@@ -151,7 +151,7 @@ void lookout_report(struct lookout *lookout, const struct sighting *sighting)
     if (added) {
         tracked->rule = lookout->rule;
         tracked->start =
-            timestamp_minus(frame->time, fmax(frame->interval_s, lookout->rule->lead_s));
+            timestamp_minus(frame->time, max_known(frame->interval_s, lookout->rule->lead_s));
         text_copy(tracked->device, sizeof tracked->device, sighting->row->device);
     }
     for (size_t i = 0; i < EPISODE_FIGURES; i++)

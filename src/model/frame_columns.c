@@ -22,7 +22,7 @@ static struct value programs_kib(const struct column *column, const void *any)
     (void)column;
     const struct memory_levels *m = &((const struct row *)any)->memory;
     const double rest = m->memory_kib - m->free_kib - m->cached_kib - m->tmpfs_kib;
-    return value_of_number(known(rest) ? fmax(0, rest - or_zero(m->arc_kib)) : UNKNOWN);
+    return value_of_number(known(rest) ? max_known(0, rest - or_zero(m->arc_kib)) : UNKNOWN);
 }
 
 #define TEXT(field, ...) COLUMN_FIELD(struct row, field, STORE_POINTER, UNIT_TEXT, __VA_ARGS__)

@@ -25,13 +25,13 @@ double histogram_percentile_ns(const struct histogram *histogram, double percent
 {
     if (histogram->count == 0)
         return UNKNOWN;
-    const double rank = fmax(1, ceil(percent * (double)histogram->count / 100));
+    const double rank = max_known(1, ceil(percent * (double)histogram->count / 100));
     uint32_t bucket = 0;
     double below = 0;
     for (; bucket < BUCKETS - 1 && below + (double)histogram->buckets[bucket] < rank; bucket++)
         below += (double)histogram->buckets[bucket];
     const double middle = (double)(bucket_floor_ns(bucket) + bucket_floor_ns(bucket + 1)) / 2;
-    return fmax((double)histogram->min_ns, fmin(middle, (double)histogram->max_ns));
+    return max_known((double)histogram->min_ns, min_known(middle, (double)histogram->max_ns));
 }
 
 size_t histogram_bars(const struct histogram *histogram, struct histogram_bar *bars, size_t most)

@@ -6,7 +6,7 @@ static struct value device_size_bytes(const struct column *column, const void *a
 {
     (void)column;
     const struct probe_row *row = any;
-    return value_of_number(round(ratio(row->device_bytes, row->device_ops)));
+    return value_of_number(rounded(ratio(row->device_bytes, row->device_ops)));
 }
 
 static struct value amplification(const struct column *column, const void *any)
@@ -138,6 +138,12 @@ void probe_result_table(const struct probe_result *result, struct table *table)
     table_add_array(table, result->rows, result->row_count, sizeof result->rows[0]);
 }
 
+/* 1 + log2, with straight lines between the powers of two, which is near enough for a bar. */
+static double doublings(double factor)
+{
+    return isfinite(factor) && factor >= 2 ? 1 + doublings(factor / 2) : factor;
+}
+
 double probe_result_bar(const struct probe_result *result, const struct probe_row *row)
 {
     const struct column *column = schema_find(&probe_row_schema, result->bar);
@@ -147,10 +153,11 @@ double probe_result_bar(const struct probe_result *result, const struct probe_ro
         return UNKNOWN;
     for (size_t i = 0; i < result->row_count; i++) {
         const double figure = column_number(column, &result->rows[i]);
-        longest = fmax(longest, figure);
-        shortest = figure > 0 ? fmin(shortest, figure) : shortest;
+        longest = max_known(longest, figure);
+        shortest = figure > 0 ? min_known(shortest, figure) : shortest;
     }
     if (result->spans_magnitudes)
-        return ratio(log(2 * column_number(column, row) / shortest), log(2 * longest / shortest));
+        return ratio(doublings(column_number(column, row) / shortest),
+                     doublings(longest / shortest));
     return ratio(column_number(column, row), longest);
 }

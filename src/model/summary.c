@@ -75,8 +75,8 @@ static void take_charts(struct summary *summary, struct device_summary *device,
 {
     const double values[DEVICE_CHARTS] = {
         row->op[OP_READ].kib_s, row->op[OP_WRITE].kib_s,
-        fmax(row->op_ms, fmax(row->op[OP_READ].ms, row->op[OP_WRITE].ms)),
-        fmax(row->queue, row->avg_queue)};
+        max_known(row->op_ms, max_known(row->op[OP_READ].ms, row->op[OP_WRITE].ms)),
+        max_known(row->queue, row->avg_queue)};
     const bool begins =
         device->charts[0] == NULL &&
         (row->type == TYPE_TOTAL || (summary->timeline.track_count < MOST_TRACKS &&

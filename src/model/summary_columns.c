@@ -9,12 +9,12 @@ static const void *field_of(const struct column *column, const void *row)
 /* Rates have three decimals, so a sum of them is a whole number only nearly. */
 static struct value whole(const struct column *column, const void *row)
 {
-    return value_of_number(round(*(const double *)field_of(column, row)));
+    return value_of_number(rounded(*(const double *)field_of(column, row)));
 }
 
 static struct value whole_sectors(const struct column *column, const void *row)
 {
-    return value_of_number(round(*(const double *)field_of(column, row) / 512) * 512);
+    return value_of_number(rounded(*(const double *)field_of(column, row) / 512) * 512);
 }
 
 static struct value mean(const struct column *column, const void *row)

@@ -24,7 +24,8 @@ static void coarsen(struct timeline *timeline, bool backwards)
         const struct track_slots old = *timeline->tracks[t];
         float *peaks = timeline->tracks[t]->peaks;
         for (size_t i = 0; i < HALF; i++) {
-            peaks[backwards ? HALF + i : i] = fmaxf(old.peaks[2 * i], old.peaks[2 * i + 1]);
+            peaks[backwards ? HALF + i : i] =
+                (float)max_known(old.peaks[2 * i], old.peaks[2 * i + 1]);
             peaks[backwards ? i : HALF + i] = NAN;
         }
     }

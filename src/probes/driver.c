@@ -352,7 +352,7 @@ static enum doubt finish_run(struct run *run, struct outcome *outcome)
     }
     if (run->evidence.idle_load_s > 0) /* what is there both before and after is not the probe's */
         run->evidence.idle_load_s =
-            fmin(run->evidence.idle_load_s, witness_idle_load(&run->session->witness));
+            min_known(run->evidence.idle_load_s, witness_idle_load(&run->session->witness));
     outcome->row = session_add_row(run->session, step);
     fill_row(run, outcome->row);
     return witness_judge(&run->session->witness, &run->job, &run->evidence, outcome->row);

@@ -122,7 +122,7 @@ static void say_costs(struct session *session, const struct results *r,
         {"filesystem_us", "filesystem",
          r->best[RAW]->skipped ? UNKNOWN : at_least_zero(direct_us - device_us)},
         {"readahead_us", "filling the cache",
-         at_least_zero(plain->mean_us - fmax(direct_us, device_us) -
+         at_least_zero(plain->mean_us - max_known(direct_us, device_us) -
                        or_zero(r->small[WARM]->mean_us))},
         {"device_us", "device", device_us},
     };

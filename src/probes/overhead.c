@@ -39,7 +39,7 @@ static bool find_drive_cache(struct session *session, uint64_t *cache_bytes)
         jumps =
             slower_ns > JUMP_FACTOR * quick_ns && slower_ns > quick_ns + JUMP_NS ? jumps + 1 : 0;
         *cache_bytes = jumps > 0 ? span >> jumps : 0;
-        quick_ns = fmin(quick_ns, slower_ns);
+        quick_ns = min_known(quick_ns, slower_ns);
     }
     return true;
 }
@@ -55,8 +55,8 @@ static struct number_list choose_sizes(const struct session *session, uint64_t s
 {
     static const uint64_t sixteenths[] = {0, 1, 2, 4, 8, 12, 16};
     const uint64_t sector = session->target.alignment_bytes;
-    const uint64_t largest =
-        (uint64_t)fmin(fmin(session->target.unsplit_bytes, 512 * KIB), (double)span_bytes);
+    const uint64_t largest = (uint64_t)min_known(
+        min_known(session->target.unsplit_bytes, 512 * KIB), (double)span_bytes);
     struct number_list sizes = session->request.blocks;
     qsort(sizes.at, sizes.count, sizeof sizes.at[0], ascending);
     for (size_t i = 0; session->request.blocks.count == 0 && i < COUNT_OF(sixteenths); i++) {

@@ -59,7 +59,7 @@ static bool run(struct session *session)
             return false;
     }
     probe_figure_set(summary, "peak_stable_kib_s",
-                     fmax(rows[WRITE_SYNC]->stable_kib_s, rows[DIRECT]->stable_kib_s));
+                     max_known(rows[WRITE_SYNC]->stable_kib_s, rows[DIRECT]->stable_kib_s));
     probe_figure_set(summary, "append_amplification", cost_of(rows[APPEND]));
     session_say(session,
                 "A buffered writer sees %s, but its data reaches stable storage at %s; direct "

@@ -144,8 +144,8 @@ static bool describe(struct target *target, struct error *error)
     /* A buffer's pages need not be contiguous, and each then takes one of the request's segments.
      */
     target->unsplit_bytes =
-        fmin(1024 * sysfs_number(&target->root, target->disk, "queue/max_sectors_kb"),
-             getpagesize() * sysfs_number(&target->root, target->disk, "queue/max_segments"));
+        min_known(1024 * sysfs_number(&target->root, target->disk, "queue/max_sectors_kb"),
+                  getpagesize() * sysfs_number(&target->root, target->disk, "queue/max_segments"));
     return true;
 }
 

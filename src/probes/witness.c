@@ -128,13 +128,13 @@ static double foreign_load_on_reader(const struct job *job, const struct evidenc
     const double own = known(evidence->own.read) || job->step->mode != MODE_DIRECT
                            ? evidence->own.read
                            : (double)(job->ops * job->step->block_bytes);
-    const double bytes = fmax(0, bytes_of(reads) - own);
+    const double bytes = max_known(0, bytes_of(reads) - own);
     double requests = or_zero(reads->requests * ratio(bytes, bytes_of(reads)));
     if (job->step->mode == MODE_DIRECT) {
         const double pieces =
-            fmax(1, ceil((double)job->step->block_bytes / job->target->unsplit_bytes));
-        requests =
-            fmax(requests, fmin(reads->requests - (double)job->ops * pieces, bytes / SECTOR_BYTES));
+            max_known(1, ceil((double)job->step->block_bytes / job->target->unsplit_bytes));
+        requests = max_known(
+            requests, min_known(reads->requests - (double)job->ops * pieces, bytes / SECTOR_BYTES));
     }
     return load_of(requests, bytes) + load_of_op(&evidence->device.op[OP_WRITE]);
 }
@@ -154,7 +154,8 @@ static bool is_crowded(const struct job *job, const struct evidence *evidence,
 static double proven_bytes(const struct job *job, const struct evidence *evidence,
                            const struct probe_row *row)
 {
-    return fmin(row->device_bytes, job->engine->writes ? evidence->own.write : evidence->own.read);
+    return min_known(row->device_bytes,
+                     job->engine->writes ? evidence->own.write : evidence->own.read);
 }
 
 static const char *memory_doubt(const struct job *job, const struct evidence *evidence,

@@ -145,7 +145,7 @@ void put_bar(struct area line, enum style style, double share)
 {
     if (share > 0)
         put_cell(&line, style, canvas.unicode ? L'\u2587' : L'#', 1,
-                 (int)fmax(1, round(fmin(share, 1) * line.width)));
+                 (int)max_known(1, rounded(min_known(share, 1) * line.width)));
 }
 
 #define FORMAT_ARGUMENTS(text, pattern) \

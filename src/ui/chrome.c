@@ -90,10 +90,10 @@ void chrome_draw_cache_line(const struct ui *ui, struct area *area)
         return;
     }
     if (drain_s >= 1 && memory->dirty_kib >= 1024 && total->written_kib_s >= 256)
-        put_part(&line, STYLE_PLAIN, ", ", say_seconds(round(drain_s)).text, " to write");
+        put_part(&line, STYLE_PLAIN, ", ", say_seconds(rounded(drain_s)).text, " to write");
     put_part(&line, STYLE_PLAIN, "  refault ", size_or_dash(total->refault_kib_s).text, "/s");
     put_part(&line, waiting_pct >= 50 ? STYLE_HOT : STYLE_PLAIN, "  I/O wait ",
-             known(waiting_pct) ? say_number(round(waiting_pct)).text : "-", "%");
+             known(waiting_pct) ? say_number(rounded(waiting_pct)).text : "-", "%");
 }
 
 static void put_at_time(const struct ui *ui, struct area line, struct timestamp time,
@@ -102,7 +102,7 @@ static void put_at_time(const struct ui *ui, struct area line, struct timestamp 
     const struct timeline *timeline = ui->world->timeline;
     const double share = or_zero(ratio(seconds_of(time.ns - timeline->first.ns),
                                        seconds_of(timeline->last.ns - timeline->first.ns)));
-    cut_left(&line, (int)fmin(share * line.width, line.width - 1));
+    cut_left(&line, (int)min_known(share * line.width, line.width - 1));
     put_text(&line, style, mark);
 }
 
@@ -117,7 +117,7 @@ static void draw_activity(const struct ui *ui, struct area line)
         values[i] = UNKNOWN;
         for (size_t slot = timeline_slot_of(timeline, from_ns);
              slot <= timeline_slot_of(timeline, from_ns + cell_ns); slot++)
-            values[i] = fmax(values[i], ui->world->activity->peaks[slot]);
+            values[i] = max_known(values[i], ui->world->activity->peaks[slot]);
     }
     plot_draw(line, values, count, 100, STYLE_COOL);
 }

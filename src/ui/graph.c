@@ -10,7 +10,9 @@ void plot_draw(struct area area, const double *values, size_t count, double top,
     for (size_t i = 0; i < count && area.width > 0; i++) {
         struct area column = cut_left(&area, 1);
         int eighths =
-            values[i] > 0 ? (int)fmax(1, round(fmin(values[i] / top, 1) * 8 * column.height)) : 0;
+            values[i] > 0
+                ? (int)max_known(1, rounded(min_known(values[i] / top, 1) * 8 * column.height))
+                : 0;
         struct area cell = cut_bottom(&column, 1);
         if (values[i] == 0)
             put_text(&cell, STYLE_PLAIN, "_");
@@ -39,7 +41,7 @@ static void draw_one(struct area area, const struct graph *graph, const double *
     const enum unit unit = schema_find(&frame_schema, graph->key)->unit;
     double peak = UNKNOWN;
     for (size_t i = 0; i < count; i++)
-        peak = values[i] >= 0 ? fmax(peak, values[i]) : peak;
+        peak = values[i] >= 0 ? max_known(peak, values[i]) : peak;
     cut_right(&area, 1);
     const struct phrase said = say_in_unit(peak, unit);
     if (!known(peak))
@@ -91,7 +93,7 @@ void histogram_draw(struct area area, const struct histogram *histogram)
     const size_t count = histogram_bars(histogram, bars, (size_t)MIN(area.height, MOST_BARS));
     double most = 1;
     for (size_t i = 0; i < count; i++)
-        most = fmax(most, (double)bars[i].count);
+        most = max_known(most, (double)bars[i].count);
     for (size_t i = 0; i < count; i++) {
         struct area line = cut_top(&area, 1);
         struct phrase requests;

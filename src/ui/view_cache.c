@@ -13,7 +13,7 @@ struct part {
 
 static double less(double kib, double taken)
 {
-    return known(kib) ? fmax(0, kib - or_zero(taken)) : UNKNOWN;
+    return known(kib) ? max_known(0, kib - or_zero(taken)) : UNKNOWN;
 }
 
 static void draw_memory(struct area *area, const struct row *total)
@@ -25,7 +25,8 @@ static void draw_memory(struct area *area, const struct row *total)
     const struct part parts[] = {
         {"programs", column_number(schema_find(&frame_schema, "programs_kib"), total), STYLE_PLAIN,
          GLYPH_FULL},
-        {"active", fmin(m->active_kib, less(m->cached_kib, unwritten)), STYLE_CALM, GLYPH_DARK},
+        {"active", min_known(m->active_kib, less(m->cached_kib, unwritten)), STYLE_CALM,
+         GLYPH_DARK},
         {"inactive", inactive, STYLE_COOL, GLYPH_MEDIUM},
         {"dirty", m->dirty_kib, STYLE_HOT, GLYPH_FULL},
         {"writeback", m->writeback_kib, STYLE_WARM, GLYPH_DARK},
@@ -46,7 +47,7 @@ static void draw_memory(struct area *area, const struct row *total)
         if (!known(parts[i].kib))
             continue;
         put_glyphs(&bar, parts[i].style, parts[i].glyph,
-                   (int)(round((drawn + parts[i].kib) * per_kib) - round(drawn * per_kib)));
+                   (int)(rounded((drawn + parts[i].kib) * per_kib) - rounded(drawn * per_kib)));
         drawn += parts[i].kib;
         text_format(label, sizeof label, " %s %s ", parts[i].name,
                     say_size(parts[i].kib * 1024).text);
@@ -62,7 +63,7 @@ static void draw_memory(struct area *area, const struct row *total)
 
 static void put_tick(struct area bar, double share, const char *mark)
 {
-    cut_left(&bar, (int)fmin(or_zero(share) * bar.width, bar.width - 1));
+    cut_left(&bar, (int)min_known(or_zero(share) * bar.width, bar.width - 1));
     put_text(&bar, STYLE_CHOSEN, mark);
 }
 
@@ -90,7 +91,7 @@ static void draw_dirty(struct area *area, const struct row *total, const struct 
     struct area words = cut_right(&bar, 32);
     struct area rest = bar;
     put_glyphs(&rest, held ? STYLE_HOT : STYLE_WARM, GLYPH_FULL,
-               (int)ceil(fmin(or_zero(ratio(dirty, m->dirty_limit_kib)), 1) * bar.width));
+               (int)ceil(min_known(or_zero(ratio(dirty, m->dirty_limit_kib)), 1) * bar.width));
     put_glyphs(&rest, STYLE_PLAIN, GLYPH_LIGHT, rest.width);
     put_tick(bar, ratio(m->dirty_background_kib, m->dirty_limit_kib), "W");
     put_tick(bar, ratio(throttle, m->dirty_limit_kib), "H");

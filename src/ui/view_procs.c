@@ -79,7 +79,7 @@ static void draw_remark(const struct scan *scan, struct area *area)
         draw_line(&line, STYLE_ALARM, "%s", scan->trouble);
     else if (scan->stale_s > 0)
         draw_line(&line, STYLE_ALARM, "These figures are stale: the scan has been stuck for %s.",
-                  say_seconds(round(scan->stale_s)).text);
+                  say_seconds(rounded(scan->stale_s)).text);
     else if (scan->some_hidden)
         draw_line(&line, STYLE_PLAIN,
                   "A dash is unknown: run as root to see other users' processes.");

@@ -50,6 +50,23 @@ static inline double add_known(double a, double b)
     return known(a) ? a + or_zero(b) : b;
 }
 
+/* fmax, fmin and round in all but name. With these inline, gcc leaves no call into libm, whose
+ * pages would be a twentieth of dmon's resident memory. */
+static inline double max_known(double a, double b)
+{
+    return a > b || !known(b) ? a : b;
+}
+
+static inline double min_known(double a, double b)
+{
+    return a < b || !known(b) ? a : b;
+}
+
+static inline double rounded(double figure)
+{
+    return figure < 0 ? ceil(figure - 0.5) : floor(figure + 0.5);
+}
+
 static inline double seconds_of(int64_t ns)
 {
     return (double)ns / 1e9;

@@ -37,7 +37,7 @@ bool parse_size(const char *text, uint64_t *bytes)
         return false;
     for (size_t i = 0; suffixes[i] != '\0'; i++)
         if (strncasecmp(text, &suffixes[i], 1) == 0) {
-            value = ldexp(value, 10 * ((int)i + 1));
+            value *= (double)(UINT64_C(1) << (10 * (i + 1)));
             text += strcasecmp(text + 1, "iB") == 0 ? 2 : 1;
             break;
         }
@@ -60,7 +60,7 @@ bool parse_duration(const char *text, int64_t bare_unit_ns, int64_t *ns)
         return false;
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (text_equal(text, units[i].suffix) && value * (double)units[i].ns < 1e18) {
-            *ns = llround(value * (double)units[i].ns);
+            *ns = (int64_t)rounded(value * (double)units[i].ns);
             return true;
         }
     return false;

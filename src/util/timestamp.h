@@ -19,7 +19,8 @@ static inline int64_t timestamp_ms(struct timestamp time)
 
 static inline struct timestamp timestamp_minus(struct timestamp time, double seconds)
 {
-    time.ns -= llround(fmin(or_zero(seconds) * 1e3, (double)timestamp_ms(time))) * NS_PER_MS;
+    time.ns -=
+        (int64_t)rounded(min_known(or_zero(seconds) * 1e3, (double)timestamp_ms(time))) * NS_PER_MS;
     return time;
 }
 

@@ -208,6 +208,11 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     run "$DMON" probe latency "$DEVICE" --time 200ms --compare old.csv --size 8M
     has "$output" 'read-4k +[0-9.]+ kB/s, was [0-9.]+ .B/s'
     has "$output" 'the set-up differs: working_set_bytes'
+    lacks "$output" 'differs: scheduler'
+    tune overhead_us=0
+    probe latency "$DEVICE" --time 50ms --compare old.csv --mode warm --size 1M
+    is '.was == {} and (.warnings | any(test("another mode")))'
+    tune overhead_us=40000
     probe latency "$DEVICE" --time 200ms --compare old.csv
     is '.rows[0].was_ops_s > 3 * .rows[0].ops_s and .was.min_us >= 2000'
     run "$DMON" probe queue "$DEVICE" --compare old.csv

@@ -52,8 +52,8 @@ void tallies_begin(struct tallies *tallies, const struct snapshot *snapshot,
         struct tally *tally = registry_obtain(&tallies->by_name, reading->name, NULL);
         uint32_t number = kernel_number(reading->major, reading->minor);
         if (number == 0)
-            number = (uint32_t)fmod(or_zero(sysfs_number(root, reading->name, "diskseq")),
-                                    1U << KERNEL_MINOR_BITS);
+            number = (uint64_t)or_zero(sysfs_number(root, reading->name, "diskseq")) %
+                     (1U << KERNEL_MINOR_BITS);
         restart(tally, reading);
         *(struct tally **)registry_obtain(&tallies->by_number, name_of(number).text, NULL) = tally;
     }
@@ -115,7 +115,7 @@ void tally_add_times(struct tallies *tallies, struct tally *tally, enum op op,
 void tally_note_in_flight(struct tallies *tallies, struct tally *tally, double age_ms)
 {
     for (; tally != NULL; tally = next_below(tallies, tally))
-        tally->oldest_ms = fmax(tally->oldest_ms, age_ms);
+        tally->oldest_ms = max_known(tally->oldest_ms, age_ms);
 }
 
 static void fill_times(const struct tally *tally, struct row *row, struct latencies *latencies)

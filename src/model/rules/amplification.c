@@ -18,7 +18,7 @@ static void look(struct lookout *lookout, const struct frame *frame)
         if (!(row->asked_kib_s > 0) || row->type == TYPE_TOTAL)
             continue;
         const bool wasteful =
-            row->fetched_kib_s >= fmax(LEAST_KIB_S, LEAST_FACTOR * row->asked_kib_s);
+            row->fetched_kib_s >= max_known(LEAST_KIB_S, LEAST_FACTOR * row->asked_kib_s);
         lookout_report(
             lookout,
             &(struct sighting){
@@ -31,7 +31,7 @@ static bool is_confirmed(const struct episode *episode)
     const double *mean = episode->means;
     return mean[FETCHED] >= LEAST_FACTOR * mean[ASKED] &&
            (mean[FETCHED] - mean[ASKED]) * episode->length_s >=
-               fmax(LEAST_WASTE_KIB, LEAST_WASTE_WINDOWS * mean[WINDOW]);
+               max_known(LEAST_WASTE_KIB, LEAST_WASTE_WINDOWS * mean[WINDOW]);
 }
 
 static void describe(const struct episode *episode, char *text, size_t size)

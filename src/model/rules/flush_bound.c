@@ -18,8 +18,9 @@ static void look(struct lookout *lookout, const struct frame *frame)
         const double share_pct = flushes->per_s * flushes->ms / 10;
         if (share_pct >= LEAST_SHARE_PCT && flushes->per_s >= LEAST_FLUSHES_S &&
             row->type != TYPE_TOTAL)
-            lookout_report(lookout, &(struct sighting){
-                                        row, true, {flushes->per_s, fmin(share_pct, 100)}, NULL});
+            lookout_report(
+                lookout,
+                &(struct sighting){row, true, {flushes->per_s, min_known(share_pct, 100)}, NULL});
     }
 }
 

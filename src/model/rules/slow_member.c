@@ -25,7 +25,7 @@ static double peers_ms(const struct row *const *members, size_t count, size_t me
         const struct op_figures *peer = &members[i]->op[op];
         if (i != member && peer->per_s > 0 && are_alike(own->per_s, peer->per_s) &&
             are_alike(own->kib_s, peer->kib_s))
-            slowest = fmax(slowest, peer->ms);
+            slowest = max_known(slowest, peer->ms);
     }
     return slowest;
 }
