@@ -119,7 +119,8 @@ static bool run(struct session *session)
 }
 
 const struct probe probe_checkup = {
-    .about = {"checkup", "A bit of each, in 30 seconds: what this storage is good and bad at"},
+    .about = {"checkup", "A bit of each, in 30 seconds: what this storage is good and bad at",
+              false},
     .size_bytes = 256 * MIB,
     .time_ns = 3 * NS_PER_S,
     .evicts = true,

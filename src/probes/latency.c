@@ -89,7 +89,8 @@ static bool run(struct session *session)
 }
 
 const struct probe probe_latency = {
-    .about = {"latency", "Small random reads, or synchronous writes with --write: percentiles"},
+    .about = {"latency", "Small random reads, or synchronous writes with --write: percentiles",
+              false},
     .takes = TAKES_BLOCK | TAKES_DEPTH | TAKES_MODE | TAKES_WRITE | TAKES_RATE,
     .size_bytes = 256 * MIB,
     .time_ns = 5 * NS_PER_S,

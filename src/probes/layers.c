@@ -179,7 +179,7 @@ static bool run(struct session *session)
 }
 
 const struct probe probe_layers = {
-    .about = {"layers", "One read through each layer: call, cache, filesystem, device"},
+    .about = {"layers", "One read through each layer: call, cache, filesystem, device", false},
     .takes = TAKES_BLOCK,
     .size_bytes = 128 * MIB,
     .time_ns = 500 * NS_PER_MS,

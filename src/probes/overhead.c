@@ -195,7 +195,8 @@ static bool run(struct session *session)
 }
 
 const struct probe probe_overhead = {
-    .about = {"overhead", "A request's fixed cost, the transfer speed, and the drive's cache"},
+    .about = {"overhead", "A request's fixed cost, the transfer speed, and the drive's cache",
+              false},
     .takes = TAKES_BLOCK,
     .size_bytes = 128 * MIB,
     .time_ns = 600 * NS_PER_MS,

@@ -67,7 +67,7 @@ static bool run(struct session *session)
 }
 
 const struct probe probe_queue = {
-    .about = {"queue", "Random reads at depths 1 to 128: where more only adds waiting"},
+    .about = {"queue", "Random reads at depths 1 to 128: where more only adds waiting", false},
     .takes = TAKES_BLOCK | TAKES_DEPTH | TAKES_MODE,
     .size_bytes = 256 * MIB,
     .time_ns = NS_PER_S,

@@ -83,7 +83,8 @@ static bool run(struct session *session)
 }
 
 const struct probe probe_readahead = {
-    .about = {"readahead", "What read-ahead gains and wastes, by pattern, with read and mmap"},
+    .about = {"readahead", "What read-ahead gains and wastes, by pattern, with read and mmap",
+              false},
     .takes = TAKES_BLOCK,
     .size_bytes = 128 * MIB,
     .time_ns = 500 * NS_PER_MS,

@@ -85,7 +85,7 @@ static bool run(struct session *session)
 }
 
 const struct probe probe_seqread = {
-    .about = {"seqread", "Sequential reads at each block size"},
+    .about = {"seqread", "Sequential reads at each block size", false},
     .takes = TAKES_BLOCK | TAKES_MODE | TAKES_RATE,
     .size_bytes = 256 * MIB,
     .time_ns = 500 * NS_PER_MS,
