@@ -172,7 +172,7 @@ static void make_menu(struct console *console)
 {
     size_t count = 0;
     for (size_t i = 0; i < 2 * probe_count && count < MOST_PROBES; i++) {
-        const struct probe *probe = probes[i % probe_count];
+        const struct probe *probe = probes[i < probe_count ? i : i - probe_count];
         struct offer *offer = &console->offers[count];
         *offer = (struct offer){.probe = probe, .write = i >= probe_count};
         text_format(offer->name, sizeof offer->name, "%s-w", probe->about.name);

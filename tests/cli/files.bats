@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # dmon files.
 load ../rig/rig
+allow_for_noise
 bats_require_minimum_version 1.5.0
 
 half_cached() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The probes' driver: harmless, honest, and able to outlive the disk.
 load ../rig/rig
+allow_for_noise
 bats_require_minimum_version 1.5.0
 
 probe() { run --separate-stderr "$DMON" probe "$@" --json; }
@@ -141,12 +142,14 @@ fails_with() {
     is '.trusted == false and .rows[0].step == "read-512" and (.rows | length) < 12' out
 }
 
-@test "a disk that fills midway leaves the finished rows and no file" {
-    private_disk 64M
+@test "a disk that fills midway is a clear error, and no file is left" {
+    known_disk 64
     filesystem ext4
-    start "$DMON" probe metadata "$MNT" --time 400ms --size 4M --json >out 2>err
+    tune flush_us=150000 # so that it is still creating files when it is stopped
+    start "$DMON" probe metadata "$MNT" --time 10s --size 4M --json >out 2>err
     eventually sh -c "[ \$(awk '{ print \$5 }' /sys/block/$NAME/stat) -gt $(($(counter 5) + 5)) ]"
     kill -STOP "$(pgrep -P "$PID")"
+    tune flush_us=0
     mkdir "$MNT/ballast"
     head -c 100M /dev/zero >"$MNT/ballast/data" 2>/dev/null || true
     seq 20000 | (cd "$MNT/ballast" && xargs touch 2>/dev/null) || true

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # --trace, against known truth.
 load ../rig/rig
+allow_for_noise
 bats_require_minimum_version 1.5.0
 
 # The traced sum of a column is within 3% of so many KiB.

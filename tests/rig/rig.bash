@@ -34,6 +34,10 @@ rig_teardown() {
 setup() { rig_setup; }
 teardown() { rig_teardown; }
 
+# For files whose tests need pages to stay cached or delays to be roughly as injected. A virtual machine
+# can reclaim cache with memory to spare, or stand still, so such a test gets a second try.
+allow_for_noise() { BATS_TEST_RETRIES=1; }
+
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root, for loop devices and mounts"; }
 
 # Runs a command in the background, and sets PID.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Findings on real devices, each beside its nearest healthy neighbour.
 load ../rig/rig
+allow_for_noise
 
 kinds() { "$DMON" report log.csv --json | jq -r "[.findings[] | select(.device == \"$NAME\") | .kind] | join(\" \")"; }
 

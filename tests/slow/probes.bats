@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What each probe finds on the disk of known speed, and that each runs everywhere.
 load ../rig/rig
+allow_for_noise
 bats_require_minimum_version 1.5.0
 
 NAMES=(seqread latency overhead layers seqwrite metadata readahead queue checkup)

@@ -44,8 +44,9 @@ static void look(struct lookout *lookout, const struct frame *frame)
             named = true;
         }
     }
-    const struct row *row =
-        !named && threshold > 0 && dirty >= threshold ? draining_device(frame, total) : NULL;
+    const struct row *row = !named && total != NULL && threshold > 0 && dirty >= threshold
+                                ? draining_device(frame, total)
+                                : NULL;
     if (row != NULL)
         lookout_report(lookout,
                        &(struct sighting){
