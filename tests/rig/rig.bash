@@ -96,7 +96,10 @@ filesystem() {
     xfs) mkfs.xfs -q -K "$DEVICE" ;;
     btrfs) mkfs.btrfs -q -K "$DEVICE" >/dev/null ;;
     esac
-    mount_new "$DEVICE" -o "noatime${2:+,$2}"
+    # A few seconds after the mount, ext4 would read its bitmaps in the middle of a count.
+    local options=noatime
+    [ "$1" != ext4 ] || options+=,no_prefetch_block_bitmaps
+    mount_new "$DEVICE" -o "$options${2:+,$2}"
     sync -f "$MNT"
 }
 
