@@ -20,7 +20,11 @@ rig_teardown() {
     local each
     cd /
     for each in "${SERVED[@]}"; do echo 'hang=0 fail=0 overhead_us=0 kib_s=0 flush_us=0' >"$each/control"; done
-    [ ! -S "$WORK/tmux" ] || tmux -S "$WORK/tmux" kill-server 2>/dev/null || true
+    if each=$(tmux -S "$WORK/tmux" display -p '#{pane_pid}' 2>/dev/null); then
+        # Not by a hang-up, whose SIGCONT can leave LeakSanitizer spinning for ever at exit.
+        pkill -9 -P "$each" || true
+        tmux -S "$WORK/tmux" kill-server 2>/dev/null || true
+    fi
     for each in "${STARTED[@]}"; do { kill -9 "$each" && wait "$each"; } 2>/dev/null || true; done
     for ((each = ${#MOUNTED[@]} - 1; each >= 0; each--)); do
         ! mountpoint -q "${MOUNTED[each]}" || eventually umount "${MOUNTED[each]}" || umount -l "${MOUNTED[each]}"

@@ -177,7 +177,8 @@ fake_disks() {
 }
 
 @test "a terminal that takes nothing does not stop the log, and a lost one ends dmon" {
-    open "$DMON" -I 10ms --log log.csv --view cache
+    # The hang-up's SIGCONT can leave LeakSanitizer spinning for ever at exit.
+    open ASAN_OPTIONS="${ASAN_OPTIONS-}:detect_leaks=0" "$DMON" -I 10ms --log log.csv --view cache
     pid=$(dmon_pid)
     keys C-s
     before=$(wc -l <log.csv)
