@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # dmon files.
 load ../rig/rig
-allow_for_noise
 bats_require_minimum_version 1.5.0
 
 half_cached() {
@@ -13,6 +12,7 @@ half_cached() {
 }
 
 @test "a half-cached file is shown so, as fincore does, and looking caches nothing" {
+    allow_for_noise
     half_cached
     reads=$(counter 1)
     run "$DMON" files "$MNT/file" --json
@@ -23,6 +23,7 @@ half_cached() {
 }
 
 @test "--evict says what really went, dirty data included" {
+    allow_for_noise
     half_cached
     head -c 1M /dev/urandom >"$MNT/dirty"
     run "$DMON" files "$MNT/dirty" --json
@@ -60,6 +61,7 @@ half_cached() {
 }
 
 @test "on overlayfs a cached file is not shown as uncached" {
+    allow_for_noise
     half_cached
     mkdir empty
     mount_new -t overlay -o "lowerdir=$MNT:$WORK/empty" none

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # The probes' driver: harmless, honest, and able to outlive the disk.
 load ../rig/rig
-allow_for_noise
 bats_require_minimum_version 1.5.0
 
 probe() { run --separate-stderr "$DMON" probe "$@" --json; }
@@ -23,6 +22,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "seqread tells the cost per request from the bandwidth" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=10000
     probe seqread "$DEVICE" --time 100ms --block 4k,16k,64k
@@ -82,6 +82,7 @@ untrusted() {
 }
 
 @test "latency finds an injected tail, and with --rate counts from when a request was due" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=1000 slow_every=25 slow_us=60000
     probe latency "$DEVICE" --time 1s
@@ -202,6 +203,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
 }
 
 @test "the CSV stands alone, and --compare sets a new run beside it" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=2000
     "$DMON" probe latency "$DEVICE" --time 200ms --csv --log log.csv >old.csv
@@ -224,6 +226,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
 }
 
 @test "a change inside the spread is noise" {
+    allow_for_noise
     known_disk 16
     tune overhead_us=5000
     printf 'probe,step,ops_s,spread_pct\nseqread,read-4k,190,95\nseqread,read-8k,2,1\nseqread,read-16k,1000000,1\n' >old.csv

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # --trace, against known truth.
 load ../rig/rig
-allow_for_noise
 bats_require_minimum_version 1.5.0
 
 # The traced sum of a column is within 3% of so many KiB.
@@ -37,6 +36,7 @@ sums_to() {
 }
 
 @test "slow requests appear in the p99 and not in the p50" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=1000 slow_every=20 slow_us=40000
     start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
@@ -62,6 +62,7 @@ hits_are() {
 }
 
 cache_is_counted_on() {
+    allow_for_noise
     private_disk 512M
     filesystem "$1"
     cold_file "$MNT/file" 32
@@ -92,6 +93,7 @@ cache_is_counted_on() {
 @test "asked, fetched and hits are right on btrfs" { cache_is_counted_on btrfs; }
 
 @test "wasted read-ahead is a finding, and a scan of a mapped file is none" {
+    allow_for_noise
     private_disk 256M
     filesystem ext4
     cold_file "$MNT/file" 96

@@ -62,7 +62,6 @@ query_gives() {
 
 @test "a traced histogram counts each request, and only grows" {
     quiet_disk
-    "$DMON" --trace -b -I 10ms "$NAME" || skip "this kernel or build cannot trace"
     start "$DMON" --trace --prometheus m.prom -I 50ms --all "$NAME"
     eventually test -s m.prom
     local series="dmon_request_duration_seconds_count{device=\"$NAME\",op=\"read\"}"
@@ -98,7 +97,7 @@ query_gives() {
         run "$DMON" probe latency "$MNT" --size 8M --time 300ms --prometheus m.prom --json
         ((status == 3)) || break
     done
-    ((status != 3)) || skip "this machine is too busy for a trusted result"
+    [ "$status" = 0 ]
     output=$(grep '^{' <<<"$output")
     is ".summary.p50_us / 1e6 | near($(awk '/^dmon_probe_p50_seconds/ { print $2 }' m.prom); 0.001)"
     is ".rows[0].kib_s * 1024 | near($(awk '/^dmon_probe_step_bytes_per_second/ { print $2 }' m.prom); 0.001)"

@@ -88,7 +88,6 @@ foreign_directory() {
 
 @test "the lines that the docs give are enough for --trace" {
     private_disk 64M
-    "$DMON" --trace -b -I 10ms "$NAME" || skip "this kernel or build cannot trace"
     sed -n 's/^    \(CapabilityBoundingSet=\|SystemCallFilter=\)/\1/p' "$ROOT/docs/monitoring.md" >>"$UNITS/dmon.service"
     confined dmon.service "--trace --interval 100ms -n 3 --all $NAME"
     [ "$status" = 0 ]

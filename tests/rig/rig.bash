@@ -38,8 +38,9 @@ rig_teardown() {
 setup() { rig_setup; }
 teardown() { rig_teardown; }
 
-# For files whose tests need pages to stay cached or delays to be roughly as injected. A virtual machine
-# can reclaim cache with memory to spare, or stand still, so such a test gets a second try.
+# The first line of a test that needs pages to stay cached or delays to be roughly as injected. A virtual
+# machine can reclaim cache with memory to spare, or stand still, so that one test gets a second try.
+# Never in a test of harmlessness, where one failure in two is a failure.
 allow_for_noise() { BATS_TEST_RETRIES=1; }
 
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root, for loop devices and mounts"; }
@@ -137,13 +138,17 @@ as_nobody() {
     NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups "$WORK/dmon")
 }
 
-# is [-s] FILTER [FILE]: the jq filter gives true for the JSON, by default that in $output.
+# is [-s] FILTER [FILE]: the jq filter gives true, and nothing else, for each JSON value in the file or
+# in $output. In jq null is less than any number, so the lesser side of each comparison is multiplied by
+# 1, which makes a missing figure an error. Write comparisons with a space on either side.
 is() {
-    local options=(-e)
+    local options=(-e -n) filter
     [ "$1" != -s ] || { options+=(-s) && shift; }
     local json=${output-}
     [ $# -lt 2 ] || json=$(cat "$2")
-    jq "${options[@]}" "def near(\$truth; \$share): (. - \$truth | fabs) <= \$truth * \$share; ($1) == true" <<<"$json" >/dev/null &&
+    filter=$(sed -E 's/ (<=?) / * 1 \1 /g; s/ (>=?) / \1 1 * /g' <<<"$1")
+    jq "${options[@]}" "def near(\$truth; \$share): (. - \$truth | fabs) <= \$truth * \$share;
+        [inputs | [$filter]] | all(length > 0 and all(. == true))" <<<"$json" >/dev/null &&
         [ -n "$json" ] && return
     echo "not true: $1" >&2
     echo "of: ${json:0:6000}" >&2

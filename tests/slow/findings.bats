@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 # Findings on real devices, each beside its nearest healthy neighbour.
 load ../rig/rig
-allow_for_noise
 
 kinds() { "$DMON" report log.csv --json | jq -r "[.findings[] | select(.device == \"$NAME\") | .kind] | join(\" \")"; }
 
 @test "a sync-heavy workload is flush_bound" {
+    allow_for_noise
     known_disk 64
     filesystem ext4
     tune flush_us=20000

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # What each probe finds on the disk of known speed, and that each runs everywhere.
 load ../rig/rig
-allow_for_noise
 bats_require_minimum_version 1.5.0
 
 NAMES=(seqread latency overhead layers seqwrite metadata readahead queue checkup)
@@ -9,6 +8,7 @@ NAMES=(seqread latency overhead layers seqwrite metadata readahead queue checkup
 probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 
 @test "overhead finds the injected overhead and speed, also with small requests only" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=4000 kib_s=20480
     for limit in 256 64; do
@@ -20,6 +20,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "overhead finds a drive's cache" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=2000 kib_s=102400 cache_kib=4096 miss_us=12000
     probe overhead "$DEVICE"
@@ -34,6 +35,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "layers names read-ahead when its window is small, and else the device" {
+    allow_for_noise
     known_disk 128
     filesystem ext4
     cold_file "$MNT/file" 64
@@ -47,6 +49,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "queue finds the number of channels, also where io_uring is refused" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=10000 channels=4
     probe queue "$DEVICE" --time 500ms --depth 1,2,4,16
@@ -69,6 +72,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "readahead shows what is fetched and not used" {
+    allow_for_noise
     private_disk 128M
     filesystem ext4
     blockdev --setra 8192 "$DEVICE"
