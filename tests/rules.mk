@@ -12,9 +12,9 @@ $(BUILD)/rig/slowdisk: tests/rig/slowdisk.c
 	@mkdir -p $(@D)
 	$(RIG_COMPILE) -o $@ $< $$($(PKG_CONFIG) --cflags --libs fuse3) -pthread
 
-$(BUILD)/rig/%: tests/rig/%.c
+$(BUILD)/rig/workload: tests/rig/workload.c
 	@mkdir -p $(@D)
-	$(RIG_COMPILE) -o $@ $<
+	$(RIG_COMPILE) -o $@ $< $$($(PKG_CONFIG) --cflags --libs liburing) -pthread
 
 test-programs: $(BUILD)/dmon $(RIG)
 

@@ -7,12 +7,17 @@
 
 enum { PRINT_AT_BYTES = 65536 };
 
+static const char *const concealment_words[] = {
+    [CONCEALED_BY_KERNEL] = "the kernel tells only the owner, a writer or root",
+    [CONCEALED_BY_LEASE] = "a process holds a lease, which a look would break",
+    [CONCEALED_IN_ARC] = "ZFS caches in its ARC, which does not say what it holds"};
+
 struct listing {
     const struct format *format;
     struct table table;
     struct buf out;
     struct file_row total;
-    uint64_t files, hidden;
+    uint64_t files, hidden[COUNT_OF(concealment_words)];
     bool failed, unwritable;
     struct error *error;
 };
@@ -36,7 +41,7 @@ static void visit(void *context, const struct file_row *row)
     struct listing *listing = context;
     struct file_row *total = &listing->total;
     listing->files++;
-    listing->hidden += !known(row->cached_bytes);
+    listing->hidden[row->concealed] += !known(row->cached_bytes);
     total->size_bytes += row->size_bytes;
     total->cached_bytes += row->cached_bytes;
     total->dirty_bytes += row->dirty_bytes;
@@ -61,6 +66,18 @@ static void add_total(struct listing *listing)
     listing->total.path = words;
     print_row(listing, &listing->total);
     listing->total.path = NULL;
+}
+
+static void explain_unknown(const struct listing *listing, bool evicts)
+{
+    for (size_t why = 0; why < COUNT_OF(concealment_words); why++) {
+        const uint64_t count = listing->hidden[why];
+        if (count > 0)
+            warn_user("the cached share of %" PRIu64 " file%s is unknown%s: %s", count,
+                      count == 1 ? "" : "s",
+                      evicts ? ", and so is how much the eviction freed" : "",
+                      concealment_words[why]);
+    }
 }
 
 static int run(struct options *options, struct error *error)
@@ -95,11 +112,7 @@ static int run(struct options *options, struct error *error)
     if (for_people && (listing.files > 1 || (listing.files == 0 && !listing.failed)))
         add_total(&listing);
     flush(&listing);
-    if (listing.hidden > 0)
-        warn_user("the cached share of %" PRIu64
-                  " file%s is unknown%s: the kernel tells only the owner, a writer or root",
-                  listing.hidden, listing.hidden == 1 ? "" : "s",
-                  options->evict ? ", and so is how much the eviction freed" : "");
+    explain_unknown(&listing, options->evict);
     file_walk_free(&walk);
     table_free(&listing.table);
     buf_free(&listing.out);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/probe_job.h"
 #include "cli/signals.h"
 #include "collect/lookup.h"
@@ -114,7 +115,7 @@ static void export_result(const char *path, const struct probe_result *result, s
     struct exporter exporter = {.path = path};
     prometheus_add_probe(&exporter.text, result);
     exporter_publish(&exporter);
-    exporter_close(&exporter, error);
+    exporter_close(&exporter, true, error);
 }
 
 static int run_probe(const struct options *options, struct probe_result *old, struct error *error)
@@ -142,9 +143,8 @@ static int run_probe(const struct options *options, struct probe_result *old, st
 
 static int run(struct options *options, struct error *error)
 {
-    if (!take_arguments(options, error) ||
-        !check_distinct(options->compare, options->prometheus, error) ||
-        !check_distinct(options->probe.target, options->prometheus, error))
+    const char *const inputs[] = {options->compare, options->probe.target};
+    if (!take_arguments(options, error) || !outputs_check(options, inputs, COUNT_OF(inputs), error))
         return EXIT_FAILED;
     struct probe_result *old = options->compare != NULL ? memory_new(1, sizeof *old) : NULL;
     const bool ready =

@@ -6,8 +6,10 @@
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/monitor.h"
+#include "cli/outputs.h"
 #include "cli/signals.h"
 #include "formats/account_output.h"
+#include "formats/overwrite.h"
 #include "model/delta.h"
 #include "util/clock.h"
 #include "util/io.h"
@@ -206,6 +208,16 @@ static bool report(const struct account *account, const struct options *options,
     return written;
 }
 
+/* Before the command runs, so that its work is not lost for a wrong name. */
+static bool open_output(const char *path, int *fd, struct error *error)
+{
+    if (path == NULL)
+        return true;
+    if (overwrite_check(path, error))
+        *fd = output_open(path, O_WRONLY | O_CREAT, MODE_PRIVATE, error);
+    return *fd >= 0;
+}
+
 static int run_command(struct options *options, struct error *error)
 {
     static struct run run;
@@ -213,10 +225,8 @@ static int run_command(struct options *options, struct error *error)
         error_set(error, 0, true, "name a command, as in 'dmon run -- make'");
         return EXIT_OWN_FAILURE;
     }
-    int output = options->output != NULL && check_distinct(options->log, options->output, error)
-                     ? output_open(options->output, O_WRONLY | O_CREAT, MODE_PRIVATE, error)
-                     : -1;
-    if (options->output != NULL && output < 0)
+    int output = -1;
+    if (!outputs_check(options, NULL, 0, error) || !open_output(options->output, &output, error))
         return EXIT_OWN_FAILURE;
     run.baselines = REGISTRY_OF(struct baseline, NULL);
     run.monitor.follows = true;

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/monitor.h"
+#include "cli/outputs.h"
 #include "cli/printer.h"
 #include "cli/signals.h"
 #include "collect/lookup.h"
@@ -121,6 +122,8 @@ static void run_batch(const struct options *options, struct error *error)
 
 static int run(struct options *options, struct error *error)
 {
+    if (!outputs_check(options, NULL, 0, error))
+        return EXIT_FAILED;
     for (size_t i = 0; i < options->argument_count; i++)
         if (!lookup_select(options->sysroot, options->arguments[i], &options->selection, error))
             return EXIT_FAILED;

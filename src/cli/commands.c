@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/io.h"
@@ -30,18 +29,4 @@ bool print_all(const struct buf *text, struct error *error)
 bool output_is_unicode(void)
 {
     return setlocale(LC_CTYPE, "") != NULL && text_equal(nl_langinfo(CODESET), "UTF-8");
-}
-
-bool check_distinct(const char *path, const char *other, struct error *error)
-{
-    struct stat a;
-    struct stat b;
-    if (path == NULL || other == NULL)
-        return true;
-    const bool same = text_equal(path, other) || (stat(path, &a) == 0 && stat(other, &b) == 0 &&
-                                                  a.st_dev == b.st_dev && a.st_ino == b.st_ino);
-    return !same ||
-           fail_usage(error,
-                      "%s is named twice, and writing it would destroy it; choose another file",
-                      other);
 }

@@ -24,5 +24,3 @@ const struct command *command_for(int argc, char *const *argv);
 bool print_all(const struct buf *text, struct error *error);
 /* Whether stdout takes more than ASCII. */
 bool output_is_unicode(void);
-/* Refuses an output that is the input, or another output. Either may be NULL. */
-bool check_distinct(const char *path, const char *other, struct error *error);

@@ -13,6 +13,7 @@
 
 #define OPENING_PATIENCE_NS (2 * NS_PER_S)
 #define LONGEST_HOLD_NS (500 * NS_PER_MS)
+#define STUCK_SCAN_S 2.0
 #define SCAN_NEEDS (NEED_TOP | NEED_PROCESSES | NEED_CACHED_FILES)
 enum { LIVE_FINDINGS = 64 };
 
@@ -289,12 +290,24 @@ bool monitor_open(struct monitor *monitor, const struct options *options, bool e
     return monitor_set_interval(monitor, interval_ns, error);
 }
 
+static const char *top_trouble(struct monitor *monitor)
+{
+    const struct scan *scan = &monitor->processes;
+    if (!monitor->options->top || traced_users(monitor) != NULL)
+        return NULL;
+    if (scan->trouble[0] == '\0' && scan->stale_s < STUCK_SCAN_S)
+        return NULL;
+    text_format(monitor->top_trouble, sizeof monitor->top_trouble, "--top names no process: %s",
+                text_or(scan->trouble, "their scan is stuck, perhaps on a hung disk"));
+    return monitor->top_trouble;
+}
+
 const char *monitor_trouble(struct monitor *monitor)
 {
     const char *trouble = logger_trouble(&monitor->logger);
-    return trouble != NULL             ? trouble
-           : monitor->exporter.failing ? monitor->exporter.failure.text
-                                       : NULL;
+    if (trouble == NULL)
+        trouble = exporter_trouble(&monitor->exporter);
+    return trouble != NULL ? trouble : top_trouble(monitor);
 }
 
 void monitor_lock_memory(void)
@@ -315,12 +328,13 @@ void monitor_close(struct monitor *monitor, struct error *error)
     if (monitor->holding)
         deliver(monitor, false);
     monitor_stop_log(monitor, error->text[0] == '\0' ? error : &later);
-    exporter_close(&monitor->exporter, error->text[0] == '\0' ? error : &later);
+    exporter_close(&monitor->exporter, monitor_is_done(monitor),
+                   error->text[0] == '\0' ? error : &later);
     scanner_stop(&monitor->scanner);
     tracer_stop(monitor->tracer);
     if (monitor->sampling)
         sampler_close(&monitor->sampler);
-    free(monitor->processes.processes);
+    scan_free(&monitor->processes);
     findings_free(&monitor->findings);
     registry_clear(&monitor->totals.devices);
     table_free(&monitor->selected);

@@ -29,7 +29,7 @@ struct monitor {
     uint64_t samples;
     struct tracer *tracer; /* NULL while not tracing */
     struct scanner scanner;
-    struct scan processes; /* the scan joined with the trace; its file lists are the scanner's */
+    struct scan processes; /* the scan joined with the trace */
     bool processes_fresh;  /* they belong to the latest frame */
     bool holding;          /* a frame waits for its scan */
     int64_t hold_until_ns;
@@ -39,6 +39,7 @@ struct monitor {
     struct logger logger;
     struct exporter exporter;
     struct prometheus_totals totals;
+    char top_trouble[200];
     bool failed;
     struct error failure;
 };
@@ -61,7 +62,7 @@ void monitor_note(struct monitor *monitor, const char *kind, const char *text);
 void monitor_scan_now(struct monitor *monitor);
 /* Ends the interval in hand now. */
 void monitor_sample_now(struct monitor *monitor);
-/* What is wrong with the files being written, or NULL. */
+/* What is wrong with the files being written, or with --top; or NULL. */
 const char *monitor_trouble(struct monitor *monitor);
 /* Keeps dmon's own pages in memory where that is permitted, so that it needs no disk to go on. */
 void monitor_lock_memory(void);

@@ -260,9 +260,7 @@ bool options_parse(struct options *options, const struct command *command, int a
         return fail_usage(error, "--quiet prints nothing, so it cannot go with an output format");
     if (options->quiet && options->log == NULL && options->prometheus == NULL)
         return fail_usage(error, "--quiet would do nothing; add --log or --prometheus");
-    return options->log == NULL || options->prometheus == NULL ||
-           !text_equal(options->log, options->prometheus) ||
-           fail_usage(error, "--log and --prometheus name the same file");
+    return true;
 }
 
 void options_free(struct options *options)

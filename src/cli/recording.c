@@ -1,6 +1,8 @@
 #include "cli/recording.h"
 
 #include "cli/commands.h"
+#include "cli/outputs.h"
+#include "formats/overwrite.h"
 #include "util/text.h"
 
 bool recording_arguments(struct options *options, struct source_options *source,
@@ -17,9 +19,9 @@ bool recording_arguments(struct options *options, struct source_options *source,
     }
     *source = (struct source_options){options->all, &options->selection,
                                       (enum date_order)options->date_order};
-    const char *input =
-        text_equal(options->arguments[0], "-") ? "/dev/stdin" : options->arguments[0];
-    return check_distinct(input, options->log, error) &&
-           check_distinct(input, options->prometheus, error) &&
-           check_distinct(input, options->html, error);
+    const char *const input = options->arguments[0];
+    if (!outputs_check(options, &input, 1, error))
+        return false;
+    const char *replaced = text_or(options->html, options->prometheus);
+    return replaced == NULL || overwrite_check(replaced, error);
 }

@@ -2,11 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "collect/residency.h"
 #include "util/io.h"
 #include "util/text.h"
+
+#define OLDEST_LEASES_NS (500 * NS_PER_MS)
 
 static void complain(struct file_walk *walk, const char *verb)
 {
@@ -29,7 +33,7 @@ static bool is_first_visit(struct file_walk *walk, const struct stat *status)
 
 static void visit_file(struct file_walk *walk, int fd, const struct stat *status)
 {
-    struct file_row row = {.path = buf_text(&walk->path), .position_bytes = UNKNOWN};
+    struct file_row row = file_row_unknown(buf_text(&walk->path));
     double evicted_bytes = UNKNOWN;
     if (walk->evict) {
         residency_measure(fd, status, false, &row);
@@ -42,6 +46,38 @@ static void visit_file(struct file_walk *walk, int fd, const struct stat *status
     row.extents = status->st_size == 0 && status->st_blocks == 0 ? 0 : extents_count(fd);
     row.evicted_bytes = evicted_bytes < 0 ? 0 : evicted_bytes;
     walk->visit(walk->context, &row);
+}
+
+/* A leased file gets a row without being opened. False for any other. */
+static bool visit_leased(struct file_walk *walk, int directory, const char *name)
+{
+    struct stat status;
+    leases_refresh(&walk->leases, OLDEST_LEASES_NS);
+    if (walk->leases.count == 0 || fstatat(directory, name, &status, 0) != 0)
+        return false;
+    if (!S_ISREG(status.st_mode) || !leases_cover(&walk->leases, &status))
+        return false;
+    struct file_row row = file_row_unknown(buf_text(&walk->path));
+    row.size_bytes = (double)status.st_size;
+    row.concealed = CONCEALED_BY_LEASE;
+    if (is_first_visit(walk, &status))
+        walk->visit(walk->context, &row);
+    return true;
+}
+
+/* A device's node has no size of its own. */
+static void visit_device(struct file_walk *walk, const char *path)
+{
+    struct stat status;
+    uint64_t bytes = 0;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) != 0 || ioctl(fd, BLKGETSIZE64, &bytes) != 0) {
+        complain(walk, "read");
+    } else if (is_first_visit(walk, &status)) {
+        status.st_size = (off_t)bytes;
+        visit_file(walk, fd, &status);
+    }
+    io_close(&fd);
 }
 
 static void visit_name(struct file_walk *walk, int directory, const char *name, int flags);
@@ -83,6 +119,8 @@ static void visit_directory(struct file_walk *walk, int fd)
 static void visit_name(struct file_walk *walk, int directory, const char *name, int flags)
 {
     struct stat status;
+    if (visit_leased(walk, directory, name))
+        return;
     /* O_NONBLOCK, in case it has just been replaced by a FIFO. */
     int fd = openat(directory, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags);
     if (fd < 0 || fstat(fd, &status) != 0) {
@@ -107,14 +145,18 @@ void file_walk_path(struct file_walk *walk, const char *path)
         complain(walk, "read");
     } else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
         visit_name(walk, AT_FDCWD, path, 0);
+    } else if (S_ISBLK(status.st_mode)) {
+        visit_device(walk, path);
     } else {
-        error_set(&error, 0, false, "%s is neither a regular file nor a directory", path);
+        error_set(&error, 0, false, "%s is neither a regular file, a directory nor a block device",
+                  path);
         walk->complain(walk->context, &error);
     }
 }
 
 void file_walk_free(struct file_walk *walk)
 {
+    leases_free(&walk->leases);
     registry_clear(&walk->seen);
     buf_free(&walk->path);
 }

@@ -1,7 +1,8 @@
 /* Walks files and trees for `dmon files`. It follows no symlink below the path it is given, opens
- * nothing but regular files and directories, and visits a hard-linked file once. */
+ * nothing there but regular files and directories, and visits a hard-linked file once. */
 #pragma once
 
+#include "collect/leases.h"
 #include "model/process.h"
 #include "util/registry.h"
 
@@ -12,6 +13,7 @@ struct file_walk {
     void (*complain)(void *context, const struct error *error);
     void *context;
 
+    struct leases leases;
     struct registry seen;
     bool remembers_all; /* several paths may overlap, so not only hard links can come twice */
     struct buf path;

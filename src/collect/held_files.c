@@ -13,6 +13,7 @@
 #include "util/text.h"
 
 enum { MOST_CACHED_FILES = 32, MOST_OPENED_FILES = 512 };
+#define OLDEST_LEASES_NS (100 * NS_PER_MS)
 
 struct held {
     int32_t pid;
@@ -122,7 +123,7 @@ void held_devices(const struct file_finder *finder, int32_t pid, char *devices, 
     buf_free(&all);
 }
 
-/* Returns false if the holder has a lease on the file, which opening it would break. */
+/* Returns false if the holder has a lease on the file. */
 static bool read_descriptor(const struct file_finder *finder, const struct held *held,
                             struct file_row *row)
 {
@@ -152,8 +153,9 @@ static void measure(const struct file_finder *finder, const struct held *held, s
     if (handle >= 0 && fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
         row->size_bytes = (double)status.st_size;
         text_format(path, sizeof path, "self/fd/%d", handle);
-        fd =
-            status.st_size > 0 ? openat(finder->proc, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+        leases_refresh(finder->leases, OLDEST_LEASES_NS);
+        if (status.st_size > 0 && !leases_cover(finder->leases, &status))
+            fd = openat(finder->proc, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     }
     if (fd >= 0)
         residency_measure(fd, &status, false, row);
@@ -164,12 +166,8 @@ static void measure(const struct file_finder *finder, const struct held *held, s
 static void add_file(const struct file_finder *finder, const struct held *held, void *context)
 {
     struct file_list *list = context;
-    struct held_file file = {.row = {.size_bytes = UNKNOWN,
-                                     .cached_bytes = UNKNOWN,
-                                     .dirty_bytes = UNKNOWN,
-                                     .extents = UNKNOWN,
-                                     .position_bytes = UNKNOWN,
-                                     .access = "map"}};
+    struct held_file file = {.row = file_row_unknown(NULL)};
+    text_copy(file.row.access, sizeof file.row.access, "map");
     mounts_devices_of_file(finder->mounts, finder->root, &held->status, file.row.device,
                            sizeof file.row.device);
     /* Files on no device are those of /proc, /sys, tmpfs and servers, which are best left unopened.

@@ -1,6 +1,7 @@
 /* The files that processes have open or mapped. All of it can block, so it runs in a worker. */
 #pragma once
 
+#include "collect/leases.h"
 #include "collect/mounts.h"
 #include "model/process.h"
 
@@ -8,6 +9,7 @@ struct file_finder {
     int proc;
     const struct sysroot *root;
     const struct mounts *mounts;
+    struct leases *leases;
 };
 
 /* The devices of a process's files, without its program's own; "" for none or unknown. */

@@ -31,7 +31,8 @@ static bool ask_cachestat(int fd, uint64_t offset, uint64_t length, struct pages
     uint64_t answer[5] = {0}; /* cached, dirty, under writeback, evicted, recently evicted */
     if (syscall(CACHESTAT, fd, range, answer, 0) != 0)
         return false;
-    *pages = (struct pages){(double)answer[0], (double)answer[1]};
+    /* A page that is written to during its writeback counts as both. */
+    *pages = (struct pages){(double)answer[0], (double)MIN(answer[1] + answer[2], answer[0])};
     return true;
 }
 
@@ -73,17 +74,24 @@ static struct pages count_pages(struct examined *file, const struct stat *status
     return (struct pages){file->may_see ? ask_mincore(file, offset, length) : UNKNOWN, UNKNOWN};
 }
 
-static bool is_layered(int fd, const struct stat *status)
+static int64_t filesystem_type(int fd, const struct stat *status)
 {
     /* Neighbours in a walk share their filesystem, which saves a call for each. */
     static dev_t last_device;
-    static bool last_answer;
+    static int64_t last_type;
     struct statfs filesystem;
+    if (S_ISBLK(status->st_mode)) /* its cache is its own, wherever its node is */
+        return 0;
     if (status->st_dev != last_device) {
-        last_answer = fstatfs(fd, &filesystem) == 0 && filesystem.f_type == OVERLAYFS_SUPER_MAGIC;
+        last_type = fstatfs(fd, &filesystem) == 0 ? filesystem.f_type : 0;
         last_device = status->st_dev;
     }
-    return last_answer;
+    return last_type;
+}
+
+static bool is_layered(int fd, const struct stat *status)
+{
+    return filesystem_type(fd, status) == OVERLAYFS_SUPER_MAGIC;
 }
 
 static void draw_map(struct examined *file, const struct stat *status, double cached_pages,
@@ -105,11 +113,15 @@ static void draw_map(struct examined *file, const struct stat *status, double ca
 void residency_measure(int fd, const struct stat *status, bool with_map, struct file_row *row)
 {
     struct examined file = {fd, is_layered(fd, status), false, (uint64_t)getpagesize()};
-    const struct pages pages = count_pages(&file, status, 0, (uint64_t)status->st_size);
     row->size_bytes = (double)status->st_size;
+    /* ZFS caches in its ARC, of which neither cachestat nor mincore knows. */
+    if (filesystem_type(fd, status) == ZFS_SUPER_MAGIC) {
+        row->concealed = CONCEALED_IN_ARC;
+        return;
+    }
+    const struct pages pages = count_pages(&file, status, 0, (uint64_t)status->st_size);
     row->cached_bytes = pages.cached * (double)file.page;
     row->dirty_bytes = pages.dirty * (double)file.page;
-    row->map[0] = '\0';
     if (with_map && known(pages.cached) && status->st_size > 0)
         draw_map(&file, status, pages.cached, row->map);
 }

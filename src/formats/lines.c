@@ -11,7 +11,7 @@ void lines_set_error(const struct lines *lines, struct error *error, const char 
     char cause[sizeof error->text];
     va_list arguments;
     va_start(arguments, pattern);
-    text_vformat(cause, sizeof cause, pattern, arguments);
+    text_vformat_elided(cause, sizeof cause, pattern, arguments);
     va_end(arguments);
     error_set(error, 0, false, "%s:%" PRIu64 ": %s", lines->input.name, lines->position.number,
               cause);

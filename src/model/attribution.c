@@ -61,19 +61,11 @@ static void add_traced(struct scan *merged, size_t scanned_count, const struct p
 void attribution_merge(const struct scan *scanned, const struct scan *traced,
                        const struct frame *frame, struct scan *merged)
 {
-    struct process_row *rows =
-        memory_grow(merged->processes, &merged->capacity, scanned->count, sizeof *rows);
-    const size_t capacity = merged->capacity;
-    *merged = *scanned;
-    merged->processes = rows;
-    merged->capacity = capacity;
-    for (size_t i = 0; i < scanned->count; i++) {
-        rows[i] = scanned->processes[i];
-        if (traced != NULL)
-            rows[i].read_kib_s = rows[i].write_kib_s = UNKNOWN;
-    }
+    scan_copy(merged, scanned);
     if (traced == NULL)
         return;
+    for (size_t i = 0; i < merged->count; i++)
+        merged->processes[i].read_kib_s = merged->processes[i].write_kib_s = UNKNOWN;
     for (size_t i = 0; i < traced->count; i++)
         if (!is_member(frame, traced->processes[i].device))
             add_traced(merged, scanned->count, &traced->processes[i]);

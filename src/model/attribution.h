@@ -6,7 +6,7 @@
 #include "model/process.h"
 
 /* Fills `merged` with the scanned processes. With `traced`, which may be NULL, a process gets a row
- * for each device that it used, also if it has ended. The file lists stay the scan's. */
+ * for each device that it used, also if it has ended. */
 void attribution_merge(const struct scan *scanned, const struct scan *traced,
                        const struct frame *frame, struct scan *merged);
 /* True if `upper` is the device or stands on it, directly or not. */

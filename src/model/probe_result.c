@@ -123,7 +123,7 @@ void probe_result_warn(struct probe_result *result, const char *pattern, ...)
     char text[sizeof result->warnings[0]];
     va_list arguments;
     va_start(arguments, pattern);
-    text_vformat(text, sizeof text, pattern, arguments);
+    text_vformat_elided(text, sizeof text, pattern, arguments);
     va_end(arguments);
     for (size_t i = 0; i < result->warning_count; i++)
         if (text_equal(result->warnings[i], text))

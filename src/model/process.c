@@ -42,7 +42,7 @@ static const struct column file_columns[] = {
     {FILE_FIELD(size_bytes, STORE_NUMBER, UNIT_BYTES, "Size", 6, 1, "Its length")},
     {FILE_FIELD(cached_bytes, STORE_NUMBER, UNIT_BYTES, "Cached", 6, 1, "Its pages in the cache")},
     {COLUMN_DERIVED(cached_pct, UNIT_PERCENT, "%cached", 6, 0, "Their share of it")},
-    {FILE_FIELD(dirty_bytes, STORE_NUMBER, UNIT_BYTES, "Dirty", 6, 3, "Its pages that wait to be written")},
+    {FILE_FIELD(dirty_bytes, STORE_NUMBER, UNIT_BYTES, "Dirty", 6, 3, "Its pages that wait to be written, or are being written")},
     {FILE_FIELD(extents, STORE_NUMBER, UNIT_COUNT, "Extents", 6, 4, "Pieces on the disk")},
     {FILE_FIELD(evicted_bytes, STORE_NUMBER, UNIT_BYTES, "Evicted", 6, 4, "What --evict freed")},
     {FILE_FIELD(map, STORE_CHARS, UNIT_TEXT, "Map", FILE_MAP_CELLS, 5, "Which parts are cached")},
@@ -56,6 +56,17 @@ static const struct column file_columns[] = {
 
 const struct schema process_schema = {process_columns, COUNT_OF(process_columns)};
 const struct schema file_schema = {file_columns, COUNT_OF(file_columns)};
+
+struct file_row file_row_unknown(const char *path)
+{
+    return (struct file_row){.path = path,
+                             .size_bytes = UNKNOWN,
+                             .cached_bytes = UNKNOWN,
+                             .dirty_bytes = UNKNOWN,
+                             .extents = UNKNOWN,
+                             .evicted_bytes = UNKNOWN,
+                             .position_bytes = UNKNOWN};
+}
 
 double process_storage_kib_s(const struct process_row *row)
 {

@@ -25,6 +25,7 @@ struct file_row {
     double size_bytes, cached_bytes, dirty_bytes, extents;
     double evicted_bytes;
     char map[FILE_MAP_CELLS + 1]; /* which parts are cached */
+    enum concealment { CONCEALED_BY_KERNEL, CONCEALED_BY_LEASE, CONCEALED_IN_ARC } concealed;
     /* For a file that a process holds: */
     double position_bytes;
     char access[8], device[DEVICE_NAME_MAX], holder[48];
@@ -55,6 +56,7 @@ struct scan {
 
 extern const struct schema process_schema, file_schema;
 
+struct file_row file_row_unknown(const char *path);
 /* What it moved to and from storage, for ranking. */
 double process_storage_kib_s(const struct process_row *row);
 /* Busiest first. */

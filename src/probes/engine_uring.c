@@ -76,7 +76,7 @@ static bool run_ring(struct job *job, int64_t until_ns)
         if (result < 0 && result != -EINTR && result != -EAGAIN)
             return succeeded(result);
         const int64_t now_ns = clock_now_ns();
-        const struct io_uring_cqe *done = NULL;
+        struct io_uring_cqe *done = NULL; /* from liburing 2.10 it cannot be const */
         uint32_t head = 0;
         uint32_t seen = 0;
         io_uring_for_each_cqe(&ring->uring, head, done)

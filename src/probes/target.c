@@ -9,6 +9,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "collect/leases.h"
 #include "collect/mounts.h"
 #include "collect/stack.h"
 #include "util/clock.h"
@@ -91,9 +92,24 @@ static bool open_scratch(struct target *target, int handle, struct error *error)
     return true;
 }
 
+static bool is_leased(const struct stat *status)
+{
+    struct leases leases = {0};
+    if (S_ISREG(status->st_mode))
+        leases_refresh(&leases, 0);
+    const bool leased = leases_cover(&leases, status);
+    leases_free(&leases);
+    return leased;
+}
+
 static bool open_existing(struct target *target, int handle, const struct stat *status,
                           struct error *error)
 {
+    if (is_leased(status))
+        return fail(error,
+                    "will not open %s: a process holds a lease on it, and breaking that can kill "
+                    "it; name a directory",
+                    target->path);
     target->kind = S_ISBLK(status->st_mode) ? TARGET_DEVICE : TARGET_FILE;
     target->fd = reopen(handle, O_RDONLY);
     target->length_bytes = (uint64_t)status->st_size;

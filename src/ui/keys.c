@@ -2,6 +2,8 @@
 
 #include <curses.h>
 
+#include "ui/escapes.h"
+
 #define CONTROL(letter) ((letter)&0x1f)
 enum { ESCAPE = 27, DELETE = 127, HELP_COLUMN = 40 };
 enum when { ALWAYS, LIVE, REPLAY };
@@ -80,16 +82,23 @@ static void read_mouse(struct input_event *event)
 
 bool keys_read(struct input_event *event)
 {
-    const int key = getch();
-    *event =
-        (struct input_event){.byte = key >= ' ' && key <= UINT8_MAX && key != DELETE ? key : 0};
-    if (key == KEY_MOUSE)
+    struct key key;
+    if (!escapes_next_key(&key))
+        return false;
+    const bool is_text = key.code >= ' ' && key.code <= UINT8_MAX && key.code != DELETE;
+    *event = (struct input_event){.byte = is_text ? key.code : 0, .pasted = key.pasted};
+    if (key.pasted) {
+        if (key.code == '\r' || key.code == '\n' || key.code == '\t')
+            event->byte = ' ';
+        return true;
+    }
+    if (key.code == KEY_MOUSE)
         read_mouse(event);
     for (size_t i = 0; i < COUNT_OF(bindings); i++)
         for (const int *each = bindings[i].keys; *each != 0; each++)
-            if (*each == key)
+            if (*each == key.code)
                 event->action = bindings[i].action;
-    return key != ERR;
+    return true;
 }
 
 bool keys_applies(enum action action, bool replay)

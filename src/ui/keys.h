@@ -51,8 +51,9 @@ enum action {
 
 struct input_event {
     enum action action;
-    int byte; /* what was typed, if it is text; else 0 */
-    int y, x; /* of a click */
+    int byte;    /* what was typed, if it is text; else 0 */
+    int y, x;    /* of a click */
+    bool pasted; /* so it is only text, and has no action */
 };
 
 /* False if no key is waiting. */

@@ -10,6 +10,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "ui/escapes.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/outlet.h"
@@ -72,7 +73,7 @@ static bool take_modes(void)
 {
     struct termios modes = terminal.shell_modes;
     modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO | ECHONL);
-    modes.c_iflag &= ~(tcflag_t)(ICRNL | INLCR | IGNCR);
+    modes.c_iflag &= ~(tcflag_t)(ICRNL | INLCR | IGNCR | ISTRIP);
     modes.c_oflag &= ~(tcflag_t)ONLCR; /* curses moves down with a newline */
     modes.c_cc[VMIN] = 1;
     modes.c_cc[VTIME] = 0;
@@ -105,6 +106,7 @@ static void rehearse_leaving(void)
         terminal.outlet.pending.length = 0;
     }
     if (collect_spool(&text)) {
+        buf_add_text(&text, PASTE_MARKS_OFF);
         terminal.leave_length = MIN(text.length, sizeof terminal.leave_text);
         memcpy(terminal.leave_text, buf_text(&text), terminal.leave_length);
     }
@@ -117,6 +119,7 @@ static void resume_curses(void)
     refresh();
     keypad(stdscr, FALSE);
     keypad(stdscr, TRUE);
+    buf_add_text(&terminal.outlet.pending, PASTE_MARKS_ON);
 }
 
 bool terminal_open(struct error *error)
@@ -131,6 +134,8 @@ bool terminal_open(struct error *error)
                     text_or(getenv("TERM"), ""));
     /* Each of these is an offer that a terminal may decline. */
     noecho();
+    /* Finding no terminal behind its output, curses would cut each key to 7 bits. */
+    meta(stdscr, TRUE);
     nonl();
     curs_set(0);
     keypad(stdscr, TRUE);
@@ -171,6 +176,7 @@ void terminal_leave(void)
     if (!terminal.taken)
         return;
     endwin();
+    buf_add_text(&terminal.outlet.pending, PASTE_MARKS_OFF);
     /* If any of this fails, the terminal is gone and needs no restoring. */
     if (collect_spool(&terminal.outlet.pending))
         (void)outlet_drain(&terminal.outlet, clock_now_ns() + LEAVE_PATIENCE_NS);

@@ -132,6 +132,7 @@ static void edit_prompt(struct ui *ui, struct input_event input, struct request 
     size_t length = strlen(prompt->text);
     if (input.byte != 0 && length + 1 < sizeof prompt->text) {
         prompt->text[length++] = (char)input.byte;
+        prompt->ends_pasted = input.pasted;
     } else if (input.action == ACTION_ERASE) {
         while (length > 0 && ((uint8_t)prompt->text[--length] & 0xc0) == 0x80)
             continue;
@@ -139,6 +140,8 @@ static void edit_prompt(struct ui *ui, struct input_event input, struct request 
         length = 0;
     } else if (input.action == ACTION_ENTER || input.action == ACTION_BACK) {
         prompt->question = NULL;
+        if (prompt->ends_pasted)
+            text_copy(prompt->text, sizeof prompt->text, text_trim(prompt->text));
         if (input.action == ACTION_ENTER)
             prompt->accept(ui, text_or(prompt->text, prompt->fallback), request);
     }
@@ -298,6 +301,8 @@ static void take_input(struct ui *ui, struct input_event input, struct request *
     ui->helping = false;
     if (ui->prompt.question != NULL)
         edit_prompt(ui, input, request);
+    else if (input.pasted)
+        ui_say(ui, "Pasted text is taken only at a prompt.");
     else if (!keys_applies(input.action, ui_is_replay(ui)))
         ui_say(ui, "That key works only %s.", ui_is_replay(ui) ? "live" : "in a replay");
     else if (!closes_help &&

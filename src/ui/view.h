@@ -26,6 +26,7 @@ struct device_list {
 struct prompt {
     const char *question; /* NULL if none is open */
     char text[PATH_MAX], fallback[PATH_MAX];
+    bool ends_pasted; /* so blanks at its ends are what the copy took along */
     void (*accept)(struct ui *ui, const char *text, struct request *request);
 };
 

@@ -9,35 +9,37 @@
 void error_set(struct error *error, int number, bool usage, const char *pattern, ...)
 {
     /* An argument may be the error's own earlier text. */
-    char text[sizeof error->text];
+    char text[2 * sizeof error->text];
     va_list arguments;
     va_start(arguments, pattern);
-    text_vformat(text, sizeof text, pattern, arguments);
+    text_vformat_elided(text, sizeof error->text, pattern, arguments);
     va_end(arguments);
     if (number != 0)
         text_append(text, sizeof text, ": %s", strerror(number));
-    text_copy(error->text, sizeof error->text, text);
+    text_copy_elided(error->text, sizeof error->text, text);
     error->number = number;
     error->usage = usage;
 }
 
 void error_hint(struct error *error, const char *pattern, ...)
 {
-    char hint[sizeof error->text];
+    char hint[sizeof error->text / 2];
+    char text[2 * sizeof error->text];
     va_list arguments;
     va_start(arguments, pattern);
-    text_vformat(hint, sizeof hint, pattern, arguments);
+    text_vformat_elided(hint, sizeof hint, pattern, arguments);
     va_end(arguments);
-    text_append(error->text, sizeof error->text, "; %s", hint);
+    text_format(text, sizeof text, "%s; %s", error->text, hint);
+    text_copy_elided(error->text, sizeof error->text, text);
 }
 
 void warn_user(const char *pattern, ...)
 {
     char raw[1024];
-    char visible[2 * sizeof raw];
+    char visible[4 * sizeof raw]; /* a byte can become \xNN */
     va_list arguments;
     va_start(arguments, pattern);
-    text_vformat(raw, sizeof raw, pattern, arguments);
+    text_vformat_elided(raw, sizeof raw, pattern, arguments);
     va_end(arguments);
     text_visible(visible, sizeof visible, raw);
     /* If stderr fails there is nowhere left to say so. */

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static bool is_continuation(char c)
 {
@@ -52,6 +53,32 @@ void text_append(char *out, size_t size, const char *pattern, ...)
     va_start(arguments, pattern);
     text_vformat(out + used, size - used, pattern, arguments);
     va_end(arguments);
+}
+
+void text_copy_elided(char *out, size_t size, const char *text)
+{
+    const size_t length = strlen(text);
+    if (length < size) {
+        text_copy(out, size, text);
+        return;
+    }
+    const size_t head_size = size / 3;
+    const char *tail = text + length - (size - head_size - strlen("..."));
+    while (is_continuation(*tail))
+        tail++;
+    text_copy(out, head_size, text);
+    text_append(out, size, "...%s", tail);
+}
+
+void text_vformat_elided(char *out, size_t size, const char *pattern, va_list arguments)
+{
+    char *whole = NULL;
+    if (vasprintf(&whole, pattern, arguments) < 0) {
+        text_copy(out, size, "out of memory");
+        return;
+    }
+    text_copy_elided(out, size, whole);
+    free(whole);
 }
 
 const char *text_after(const char *text, const char *prefix)

@@ -11,6 +11,12 @@ void text_format(char *out, size_t size, const char *pattern, ...) PRINTF_LIKE(3
 void text_vformat(char *out, size_t size, const char *pattern, va_list arguments) PRINTF_LIKE(3, 0);
 void text_append(char *out, size_t size, const char *pattern, ...) PRINTF_LIKE(3, 4);
 
+/* For a message, whose cause comes last: what does not fit goes from the middle, and "..." says so.
+ */
+void text_copy_elided(char *out, size_t size, const char *text);
+void text_vformat_elided(char *out, size_t size, const char *pattern, va_list arguments)
+    PRINTF_LIKE(3, 0);
+
 static inline bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

@@ -77,3 +77,35 @@ half_cached() {
     run "$DMON" files "$MNT/sparse"
     has "$output" '1T +4k .* \.{14}:\.{9} '
 }
+
+@test "what is on its way to the disk counts as dirty" {
+    known_disk 128
+    filesystem ext4
+    head -c 1M /dev/zero >"$MNT/file"
+    sync -f "$MNT"
+    dd if=/dev/zero of="$MNT/file" bs=1M count=1 conv=notrunc status=none
+    tune hang=1
+    start sync -d "$MNT/file"
+    eventually awk '{ exit $2 == 0 }' "/sys/block/$NAME/inflight"
+    run "$DMON" files --json "$MNT/file"
+    is '.dirty_bytes == 1048576'
+}
+
+@test "a block device has its size and its own cache" {
+    allow_for_noise
+    private_disk 64M
+    exec 9<"$DEVICE"
+    blockdev --setra 0 "$DEVICE"
+    dd if="$DEVICE" of=/dev/null bs=1M count=16 status=none
+    run "$DMON" files --json "$DEVICE"
+    exec 9<&-
+    is '.size_bytes == 67108864 and (.cached_pct | near(25; 0.05)) and .extents == null'
+}
+
+@test "an error about a long path keeps its start and its cause" {
+    mkdir -p "top/$(printf 'a/%.0s' {1..1100})"
+    run -1 --separate-stderr prlimit --nofile=1024 "$DMON" files top
+    has "${stderr-}" '^dmon: cannot read top/a/.*\.\.\..*: Too many open files$'
+    run -1 "$DMON" probe latency "top/$(printf 'b/%.0s' {1..1100})"
+    has "$output" 'No such file or directory$'
+}

@@ -4,14 +4,22 @@
  *   workload pread FILE BLOCK [BYTES]  the same with pread(2)
  *   workload strided FILE              pread 128 KiB of each MiB, 16 KiB at a time
  *   workload mapped FILE STRIDE        map it, and copy 128 KiB of each STRIDE bytes
+ *   workload sendfile FILE             send it to /dev/null
+ *   workload uring FILE                read it through io_uring, 64 KiB at a time
+ *   workload lease FILE                map it, take a write lease on it, and keep reading it
+ *   workload threads FILE              keep reading 1 MiB of it directly, in a new thread each time
+ *   workload churn FILE                keep writing 2 MiB to it, and deleting it
+ *   workload mapper FILE               map it, close it, and keep making system calls
  *   workload no-uring COMMAND...       run it with io_uring refused, as Docker does
  *   workload loops add|remove FIRST N  make or remove idle loop devices
  *   workload sleepers N                hold N idle processes until stdin ends */
 #include <errno.h>
 #include <fcntl.h>
+#include <liburing.h>
 #include <linux/filter.h>
 #include <linux/loop.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,13 +28,14 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { RUN = 128 * 1024, PIECE = 16 * 1024, STRIDE = 1024 * 1024, REMOVERS = 64 };
 
-static char buffer[16 * STRIDE];
+static _Alignas(4096) char buffer[16 * STRIDE];
 
 static long check(long result, const char *what)
 {
@@ -65,6 +74,70 @@ static void read_file(const char *how, char **arguments)
             check(how[0] == 'r' ? read(fd, buffer, (size_t)block)
                                 : pread(fd, buffer, (size_t)block, at),
                   how);
+    }
+}
+
+static void send_file(const char *path)
+{
+    const int fd = (int)check(open(path, O_RDONLY), path);
+    const int null = (int)check(open("/dev/null", O_WRONLY), "/dev/null");
+    while (check(sendfile(null, fd, NULL, STRIDE), "sendfile") > 0)
+        continue;
+}
+
+static void read_by_uring(const char *path)
+{
+    const int fd = (int)check(open(path, O_RDONLY), path);
+    struct io_uring ring;
+    struct io_uring_cqe *done = NULL;
+    check(io_uring_queue_init(2, &ring, 0), "io_uring");
+    for (long at = 0, got = 1; got > 0; at += got) {
+        io_uring_prep_read(io_uring_get_sqe(&ring), fd, buffer, RUN / 2, at);
+        check(io_uring_submit(&ring), "submit");
+        check(io_uring_wait_cqe(&ring, &done), "wait");
+        got = check(done->res, "read");
+        io_uring_cqe_seen(&ring, done);
+    }
+}
+
+static void hold_mapped(const char *path, int leases)
+{
+    int fd = (int)check(open(path, leases ? O_RDWR : O_RDONLY), path);
+    check(mmap(NULL, PIECE, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED ? -1 : 0, "mmap");
+    if (leases) {
+        check(fcntl(fd, F_SETLEASE, F_WRLCK), "lease");
+    } else {
+        check(close(fd), "close");
+        fd = (int)check(open("/dev/zero", O_RDONLY), "/dev/zero");
+    }
+    while (check(pread(fd, buffer, PIECE, 0), "pread") > 0)
+        usleep(20000);
+}
+
+static void *read_directly(void *path)
+{
+    const int fd = (int)check(open(path, O_RDONLY | O_DIRECT), path);
+    check(read(fd, buffer, STRIDE), "read");
+    check(close(fd), "close");
+    return NULL;
+}
+
+static void read_in_threads(char *path)
+{
+    pthread_t thread;
+    while (pthread_create(&thread, NULL, read_directly, path) == 0 &&
+           pthread_join(thread, NULL) == 0)
+        usleep(50000);
+}
+
+static void churn(const char *path)
+{
+    for (;;) {
+        const int fd = (int)check(open(path, O_WRONLY | O_CREAT, 0600), path);
+        check(write(fd, buffer, 2 * STRIDE), "write");
+        check(unlink(path), "unlink");
+        check(close(fd), "close");
+        usleep(50000);
     }
 }
 
@@ -111,6 +184,16 @@ int main(int argc, char **argv)
         change_loops(argv[2], number(argv[3]), number(argv[4]));
     else if (strcmp(argv[1], "sleepers") == 0)
         hold_sleepers(number(argv[2]));
+    else if (strcmp(argv[1], "sendfile") == 0)
+        send_file(argv[2]);
+    else if (strcmp(argv[1], "uring") == 0)
+        read_by_uring(argv[2]);
+    else if (strcmp(argv[1], "lease") == 0 || strcmp(argv[1], "mapper") == 0)
+        hold_mapped(argv[2], argv[1][0] == 'l');
+    else if (strcmp(argv[1], "threads") == 0)
+        read_in_threads(argv[2]);
+    else if (strcmp(argv[1], "churn") == 0)
+        churn(argv[2]);
     else
         read_file(argv[1], argv + 2);
     while (wait(NULL) > 0)

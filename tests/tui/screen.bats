@@ -189,6 +189,7 @@ fake_disks() {
 }
 
 @test "the Processes view leads from a disk to its process and on to the file" {
+    allow_for_noise
     known_disk 128
     filesystem ext4
     cold_file "$MNT/data" 64

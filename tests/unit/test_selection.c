@@ -121,6 +121,18 @@ TEST(a_process_counts_once_and_shows_at_each_level)
     frame_free(&frame);
 }
 
+TEST(the_merged_files_outlive_the_scan)
+{
+    struct scan scanned = {.cached = {memory_new(1, sizeof(struct held_file)), 1, 1}};
+    struct scan merged = {0};
+    text_copy(scanned.cached.files[0].path, FILE_PATH_SHOWN, "/held");
+    attribution_merge(&scanned, NULL, &frame, &merged);
+    assert_ptr_not_equal(merged.cached.files, scanned.cached.files);
+    scan_free(&scanned);
+    assert_string_equal(merged.cached.files[0].row.path, "/held");
+    scan_free(&merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest selection[] = {
@@ -128,6 +140,7 @@ int main(void)
         cmocka_unit_test(sorting_is_stable_with_unknown_and_total_last),
         cmocka_unit_test(the_tree_repeats_an_array_under_each_member),
         cmocka_unit_test(a_ring_of_parents_ends),
+        cmocka_unit_test(the_merged_files_outlive_the_scan),
         cmocka_unit_test(a_process_counts_once_and_shows_at_each_level),
     };
     return cmocka_run_group_tests(selection, NULL, NULL);
