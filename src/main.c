@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "cli/commands.h"
+#include "cli/relay.h"
 #include "cli/signals.h"
 
 /* A closed stdout would otherwise become the first file that dmon opens. */
@@ -24,8 +25,11 @@ int main(int argc, char **argv)
         status =
             options.informs ? options_inform(&options, &error) : command->run(&options, &error);
     options_free(&options);
-    if (error.text[0] == '\0')
-        return status;
-    warn_user("%s", error.text);
-    return error.usage ? command->usage_status : status != 0 ? status : command->failure_status;
+    if (error.text[0] != '\0')
+        warn_user("%s", error.text);
+    const bool printed = relay_end();
+    if (error.usage)
+        return command->usage_status;
+    const bool failed = error.text[0] != '\0' || !printed;
+    return failed && status == EXIT_DONE ? command->failure_status : status;
 }

@@ -98,5 +98,6 @@ bool child_collect(struct child *child, struct account *account)
     account->app_write_bytes = moved.app_write;
     account->storage_read_bytes = moved.read;
     account->storage_write_bytes = moved.write;
+    account->cancelled_bytes = moved.cancelled;
     return true;
 }

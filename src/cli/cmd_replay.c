@@ -22,16 +22,16 @@ struct replay {
 static bool write_files(struct replay *replay, const struct frame *frame, struct error *error)
 {
     const struct options *options = replay->options;
-    selection_fill(&options->selection, (struct arrangement){0}, frame, &replay->selected);
     if (options->prometheus != NULL) {
         replay->metrics.length = 0;
         findings_take(&replay->findings, frame);
-        prometheus_take(&replay->totals, &replay->selected);
-        prometheus_add_devices(&replay->metrics, &replay->totals, &replay->selected);
+        prometheus_take(&replay->totals, &options->selection, frame);
+        prometheus_add_devices(&replay->metrics, &replay->totals);
         prometheus_add_findings(&replay->metrics, &replay->findings);
     }
     if (options->log == NULL)
         return true;
+    selection_fill(&options->selection, (struct arrangement){0}, frame, &replay->selected);
     replay->sample.length = 0;
     format_csv.page(&replay->sample, &(struct page){.table = &replay->selected});
     return log_writer_append(&replay->log, buf_text(&replay->sample), NULL, error);
@@ -80,7 +80,9 @@ static void print_replay(const struct options *options, struct source_options so
     static struct replay replay;
     replay.options = options;
     replay.log.fd = replay.log.place.directory = -1;
-    replay.findings = (struct findings){.most = KEPT_FINDINGS, .keeps_latest = true};
+    replay.findings = (struct findings){
+        .most = KEPT_FINDINGS, .selection = &options->selection, .keeps_latest = true};
+    replay.totals.keeps_absent = true;
     log_columns(&replay.selected.columns);
     if (source_open(&replay.source, options->arguments[0], source, error) &&
         printer_open(&replay.printer, options, &replay.source.columns, error) &&
@@ -94,7 +96,7 @@ static void print_replay(const struct options *options, struct source_options so
     printer_close(&replay.printer);
     source_close(&replay.source);
     table_free(&replay.selected);
-    registry_clear(&replay.totals.devices);
+    prometheus_totals_free(&replay.totals);
     findings_free(&replay.findings);
     buf_free(&replay.out);
     buf_free(&replay.sample);

@@ -92,9 +92,11 @@ static void count_devices(struct run *run)
         /* A device that came, or came anew, during the run counts from 0. */
         const bool continues =
             before != NULL && !counters_restarted(&before->counters, &now->counters);
-        const struct delta grown =
-            delta_between(continues ? &before->counters : &(struct counters){0}, &now->counters);
-        if (now->info == NULL || delta_completions(&grown) == 0)
+        if (now->info == NULL)
+            continue;
+        const struct delta grown = delta_of_device(
+            now->info, continues ? &before->counters : &(struct counters){0}, &now->counters);
+        if (delta_completions(&grown) == 0)
             continue;
         const struct op_delta *reads = &grown.op[OP_READ];
         const struct op_delta *writes = &grown.op[OP_WRITE];
@@ -117,16 +119,17 @@ static void count_devices(struct run *run)
 
 static void count_traced(struct account *account, const struct tracer *tracer)
 {
-    static const struct own_trace untraced = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, {0}};
+    static const struct own_trace untraced = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, {0}, false};
     const struct own_trace *own = tracer != NULL ? tracer_own(tracer) : &untraced;
     account->asked_bytes = own->asked_bytes;
     account->fetched_bytes = own->fetched_bytes;
     account->faulted_bytes = own->faulted_bytes;
     account->throttled_ms = own->throttled_ms;
-    account->requests = tracer != NULL ? (double)own->times.count : UNKNOWN;
-    account->p50_ms = histogram_percentile_ns(&own->times, 50) / 1e6;
-    account->p99_ms = histogram_percentile_ns(&own->times, 99) / 1e6;
-    account->max_ms = histogram_percentile_ns(&own->times, 100) / 1e6;
+    const struct histogram *times = own->timed ? &own->times : &untraced.times;
+    account->requests = own->timed ? (double)times->count : UNKNOWN;
+    account->p50_ms = histogram_percentile_ns(times, 50) / 1e6;
+    account->p99_ms = histogram_percentile_ns(times, 99) / 1e6;
+    account->max_ms = histogram_percentile_ns(times, 100) / 1e6;
 }
 
 static bool get_ready(struct run *run, const struct options *options, struct error *error)
@@ -190,6 +193,9 @@ static bool account_for(struct run *run, const struct options *options, struct e
     clock_pause(NS_PER_MS); /* a request is counted just after its program is woken */
     note(run, "ended");
     monitor_sample_now(&run->monitor);
+    const char *trouble = monitor_trouble(&run->monitor);
+    if (trouble != NULL)
+        warn_user("%s", trouble);
     count_devices(run);
     count_traced(account, run->monitor.tracer);
     return true;

@@ -8,6 +8,7 @@
 #include "cli/monitor.h"
 #include "cli/outputs.h"
 #include "cli/printer.h"
+#include "cli/relay.h"
 #include "cli/signals.h"
 #include "collect/lookup.h"
 #include "util/clock.h"
@@ -102,6 +103,7 @@ static void run_batch(const struct options *options, struct error *error)
         batch.monitor.scan_patience_ns = SCAN_PATIENCE_NS;
     if ((batch.monitor.needs & NEED_TRACE) != 0 && options->columns != NULL && !options->trace)
         warn_user("some of these columns stay empty without --trace");
+    relay_begin();
     if (!outlet_open(&batch.outlet, STDOUT_FILENO))
         batch.output_failure = errno;
     else if (signals_catch_endings(error) && monitor_open(&batch.monitor, options, true, error))
@@ -114,8 +116,11 @@ static void run_batch(const struct options *options, struct error *error)
     if (batch.unprinted > 0)
         warn_user("%" PRIu64 " samples were logged but not printed, since stdout was not read",
                   batch.unprinted);
-    if (batch.output_failure != 0 && batch.output_failure != EPIPE)
+    if (batch.output_failure != 0 && batch.output_failure != EPIPE &&
+        batch.output_failure != ECONNRESET)
         error_set(error, batch.output_failure, false, "cannot write to stdout");
+    struct error later;
+    relay_finish_stdout(error->text[0] == '\0' ? error : &later);
     outlet_close(&batch.outlet);
     printer_close(&batch.printer);
 }

@@ -15,6 +15,7 @@ struct console {
     struct screen screen;
     struct probe_job job;
     struct history history;
+    struct findings findings; /* of every device, since keys change the selection */
     struct device_details details;
     struct probe_about menu[MOST_PROBES];
     struct offer {
@@ -29,7 +30,8 @@ static void on_frame(void *context, const struct frame *frame)
 {
     struct console *console = context;
     history_add(&console->history, frame);
-    findings_refresh(&console->monitor.findings);
+    findings_take(&console->findings, frame);
+    findings_refresh(&console->findings);
     console->screen.dirty |= console->screen.ui == NULL || !ui_is_paused(console->screen.ui);
 }
 
@@ -196,9 +198,10 @@ void console_run(const struct options *options, struct error *error)
     console.screen = (struct screen){.carry_out = carry_out, .context = &console};
     console.job.monitor = &console.monitor;
     console.world = (struct world){.history = &console.history,
-                                   .findings = &console.monitor.findings,
+                                   .findings = &console.findings,
                                    .scan = &console.monitor.processes,
                                    .details = &console.details};
+    console.findings = (struct findings){.most = LIVE_FINDINGS, .keeps_latest = true};
     make_menu(&console);
     if (screen_prepare(&console.screen, options, error) &&
         monitor_open(&console.monitor, options, true, error) &&
@@ -210,5 +213,6 @@ void console_run(const struct options *options, struct error *error)
     probe_job_cancel(&console.job, KEY_PATIENCE_NS);
     monitor_close(&console.monitor, error);
     probe_job_free(&console.job);
+    findings_free(&console.findings);
     history_clear(&console.history);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "model/attribution.h"
+#include "model/top.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -15,13 +16,15 @@
 #define LONGEST_HOLD_NS (500 * NS_PER_MS)
 #define STUCK_SCAN_S 2.0
 #define SCAN_NEEDS (NEED_TOP | NEED_PROCESSES | NEED_CACHED_FILES)
-enum { LIVE_FINDINGS = 64 };
 
 static uint32_t all_needs(const struct monitor *monitor)
 {
+    /* To obey a selection, `top` must know each process's devices. */
+    const bool narrows = selection_narrows(&monitor->options->selection);
+    const uint32_t top_needs = narrows ? NEED_TOP | NEED_PROCESSES : NEED_TOP;
     const bool writes = monitor->logger.path != NULL || monitor->exporter.path != NULL;
     return monitor->needs | selection_needs(&monitor->options->selection) |
-           (monitor->options->top ? NEED_TOP : 0) |
+           (monitor->options->top ? top_needs : 0) |
            (writes ? NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY : 0) |
            (monitor->tracer != NULL ? NEED_READ_AHEAD : 0);
 }
@@ -47,10 +50,11 @@ static void export(struct monitor *monitor)
 {
     struct buf *text = &monitor->exporter.text;
     text->length = 0;
-    prometheus_take(&monitor->totals, &monitor->selected);
-    prometheus_add_devices(text, &monitor->totals, &monitor->selected);
+    findings_take(&monitor->findings, &monitor->sampler.frame);
+    prometheus_take(&monitor->totals, &monitor->options->selection, &monitor->sampler.frame);
+    prometheus_add_devices(text, &monitor->totals);
     if (monitor->tracer != NULL)
-        prometheus_add_latencies(text, tracer_latencies(monitor->tracer), &monitor->selected);
+        prometheus_add_latencies(text, &monitor->totals, tracer_latencies(monitor->tracer));
     prometheus_add_findings(text, &monitor->findings);
     exporter_publish(&monitor->exporter);
 }
@@ -78,14 +82,14 @@ static void deliver(struct monitor *monitor, bool scanned)
     if ((needs & SCAN_NEEDS) != 0)
         join_processes(monitor);
     if ((needs & NEED_TOP) != 0 && (monitor->processes_fresh || traced_users(monitor) != NULL))
-        attribution_fill_top(&monitor->processes, traced_users(monitor) != NULL, frame);
+        top_fill(&monitor->processes, &monitor->options->selection, traced_users(monitor) != NULL,
+                 frame);
     take_notes(monitor, frame);
-    findings_take(&monitor->findings, frame);
-    if (monitor->logger.path != NULL || monitor->exporter.path != NULL)
+    if (monitor->logger.path != NULL) {
         selection_fill(&monitor->options->selection, (struct arrangement){0}, frame,
                        &monitor->selected);
-    if (monitor->logger.path != NULL)
         logger_take(&monitor->logger, &monitor->selected);
+    }
     if (monitor->exporter.path != NULL)
         export(monitor);
     monitor->samples++;
@@ -264,7 +268,8 @@ bool monitor_open(struct monitor *monitor, const struct options *options, bool e
                   struct error *error)
 {
     monitor->options = options;
-    monitor->findings = (struct findings){.most = LIVE_FINDINGS, .keeps_latest = true};
+    monitor->findings = (struct findings){
+        .most = LIVE_FINDINGS, .selection = &options->selection, .keeps_latest = true};
     monitor->exporter.path = exports ? options->prometheus : NULL;
     monitor->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     if (monitor->timer < 0)
@@ -336,7 +341,7 @@ void monitor_close(struct monitor *monitor, struct error *error)
         sampler_close(&monitor->sampler);
     scan_free(&monitor->processes);
     findings_free(&monitor->findings);
-    registry_clear(&monitor->totals.devices);
+    prometheus_totals_free(&monitor->totals);
     table_free(&monitor->selected);
     buf_free(&monitor->notes);
     io_close(&monitor->timer);

@@ -10,6 +10,8 @@
 #include "collect/trace/trace.h"
 #include "formats/prometheus.h"
 
+enum { LIVE_FINDINGS = 64 };
+
 struct monitor {
     /* Set by its user, at any time. The callbacks may be NULL. */
     uint32_t needs;
@@ -33,8 +35,8 @@ struct monitor {
     bool processes_fresh;  /* they belong to the latest frame */
     bool holding;          /* a frame waits for its scan */
     int64_t hold_until_ns;
-    struct findings findings;
-    struct buf notes; /* kinds and texts in turn, each with its NUL */
+    struct findings findings; /* for the metrics */
+    struct buf notes;         /* kinds and texts in turn, each with its NUL */
     struct table selected;
     struct logger logger;
     struct exporter exporter;

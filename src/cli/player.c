@@ -125,13 +125,17 @@ bool player_go_to(struct player *player, int64_t time_ns, struct error *error)
     return next != NEXT_FAILED;
 }
 
-int64_t player_find_event(const struct player *player, int direction)
+int64_t player_find_event(const struct player *player, const struct selection *selection,
+                          int direction)
 {
     const struct history_slot *now =
         &player->history.slots[(player->history.end - 1) % HISTORY_FRAMES];
     const int64_t begun_ns = timestamp_minus(now->time, now->interval_s).ns;
+    struct scope scope = {.selection = selection, .frame = &player->shown.frame};
     int64_t best = 0;
     for (size_t i = 0; i < player->findings.count + player->timeline.event_count; i++) {
+        if (i < player->findings.count && !scope_has(&scope, player->findings.all[i].device))
+            continue;
         /* A finding's start is the end of the sample before its first, give or take the rounding.
          */
         const int64_t ns = i < player->findings.count
@@ -142,6 +146,7 @@ int64_t player_find_event(const struct player *player, int direction)
         if (beyond && (best == 0 || (direction > 0 ? ns < best : ns > best)))
             best = ns;
     }
+    scope_free(&scope);
     return best;
 }
 

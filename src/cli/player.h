@@ -37,6 +37,8 @@ enum next player_advance(struct player *player, struct error *error);
 bool player_step_back(struct player *player, struct error *error);
 /* To the first frame that ends at or after the time, or else the last. */
 bool player_go_to(struct player *player, int64_t time_ns, struct error *error);
-/* The time of the nearest finding or note in a direction, among those indexed; or 0. */
-int64_t player_find_event(const struct player *player, int direction);
+/* The time of the nearest finding or note in a direction, among those indexed and selected; or 0.
+ */
+int64_t player_find_event(const struct player *player, const struct selection *selection,
+                          int direction);
 void player_close(struct player *player);

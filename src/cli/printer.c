@@ -8,8 +8,8 @@ static const char *const usual_columns[] = {
     [VIEW_CACHE] = "time,cached_kib,active_kib,dirty_kib,writeback_kib,dirtied_kib_s,written_kib_s,"
                    "evicted_kib_s,"
                    "refault_kib_s,pressure_some_pct",
-    [VIEW_PROCS] =
-        "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s,device,waiting_on",
+    [VIEW_PROCS] = "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s,"
+                   "cancelled_kib_s,device,waiting_on",
     [VIEW_PROBES] = "time,note",
 };
 
@@ -113,12 +113,13 @@ void printer_begin(struct printer *printer, struct buf *out)
     printer->begun = true;
 }
 
-static void fill_processes(struct printer *printer, const struct scan *processes)
+static void fill_processes(struct printer *printer, const struct frame *frame,
+                           const struct scan *processes)
 {
     const struct options *options = printer->options;
     for (size_t i = 0; processes != NULL && i < processes->count; i++)
         if ((processes->processes[i].active || options->all) &&
-            process_is_selected(&options->selection, &processes->processes[i]))
+            selection_takes_process(&options->selection, frame, &processes->processes[i]))
             table_add(&printer->table, &processes->processes[i], 0);
     table_sort(&printer->table, printer->arrangement.ordering);
 }
@@ -133,7 +134,7 @@ void printer_take(struct printer *printer, const struct frame *frame, const stru
     if (options->view == VIEW_DISKS)
         selection_fill(&options->selection, printer->arrangement, frame, &printer->table);
     else if (options->view == VIEW_PROCS)
-        fill_processes(printer, processes);
+        fill_processes(printer, frame, processes);
     else if (total != NULL && (options->view == VIEW_CACHE ||
                                (total->note != NULL && strstr(total->note, "probe: ") != NULL)))
         table_add(&printer->table, total, 0);

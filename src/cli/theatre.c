@@ -61,7 +61,7 @@ static bool find_target(const struct theatre *theatre, const struct request *req
     const struct timeline *timeline = &player->timeline;
     struct moment moment;
     if (request->kind == REQUEST_JUMP) {
-        *ns = player_find_event(player, request->number);
+        *ns = player_find_event(player, ui_selection(theatre->screen.ui), request->number);
         return *ns != 0 || (!player->complete && request->number > 0) ||
                fail(error, "There is no %s finding, mark or probe.",
                     request->number > 0 ? "later" : "earlier");
@@ -90,12 +90,16 @@ static bool jump(struct theatre *theatre, const struct request *request, struct 
         theatre->waiting.kind = REQUEST_NONE;
         theatre->screen.dirty = true;
     }
-    if (!valid || ns == 0 || !player_go_to(&theatre->player, ns, error))
-        return valid && ns == 0;
-    const struct finding *finding =
-        findings_at(&theatre->player.findings, theatre->player.shown.frame.time, 0);
+    if (!valid || ns == 0)
+        return valid;
+    if (!player_go_to(&theatre->player, ns, error))
+        return false;
+    struct scope scope = {.selection = ui_selection(theatre->screen.ui),
+                          .frame = &theatre->player.shown.frame};
+    const struct finding *finding = findings_at(&theatre->player.findings, &scope, 0);
     if (finding != NULL)
         ui_choose_device(theatre->screen.ui, finding->device);
+    scope_free(&scope);
     return true;
 }
 

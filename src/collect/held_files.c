@@ -12,7 +12,7 @@
 #include "util/registry.h"
 #include "util/text.h"
 
-enum { MOST_CACHED_FILES = 32, MOST_OPENED_FILES = 512 };
+enum { MOST_CACHED_PER_DEVICE = 32, MOST_CACHED_FILES = 256, MOST_OPENED_FILES = 512 };
 #define OLDEST_LEASES_NS (100 * NS_PER_MS)
 
 struct held {
@@ -30,7 +30,8 @@ static bool examine(const struct file_finder *finder, struct held *held)
     /* DONT_SYNC: what is cached will do, and an NFS server need not be asked. */
     return statx(finder->proc, held->link, AT_STATX_DONT_SYNC,
                  STATX_TYPE | STATX_INO | STATX_MNT_ID, &held->status) == 0 &&
-           (S_ISREG(held->status.stx_mode) || S_ISBLK(held->status.stx_mode));
+           (S_ISREG(held->status.stx_mode) || S_ISBLK(held->status.stx_mode) ||
+            S_ISDIR(held->status.stx_mode));
 }
 
 static bool visit_open(const struct file_finder *finder, int32_t pid, held_visitor *visit,
@@ -51,16 +52,20 @@ static bool visit_open(const struct file_finder *finder, int32_t pid, held_visit
 }
 
 /* Every process maps its code and its locale, which would put the root disk on every row. */
-static bool is_program(const char *maps, const char *line, const char *path)
+static bool is_program(const char *end, const char *line, const char *path)
 {
-    if (text_after(path, "/usr/") != NULL || text_after(path, "/lib") != NULL ||
-        text_after(path, "/etc/ld.so") != NULL)
-        return true;
-    /* A program's executable mapping is its first or comes right after that. */
-    for (int i = 0; i < 2 && line < maps; i++, line += strlen(line) + 1) {
+    static const char *const runtime[] = {"/usr/lib/locale/", "/usr/share/locale/", "/gconv/",
+                                          "/etc/ld.so"};
+    for (size_t i = 0; i < COUNT_OF(runtime); i++)
+        if (strstr(path, runtime[i]) != NULL)
+            return true;
+    /* A file's mappings follow each other, and one of a program's is executable. */
+    for (; line < end; line += strlen(line) + 1) {
+        const char *its_path = strchr(line, '/');
         const char *permissions = strchr(line, ' ');
-        if (permissions != NULL && strlen(permissions) > 3 && permissions[3] == 'x' &&
-            strstr(line, path) != NULL)
+        if (its_path != NULL && !text_equal(its_path, path))
+            break;
+        if (its_path != NULL && permissions != NULL && permissions[3] == 'x')
             return true;
     }
     return false;
@@ -101,12 +106,27 @@ static void visit_mapped(const struct file_finder *finder, int32_t pid, bool wit
     buf_free(&maps);
 }
 
+/* Gives the file's devices, and its mount or NULL. */
+static const struct mount *locate(const struct file_finder *finder, const struct held *held,
+                                  char *devices, size_t size)
+{
+    const struct mount *mount = mounts_of_file(finder->mounts, &held->status);
+    mounts_devices_of_file(finder->mounts, finder->root, &held->status, devices, size);
+    if (mount != NULL || devices[0] != '\0')
+        return mount;
+    const struct mounts *foreign = foreign_mounts_of(finder->foreign, finder->root, held->pid);
+    mount = foreign != NULL ? mounts_of_file(foreign, &held->status) : NULL;
+    if (mount != NULL)
+        text_copy(devices, size, mounts_devices_under(finder->mounts, mount));
+    return mount;
+}
+
 static void note_devices(const struct file_finder *finder, const struct held *held, void *context)
 {
     struct buf *all = context;
     char devices[256];
     char device[DEVICE_NAME_MAX];
-    mounts_devices_of_file(finder->mounts, finder->root, &held->status, devices, sizeof devices);
+    locate(finder, held, devices, sizeof devices);
     for (const char *at = devices; text_next_word(&at, ' ', device, sizeof device);)
         if (!text_has_word(buf_text(all), ' ', device)) {
             buf_separate(all, " ");
@@ -119,6 +139,9 @@ void held_devices(const struct file_finder *finder, int32_t pid, char *devices, 
     struct buf all = {0};
     if (visit_open(finder, pid, note_devices, &all))
         visit_mapped(finder, pid, false, note_devices, &all);
+    /* A name that is cut could be another device's. */
+    while (all.length >= size)
+        all.length = (size_t)(strrchr(buf_text(&all), ' ') - all.bytes);
     text_copy(devices, size, buf_text(&all));
     buf_free(&all);
 }
@@ -168,11 +191,9 @@ static void add_file(const struct file_finder *finder, const struct held *held, 
     struct file_list *list = context;
     struct held_file file = {.row = file_row_unknown(NULL)};
     text_copy(file.row.access, sizeof file.row.access, "map");
-    mounts_devices_of_file(finder->mounts, finder->root, &held->status, file.row.device,
-                           sizeof file.row.device);
+    const struct mount *mount = locate(finder, held, file.row.device, sizeof file.row.device);
     /* Files on no device are those of /proc, /sys, tmpfs and servers, which are best left unopened.
      */
-    const struct mount *mount = mounts_of_file(finder->mounts, &held->status);
     const bool stored = file.row.device[0] != '\0' ||
                         (mount != NULL && text_has_word("overlay zfs nfs nfs4", ' ', mount->type));
     if (!stored || list->count >= MOST_OPENED_FILES)
@@ -211,7 +232,16 @@ static void keep_most_cached(struct file_list *list)
 {
     if (list->count > 1)
         qsort(list->files, list->count, sizeof *list->files, more_cached_first);
-    list->count = MIN(list->count, MOST_CACHED_FILES);
+    /* Some of each device, so that the screen has files to show whichever is selected. */
+    struct registry counts = REGISTRY_OF(size_t, NULL);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count && kept < MOST_CACHED_FILES; i++) {
+        size_t *on_device = registry_obtain(&counts, list->files[i].row.device, NULL);
+        if (++*on_device <= MOST_CACHED_PER_DEVICE)
+            list->files[kept++] = list->files[i];
+    }
+    list->count = kept;
+    registry_clear(&counts);
 }
 
 struct census {

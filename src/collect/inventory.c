@@ -28,6 +28,11 @@ static void release_item(void *record)
     free(item->identity);
 }
 
+static void release_paths(void *record)
+{
+    buf_free(record);
+}
+
 static void forget(struct item *item)
 {
     free(item->identity);
@@ -39,6 +44,7 @@ void inventory_open(struct inventory *inventory, const struct sysroot *root)
 {
     *inventory =
         (struct inventory){.root = root, .devices = REGISTRY_OF(struct item, release_item)};
+    inventory->paths = REGISTRY_OF(struct buf, release_paths);
     hotplug_open(&inventory->hotplug, root);
     inventory->mounts_watch = mounts_open_watch(root);
 }
@@ -46,6 +52,7 @@ void inventory_open(struct inventory *inventory, const struct sysroot *root)
 void inventory_close(struct inventory *inventory)
 {
     registry_clear(&inventory->devices);
+    registry_clear(&inventory->paths);
     hotplug_close(&inventory->hotplug);
     mounts_free(&inventory->mounts);
     buf_free(&inventory->parents);
@@ -106,7 +113,15 @@ static void set_text(char **slot, const char *text)
 static void read_stack(struct inventory *inventory, struct item *item, const char *name)
 {
     inventory->parents.length = 0;
-    item->info.type = stack_describe(inventory->root, name, &inventory->parents);
+    item->info.type = stack_describe_linked(inventory->root, name, &inventory->parents);
+    struct buf *paths = registry_find(&inventory->paths, name);
+    if (paths != NULL)
+        buf_add_text(&inventory->parents, buf_text(paths));
+    /* A sysroot may be a copy of some files only, so there a missing directory proves nothing. */
+    item->info.queue =
+        inventory->root->own && sysfs_has(inventory->root, name, "") ? QUEUE_ABSENT : QUEUE_UNSEEN;
+    if (sysfs_has(inventory->root, name, "mq"))
+        item->info.queue = QUEUE_PRESENT;
     const char *parents = buf_text(&inventory->parents);
     set_text(&item->info.parents, parents);
     text_copy(item->disk, sizeof item->disk, item->info.type == TYPE_PART ? parents : name);
@@ -190,10 +205,34 @@ static void advance_rota(struct inventory *inventory, int64_t now_ns)
 
 /* An unused disk is described too: `total` must know that it is there, and a disk with iostats off
  * looks unused for ever. Other unused devices, of which there can be thousands, cost nothing. */
-static bool is_worth_describing(const struct reading *reading)
+static bool is_worth_describing(const struct reading *reading, const struct selection *selection)
 {
-    return reading->wanted || !counters_all_zero(&reading->counters) ||
-           device_type_by_name(reading->name) == TYPE_DISK;
+    if (reading->wanted || !counters_all_zero(&reading->counters))
+        return true;
+    const enum device_type type = device_type_by_name(reading->name);
+    /* A volume is selected by its mapper name, which only its description gives. */
+    return type == TYPE_DISK || (type == TYPE_DM && selection != NULL && selection->names_labels);
+}
+
+/* An NVMe path is hidden, so it comes and goes without any event. */
+static void follow_paths(struct inventory *inventory, const struct snapshot *snapshot)
+{
+    char head[DEVICE_NAME_MAX];
+    uint32_t roster = 0;
+    for (size_t i = 0; i < snapshot->count; i++)
+        if (snapshot->readings[i].name[0] == 'n')
+            roster += text_hash(snapshot->readings[i].name);
+    if (snapshot->count == inventory->last_count && roster == inventory->last_roster)
+        return;
+    inventory->last_count = snapshot->count;
+    inventory->last_roster = roster;
+    forget_stacks(inventory);
+    registry_clear(&inventory->paths);
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const char *name = snapshot->readings[i].name;
+        if (device_head_of_path(name, head))
+            stack_insert_name(registry_obtain(&inventory->paths, head, NULL), name);
+    }
 }
 
 void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
@@ -202,15 +241,12 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
     /* A disk may have been replaced since the last poll, if dmon was stopped meanwhile. */
     inventory_take_hotplug(inventory);
     advance_rota(inventory, snapshot->steady_ns);
-    /* An NVMe path is hidden, so it comes and goes without any event. */
-    if (snapshot->count != inventory->last_count)
-        forget_stacks(inventory);
-    inventory->last_count = snapshot->count;
+    follow_paths(inventory, snapshot);
     for (size_t i = 0; i < snapshot->count; i++) {
         struct reading *reading = &snapshot->readings[i];
         reading->wanted = interest->all || (interest->selection != NULL &&
                                             selection_names(interest->selection, reading->name));
-        if (!is_worth_describing(reading))
+        if (!is_worth_describing(reading, interest->selection))
             continue;
         bool added = false;
         struct item *item = registry_obtain(&inventory->devices, reading->name, &added);
@@ -226,6 +262,8 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
             read_label(inventory, item, reading->name);
         read_settings(inventory, item, &reading->counters, interest->needs);
         reading->info = &item->info;
+        reading->wanted |=
+            interest->selection != NULL && selection_names(interest->selection, item->info.label);
     }
     registry_sweep(&inventory->devices);
 }

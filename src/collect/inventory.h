@@ -18,7 +18,9 @@ struct inventory {
     size_t rota_next;
     int64_t last_ns;
     size_t last_count;
-    struct buf parents; /* kept, so that reading a stack again allocates nothing */
+    uint32_t last_roster;  /* a sum over the names of NVMe devices */
+    struct registry paths; /* of each NVMe head, as a list of names */
+    struct buf parents;    /* kept, so that reading a stack again allocates nothing */
 };
 
 /* Which devices to describe although they are unused, and how fully. */

@@ -1,18 +1,16 @@
 #include "collect/lookup.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "collect/diskstats.h"
 #include "collect/identity.h"
 #include "collect/mounts.h"
+#include "collect/path_devices.h"
 #include "collect/stack.h"
 #include "util/text.h"
 #include "util/worker.h"
 
-#define PATH_PATIENCE_NS NS_PER_S
 #define KEY_PATIENCE_NS (200 * NS_PER_MS)
 
 bool is_path_argument(const char *argument)
@@ -20,49 +18,11 @@ bool is_path_argument(const char *argument)
     return strchr(argument, '/') != NULL || text_equal(argument, ".") || text_equal(argument, "..");
 }
 
-struct path_question {
-    const char *path;
-    struct statx file;
-    int failure;
-};
-
-static void ask_path(void *data)
+static bool is_listed(const struct sysroot *root, const char *name)
 {
-    struct path_question *question = data;
-    if (statx(AT_FDCWD, question->path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_MNT_ID,
-              &question->file) != 0)
-        question->failure = errno;
-}
-
-static bool devices_of_path(const struct sysroot *root, const char *path, char *devices,
-                            size_t size, struct error *error)
-{
-    struct path_question question = {.path = path};
-    const char *node = text_after(path, "/dev/");
-    struct mounts mounts = {0};
-    mounts_load(&mounts, root);
-    if (root->own && worker_call(ask_path, &question, sizeof question, PATH_PATIENCE_NS) &&
-        question.failure == 0) {
-        mounts_devices_of_file(&mounts, root, &question.file, devices, size);
-    } else if (!stack_find_by_name(root,
-                                   node == NULL ? path : text_or(text_after(node, "mapper/"), node),
-                                   devices)) {
-        /* A sysroot's paths, and those of a hung filesystem, can only be matched by their text. */
-        const struct mount *mount = question.failure == 0 ? mounts_of_path(&mounts, path) : NULL;
-        text_copy(devices, size, mount != NULL ? mount->devices : "");
-    }
-    mounts_free(&mounts);
-    if (devices[0] == '\0' && question.failure != 0)
-        return fail_errno(error, question.failure, "cannot find %s", path);
-    return devices[0] != '\0' ||
-           fail(error,
-                "%s is on no block device that dmon can see (tmpfs, NFS, ZFS?); name a "
-                "device instead",
-                path);
-}
-
-static bool is_in_diskstats(const struct sysroot *root, const char *name)
-{
+    /* Reading all of diskstats for each of a thousand arguments would take seconds. */
+    if (!is_path_argument(name) && sysfs_has(root, name, "stat"))
+        return true;
     struct diskstats diskstats;
     struct snapshot snapshot = {0};
     struct error ignored;
@@ -76,29 +36,53 @@ static bool is_in_diskstats(const struct sysroot *root, const char *name)
     return found;
 }
 
+/* A volume goes by its mapper name, since its number passes to another once it is removed. */
+static void select_device(const struct sysroot *root, const char *device,
+                          struct selection *selection)
+{
+    char mapper[256];
+    const bool is_volume = device_type_by_name(device) == TYPE_DM &&
+                           sysfs_text(root, device, "dm/name", mapper, sizeof mapper);
+    selection->names_labels |= is_volume;
+    selection_add_name(selection, is_volume ? mapper : device);
+}
+
+static bool select_path(const struct sysroot *root, const char *path, struct selection *selection,
+                        struct error *error)
+{
+    struct buf devices = {0};
+    struct registry stack = {0};
+    char device[DEVICE_NAME_MAX];
+    const bool found = path_devices(root, path, &devices, error);
+    for (const char *at = buf_text(&devices); text_next_word(&at, ' ', device, sizeof device);)
+        stack_add_with_parents(root, device, &stack);
+    for (size_t i = 0; i < stack.count; i++)
+        select_device(root, registry_name(registry_at(&stack, i)), selection);
+    registry_clear(&stack);
+    buf_free(&devices);
+    return found;
+}
+
 bool lookup_select(const char *sysroot, const char *argument, struct selection *selection,
                    struct error *error)
 {
     struct sysroot root;
-    char devices[1024] = "";
     char device[DEVICE_NAME_MAX];
     if (!sysroot_open(&root, sysroot, error))
         return false;
     bool found = true;
-    if (is_in_diskstats(&root, argument))
+    if (is_listed(&root, argument))
         selection_add_name(selection, argument);
     else if (is_path_argument(argument))
-        found = devices_of_path(&root, argument, devices, sizeof devices, error);
+        found = select_path(&root, argument, selection, error);
     else if (stack_find_by_name(&root, argument, device))
-        selection_add_name(selection, device);
+        select_device(&root, device, selection);
     else
         found = fail_usage(
             error,
             "no command or device is called '%s'; see 'dmon --help'. 'dmon -b --all' lists the "
             "devices, and a path needs a '/'",
             argument);
-    for (const char *at = devices; found && text_next_word(&at, ' ', device, sizeof device);)
-        stack_add_with_parents(&root, device, &selection->names);
     sysroot_close(&root);
     return found;
 }

@@ -11,13 +11,14 @@
 /* A process stays listed this long after its last I/O, so that it can be read and chosen. */
 #define LINGER_NS (15 * NS_PER_S)
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
-enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEM_CHILD_FAULTS, ITEMS };
+enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEMS };
 
 struct process {
     struct threads threads;
     struct task_io io;
     struct process_row *row; /* once it has been listed */
     int64_t active_ns;
+    uint64_t child_faults;
     bool hidden, kernel_thread;
 };
 
@@ -31,7 +32,7 @@ static void release_process(void *record)
 
 bool processes_open(struct process_scanner *scanner, struct error *error)
 {
-    enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS, PIDS_FLT_MIN_C};
+    enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS};
     *scanner = (struct process_scanner){.known = REGISTRY_OF(struct process, release_process)};
     threads_allow_descriptors();
     const int result = procps_pids_new(&scanner->library, items, ITEMS);
@@ -47,8 +48,7 @@ struct look {
 };
 
 /* False if it has vanished. */
-static bool describe(const struct process_scanner *scanner, struct process *process, int32_t pid,
-                     bool *has_reaped)
+static bool describe(const struct process_scanner *scanner, struct process *process, int32_t pid)
 {
     unsigned int wanted = (unsigned int)pid;
     const struct pids_fetch *found =
@@ -63,38 +63,67 @@ static bool describe(const struct process_scanner *scanner, struct process *proc
     text_copy(process->row->user, sizeof process->row->user, item[ITEM_USER].result.str);
     text_copy(process->row->command, sizeof process->row->command, item[ITEM_COMMAND].result.str);
     process->kernel_thread = (item[ITEM_FLAGS].result.ul_int & KERNEL_THREAD_FLAG) != 0;
-    *has_reaped = item[ITEM_CHILD_FAULTS].result.ul_int > 0;
     return true;
 }
 
 static bool any_moved(struct task_io moved)
 {
-    return moved.app_read + moved.app_write + moved.read + moved.write > 0;
+    return moved.app_read + moved.app_write + moved.read + moved.write + moved.cancelled > 0;
+}
+
+static struct task_io read_process_io(int proc, int32_t pid)
+{
+    char path[32];
+    text_format(path, sizeof path, "%d/io", pid);
+    return task_io_read(proc, path);
+}
+
+/* Whether it has reaped a child since the last call, which its children's faults show. libproc2
+ * gives those only added to the process's own. */
+static bool has_reaped(struct process *process, int proc, int32_t pid)
+{
+    enum { FIELDS_TO_CHILD_FAULTS = 9 };
+    char path[32];
+    char status[512];
+    char word[32] = "";
+    text_format(path, sizeof path, "%d/stat", pid);
+    io_read_line(proc, path, status, sizeof status);
+    const char *at = strrchr(status, ')'); /* the name before it may hold anything */
+    for (int i = 0; i <= FIELDS_TO_CHILD_FAULTS; i++)
+        text_next_word(&at, ' ', word, sizeof word);
+    const uint64_t before = process->child_faults;
+    return parse_u64(word, &process->child_faults) && process->child_faults != before;
+}
+
+/* A reaped child's totals jump into its parent's file. The threads' own files lack those, but also
+ * what an ended thread did last, so they stand in only for an interval in which that happened. */
+static struct task_io without_children(struct process *process, int proc, int32_t pid,
+                                       struct task_io moved)
+{
+    const struct task_io by_threads = threads_take_io(&process->threads, proc, pid);
+    if (!has_reaped(process, proc, pid) || !known(moved.read))
+        return moved;
+    /* The child may have been reaped just after the process's file was read. */
+    process->io = read_process_io(proc, pid);
+    return by_threads;
 }
 
 /* Returns what it moved since the last scan. */
 static struct task_io examine(const struct process_scanner *scanner, const struct look *look,
                               struct process *process, int32_t pid)
 {
-    char path[32];
-    text_format(path, sizeof path, "%d/io", pid);
     threads_refresh(&process->threads, look->finder->proc, pid);
-    const struct task_io now = task_io_read(look->finder->proc, path);
+    const struct task_io now = read_process_io(look->finder->proc, pid);
     struct task_io moved = task_io_minus(now, process->io);
     process->io = now;
     process->hidden = !known(now.read);
-    struct task_io by_threads = moved;
     if (!process->hidden && (any_moved(moved) || !known(moved.read)))
-        by_threads = threads_take_io(&process->threads, look->finder->proc, pid);
+        moved = without_children(process, look->finder->proc, pid, moved);
     const bool waits = threads_waiting_on(&process->threads) != NULL;
     const bool notable =
         waits || (known(look->interval_s) && (process->hidden || any_moved(moved)));
-    bool has_reaped = false;
-    if (!(notable || look->wishes.all) || !describe(scanner, process, pid, &has_reaped))
+    if (!(notable || look->wishes.all) || !describe(scanner, process, pid))
         return moved;
-    /* A reaped child's totals jump into its parent's file. The threads' own files lack those, but
-     * also what an ended thread did last, so they stand in only where there has been a child. */
-    moved = has_reaped && known(moved.read) ? by_threads : moved;
     const bool active =
         waits || (notable && (any_moved(moved) || (process->hidden && !process->kernel_thread)));
     if (active)
@@ -115,6 +144,7 @@ static void add_row(const struct look *look, const struct process *process, stru
     row->app_write_kib_s = moved.app_write * per_kib_s;
     row->read_kib_s = moved.read * per_kib_s;
     row->write_kib_s = moved.write * per_kib_s;
+    row->cancelled_kib_s = moved.cancelled * per_kib_s;
     row->active = process->active_ns == look->now_ns;
     text_copy(row->waiting_on, sizeof row->waiting_on,
               text_or(threads_waiting_on(&process->threads), ""));
@@ -126,7 +156,7 @@ static void scan_one(struct process_scanner *scanner, const struct look *look, c
     /* A new record's counters are 0, which is right for a process born since the last scan. */
     struct process *process = registry_obtain(&scanner->known, name, NULL);
     const enum liveness liveness = threads_check(&process->threads, pid);
-    struct task_io moved = {0, 0, 0, 0};
+    struct task_io moved = {0};
     if (liveness == THREADS_REPLACED)
         release_process(process);
     if (liveness != THREADS_IDLE)

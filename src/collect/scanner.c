@@ -15,6 +15,7 @@ enum { CENSUS_PAUSE_FACTOR = 100 };
 struct scan_work {
     struct sysroot root;
     struct mounts mounts;
+    struct foreign_mounts foreign;
     struct leases leases;
     struct file_finder finder;
     struct process_scanner processes;
@@ -57,7 +58,7 @@ static void serve(void *unused)
     const bool ready =
         sysroot_open(&work.root, NULL, &error) && processes_open(&work.processes, &error);
     work.finder = (struct file_finder){open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC), &work.root,
-                                       &work.mounts, &work.leases};
+                                       &work.mounts, &work.foreign, &work.leases};
     work.mounts_watch = mounts_open_watch(&work.root);
     while (parent_receive(&message) && !worker_cancelled) {
         struct scan_request request;

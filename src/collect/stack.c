@@ -26,6 +26,11 @@ static void insert_sorted(struct buf *names, size_t start, const char *name)
     names->length += added;
 }
 
+void stack_insert_name(struct buf *names, const char *name)
+{
+    insert_sorted(names, 0, name);
+}
+
 static bool is_path_of(const char *name, const char *head)
 {
     char its_head[DEVICE_NAME_MAX];
@@ -87,7 +92,8 @@ void stack_whole_disk(const struct sysroot *root, const char *device, char disk[
         text_copy(disk, DEVICE_NAME_MAX, device);
 }
 
-enum device_type stack_describe(const struct sysroot *root, const char *device, struct buf *parents)
+enum device_type stack_describe_linked(const struct sysroot *root, const char *device,
+                                       struct buf *parents)
 {
     char disk[DEVICE_NAME_MAX];
     if (is_partition(root, device, disk)) {
@@ -97,14 +103,21 @@ enum device_type stack_describe(const struct sysroot *root, const char *device, 
     const enum device_type type = device_type_by_name(device);
     if (type == TYPE_LOOP || type == TYPE_RAM || type == TYPE_PATH)
         return type;
-    if (text_after(device, "nvme") != NULL) { /* a multipath head has no links to its paths */
-        list_sorted(root, "sys/class/block", device, parents);
+    if (text_after(device, "nvme") != NULL)
         return type;
-    }
     stack_list(root, device, "slaves", parents);
     if (type != TYPE_DISK || parents->length == 0)
         return type;
     return sysfs_has(root, device, "md") ? TYPE_MD : TYPE_OTHER;
+}
+
+enum device_type stack_describe(const struct sysroot *root, const char *device, struct buf *parents)
+{
+    const enum device_type type = stack_describe_linked(root, device, parents);
+    /* A multipath head has no links to its paths. */
+    if (type == TYPE_DISK && text_after(device, "nvme") != NULL)
+        list_sorted(root, "sys/class/block", device, parents);
+    return type;
 }
 
 /* Older kernels count a stacked device's requests although its iostats says 0, which is the default

@@ -9,6 +9,11 @@
 /* Gives the type, and adds the names of the devices directly under it, separated by spaces. */
 enum device_type stack_describe(const struct sysroot *root, const char *device,
                                 struct buf *parents);
+/* The same without the paths of an NVMe head, which take a search through every device. */
+enum device_type stack_describe_linked(const struct sysroot *root, const char *device,
+                                       struct buf *parents);
+/* Puts a name into a list of them that is in order. */
+void stack_insert_name(struct buf *names, const char *name);
 /* Adds the device and all that are under it to a set of names. */
 void stack_add_with_parents(const struct sysroot *root, const char *device, struct registry *names);
 /* The disk if the device is a partition, else the device: the one that has a queue directory. */

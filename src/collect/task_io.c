@@ -19,7 +19,8 @@ static double field(const char *text, const char *name)
 struct task_io task_io_parse(const char *text)
 {
     return (struct task_io){field(text, "rchar:"), field(text, "wchar:"),
-                            field(text, "read_bytes:"), field(text, "write_bytes:")};
+                            field(text, "read_bytes:"), field(text, "write_bytes:"),
+                            field(text, "cancelled_write_bytes:")};
 }
 
 struct task_io task_io_read(int directory, const char *path)
@@ -38,11 +39,13 @@ struct task_io task_io_minus(struct task_io after, struct task_io before)
 {
     return (struct task_io){growth(after.app_read, before.app_read),
                             growth(after.app_write, before.app_write),
-                            growth(after.read, before.read), growth(after.write, before.write)};
+                            growth(after.read, before.read), growth(after.write, before.write),
+                            growth(after.cancelled, before.cancelled)};
 }
 
 struct task_io task_io_plus(struct task_io a, struct task_io b)
 {
     return (struct task_io){add_known(a.app_read, b.app_read), add_known(a.app_write, b.app_write),
-                            add_known(a.read, b.read), add_known(a.write, b.write)};
+                            add_known(a.read, b.read), add_known(a.write, b.write),
+                            add_known(a.cancelled, b.cancelled)};
 }

@@ -8,6 +8,7 @@
 struct task_io {
     double app_read, app_write; /* through system calls, pipes and sockets included */
     double read, write;         /* charged for storage; writes when pages are made dirty */
+    double cancelled;           /* dirty pages, anyone's, that it truncated or deleted */
 };
 
 struct task_io task_io_parse(const char *text);

@@ -111,7 +111,7 @@ void threads_refresh(struct threads *threads, int proc, int32_t pid)
 
 struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid)
 {
-    struct task_io sum = {0, 0, 0, 0};
+    struct task_io sum = {0};
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->all[i];
         const struct task_io now = task_io_read(proc, task_path(pid, thread->tid, "/io").text);

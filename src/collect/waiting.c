@@ -94,6 +94,16 @@ static bool read_of(int proc, const char *task, const char *file, char *out, siz
     return io_read_line(proc, path, out, size);
 }
 
+/* The kernel counts this sleep as a wait for I/O, even if the ring holds only a pipe or a socket.
+ */
+static const char *waiting_in_ring(int proc, const char *task)
+{
+    static const struct clue ring = {"io_cqring io_uring_enter", "io_uring (any I/O)"};
+    char function[96];
+    read_of(proc, task, "wchan", function, sizeof function);
+    return match(&ring, 1, function);
+}
+
 const char *waiting_of_thread(int proc, const char *task)
 {
     char status[256];
@@ -102,6 +112,8 @@ const char *waiting_of_thread(int proc, const char *task)
     /* The name in brackets may hold anything, a bracket too. */
     const char *name_end =
         read_of(proc, task, "stat", status, sizeof status) ? strrchr(status, ')') : NULL;
+    if (name_end != NULL && text_after(name_end, ") S") != NULL)
+        return waiting_in_ring(proc, task);
     if (name_end == NULL || text_after(name_end, ") D") == NULL)
         return NULL;
     read_of(proc, task, "wchan", function, sizeof function);

@@ -24,7 +24,8 @@ static void add_ratio(struct buf *out, const struct account *account, bool writi
     const struct device_account *device = account_main_device(account, writing);
     const double seconds = account->real_s + (writing ? or_zero(account->sync_s) : 0);
     const double program = writing ? account->app_write_bytes : account->app_read_bytes;
-    const double charged = writing ? account->storage_write_bytes : account->storage_read_bytes;
+    const double kept = max_known(0, account->storage_write_bytes - account->cancelled_bytes);
+    const double charged = writing ? kept : account->storage_read_bytes;
     const double disk = device == NULL ? 0 : writing ? device->write_bytes : device->read_bytes;
     if (!known(program) || max_known(program, charged) < WORTH_A_SENTENCE)
         return;
@@ -86,6 +87,9 @@ void account_add_text(struct buf *out, const struct account *account)
     buf_printf(out, "storage   read %s for it; %s was written or made dirty\n",
                say_bytes(account->storage_read_bytes).text,
                say_bytes(account->storage_write_bytes).text);
+    if (account->cancelled_bytes > 0)
+        buf_printf(out, "undone    %s of dirty data was deleted before it was written\n",
+                   say_bytes(account->cancelled_bytes).text);
     add_traced(out, account);
     columns_add_all(&devices.columns, &(struct schema){device_account_schema.columns,
                                                        device_account_schema.count - 2});

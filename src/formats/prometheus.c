@@ -52,31 +52,53 @@ static const struct metric metrics[] = {
 
 struct device_totals {
     double values[COUNT_OF(metrics)];
+    uint32_t id_hash; /* 0 while the id is unknown */
 };
 
-void prometheus_take(struct prometheus_totals *totals, const struct table *rows)
+/* False if the name is new, or has passed to another device. */
+static bool continues(struct device_totals *own, const struct row *row, bool added)
+{
+    const uint32_t before = own->id_hash;
+    if (row->id != NULL)
+        own->id_hash = text_hash(row->id);
+    return !added && (before == 0 || before == own->id_hash);
+}
+
+void prometheus_totals_free(struct prometheus_totals *totals)
+{
+    registry_clear(&totals->devices);
+    table_free(&totals->rows);
+}
+
+void prometheus_take(struct prometheus_totals *totals, const struct selection *selection,
+                     const struct frame *frame)
 {
     const struct column *columns[COUNT_OF(metrics)];
     for (size_t m = 0; m < COUNT_OF(metrics); m++)
         columns[m] = schema_find(&frame_schema, metrics[m].column);
     totals->devices.record_size = sizeof(struct device_totals);
-    for (size_t r = 0; r < rows->count; r++) {
-        const struct row *row = rows->entries[r].row;
+    totals->rows.count = 0;
+    for (size_t r = 0; r < frame->count; r++) {
+        const struct row *row = &frame->rows[r];
         bool added = false;
-        double *values =
-            ((struct device_totals *)registry_obtain(&totals->devices, row->device, &added))
-                ->values;
+        if (!selection_covers(selection, row))
+            continue;
+        table_add(&totals->rows, row, 0);
+        struct device_totals *own = registry_obtain(&totals->devices, row->device, &added);
+        const bool goes_on = continues(own, row, added);
+        double *values = own->values;
         for (size_t m = 0; m < COUNT_OF(metrics); m++) {
             const double value = column_number(columns[m], row) * metrics[m].scale;
             if (metrics[m].kind == GAUGE)
                 values[m] = value;
             else
                 values[m] =
-                    add_known(added ? UNKNOWN : values[m],
+                    add_known(goes_on ? values[m] : UNKNOWN,
                               value * (metrics[m].kind == COUNT_RATE ? row->interval_s : 1));
         }
     }
-    registry_sweep(&totals->devices);
+    if (!totals->keeps_absent || totals->devices.count > MAX_DEVICES)
+        registry_sweep(&totals->devices);
 }
 
 static void add_heading(struct buf *out, const char *name, const char *type, const char *help)
@@ -125,9 +147,9 @@ static void add_metric(struct buf *out, size_t m, const struct prometheus_totals
     }
 }
 
-void prometheus_add_devices(struct buf *out, const struct prometheus_totals *totals,
-                            const struct table *rows)
+void prometheus_add_devices(struct buf *out, const struct prometheus_totals *totals)
 {
+    const struct table *rows = &totals->rows;
     if (rows->count == 0)
         return;
     add_heading(out, "last_sample_timestamp_seconds", "gauge", "When the latest sample was taken.");
@@ -175,9 +197,10 @@ static void add_histogram(struct buf *out, const char *device, const char *op,
                (double)times->count);
 }
 
-void prometheus_add_latencies(struct buf *out, const struct latencies *latencies,
-                              const struct table *rows)
+void prometheus_add_latencies(struct buf *out, const struct prometheus_totals *totals,
+                              const struct latencies *latencies)
 {
+    const struct table *rows = &totals->rows;
     static const char *const ops[OP_KINDS] = {"read", "write", "discard", "flush"};
     add_heading(out, "request_duration_seconds", "histogram", "Times of single requests.");
     for (size_t r = 0; r < rows->count; r++) {

@@ -74,6 +74,7 @@ static const struct column account_columns[] = {
     {COLUMN_DERIVED(hit_pct, UNIT_PERCENT, "", 0, 0, "")},
     FIGURE(throttled_ms, UNIT_MS), FIGURE(requests, UNIT_COUNT),
     FIGURE(p50_ms, UNIT_MS), FIGURE(p99_ms, UNIT_MS), FIGURE(max_ms, UNIT_MS),
+    FIGURE(cancelled_bytes, UNIT_BYTES),
 };
 
 static const struct column device_columns[] = {

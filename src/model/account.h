@@ -15,6 +15,7 @@ struct account {
     double exit_status, real_s, user_s, sys_s, sync_s;
     double max_rss_bytes, major_faults, minor_faults, voluntary_switches, involuntary_switches;
     double app_read_bytes, app_write_bytes, storage_read_bytes, storage_write_bytes;
+    double cancelled_bytes;
     /* With tracing: */
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms, requests, p50_ms, p99_ms,
         max_ms;

@@ -70,20 +70,32 @@ struct delta delta_between(const struct counters *before, const struct counters 
     return delta;
 }
 
+struct delta delta_of_device(const struct device_info *info, const struct counters *before,
+                             const struct counters *after)
+{
+    struct delta delta = delta_between(before, after);
+    if (after->op[OP_FLUSH].requests == 0 && !device_has_request_queue(info))
+        delta.op[OP_FLUSH] = unknown_op;
+    return delta;
+}
+
 static double sum_of_times(const struct op_delta *a, const struct op_delta *b)
 {
     return (a->requests > 0 ? a->ms : 0) + (b->requests > 0 ? b->ms : 0);
 }
 
+void op_delta_add(struct op_delta *sum, const struct op_delta *part)
+{
+    sum->ms = sum_of_times(sum, part);
+    sum->requests = add_known(sum->requests, part->requests);
+    sum->merges = add_known(sum->merges, part->merges);
+    sum->sectors = add_known(sum->sectors, part->sectors);
+}
+
 void delta_add(struct delta *sum, const struct delta *part)
 {
-    for (size_t i = 0; i < OP_KINDS; i++) {
-        struct op_delta *to = &sum->op[i];
-        to->ms = sum_of_times(to, &part->op[i]);
-        to->requests = add_known(to->requests, part->op[i].requests);
-        to->merges = add_known(to->merges, part->op[i].merges);
-        to->sectors = add_known(to->sectors, part->op[i].sectors);
-    }
+    for (size_t i = 0; i < OP_KINDS; i++)
+        op_delta_add(&sum->op[i], &part->op[i]);
     sum->queue_ms = add_known(sum->queue_ms, part->queue_ms);
     sum->busy_ms = max_known(sum->busy_ms, part->busy_ms);
 }

@@ -16,7 +16,11 @@ struct delta {
 /* True if a count fell: the device was re-created, and its counters cannot be subtracted. */
 bool counters_restarted(const struct counters *before, const struct counters *after);
 struct delta delta_between(const struct counters *before, const struct counters *after);
+/* The same, with the flushes unknown if the device does not count them. */
+struct delta delta_of_device(const struct device_info *info, const struct counters *before,
+                             const struct counters *after);
 struct delta delta_unknown(void);
+void op_delta_add(struct op_delta *sum, const struct op_delta *part);
 /* Counts add up and busy time is the larger. A time that is unknown for requests that count makes
  * the sum's unknown. */
 void delta_add(struct delta *sum, const struct delta *part);

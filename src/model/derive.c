@@ -43,8 +43,8 @@ static void advance(struct track *track, const struct reading *now, bool added)
     track->counted_by_paths = track->used_by_paths = false;
     if (now->info != NULL) {
         const bool has_rates = track->state == STATE_OK && !now->info->uncounted;
-        track->delta =
-            has_rates ? delta_between(&track->counters, &now->counters) : delta_unknown();
+        track->delta = has_rates ? delta_of_device(now->info, &track->counters, &now->counters)
+                                 : delta_unknown();
         track->queue = now->info->uncounted ? UNKNOWN : track->queue;
     }
     track->counters = now->counters;
@@ -85,27 +85,49 @@ static struct track *head_of(const struct deriver *deriver, const struct track *
     return device_head_of_path(path->reading->name, head) ? described(deriver, head) : NULL;
 }
 
+/* Before Linux 5.5 a request that was merged across two partitions left one of them in flight for
+ * ever. Their disk's row is right there, and a partition cannot exceed it. */
+static void bound_by_disk(struct track *partition, const struct track *disk)
+{
+    if (partition->queue > disk->queue)
+        partition->queue = disk->queue;
+    if (partition->delta.busy_ms > disk->delta.busy_ms + BUSY_SLACK_MS) {
+        partition->delta.busy_ms = disk->delta.busy_ms;
+        partition->delta.queue_ms = UNKNOWN;
+    }
+}
+
 /* From Linux 6.10 until 7.2 a disk's row misses its partitions' queue and busy time. */
-static void lift_partition(const struct deriver *deriver, const struct track *partition)
+static void reconcile_partition(const struct deriver *deriver, struct track *partition)
 {
     struct track *disk = described(deriver, partition->reading->info->parents);
     if (disk == NULL || !known(disk->queue))
         return;
+    if (disk->counters.counted < COUNTED_FLUSHES) {
+        bound_by_disk(partition, disk);
+        return;
+    }
     disk->partitions_queue += or_zero(partition->queue);
     disk->queue = max_known(disk->queue, disk->partitions_queue);
     if (disk->state == STATE_OK)
         disk->delta.busy_ms = max_known(disk->delta.busy_ms, partition->delta.busy_ms);
 }
 
-/* On older kernels only a namespace's paths count, and its head would claim to be idle. */
+/* On older kernels only a namespace's paths count, and its head would claim to be idle. Flushes
+ * are the paths' on every kernel. */
 static void lift_path(const struct deriver *deriver, const struct track *path)
 {
     struct track *head = head_of(deriver, path);
     if (head == NULL)
         return;
     head->used_by_paths |= !counters_all_zero(&path->counters);
-    if (head->state != STATE_OK || !counters_all_zero(&head->counters))
+    if (head->state != STATE_OK)
         return;
+    if (!counters_all_zero(&head->counters)) {
+        if (head->counters.op[OP_FLUSH].requests == 0)
+            op_delta_add(&head->delta.op[OP_FLUSH], &path->delta.op[OP_FLUSH]);
+        return;
+    }
     if (!head->counted_by_paths) {
         head->counted_by_paths = true;
         head->delta = delta_unknown();
@@ -113,6 +135,20 @@ static void lift_path(const struct deriver *deriver, const struct track *path)
     }
     delta_add(&head->delta, &path->delta);
     head->queue = add_known(head->queue, path->queue);
+}
+
+/* With nothing in flight at either end, requests keep a device busy for their own times and a few
+ * jiffies each. Linux 4.19 to 5.x can add the whole idle time before one. */
+static bool is_busy_beyond_requests(const struct track *track, double interval_s)
+{
+    double most_ms = BUSY_SLACK_MS;
+    for (size_t i = 0; i < OP_KINDS; i++) {
+        const struct op_delta *op = &track->delta.op[i];
+        if (op->requests > 0)
+            most_ms += op->ms + op->requests * BUSY_SLACK_MS;
+    }
+    const bool all_counted = track->queue == 0 && track->queue_before == 0;
+    return all_counted && track->delta.busy_ms > most_ms + interval_s * 1000 / 4;
 }
 
 static void judge(struct track *track, int64_t now_ns, double interval_s)
@@ -132,6 +168,10 @@ static void judge(struct track *track, int64_t now_ns, double interval_s)
         track->state = STATE_STALLED;
     else if (busy_share > (idle ? 0.5 : 1.5))
         track->state = STATE_SUSPECT;
+    if (completions > 0 && is_busy_beyond_requests(track, interval_s)) {
+        track->state = STATE_SUSPECT;
+        track->delta.busy_ms = track->delta.queue_ms = UNKNOWN;
+    }
     /* Older kernels advance busy time only when a request starts or ends. */
     if (stuck && known(track->delta.busy_ms))
         track->delta.busy_ms = interval_s * 1000;
@@ -156,11 +196,20 @@ static void add_device_row(const struct track *track, struct frame *frame)
     row_round(row);
 }
 
-/* A multipath namespace counts through its head, or through its paths if it has none. */
+/* A multipath namespace counts through its head, or through its paths if it has none. A partition
+ * counts only where its disk is not listed, as under Xen or in a capture that was filtered. */
 static bool counts_in_total(const struct deriver *deriver, const struct track *track)
 {
-    return type_of(track) == TYPE_DISK ||
-           (type_of(track) == TYPE_PATH && head_of(deriver, track) == NULL);
+    const char *parents = track->reading->info->parents;
+    switch (type_of(track)) {
+    case TYPE_PATH:
+        return head_of(deriver, track) == NULL;
+    case TYPE_PART:
+        return parents != NULL && device_type_by_name(parents) == TYPE_DISK &&
+               registry_find(&deriver->tracks, parents) == NULL;
+    default:
+        return type_of(track) == TYPE_DISK;
+    }
 }
 
 static void fill_host(const struct deriver *deriver, const struct snapshot *now, struct row *total)
@@ -225,7 +274,7 @@ bool derive_frame(struct deriver *deriver, const struct snapshot *snapshot, stru
             lift_path(deriver, deriver->present[i]);
     for (size_t i = 0; i < deriver->count; i++)
         if (type_of(deriver->present[i]) == TYPE_PART)
-            lift_partition(deriver, deriver->present[i]);
+            reconcile_partition(deriver, deriver->present[i]);
     for (size_t i = 0; i < deriver->count; i++) {
         judge(deriver->present[i], snapshot->steady_ns, frame->interval_s);
         add_device_row(deriver->present[i], frame);

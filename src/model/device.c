@@ -17,6 +17,15 @@ void device_info_release(struct device_info *info)
     info->label = info->id = info->parents = NULL;
 }
 
+bool device_has_request_queue(const struct device_info *info)
+{
+    if (info->queue != QUEUE_UNSEEN)
+        return info->queue == QUEUE_PRESENT;
+    if (info->type == TYPE_DISK)
+        return info->parents == NULL;
+    return info->type == TYPE_PATH || info->type == TYPE_LOOP;
+}
+
 bool device_head_of_path(const char *name, char head[DEVICE_NAME_MAX])
 {
     const char *at = text_after(name, "nvme");

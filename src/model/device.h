@@ -25,11 +25,15 @@ struct device_info {
     char *label, *id, *parents;
     double read_ahead_kib;
     uint32_t incarnation; /* grows when the device is known to have been removed */
-    bool empty;           /* of size 0 */
-    bool uncounted;       /* queue/iostats is off, so the counters stand still */
+    enum { QUEUE_UNSEEN, QUEUE_PRESENT, QUEUE_ABSENT } queue; /* of requests, as sysfs shows it */
+    bool empty;                                               /* of size 0 */
+    bool uncounted; /* queue/iostats is off, so the counters stand still */
 };
 
 void device_info_release(struct device_info *info);
+/* The kernel counts flushes only in a request queue. Partitions, most mapper devices, arrays and
+ * NVMe multipath heads have none, and their flush counters stay at 0. */
+bool device_has_request_queue(const struct device_info *info);
 
 /* Never TYPE_PART: whether a name is a partition's can depend on the names around it. */
 enum device_type device_type_by_name(const char *name);

@@ -43,6 +43,7 @@ struct lookout {
     struct findings *findings;
     const struct frame *frame;
     const struct rule *rule;
+    struct scope *scope;
 };
 
 size_t rule_parents(const struct frame *frame, const struct row *row, const struct row **parents,
@@ -109,15 +110,22 @@ static void write_up(const struct findings *findings, const struct tracked *trac
     finding->open = open;
 }
 
-static void note_busiest(struct tracked *tracked, const struct row *row, const struct row *total)
+/* Only a device's own list counts, which takes tracing: the machine's busiest process may never
+ * have touched that disk. */
+static void note_busiest(struct tracked *tracked, const struct row *row)
 {
-    /* Without tracing there is only the machine's list, whose first may be on another disk. */
-    const bool of_machine = row->top == NULL && !known(row->oldest_ms) && total != NULL;
-    const char *top = of_machine ? total->top : row->top;
+    const enum suspects suspects = tracked->rule->suspects;
+    double most_kib_s = 0;
     struct top_item item;
-    if (tracked->who[0] == '\0' && top_next(&top, &item))
-        text_format(tracked->who, sizeof tracked->who, "busiest process%s: %s",
-                    of_machine ? " on the machine" : "", item.name);
+    if (tracked->who[0] != '\0' || row->type == TYPE_TOTAL)
+        return;
+    for (const char *at = row->top; top_next(&at, &item);) {
+        const double kib_s = ((suspects & READERS) != 0 ? item.read_kib_s : 0) +
+                             ((suspects & WRITERS) != 0 ? item.write_kib_s : 0);
+        if (kib_s > most_kib_s)
+            text_format(tracked->who, sizeof tracked->who, "busiest process: %s", item.name);
+        most_kib_s = max_known(most_kib_s, kib_s);
+    }
 }
 
 static void prolong(struct tracked *tracked, const struct sighting *sighting,
@@ -132,7 +140,7 @@ static void prolong(struct tracked *tracked, const struct sighting *sighting,
     tracked->matched_s += or_zero(frame->interval_s);
     tracked->end = frame->time;
     text_copy(tracked->other, sizeof tracked->other, text_or(sighting->other, ""));
-    note_busiest(tracked, sighting->row, frame_total(frame));
+    note_busiest(tracked, sighting->row);
 }
 
 void lookout_report(struct lookout *lookout, const struct sighting *sighting)
@@ -142,6 +150,8 @@ void lookout_report(struct lookout *lookout, const struct sighting *sighting)
     char key[DEVICE_NAME_MAX + 32];
     bool added = false;
     if (!sighting->matches && episodes->count == 0)
+        return;
+    if (!scope_has(lookout->scope, sighting->row->device))
         return;
     text_format(key, sizeof key, "%s %s", lookout->rule->kind, sighting->row->device);
     struct tracked *tracked =
@@ -189,8 +199,10 @@ void findings_take(struct findings *findings, const struct frame *frame)
     if (is_gap(findings->last_time, frame->time, frame->interval_s))
         end_episodes(findings, NULL);
     findings->last_time = frame->time;
+    struct scope scope = {.selection = findings->selection, .frame = frame};
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i]->look(&(struct lookout){findings, frame, rules[i]}, frame);
+        rules[i]->look(&(struct lookout){findings, frame, rules[i], &scope}, frame);
+    scope_free(&scope);
     end_episodes(findings, frame);
 }
 
@@ -216,15 +228,18 @@ void findings_finish(struct findings *findings)
         qsort(findings->all, findings->count, sizeof *findings->all, earlier_first);
 }
 
-const struct finding *findings_at(const struct findings *findings, struct timestamp time,
+const struct finding *findings_at(const struct findings *findings, struct scope *scope,
                                   double grace_s)
 {
+    const struct timestamp time = scope->frame->time;
     const struct finding *best = NULL;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->all[i];
         const bool near =
             finding->start.ns < time.ns && seconds_of(time.ns - finding->end.ns) <= grace_s;
-        if (near && (best == NULL || MIN(finding->end.ns, time.ns) >= MIN(best->end.ns, time.ns)))
+        if (!near || !scope_has(scope, finding->device))
+            continue;
+        if (best == NULL || MIN(finding->end.ns, time.ns) >= MIN(best->end.ns, time.ns))
             best = finding;
     }
     return best;

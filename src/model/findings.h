@@ -2,7 +2,7 @@
  * columns alone, so they say the same live and in a replay. */
 #pragma once
 
-#include "model/frame.h"
+#include "model/selection.h"
 #include "util/registry.h"
 
 struct finding {
@@ -15,7 +15,8 @@ struct finding {
 
 /* A zeroed one is ready, once `most` is set. */
 struct findings {
-    size_t most;         /* how many to keep */
+    size_t most;                       /* how many to keep */
+    const struct selection *selection; /* only trouble in its scope counts; may be NULL */
     bool keeps_latest;   /* when that is reached, the oldest go; otherwise new ones are left out */
     struct finding *all; /* in the order they were confirmed */
     size_t count, capacity;
@@ -32,7 +33,8 @@ void findings_take(struct findings *findings, const struct frame *frame);
 void findings_refresh(struct findings *findings);
 /* Ends what is open, as at the end of a file, and orders all by their start. */
 void findings_finish(struct findings *findings);
-/* The latest finding that covers the moment or ended within `grace_s` before it, or NULL. */
-const struct finding *findings_at(const struct findings *findings, struct timestamp time,
+/* The latest finding in the scope that covers its frame or ended within `grace_s` before, or NULL.
+ */
+const struct finding *findings_at(const struct findings *findings, struct scope *scope,
                                   double grace_s);
 void findings_free(struct findings *findings);

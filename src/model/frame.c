@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/frame_index.h"
 #include "util/text.h"
 
 const char *const state_words[] = {"ok", "new", "reset", "stalled", "suspect", NULL};
@@ -15,10 +16,13 @@ void frame_reset(struct frame *frame)
 {
     frame->count = 0;
     arena_reset(&frame->texts);
+    frame_index_reset(frame);
 }
 
 struct row *frame_add(struct frame *frame, const char *device, enum device_type type)
 {
+    if (frame->index == NULL)
+        frame_index_reset(frame);
     struct row *row = ARRAY_PUSH(frame->rows, frame->count, frame->capacity);
     memset(row, 0, ROW_FIGURES_AT);
     /* All bits set is a NaN. */
@@ -28,14 +32,6 @@ struct row *frame_add(struct frame *frame, const char *device, enum device_type 
     row->device = device;
     row->type = type;
     return row;
-}
-
-struct row *frame_find(const struct frame *frame, const char *device)
-{
-    for (size_t i = 0; i < frame->count; i++)
-        if (text_equal(frame->rows[i].device, device))
-            return &frame->rows[i];
-    return NULL;
 }
 
 struct row *frame_total(const struct frame *frame)
@@ -70,6 +66,7 @@ void frame_add_note(struct frame *frame, const char *kind, const char *text)
 
 void frame_free(struct frame *frame)
 {
+    frame_index_free(frame);
     free(frame->rows);
     arena_free(&frame->texts);
     *frame = (struct frame){0};

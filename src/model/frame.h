@@ -48,6 +48,7 @@ struct frame {
     struct row *rows;
     size_t count, capacity;
     struct arena texts;
+    struct frame_index *index; /* of the rows by name; made as searches need it */
 };
 
 extern const struct schema frame_schema;
@@ -57,9 +58,17 @@ extern const size_t frame_logged_columns;
 void frame_reset(struct frame *frame);
 /* A row with the frame's time and interval, and all else unknown. */
 struct row *frame_add(struct frame *frame, const char *device, enum device_type type);
-/* NULL if there is no such row; an edited log may lack even `total`. */
+/* NULL if there is no such row; an edited log may lack even `total`. A row that has been searched
+ * for must keep its name and its place. */
 struct row *frame_find(const struct frame *frame, const char *device);
 struct row *frame_total(const struct frame *frame);
+/* Visits the row and each that it stands on, directly or not, once. A visitor that returns false
+ * hears no more of what is under that row. It must not start another walk. */
+typedef bool row_visitor(void *context, const struct row *row);
+void frame_walk_down(const struct frame *frame, const struct row *row, row_visitor *visit,
+                     void *context);
+/* True if `upper` is the device or stands on it, directly or not. */
+bool frame_is_over(const struct frame *frame, const char *upper, const char *device);
 /* Adds "KIND: TEXT" to the note of `total`. */
 void frame_add_note(struct frame *frame, const char *kind, const char *text);
 void frame_free(struct frame *frame);

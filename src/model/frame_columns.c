@@ -9,12 +9,18 @@ static struct value fetch_factor(const struct column *column, const void *any)
     return value_of_number(ratio(row->fetched_kib_s, row->asked_kib_s));
 }
 
+/* The machine's speed of writing says how long the dirty data will take only while that very data
+ * is being written: well past the point where writeback starts on every disk, or with most of it
+ * under way. Otherwise the speed may be another disk's trickle. */
 static struct value drain_s(const struct column *column, const void *any)
 {
     (void)column;
     const struct row *row = any;
-    return value_of_number(
-        ratio(row->memory.dirty_kib + row->memory.writeback_kib, row->written_kib_s));
+    const struct memory_levels *m = &row->memory;
+    const double unwritten_kib = m->dirty_kib + m->writeback_kib;
+    const bool draining =
+        unwritten_kib > 1.1 * m->dirty_background_kib || m->writeback_kib >= m->dirty_kib;
+    return value_of_number(draining ? ratio(unwritten_kib, row->written_kib_s) : UNKNOWN);
 }
 
 static struct value programs_kib(const struct column *column, const void *any)
@@ -109,7 +115,7 @@ static const struct column columns[] = {
     {FLOW(arc_hit_pct, UNIT_PERCENT, "%ARChit", "On total: the ZFS ARC's hit ratio")},
     {FLOW(read_in_kib_s, UNIT_KIB_S, "readin", "On total: read from devices, direct reads included")},
     {COLUMN_DERIVED(programs_kib, UNIT_KIB, "programs", 6, 5, "On total: used by programs and the kernel"), .needs = NEED_MEMORY},
-    {COLUMN_DERIVED(drain_s, UNIT_SECONDS, "drain_s", 6, 5, "On total: time to write what is dirty, at this speed"), .needs = NEED_MEMORY},
+    {COLUMN_DERIVED(drain_s, UNIT_SECONDS, "drain_s", 6, 5, "On total: time to write what is dirty, while that is being written"), .needs = NEED_MEMORY},
     {COLUMN_DERIVED(fetch_factor, UNIT_MEAN, "xfetch", 6, 1, "Traced: bytes fetched per byte asked for"), .needs = NEED_TRACE},
 };
 // clang-format on

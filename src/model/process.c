@@ -35,6 +35,7 @@ static const struct column process_columns[] = {
     {PROCESS(read_kib_s, STORE_NUMBER, UNIT_KIB_S, "disk r", 6, 0, "Read from storage for it")},
     {PROCESS(write_kib_s, STORE_NUMBER, UNIT_KIB_S, "disk w", 6, 0, "Written, or made dirty, for storage")},
     {PROCESS(waiting_on, STORE_CHARS, UNIT_TEXT, "Waiting on", 13, 1, "What it is blocked on now")},
+    {PROCESS(cancelled_kib_s, STORE_NUMBER, UNIT_KIB_S, "undone", 6, 2, "Dirty data that it deleted, and that storage never got")},
 };
 
 static const struct column file_columns[] = {
@@ -68,9 +69,14 @@ struct file_row file_row_unknown(const char *path)
                              .position_bytes = UNKNOWN};
 }
 
+double process_kept_kib_s(const struct process_row *row)
+{
+    return max_known(0, row->write_kib_s - or_zero(row->cancelled_kib_s));
+}
+
 double process_storage_kib_s(const struct process_row *row)
 {
-    return or_zero(row->read_kib_s) + or_zero(row->write_kib_s);
+    return or_zero(row->read_kib_s) + process_kept_kib_s(row);
 }
 
 static int busier_first(const void *left, const void *right)

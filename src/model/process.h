@@ -14,9 +14,9 @@ struct process_row {
     struct timestamp time;
     double pid;
     char user[32], command[64];
-    char device[96]; /* all that are possible, separated by spaces */
+    char device[256]; /* all that are possible, separated by spaces */
     char waiting_on[32];
-    double app_read_kib_s, app_write_kib_s, read_kib_s, write_kib_s;
+    double app_read_kib_s, app_write_kib_s, read_kib_s, write_kib_s, cancelled_kib_s;
     bool active; /* in this interval, and not only a while ago */
 };
 
@@ -28,7 +28,7 @@ struct file_row {
     enum concealment { CONCEALED_BY_KERNEL, CONCEALED_BY_LEASE, CONCEALED_IN_ARC } concealed;
     /* For a file that a process holds: */
     double position_bytes;
-    char access[8], device[DEVICE_NAME_MAX], holder[48];
+    char access[8], device[128], holder[48];
 };
 
 struct held_file {
@@ -57,6 +57,8 @@ struct scan {
 extern const struct schema process_schema, file_schema;
 
 struct file_row file_row_unknown(const char *path);
+/* What it wrote or made dirty, less what it deleted before that reached storage. */
+double process_kept_kib_s(const struct process_row *row);
 /* What it moved to and from storage, for ranking. */
 double process_storage_kib_s(const struct process_row *row);
 /* Busiest first. */

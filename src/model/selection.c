@@ -50,36 +50,116 @@ static bool filter_matches(const struct selection *selection, const char *text)
     return text != NULL && regexec(&selection->filter, text, 0, NULL, 0) == 0;
 }
 
-bool selection_takes(const struct selection *selection, const struct row *row)
+bool selection_narrows(const struct selection *selection)
 {
-    if (row->type == TYPE_TOTAL)
-        return true;
+    return selection->physical_only || selection->names.count > 0 || selection->filter_text != NULL;
+}
+
+static bool passes_names(const struct selection *selection, const struct row *row)
+{
     if (selection->physical_only && row->type != TYPE_DISK && row->type != TYPE_PATH)
         return false;
-    if (selection->active_only && !row_is_active(row))
-        return false;
-    if (selection->names.count > 0 && !selection_names(selection, row->device) &&
-        !selection_names(selection, row->label))
-        return false;
+    return selection->names.count == 0 || selection_names(selection, row->device) ||
+           selection_names(selection, row->label) || selection_names(selection, row->id);
+}
+
+static bool passes_filter(const struct selection *selection, const struct row *row)
+{
     return selection->filter_text == NULL || filter_matches(selection, row->device) ||
            filter_matches(selection, row->label);
 }
 
-bool process_is_selected(const struct selection *selection, const struct process_row *row)
+bool selection_covers(const struct selection *selection, const struct row *row)
 {
+    return row->type == TYPE_TOTAL ||
+           (passes_names(selection, row) && passes_filter(selection, row));
+}
+
+bool selection_takes(const struct selection *selection, const struct row *row)
+{
+    if (selection->active_only && row->type != TYPE_TOTAL && !row_is_active(row))
+        return false;
+    return selection_covers(selection, row);
+}
+
+/* For a device that the frame lacks, of which only the name is known. */
+static struct row bare_row(const char *device)
+{
+    return (struct row){.device = device, .type = device_type_by_name(device)};
+}
+
+struct user_match {
+    const struct selection *selection;
+    bool named, filtered;
+};
+
+static bool match_device(void *context, const struct row *row)
+{
+    struct user_match *match = context;
+    match->named = match->named || passes_names(match->selection, row);
+    match->filtered = match->filtered || passes_filter(match->selection, row);
+    return !match->named || !match->filtered;
+}
+
+bool selection_covers_user(const struct selection *selection, const struct frame *frame,
+                           const char *name, const char *devices)
+{
+    if (!selection_narrows(selection))
+        return true;
     char device[DEVICE_NAME_MAX];
-    bool named = selection->names.count == 0 ||
-                 (row->device[0] == '\0' && !(row->read_kib_s + row->write_kib_s == 0));
-    for (const char *at = row->device; !named && text_next_word(&at, ' ', device, sizeof device);)
-        named = selection_names(selection, device);
-    return named && (row->active || !selection->active_only) &&
-           (selection->filter_text == NULL || filter_matches(selection, row->command) ||
-            filter_matches(selection, row->device));
+    struct user_match match = {.selection = selection,
+                               .named = devices[0] == '\0' && selection->names.count == 0,
+                               .filtered = selection->filter_text == NULL ||
+                                           filter_matches(selection, name)};
+    while (text_next_word(&devices, ' ', device, sizeof device)) {
+        const struct row *row = frame_find(frame, device);
+        const struct row bare = bare_row(device);
+        if (row != NULL)
+            frame_walk_down(frame, row, match_device, &match);
+        else
+            match_device(&match, &bare);
+    }
+    return match.named && match.filtered;
+}
+
+bool selection_takes_process(const struct selection *selection, const struct frame *frame,
+                             const struct process_row *row)
+{
+    if (selection->active_only && !row->active)
+        return false;
+    return selection_covers_user(selection, frame, row->command, row->device);
+}
+
+static bool add_to_scope(void *context, const struct row *row)
+{
+    bool added = false;
+    registry_obtain(context, row->device, &added);
+    return added;
+}
+
+bool scope_has(struct scope *scope, const char *device)
+{
+    const struct frame *frame = scope->frame;
+    if (scope->selection == NULL || !selection_narrows(scope->selection))
+        return true;
+    for (size_t i = 0; !scope->gathered && i < frame->count; i++)
+        if (selection_covers(scope->selection, &frame->rows[i]))
+            frame_walk_down(frame, &frame->rows[i], add_to_scope, &scope->devices);
+    scope->gathered = true;
+    const struct row bare = bare_row(device);
+    if (frame_find(frame, device) == NULL)
+        return selection_covers(scope->selection, &bare);
+    return registry_find(&scope->devices, device) != NULL;
+}
+
+void scope_free(struct scope *scope)
+{
+    registry_clear(&scope->devices);
 }
 
 uint32_t selection_needs(const struct selection *selection)
 {
-    return selection->filter_text != NULL ? NEED_LABELS : 0;
+    return selection->filter_text != NULL || selection->names_labels ? NEED_LABELS : 0;
 }
 
 void selection_free(struct selection *selection)

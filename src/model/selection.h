@@ -10,7 +10,8 @@
 /* A zeroed one selects everything. */
 struct selection {
     bool active_only, physical_only;
-    struct registry names; /* kernel names or labels; empty for all */
+    struct registry names; /* kernel names, labels or ids; empty for all */
+    bool names_labels;     /* some of them are no kernel names */
     char *filter_text;     /* NULL for none */
     regex_t filter;
 };
@@ -20,11 +21,30 @@ bool selection_set_filter(struct selection *selection, const char *pattern, stru
 void selection_add_name(struct selection *selection, const char *name);
 bool selection_names(const struct selection *selection, const char *name);
 bool selection_takes(const struct selection *selection, const struct row *row);
-/* The filter matches a process's command or devices; names, any of its devices. */
+/* False if it lets every device pass, active or not. */
+bool selection_narrows(const struct selection *selection);
+/* As selection_takes, but whether or not the row is active. */
+bool selection_covers(const struct selection *selection, const struct row *row);
+/* For a process or a file: one of its devices is selected, or stands on one that is. The filter may
+ * match its name instead. What is on no known device passes only where no device is named. */
+bool selection_covers_user(const struct selection *selection, const struct frame *frame,
+                           const char *name, const char *devices);
 struct process_row;
-bool process_is_selected(const struct selection *selection, const struct process_row *row);
+bool selection_takes_process(const struct selection *selection, const struct frame *frame,
+                             const struct process_row *row);
 uint32_t selection_needs(const struct selection *selection);
 void selection_free(struct selection *selection);
+
+/* The devices whose trouble matters to a selection: its own, and those under them. */
+struct scope {
+    const struct selection *selection; /* NULL for all */
+    const struct frame *frame;
+    struct registry devices;
+    bool gathered;
+};
+
+bool scope_has(struct scope *scope, const char *device);
+void scope_free(struct scope *scope);
 
 struct arrangement {
     struct ordering ordering;

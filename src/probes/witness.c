@@ -80,7 +80,7 @@ void witness_ask(const struct witness *witness, int64_t patience_ns, struct test
 
 struct evidence evidence_none(void)
 {
-    return (struct evidence){delta_unknown(), {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, 0};
+    return (struct evidence){delta_unknown(), {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, 0};
 }
 
 void witness_gather(const struct witness *witness, int64_t patience_ns, struct testimony *before,

@@ -131,7 +131,7 @@ static struct phrase month_and_day(struct timestamp time)
 
 /* The busiest device's %busy over the whole file, and under it the findings, the notes and the
  * place. */
-static void draw_timeline(struct ui *ui, struct area area)
+static void draw_timeline(struct ui *ui, struct scope *scope, struct area area)
 {
     const struct world *world = ui->world;
     const struct timeline *timeline = world->timeline;
@@ -153,7 +153,8 @@ static void draw_timeline(struct ui *ui, struct area area)
         put_at_time(ui, area, timeline->events[i].time, STYLE_CALM,
                     (char[]){timeline->events[i].text[0], '\0'});
     for (size_t i = 0; i < world->findings->count; i++)
-        put_at_time(ui, area, world->findings->all[i].start, STYLE_ALARM, "!");
+        if (scope_has(scope, world->findings->all[i].device))
+            put_at_time(ui, area, world->findings->all[i].start, STYLE_ALARM, "!");
     put_at_time(ui, area, ui->frame.time, STYLE_CHOSEN, "^");
 }
 
@@ -177,11 +178,11 @@ static void draw_prompt(const struct prompt *prompt, struct area line)
     put_spaces(&line, STYLE_CHOSEN, 1);
 }
 
-void chrome_draw_footer(struct ui *ui, struct area *area)
+static void draw_footer(struct ui *ui, struct scope *scope, struct area *area)
 {
     const struct world *world = ui->world;
     const struct finding *finding =
-        findings_at(world->findings, ui->frame.time, ui_is_replay(ui) ? 0 : FINDING_GRACE_S);
+        findings_at(world->findings, scope, ui_is_replay(ui) ? 0 : FINDING_GRACE_S);
     const struct row *total = frame_total(&ui->frame);
     if (ui->prompt.question != NULL)
         draw_prompt(&ui->prompt, cut_bottom(area, 1));
@@ -192,7 +193,7 @@ void chrome_draw_footer(struct ui *ui, struct area *area)
     if (ui->helping)
         return;
     if (ui_is_replay(ui) && area->height > 10)
-        draw_timeline(ui, cut_bottom(area, 2));
+        draw_timeline(ui, scope, cut_bottom(area, 2));
     if (finding != NULL && area->height > 3)
         draw_notice(area, finding->end.ns >= ui->frame.time.ns ? STYLE_ALARM : STYLE_PLAIN, "! ",
                     finding->text);
@@ -201,4 +202,11 @@ void chrome_draw_footer(struct ui *ui, struct area *area)
     if (total != NULL && total->note != NULL && (ui_is_replay(ui) || ui->paused) &&
         area->height > 5)
         draw_notice(area, STYLE_CALM, "", total->note);
+}
+
+void chrome_draw_footer(struct ui *ui, struct area *area)
+{
+    struct scope scope = {.selection = &ui->devices.selection, .frame = &ui->frame};
+    draw_footer(ui, &scope, area);
+    scope_free(&scope);
 }

@@ -1,5 +1,4 @@
 /* One device's settings, its processes and, while tracing, the times of its single requests. */
-#include "model/attribution.h"
 #include "ui/graph.h"
 #include "ui/view.h"
 #include "util/text.h"

@@ -68,9 +68,15 @@ void graphs_draw(struct area area, const struct history *history, uint64_t last,
     }
     size_t hint = 0;
     size_t at = points;
+    const char *id = NULL;
     for (uint64_t number = last + 1; at > 0 && number-- > history->first;) {
         struct row row;
         const bool there = history_row(history, number, device, &hint, &row);
+        if (there && row.id != NULL) {
+            if (id != NULL && !text_equal(id, row.id))
+                break; /* until then, the name was another device's */
+            id = row.id;
+        }
         at--;
         for (size_t g = 0; g < count; g++)
             values[g][at] =

@@ -331,6 +331,11 @@ int32_t ui_opened_pid(const struct ui *ui)
     return ui->opened_pid;
 }
 
+const struct selection *ui_selection(const struct ui *ui)
+{
+    return &ui->devices.selection;
+}
+
 bool ui_is_paused(const struct ui *ui)
 {
     return ui->paused;

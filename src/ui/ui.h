@@ -76,6 +76,8 @@ bool ui_next_request(struct ui *ui, struct request *request);
 uint32_t ui_needs(const struct ui *ui);
 /* The process whose files are shown, or 0. */
 int32_t ui_opened_pid(const struct ui *ui);
+/* The command line's, as the keys have changed it. */
+const struct selection *ui_selection(const struct ui *ui);
 bool ui_is_paused(const struct ui *ui);
 /* Shows a line until the next key. */
 void ui_say(struct ui *ui, const char *pattern, ...) PRINTF_LIKE(2, 3);

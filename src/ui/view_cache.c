@@ -1,5 +1,6 @@
 /* The Cache view: how memory is used, dirty data against its limits, the flows, and who holds
  * cache. */
+#include "model/top.h"
 #include "ui/graph.h"
 #include "ui/view.h"
 #include "util/text.h"
@@ -68,10 +69,12 @@ static void put_tick(struct area bar, double share, const char *mark)
 }
 
 /* A device's or a cgroup's own limit can hold a writer far below the machine's. */
-static const struct process_row *held_writer(const struct scan *scan)
+static const struct process_row *held_writer(const struct ui *ui)
 {
+    const struct scan *scan = ui->scan;
     for (size_t i = 0; scan != NULL && i < scan->count; i++)
-        if (text_equal(scan->processes[i].waiting_on, WAITING_THROTTLED))
+        if (text_equal(scan->processes[i].waiting_on, WAITING_THROTTLED) &&
+            selection_takes_process(&ui->devices.selection, &ui->frame, &scan->processes[i]))
             return &scan->processes[i];
     return NULL;
 }
@@ -128,13 +131,26 @@ static void draw_hits(struct ui *ui, struct area *area)
     struct table *table = ui_table(
         ui, &frame_schema,
         "asked_kib_s,fetched_kib_s,hit_pct,fetch_factor,faulted_kib_s,throttled_ms,device,label");
-    for (size_t i = 0; i < ui->frame.count; i++)
-        if (ui->frame.rows[i].type != TYPE_TOTAL && known(ui->frame.rows[i].fetched_kib_s))
-            table_add(table, &ui->frame.rows[i], 0);
+    for (size_t i = 0; i < ui->frame.count; i++) {
+        const struct row *row = &ui->frame.rows[i];
+        if (row->type != TYPE_TOTAL && known(row->fetched_kib_s) &&
+            selection_covers_user(&ui->devices.selection, &ui->frame, NULL, row->device))
+            table_add(table, row, 0);
+    }
     table_sort(table, (struct ordering){table->columns.at[0], false});
     if (table->count > 0)
         grid_draw(cut_top(area, MIN((int)table->count + 1, MAX(area->height / 2, 2))),
                   &(struct grid){.table = table});
+}
+
+/* The filter may match its path, or the program that holds it. */
+static bool is_selected(const struct ui *ui, const struct file_row *file)
+{
+    const struct selection *selection = &ui->devices.selection;
+    char program[sizeof file->holder];
+    text_copy(program, top_program_length(file->holder) + 1, file->holder);
+    return selection_covers_user(selection, &ui->frame, file->path, file->device) ||
+           selection_covers_user(selection, &ui->frame, program, file->device);
 }
 
 static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
@@ -146,7 +162,9 @@ static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
     }
     struct table *table =
         ui_table(ui, &file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,holder,path");
-    table_add_array(table, scan->cached.files, scan->cached.count, sizeof *scan->cached.files);
+    for (size_t i = 0; i < scan->cached.count; i++)
+        if (is_selected(ui, &scan->cached.files[i].row))
+            table_add(table, &scan->cached.files[i], 0);
     draw_rule(&area, "%s%s%s",
               text_or(scan->trouble, "Open and mapped files that hold the most cache"),
               scan->stale_s > 0 ? " (stale)" : "", scan->some_hidden ? "; root sees them all" : "");
@@ -158,7 +176,7 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     const struct row *total = frame_total(&ui->frame);
     if (total != NULL) {
         draw_memory(&area, total);
-        draw_dirty(&area, total, held_writer(ui->scan));
+        draw_dirty(&area, total, held_writer(ui));
         draw_flows(ui, cut_top(&area, CLAMP(area.height / 2, 4, 16)));
     }
     draw_hits(ui, &area);

@@ -25,13 +25,13 @@ static const struct process_row *fill(struct ui *ui, struct procs *procs)
         procs->ordering = ui->settings->arrangement.ordering;
     }
     procs->started = true;
-    struct table *table = ui_table(
-        ui, &process_schema,
-        "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s,device,waiting_on");
+    struct table *table = ui_table(ui, &process_schema,
+                                   "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,"
+                                   "write_kib_s,cancelled_kib_s,device,waiting_on");
     if (procs->chosen.count > 0)
         table->columns = procs->chosen;
     for (size_t i = 0; i < ui->scan->count; i++)
-        if (process_is_selected(&ui->devices.selection, &ui->scan->processes[i]))
+        if (selection_takes_process(&ui->devices.selection, &ui->frame, &ui->scan->processes[i]))
             table_add(table, &ui->scan->processes[i], 0);
     table_sort(table, procs->ordering);
     if (!procs->has_moved)
@@ -61,7 +61,8 @@ static void draw_logged(const struct ui *ui, struct area area)
 {
     bool any = false;
     for (size_t i = ui->frame.count; i-- > 0;)
-        if (ui->frame.rows[i].top != NULL) {
+        if (ui->frame.rows[i].top != NULL &&
+            selection_covers(&ui->devices.selection, &ui->frame.rows[i])) {
             draw_rule(&area, "Busiest on %s, in kB/s", ui->frame.rows[i].device);
             top_draw(&area, &ui->frame.rows[i]);
             any = true;
@@ -85,7 +86,7 @@ static void draw_remark(const struct scan *scan, struct area *area)
                   "A dash is unknown: run as root to see other users' processes.");
     else
         draw_line(&line, STYLE_PLAIN,
-                  "In kB/s. app: through system calls. disk: to or from storage.");
+                  "In kB/s. app: by system calls. disk: for storage. undone: deleted unwritten.");
 }
 
 static uint32_t draw(struct ui *ui, void *state, struct area area)

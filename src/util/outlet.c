@@ -34,7 +34,8 @@ bool outlet_open(struct outlet *outlet, int fd)
         outlet->fd = reopen(fd);
     if (outlet->fd < 0) {
         outlet->fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
-        outlet->may_block = has_reader || S_ISSOCK(status.st_mode);
+        const bool waits = (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0;
+        outlet->may_block = waits && (has_reader || S_ISSOCK(status.st_mode));
     }
     return outlet->fd >= 0;
 }

@@ -18,6 +18,7 @@ enum { MAX_LINKS = 40 };
 struct walk {
     char rest[2 * PATH_MAX];
     int links;
+    bool follows_any; /* symlink */
 };
 
 static bool is_trusted(uid_t owner)
@@ -66,10 +67,9 @@ static bool splice_link(int link, struct walk *walk)
 
 enum step { STEP_ON, STEP_ARRIVED, STEP_FAILED, STEP_PLANTED };
 
-static enum step step(struct place *place, struct walk *walk)
+/* Goes on from the name that take_name has put into the place. */
+static enum step pass_name(struct place *place, struct walk *walk)
 {
-    if (!take_name(place, walk))
-        return STEP_FAILED;
     int link = openat(place->directory, place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     struct statfs filesystem;
@@ -77,7 +77,7 @@ static enum step step(struct place *place, struct walk *walk)
     place->kernel_link =
         is_link && fstatfs(link, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC;
     enum step result = STEP_ARRIVED;
-    if (is_link && !is_trusted(status.st_uid))
+    if (is_link && !walk->follows_any && !is_trusted(status.st_uid))
         result = STEP_PLANTED;
     else if (is_link && !place->kernel_link)
         result = splice_link(link, walk) ? STEP_ON : STEP_FAILED;
@@ -97,7 +97,7 @@ bool place_find(struct place *place, const char *path, struct error *error)
     place->directory = open(path[0] == '/' ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
     enum step result = place->directory >= 0 ? STEP_ON : STEP_FAILED;
     while (result == STEP_ON)
-        result = step(place, &walk);
+        result = take_name(place, &walk) ? pass_name(place, &walk) : STEP_FAILED;
     if (result == STEP_ARRIVED)
         return true;
     place_close(place);
@@ -107,6 +107,19 @@ bool place_find(struct place *place, const char *path, struct error *error)
                 "will not write to %s: '%s' is a symlink that another user made; name the "
                 "real path",
                 path, place->name);
+}
+
+void place_retrace(const char *path, directory_visitor *visit, void *context)
+{
+    struct walk walk = {.follows_any = true};
+    struct place place = {.directory = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC)};
+    text_copy(walk.rest, sizeof walk.rest, path);
+    while (take_name(&place, &walk)) {
+        visit(context, place.directory);
+        if (pass_name(&place, &walk) != STEP_ON)
+            break;
+    }
+    place_close(&place);
 }
 
 /* Another user's file, or a hard link, in a directory that anyone can write to. */

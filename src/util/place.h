@@ -20,6 +20,10 @@ struct place {
 };
 
 bool place_find(struct place *place, const char *path, struct error *error);
+/* Walks any path, whoever made its symlinks, and tells of each directory before it looks into it.
+ * If the walk hangs, the last one is where. */
+typedef void directory_visitor(void *context, int directory);
+void place_retrace(const char *path, directory_visitor *visit, void *context);
 /* Returns a descriptor, or -1. `path` is for messages. */
 int place_open(const struct place *place, const char *path, int flags, mode_t mode,
                struct error *error);

@@ -14,13 +14,9 @@ struct registry_node {
     alignas(16) char record[];
 };
 
-/* FNV-1a. */
 static struct registry_node **bucket_of(const struct registry *registry, const char *name)
 {
-    uint32_t hash = 2166136261U;
-    for (; *name != '\0'; name++)
-        hash = (hash ^ (uint8_t)*name) * 16777619U;
-    return &registry->buckets[hash & (registry->bucket_count - 1)];
+    return &registry->buckets[text_hash(name) & (registry->bucket_count - 1)];
 }
 
 static struct registry_node *find_node(const struct registry *registry, const char *name)

@@ -32,6 +32,15 @@ static inline const char *text_or(const char *text, const char *fallback)
     return text_empty(text) ? fallback : text;
 }
 
+/* FNV-1a. */
+static inline uint32_t text_hash(const char *text)
+{
+    uint32_t hash = 2166136261U;
+    for (; *text != '\0'; text++)
+        hash = (hash ^ (uint8_t)*text) * 16777619U;
+    return hash;
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

@@ -13,7 +13,7 @@
 #include "util/io.h"
 #include "util/memory.h"
 
-enum { PARENT_FD = 3, READ_CHUNK = 65536 };
+enum { READ_CHUNK = 65536 };
 
 volatile sig_atomic_t worker_cancelled;
 
@@ -28,12 +28,17 @@ static void note_cancel(int signal_number)
     worker_cancelled = 1;
 }
 
-static bool keep_only(int channel)
+static bool keep_only(int channel, int output)
 {
     const int null = open("/dev/null", O_RDWR);
-    for (int fd = 0; fd < PARENT_FD; fd++)
+    if (output >= 0 && dup2(output, STDOUT_FILENO) < 0)
+        return false;
+    for (int fd = 0; fd < PARENT_FD; fd++) {
+        if (fd == STDOUT_FILENO && output >= 0)
+            continue;
         if ((null >= 0 ? dup2(null, fd) : close(fd)) < 0)
             return false;
+    }
     if (dup2(channel, PARENT_FD) < 0)
         return false;
     closefrom(PARENT_FD + 1);
@@ -53,10 +58,10 @@ static bool set_worker_signals(void)
     return set;
 }
 
-static bool become_worker(const char *name, int channel, pid_t parent)
+static bool become_worker(const char *name, int channel, int output, pid_t parent)
 {
     sigset_t none;
-    if (!set_worker_signals() || setsid() < 0 || !keep_only(channel) ||
+    if (!set_worker_signals() || setsid() < 0 || !keep_only(channel, output) ||
         prctl(PR_SET_NAME, name) != 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) != 0)
         return false;
     worker_cancelled = getppid() != parent;
@@ -65,6 +70,12 @@ static bool become_worker(const char *name, int channel, pid_t parent)
 
 bool worker_start(struct worker *worker, const char *name, worker_main *run, void *argument,
                   struct error *error)
+{
+    return worker_start_writing(worker, name, run, argument, -1, error);
+}
+
+bool worker_start_writing(struct worker *worker, const char *name, worker_main *run, void *argument,
+                          int output, struct error *error)
 {
     *worker = (struct worker){.fd = -1};
     int ends[2];
@@ -77,7 +88,7 @@ bool worker_start(struct worker *worker, const char *name, worker_main *run, voi
     const bool blocked = sigfillset(&all) == 0 && sigprocmask(SIG_SETMASK, &all, &before) == 0;
     const pid_t pid = blocked ? fork() : -1;
     if (pid == 0) {
-        const bool ready = become_worker(name, ends[1], parent);
+        const bool ready = become_worker(name, ends[1], output, parent);
         if (ready)
             run(argument);
         _exit(ready ? 0 : 1);

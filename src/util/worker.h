@@ -19,6 +19,9 @@ typedef void worker_main(void *argument);
 
 bool worker_start(struct worker *worker, const char *name, worker_main *run, void *argument,
                   struct error *error);
+/* The same for a worker whose stdout is that descriptor. */
+bool worker_start_writing(struct worker *worker, const char *name, worker_main *run, void *argument,
+                          int output, struct error *error);
 void worker_send(struct worker *worker, const void *head, size_t head_length, const void *body,
                  size_t body_length);
 /* What to poll its descriptor for. */
@@ -45,5 +48,7 @@ void worker_shared_free(void *shared, size_t size);
 /* Inside a worker. The first two block, and are false when the parent is gone. */
 bool parent_receive(struct buf *message);
 bool parent_send(const void *bytes, size_t length);
+/* Its end of the socket, for a worker that takes bytes and not messages. */
+enum { PARENT_FD = 3 };
 /* Set when the worker is cancelled or its parent dies. */
 extern volatile sig_atomic_t worker_cancelled;

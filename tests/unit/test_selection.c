@@ -3,6 +3,7 @@
 
 #include "model/attribution.h"
 #include "model/selection.h"
+#include "model/top.h"
 #include "util/text.h"
 
 static struct frame frame;
@@ -113,7 +114,7 @@ TEST(a_process_counts_once_and_shows_at_each_level)
     assert_int_equal(merged.count, 2);
     assert_string_equal(merged.processes[1].user, "ann");
     assert_figure(merged.processes[1].app_read_kib_s, 7);
-    attribution_fill_top(&merged, true, &frame);
+    top_fill(&merged, &(struct selection){0}, true, &frame);
     assert_string_equal(frame_total(&frame)->top, "a,b[2] r=300 w=0; dd[1] r=0 w=100");
     assert_string_equal(frame_find(&frame, "sda")->top, frame_total(&frame)->top);
     assert_string_equal(frame_find(&frame, "sdb")->top, "dd[1] r=0 w=100");

@@ -30,27 +30,44 @@ struct bvec_iter {
     unsigned int bi_size;
 };
 
+struct cgroup_subsys_state {
+    struct cgroup_subsys_state *parent;
+};
+
+struct css_set {
+    struct cgroup_subsys_state *subsys[1];
+};
+
+struct blkcg_gq {
+    struct blkcg *blkcg; /* it begins with its cgroup_subsys_state */
+};
+
 struct bio {
     struct block_device *bi_bdev;
     unsigned int bi_opf;
     struct bvec_iter bi_iter;
     struct bio_vec *bi_io_vec;
+    unsigned short bi_max_vecs; /* 0 in a clone, which borrows the vector */
+    struct blkcg_gq *bi_blkg;
 };
 
 struct request {
     struct request_queue *q;
     unsigned int cmd_flags;
     unsigned int __data_len;
-    struct bio *bio;
+    struct bio *bio, *biotail;
     struct block_device *part;
     __u64 start_time_ns;
 };
 
 struct page {
     struct address_space *mapping;
+    unsigned long index;
 };
 
 struct folio {
+    struct address_space *mapping;
+    unsigned long index;
     unsigned long _flags_1;
     unsigned char _folio_order; /* until Linux 6.5 */
 };
@@ -60,7 +77,17 @@ struct super_block {
     unsigned long s_magic;
 };
 
+typedef struct {
+    long counter;
+} atomic64_t;
+typedef atomic64_t atomic_long_t;
+
+struct rw_semaphore {
+    atomic_long_t owner; /* with flags in its low bits; the lowest is set for readers */
+};
+
 struct inode {
+    struct rw_semaphore i_rwsem;
     unsigned short i_mode;
     struct super_block *i_sb;
     struct address_space *i_mapping;
@@ -79,11 +106,6 @@ struct file {
 
 struct kiocb {
     struct file *ki_filp;
-    long long ki_pos;
-};
-
-struct iov_iter {
-    unsigned long count;
 };
 
 struct ns_common {
@@ -110,6 +132,9 @@ struct task_struct {
     struct task_struct *group_leader;
     struct pid *thread_pid;
     char comm[16];
+    struct bio_list *bio_list; /* set while a driver handles a bio of this task's */
+    struct io_uring_task *io_uring;
+    struct css_set *cgroups;
 };
 
 #if defined(__TARGET_ARCH_x86)
@@ -126,6 +151,8 @@ struct pt_regs {
 #pragma clang attribute pop
 
 enum pageflags { PG_head };
+enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH };
+enum cgroup_subsys_id { io_cgrp_id };
 
 enum {
     REQ_OP_MASK = 0xff,

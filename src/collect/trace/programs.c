@@ -4,6 +4,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,13 +23,18 @@ static const struct {
     const char *prefix, *hooks, *gives;
 } groups[GROUPS] = {
     [GROUP_REQUESTS] = {"requests_", "block_rq_issue block_rq_complete", "latency"},
-    [GROUP_BIOS] = {"bios_", "block_bio_queue block_bio_complete", "latency of dm and md"},
-    [GROUP_FETCHED] = {"fetched_", "block_bio_queue", "fetched and faulted bytes"},
+    [GROUP_BIOS] = {"bios_", "block_bio_queue block_bio_complete block_bio_remap",
+                    "latency of dm and md"},
+    [GROUP_FETCHED] = {"fetched_", "mm_filemap_add_to_page_cache", "fetched and faulted bytes"},
     [GROUP_ASKED] = {"asked_", "mm_filemap_get_pages", "asked bytes and hits"},
-    [GROUP_ENTERED] = {"entered_", "", "asked bytes and hits"},
+    [GROUP_RETURNED] = {"returned_", "", "asked bytes and hits"},
     [GROUP_USERS] = {"users_", "block_bio_queue writeback_dirty_folio", "bytes by process"},
     [GROUP_PAUSES] = {"pauses_", "balance_dirty_pages writeback_dirty_folio", "throttled time"},
     [GROUP_CHILDREN] = {"children_", "sched_process_fork", "figures of the command's children"},
+    [GROUP_CAUSED] = {"caused_",
+                      "sched_process_exec mm_filemap_add_to_page_cache writeback_mark_inode_dirty "
+                      "writeback_dirty_folio",
+                      "the requests that the kernel makes for the command"},
 };
 
 /* The number of a tracepoint's arguments, or -1 if the kernel lacks it. */
@@ -56,8 +62,10 @@ static uint32_t groups_offered(struct programs *programs, const struct btf *type
                                struct trace_settings *settings)
 {
     const bool has_get_pages = hook_arguments(types, groups[GROUP_ASKED].hooks) >= 0;
-    uint32_t offered = (BIT(GROUPS) - 1) & ~BIT(has_get_pages ? GROUP_ENTERED : GROUP_ASKED) &
-                       ~(settings->follows ? 0 : BIT(GROUP_CHILDREN));
+    uint32_t offered = (BIT(GROUPS) - 1) & ~BIT(has_get_pages ? GROUP_RETURNED : GROUP_ASKED) &
+                       ~(settings->follows ? 0 : BIT(GROUP_CHILDREN) | BIT(GROUP_CAUSED));
+    programs->has_splice_read =
+        btf__find_by_name_kind(types, "filemap_splice_read", BTF_KIND_FUNC) > 0;
     char hook[64];
     for (enum group group = 0; group < GROUPS; group++)
         for (const char *at = groups[group].hooks;
@@ -75,8 +83,11 @@ static uint32_t groups_offered(struct programs *programs, const struct btf *type
     return offered;
 }
 
-static uint32_t group_bit_of(const struct bpf_program *program)
+/* 0 for a program that this kernel has no place for. */
+static uint32_t group_bit_of(const struct programs *programs, const struct bpf_program *program)
 {
+    if (text_equal(bpf_program__name(program), "returned_splice") && !programs->has_splice_read)
+        return 0;
     for (enum group group = 0; group < GROUPS; group++)
         if (text_after(bpf_program__name(program), groups[group].prefix) != NULL)
             return BIT(group);
@@ -88,6 +99,8 @@ static int prepare_maps(const struct programs *programs, struct bpf_object *obje
 {
     struct bpf_map *map = NULL;
     int result = 0;
+    if (!settings->follows)
+        result = bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "marks"), 1);
     bpf_object__for_each_map(map, object)
     {
         if (result == 0 && strstr(bpf_map__name(map), ".rodata") != NULL)
@@ -104,7 +117,7 @@ static int attach(struct programs *programs, struct bpf_object *object, uint32_t
     struct bpf_program *program = NULL;
     bpf_object__for_each_program(program, object)
     {
-        if ((group_bit_of(program) & chosen) == 0)
+        if ((group_bit_of(programs, program) & chosen) == 0)
             continue;
         programs->program_fds[programs->link_count] = bpf_program__fd(program);
         programs->links[programs->link_count] = bpf_program__attach(program);
@@ -131,7 +144,8 @@ static int run_groups(struct programs *programs, uint32_t chosen,
     bpf_object__for_each_program(program, object)
     {
         if (result == 0)
-            result = bpf_program__set_autoload(program, (group_bit_of(program) & chosen) != 0);
+            result =
+                bpf_program__set_autoload(program, (group_bit_of(programs, program) & chosen) != 0);
     }
     result = result != 0 ? result : bpf_object__load(object);
     result = result != 0 ? result : attach(programs, object, chosen);
@@ -155,6 +169,22 @@ static struct trace_settings settings_here(bool follows)
     return settings;
 }
 
+static bool explain_refusal(int result, struct error *error)
+{
+    if (result == -EPERM)
+        error_set(error, 0, false,
+                  "cannot trace: it needs root, or the capabilities CAP_BPF and CAP_PERFMON");
+    else
+        error_set(error, 0, false,
+                  "cannot trace: a filter of system calls refuses bpf(2), or the kernel lacks it");
+    if (getenv("INVOCATION_ID") != NULL && !isatty(STDERR_FILENO)) /* systemd sets it */
+        error_hint(error, "give the service 'CapabilityBoundingSet=CAP_BPF CAP_PERFMON' and "
+                          "'SystemCallFilter=bpf' with 'systemctl edit'");
+    else if (result == -EPERM)
+        error_hint(error, "try sudo");
+    return false;
+}
+
 bool programs_start(struct programs *programs, bool follows, struct error *error)
 {
     *programs = (struct programs){.object_count = 0};
@@ -168,12 +198,10 @@ bool programs_start(struct programs *programs, bool follows, struct error *error
     const uint32_t offered = groups_offered(programs, types, &settings);
     btf__free(types);
     /* Each load reads the kernel's types again, so first all tracepoints are tried together.
-     * Kernels may refuse fentry, and that refusal is final, so it is asked only once. */
-    int result = run_groups(programs, offered & ~BIT(GROUP_ENTERED), &settings);
-    if (result == -EPERM)
-        return fail(
-            error,
-            "cannot trace: it needs root, or the capabilities CAP_BPF and CAP_PERFMON; try sudo");
+     * Kernels may refuse fexit, and that refusal is final, so it is asked only once. */
+    int result = run_groups(programs, offered & ~BIT(GROUP_RETURNED), &settings);
+    if (result == -EPERM || result == -ENOSYS)
+        return explain_refusal(result, error);
     for (enum group group = 0; group < GROUPS; group++) {
         const bool can_work = group != GROUP_PAUSES || programs->running[GROUP_USERS];
         if (programs->running[group] || (offered & BIT(group)) == 0)

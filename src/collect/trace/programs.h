@@ -8,13 +8,14 @@ enum group {
     GROUP_BIOS,
     GROUP_FETCHED,
     GROUP_ASKED,
-    GROUP_ENTERED,
+    GROUP_RETURNED,
     GROUP_USERS,
     GROUP_PAUSES,
     GROUP_CHILDREN,
+    GROUP_CAUSED,
     GROUPS
 };
-enum { MOST_PROGRAMS = 16 };
+enum { MOST_PROGRAMS = 24 };
 
 struct programs {
     struct bpf_object *objects[GROUPS + 1];
@@ -23,6 +24,7 @@ struct programs {
     int program_fds[MOST_PROGRAMS];
     size_t link_count;
     bool running[GROUPS];
+    bool has_splice_read; /* the kernel has that function */
     char shortfall[512];
 };
 

@@ -8,6 +8,7 @@
 
 enum { TRACE_READ, TRACE_WRITE, TRACE_DISCARD, TRACE_FLUSH };
 enum { MOST_IN_FLIGHT = 16384, MOST_HISTOGRAMS = 2048, MOST_FLOWS = 1024, MOST_USERS = 16384 };
+enum { MOST_MARKS = 65536 };
 
 /* A device is its kernel dev_t. A hidden one that has no number is its diskseq, with major 0. This
  * one stands for the command that `dmon run` follows. */
@@ -24,7 +25,9 @@ struct trace_settings {
 struct in_flight {
     __u64 start_ns;
     __u32 device;
-    __u16 op, own;
+    __u16 op;
+    __u8 own;
+    __u8 handed_on; /* a bio that went on, as itself, to a queue; its end may never be seen */
 };
 
 struct histogram_key {
@@ -36,9 +39,10 @@ struct traced_histogram {
     __u32 buckets[BUCKETS];
 };
 
-/* Keyed by a filesystem's device, except the fetches, which are by the device that they went to. */
+/* Keyed by a filesystem's device number. */
 struct flows {
     __u64 asked_bytes, fetched_bytes, faulted_bytes, paused_jiffies;
+    __u64 user; /* for an anonymous number, a process whose mounts tell what it stands for */
 };
 
 struct user_key {

@@ -46,6 +46,7 @@ void tallies_begin(struct tallies *tallies, const struct snapshot *snapshot,
     tallies->by_name.release = release_tally;
     tallies->by_number.record_size = sizeof(void *);
     tallies->mounts = mounts;
+    tallies->root = root;
     restart(&tallies->total, NULL);
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct reading *reading = &snapshot->readings[i];
@@ -72,40 +73,55 @@ struct tally *tally_of_device(const struct tallies *tallies, uint32_t number)
     return found != NULL ? *found : NULL;
 }
 
-struct tally *tally_of_filesystem(const struct tallies *tallies, uint32_t number)
+struct tally *tally_of_filesystem(struct tallies *tallies, uint32_t number, int32_t user)
 {
     if (number >> KERNEL_MINOR_BITS != 0)
         return tally_of_device(tallies, number);
-    for (size_t i = 0; i < tallies->mounts->count; i++) {
-        const struct mount *mount = &tallies->mounts->all[i];
-        if (kernel_number(major(mount->number), minor(mount->number)) == number)
-            return first_device_of(tallies, mount);
+    const struct mount *mount = mounts_of_number(tallies->mounts, makedev(0, number));
+    if (mount == NULL && user > 0) {
+        const struct mounts *foreign = foreign_mounts_of(&tallies->foreign, tallies->root, user);
+        mount = foreign != NULL ? mounts_of_number(foreign, makedev(0, number)) : NULL;
     }
-    return NULL;
+    return mount != NULL ? first_device_of(tallies, mount) : NULL;
 }
 
-/* The next one that the same request counts for: a partition's disk, and then `total`. */
-static struct tally *next_below(struct tallies *tallies, const struct tally *tally)
+static const struct device_info *info_of(const struct tally *tally)
 {
-    const struct device_info *info = tally->reading != NULL ? tally->reading->info : NULL;
+    return tally != NULL && tally->reading != NULL ? tally->reading->info : NULL;
+}
+
+static bool is_head(const struct tally *tally)
+{
+    const struct device_info *info = info_of(tally);
+    return info != NULL && info->type == TYPE_DISK && info->parents != NULL;
+}
+
+/* The next one that the same request counts for: a partition's disk, a path's head, then `total`.
+ */
+static struct tally *next_sum(struct tallies *tallies, const struct tally *tally)
+{
+    const struct device_info *info = info_of(tally);
+    char name[DEVICE_NAME_MAX];
     if (info == NULL)
         return NULL;
     if (info->type == TYPE_PART && info->parents != NULL) {
         struct tally *disk = registry_find(&tallies->by_name, info->parents);
-        return disk != NULL && disk->reading->info != NULL && disk->reading->info->type != TYPE_PART
-                   ? disk
-                   : NULL;
+        return info_of(disk) != NULL && info_of(disk)->type != TYPE_PART ? disk : NULL;
     }
-    /* A multipath head has no requests of its own; they are its paths'. */
-    return info->type == TYPE_PATH || (info->type == TYPE_DISK && info->parents == NULL)
-               ? &tallies->total
-               : NULL;
+    if (info->type == TYPE_PATH && device_head_of_path(tally->reading->name, name)) {
+        struct tally *head = registry_find(&tallies->by_name, name);
+        return is_head(head) ? head : &tallies->total;
+    }
+    return info->type == TYPE_DISK ? &tallies->total : NULL;
 }
 
 void tally_add_times(struct tallies *tallies, struct tally *tally, enum op op,
                      const struct histogram *times)
 {
-    for (; tally != NULL; tally = next_below(tallies, tally)) {
+    /* A head's own bios lack the flushes and all that were merged, so its paths' requests stand in.
+     */
+    const bool of_path = info_of(tally) != NULL && info_of(tally)->type == TYPE_PATH;
+    for (; tally != NULL && (of_path || !is_head(tally)); tally = next_sum(tallies, tally)) {
         if (tally->times == NULL)
             tally->times = memory_new(OP_KINDS, sizeof *tally->times);
         histogram_merge(&tally->times[op], times);
@@ -114,7 +130,7 @@ void tally_add_times(struct tallies *tallies, struct tally *tally, enum op op,
 
 void tally_note_in_flight(struct tallies *tallies, struct tally *tally, double age_ms)
 {
-    for (; tally != NULL; tally = next_below(tallies, tally))
+    for (; tally != NULL; tally = next_sum(tallies, tally))
         tally->oldest_ms = max_known(tally->oldest_ms, age_ms);
 }
 
@@ -153,33 +169,26 @@ static void fill_flows(const struct tally *tally, struct coverage coverage, stru
     row->hit_pct = missed > 1 ? 0 : 100 * (1 - missed);
 }
 
-/* What a btrfs on several devices fetches from any of them counts where its reads do: on the first.
- */
-static void gather_filesystems(struct tallies *tallies)
+static void add_up_flows(struct tallies *tallies)
 {
-    char name[DEVICE_NAME_MAX];
-    for (size_t i = 0; i < tallies->mounts->count; i++) {
-        const char *others = strchr(tallies->mounts->all[i].devices, ' ');
-        struct tally *first =
-            others != NULL ? first_device_of(tallies, &tallies->mounts->all[i]) : NULL;
-        while (first != NULL && text_next_word(&others, ' ', name, sizeof name)) {
-            struct tally *other = registry_find(&tallies->by_name, name);
-            if (other != NULL) {
-                first->fetched_bytes += other->fetched_bytes;
-                first->faulted_bytes += other->faulted_bytes;
-                other->fetched_bytes = other->faulted_bytes = 0;
-            }
-        }
-    }
     struct tally *total = &tallies->total;
     total->has_filesystem = true;
     for (size_t i = 0; i < tallies->by_name.count; i++) {
         const struct tally *tally = registry_at(&tallies->by_name, i);
         total->throttled_ms += tally->throttled_ms;
         total->asked_bytes += tally->asked_bytes;
-        total->fetched_bytes += tally->has_filesystem ? tally->fetched_bytes : 0;
-        total->faulted_bytes += tally->has_filesystem ? tally->faulted_bytes : 0;
+        total->fetched_bytes += tally->fetched_bytes;
+        total->faulted_bytes += tally->faulted_bytes;
     }
+}
+
+/* A device that was made anew may be another one under the same name. */
+static void forget_replaced(const struct row *row, struct latencies *latencies)
+{
+    struct device_latencies *earlier =
+        row->state == STATE_RESET ? registry_find(&latencies->devices, row->device) : NULL;
+    if (earlier != NULL)
+        memset(earlier, 0, sizeof *earlier);
 }
 
 static void forget_departed(const struct tallies *tallies, struct latencies *latencies)
@@ -195,7 +204,7 @@ static void forget_departed(const struct tallies *tallies, struct latencies *lat
 void tallies_fill(struct tallies *tallies, struct coverage coverage, struct frame *frame,
                   struct latencies *latencies)
 {
-    gather_filesystems(tallies);
+    add_up_flows(tallies);
     latencies->sample++;
     for (size_t i = 0; i < frame->count; i++) {
         struct row *row = &frame->rows[i];
@@ -206,6 +215,7 @@ void tallies_fill(struct tallies *tallies, struct coverage coverage, struct fram
                              row->type == TYPE_OTHER || row->type == TYPE_RAM;
         if (tally == NULL)
             continue;
+        forget_replaced(row, latencies);
         if (stacked ? coverage.bios : coverage.requests)
             fill_times(tally, row, latencies);
         if (coverage.whole_interval)
@@ -220,4 +230,5 @@ void tallies_free(struct tallies *tallies)
     registry_clear(&tallies->by_name);
     registry_clear(&tallies->by_number);
     release_tally(&tallies->total);
+    foreign_mounts_free(&tallies->foreign);
 }

@@ -1,81 +1,12 @@
 /* The tracing programs. Each one's name begins with that of its group, and each group is loaded on
  * its own, so that a kernel that lacks one hook loses only its figures. */
 #include <asm/unistd.h>
-#include <linux/bpf.h>
-#include <linux/magic.h>
-#include <stdbool.h>
 
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
-#include "collect/trace/kernel.bpf.h"
-#include "collect/trace/shared.h"
+#include "collect/trace/common.bpf.h"
+#include "collect/trace/own.bpf.h"
 
 /* tp_btf programs need a licence that is compatible with the GPL. */
 char licence[] SEC("license") = "Dual MIT/GPL";
-
-const volatile struct trace_settings settings;
-
-#define MAP(name, kind, key_type, value_type, most, flags) \
-    struct { \
-        __uint(type, kind); \
-        __type(key, key_type); \
-        __type(value, value_type); \
-        __uint(max_entries, most); \
-        __uint(map_flags, flags); \
-    } name SEC(".maps")
-
-MAP(in_flight, BPF_MAP_TYPE_HASH, __u64, struct in_flight, MOST_IN_FLIGHT, 0);
-MAP(histograms, BPF_MAP_TYPE_HASH, struct histogram_key, struct traced_histogram, MOST_HISTOGRAMS,
-    0);
-MAP(flows, BPF_MAP_TYPE_PERCPU_HASH, __u32, struct flows, MOST_FLOWS, 0);
-MAP(users, BPF_MAP_TYPE_HASH, struct user_key, struct user_bytes, MOST_USERS, 0);
-MAP(tasks, BPF_MAP_TYPE_TASK_STORAGE, int, struct task_notes, 0, BPF_F_NO_PREALLOC);
-MAP(own_bios, BPF_MAP_TYPE_LRU_HASH, __u64, __u8, 4096, 0);
-MAP(lost, BPF_MAP_TYPE_ARRAY, __u32, __u64, 1, 0);
-/* Never written: the value that new entries start from, which is too large for the stack. */
-MAP(zeros, BPF_MAP_TYPE_ARRAY, __u32, struct traced_histogram, 1, 0);
-
-#define INLINE static __always_inline
-
-INLINE void count_loss(void)
-{
-    __u64 *count = bpf_map_lookup_elem(&lost, &(__u32){0});
-    if (count)
-        __sync_fetch_and_add(count, 1);
-}
-
-INLINE void *entry_of(void *map, const void *key)
-{
-    void *entry = bpf_map_lookup_elem(map, key);
-    if (entry)
-        return entry;
-    const void *zero = bpf_map_lookup_elem(&zeros, &(__u32){0});
-    if (zero)
-        bpf_map_update_elem(map, key, zero, BPF_NOEXIST);
-    entry = bpf_map_lookup_elem(map, key);
-    if (!entry)
-        count_loss();
-    return entry;
-}
-
-INLINE struct task_notes *notes_of(struct task_struct *task)
-{
-    return bpf_task_storage_get(&tasks, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
-}
-
-INLINE bool is_followed(struct task_struct *task)
-{
-    const struct task_notes *notes =
-        settings.follows ? bpf_task_storage_get(&tasks, task, 0, 0) : 0;
-    return notes && notes->followed;
-}
-
-INLINE __u32 device_of(const struct block_device *device)
-{
-    const __u32 number = device->bd_dev;
-    return number ? number : device->bd_disk->diskseq & ((1U << KERNEL_MINOR_BITS) - 1);
-}
 
 /* Latency. */
 
@@ -139,15 +70,12 @@ int requests_begin(const __u64 *arguments)
     if (!disk || op < 0)
         return 0;
     /* From when it was queued, as in diskstats and as its program sees it. */
-    struct in_flight entry = {request->start_time_ns, 0, op, 0};
+    struct in_flight entry = {.start_ns = request->start_time_ns, .op = op};
     if (entry.start_ns == 0)
         entry.start_ns = bpf_ktime_get_ns();
     const struct block_device *partition = request->part;
     entry.device = partition && op != TRACE_FLUSH ? device_of(partition) : device_of(disk->part0);
-    if (settings.follows) {
-        const __u64 bio = (__u64)BPF_CORE_READ(request, bio);
-        entry.own = bpf_map_delete_elem(&own_bios, &bio) == 0;
-    }
+    entry.own = settings.follows && claim_request(request, op);
     begin(arguments[0], &entry);
     return 0;
 }
@@ -164,12 +92,30 @@ SEC("tp_btf/block_bio_queue")
 int bios_begin(const __u64 *arguments)
 {
     const struct bio *bio = (void *)arguments[0];
-    if (bio->bi_bdev->bd_disk->queue->mq_ops)
+    const bool own = settings.follows && claim_bio(bio);
+    if (has_queue(bio->bi_bdev))
         return 0;
     const int op = op_of(bio->bi_opf, bio->bi_iter.bi_size);
     if (op >= 0)
         begin(arguments[0],
-              &(struct in_flight){bpf_ktime_get_ns(), device_of(bio->bi_bdev), op, 0});
+              &(struct in_flight){bpf_ktime_get_ns(), device_of(bio->bi_bdev), op, own, false});
+    return 0;
+}
+
+/* An NVMe multipath head passes on the bio itself, and hears of its end only if it comes first in a
+ * request. From here on, that request stands for it. */
+SEC("tp_btf/block_bio_remap")
+int bios_hand_on(const __u64 *arguments)
+{
+    const struct bio *bio = (void *)arguments[0];
+    const __u64 key = arguments[0];
+    struct in_flight *entry = has_queue(bio->bi_bdev) ? bpf_map_lookup_elem(&in_flight, &key) : 0;
+    if (!entry)
+        return 0;
+    if (settings.follows && entry->own)
+        expect_requests(bio);
+    entry->own = false;
+    entry->handed_on = true;
     return 0;
 }
 
@@ -199,6 +145,12 @@ INLINE bool is_reading(long call)
            call == __NR_copy_file_range || call == __NR_io_uring_enter || call == __NR_io_submit;
 }
 
+/* io_uring goes on with a read that had to wait whenever its task next leaves the kernel. */
+INLINE bool may_be_reading(const struct task_struct *task, long call)
+{
+    return is_reading(call) || (bpf_core_field_exists(task->io_uring) && task->io_uring);
+}
+
 INLINE bool is_writing(long call)
 {
     return call == __NR_write || call == __NR_pwrite64 || call == __NR_writev ||
@@ -211,6 +163,8 @@ INLINE void add_flow(struct task_struct *task, __u32 device, __u64 offset, __u64
     char *entry = entry_of(&flows, &device);
     if (entry)
         *(__u64 *)(entry + offset) += amount;
+    if (entry && is_anonymous(device))
+        ((struct flows *)entry)->user = pid_of(task);
     entry = is_followed(task) ? entry_of(&flows, &(__u32){OWN_DEVICE}) : 0;
     if (entry)
         *(__u64 *)(entry + offset) += amount;
@@ -257,7 +211,8 @@ int asked_pages(const __u64 *arguments)
         return 0;
     struct call call = call_of(task);
     const bool in_one_page = call.number == __NR_pread64 && call.position >> shift == last;
-    if (!in_one_page && (!is_reading(call.number) || is_repeat(task, arguments[0], index, last)))
+    if (!in_one_page &&
+        (!may_be_reading(task, call.number) || is_repeat(task, arguments[0], index, last)))
         return 0;
     if (call.number == __NR_read) {
         const __u64 pages = (call.count + (1ULL << shift) - 1) >> shift;
@@ -271,86 +226,76 @@ int asked_pages(const __u64 *arguments)
     return 0;
 }
 
-/* The stand-in for kernels without that tracepoint. */
-SEC("fentry/filemap_read")
-int entered_read(const __u64 *arguments)
+INLINE void add_delivered(const struct file *file, long bytes)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    const struct inode *inode = file->f_mapping->host;
+    if (bytes <= 0 || (task->flags & TASK_KERNEL_THREAD))
+        return;
+    if (may_be_reading(task, call_of(task).number) && (inode->i_mode & MODE_TYPE) == MODE_REGULAR)
+        ADD_FLOW(task, inode->i_sb->s_dev, asked_bytes, bytes);
+}
+
+/* The stand-ins for kernels without that tracepoint. They count what is returned, since io_uring
+ * asks for the same bytes again at each retry. The result includes what was read before the call.
+ */
+SEC("fexit/filemap_read")
+int returned_read(const __u64 *arguments)
 {
     const struct kiocb *request = (void *)arguments[0];
-    const struct iov_iter *destination = (void *)arguments[1];
-    struct task_struct *task = bpf_get_current_task_btf();
-    if (!(task->flags & TASK_KERNEL_THREAD) && is_reading(call_of(task).number))
-        add_asked(task, request->ki_filp->f_mapping->host, request->ki_pos, destination->count);
+    add_delivered(request->ki_filp, (long)arguments[3] - (long)arguments[2]);
     return 0;
 }
 
-/* The inode in whose cache a bio's first page lies, or NULL, as for direct I/O. */
-INLINE const struct inode *cache_owner(const struct bio *bio)
+/* From Linux 6.5, sendfile and splice go this way. */
+SEC("fexit/filemap_splice_read")
+int returned_splice(const __u64 *arguments)
 {
-    __u64 page = (__u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
-    __u64 link = 0;
-    /* The second word of a tail page has its lowest bit set, and leads to the head: as its address,
-     * or in newer kernels as a mask. */
-    bpf_probe_read_kernel(&link, sizeof link, (const __u64 *)page + 1);
-    if (link & 1)
-        page = link >> 32 == 0xffffffff ? page & link : link - 1;
-    const struct address_space *mapping = BPF_CORE_READ((const struct page *)page, mapping);
-    if (!mapping || ((__u64)mapping & 3)) /* anonymous memory */
-        return 0;
-    const struct inode *inode = BPF_CORE_READ(mapping, host);
-    const unsigned long magic = BPF_CORE_READ(inode, i_sb, s_magic);
-    const bool genuine = inode && BPF_CORE_READ(inode, i_mapping) == mapping;
-    return genuine && magic != TMPFS_MAGIC && magic != HUGETLBFS_MAGIC ? inode : 0;
+    add_delivered((void *)arguments[0], (long)arguments[5]);
+    return 0;
 }
 
-/* btrfs keeps its trees in the cache of a regular inode, number 1. */
-INLINE bool holds_file_data(const struct inode *inode)
+/* A buffered write holds its inode's lock while it adds pages; a read at most shares it. This tells
+ * the two files of a copy apart, and the requests of a ring. */
+INLINE bool is_being_written(const struct inode *inode, const struct task_struct *task)
 {
-    return (BPF_CORE_READ(inode, i_mode) & MODE_TYPE) == MODE_REGULAR &&
-           BPF_CORE_READ(inode, i_ino) != 1;
+    if (!bpf_core_field_exists(inode->i_rwsem.owner))
+        return false;
+    const __u64 owner = BPF_CORE_READ(inode, i_rwsem.owner.counter);
+    return (owner & 1) == 0 && (owner & ~7ULL) == (__u64)task;
 }
 
-SEC("tp_btf/block_bio_queue")
-int fetched_bio(const __u64 *arguments)
+/* Pages are counted as they join the cache, which happens in their reader. Their bios would not do:
+ * a compressing filesystem reads into other pages, and io.max hands them to a worker. */
+SEC("tp_btf/mm_filemap_add_to_page_cache")
+int fetched_folio(const __u64 *arguments)
 {
-    const struct bio *bio = (void *)arguments[0];
+    const struct folio *folio = (void *)arguments[0];
     struct task_struct *task = bpf_get_current_task_btf();
-    if ((bio->bi_opf & REQ_OP_MASK) != REQ_READ || (task->flags & TASK_KERNEL_THREAD))
-        return 0;
-    const struct inode *inode = cache_owner(bio);
-    if (!inode || !holds_file_data(inode))
-        return 0;
-    const __u32 device = device_of(bio->bi_bdev);
-    const __u32 filesystem = BPF_CORE_READ(inode, i_sb, s_dev);
-    /* A stack sees the bio at each level; btrfs alone has no device number to tell the top by. */
-    if (filesystem >> KERNEL_MINOR_BITS != 0 && filesystem != device)
+    if (task->flags & TASK_KERNEL_THREAD)
         return 0;
     const long call = call_of(task).number;
+    if (is_writing(call))
+        return 0;
+    const struct inode *inode = BPF_CORE_READ(mapping_of_folio(folio), host);
+    if (!holds_file_data(inode) || is_being_written(inode, task))
+        return 0;
+    const __u64 size = BPF_CORE_READ(inode, i_size);
+    const __u64 start = index_of_folio(folio) << settings.page_shift;
+    __u64 bytes = folio_bytes(folio);
+    if (start >= size)
+        return 0;
+    if (bytes > size - start)
+        bytes = size - start;
+    const __u32 filesystem = BPF_CORE_READ(inode, i_sb, s_dev);
     if (is_reading(call))
-        ADD_FLOW(task, device, fetched_bytes, bio->bi_iter.bi_size);
-    else if (!is_writing(call))
-        ADD_FLOW(task, device, faulted_bytes, bio->bi_iter.bi_size);
+        ADD_FLOW(task, filesystem, fetched_bytes, bytes);
+    else
+        ADD_FLOW(task, filesystem, faulted_bytes, bytes);
     return 0;
 }
 
 /* Who. */
-
-/* As dmon's /proc numbers it; 0 for a process outside dmon's namespace. */
-INLINE __u32 pid_of(const struct task_struct *task)
-{
-    if (settings.pid_namespace == 0)
-        return task->tgid;
-    const struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
-    const unsigned int level = BPF_CORE_READ(pid, level);
-    const struct upid *numbers = pid->numbers;
-    for (unsigned int i = 1; i < 8 && i <= level; i++) {
-        struct upid number;
-        bpf_probe_read_kernel(&number, sizeof number, numbers + i);
-        const struct pid_namespace *space = *(void **)((char *)&number + sizeof(void *));
-        if (BPF_CORE_READ(space, ns.inum) == settings.pid_namespace)
-            return *(__u32 *)&number;
-    }
-    return 0;
-}
 
 INLINE void charge(const struct task_struct *task, __u32 device, bool reading, __u64 bytes)
 {
@@ -369,23 +314,10 @@ int users_bio(const __u64 *arguments)
     struct task_struct *task = bpf_get_current_task_btf();
     const unsigned int op = bio->bi_opf & REQ_OP_MASK;
     const unsigned int bytes = bio->bi_iter.bi_size;
-    if (is_followed(task))
-        bpf_map_update_elem(&own_bios, &(__u64){arguments[0]}, &(__u8){1}, BPF_ANY);
     /* Writeback of the cache was charged to whoever made it dirty. */
     if (bytes > 0 && (op == REQ_READ || (op == REQ_WRITE && !cache_owner(bio))))
         charge(task, device_of(bio->bi_bdev), op == REQ_READ, bytes);
     return 0;
-}
-
-INLINE __u64 folio_bytes(const struct folio *folio)
-{
-    __u64 flags = 0;
-    bpf_probe_read_kernel(&flags, sizeof flags, folio);
-    __u64 order = 0;
-    if (flags >> bpf_core_enum_value(enum pageflags, PG_head) & 1)
-        order = bpf_core_field_exists(folio->_folio_order) ? BPF_CORE_READ(folio, _folio_order)
-                                                           : BPF_CORE_READ(folio, _flags_1) & 0xff;
-    return 1ULL << (settings.page_shift + order);
 }
 
 SEC("tp_btf/writeback_dirty_folio")
@@ -396,9 +328,7 @@ int users_dirty(const __u64 *arguments)
     struct task_struct *task = bpf_get_current_task_btf();
     if (!inode)
         return 0;
-    const bool is_device = (BPF_CORE_READ(inode, i_mode) & MODE_TYPE) == MODE_BLOCK;
-    const __u32 device =
-        is_device ? BPF_CORE_READ(inode, i_rdev) : BPF_CORE_READ(inode, i_sb, s_dev);
+    const __u32 device = device_of_inode(inode);
     struct task_notes *notes = notes_of(task);
     if (notes)
         notes->dirtied_device = device;
@@ -428,15 +358,5 @@ int pauses_writer(const __u64 *arguments)
         jiffies = (long)arguments[6];
     }
     add_pause(jiffies);
-    return 0;
-}
-
-SEC("tp_btf/sched_process_fork")
-int children_fork(const __u64 *arguments)
-{
-    struct task_notes *notes =
-        is_followed((void *)arguments[0]) ? notes_of((void *)arguments[1]) : 0;
-    if (notes)
-        notes->followed = 1;
     return 0;
 }

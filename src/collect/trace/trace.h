@@ -15,6 +15,7 @@ struct tracer;
 struct own_trace {
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
     struct histogram times;
+    bool timed; /* false if some of its requests would be missing from the times */
 };
 
 /* NULL on failure. `follows` prepares for tracer_follow. */

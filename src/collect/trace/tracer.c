@@ -17,6 +17,8 @@
 
 /* A request this old on a device whose queue was empty has ended unseen. */
 #define STALE_NS NS_PER_S
+/* A bio that was handed on is kept so long, in case its end is seen after all. */
+#define HANDED_ON_NS (30 * NS_PER_S)
 
 struct tracer {
     struct programs programs;
@@ -56,9 +58,10 @@ struct tracer *tracer_start(bool follows, struct error *error)
     ledger_open(&tracer->users, programs_map(programs, "users"), sizeof(struct user_key),
                 sizeof(struct user_bytes));
     const bool *running = programs->running;
-    tracer->own.asked_bytes = running[GROUP_ASKED] || running[GROUP_ENTERED] ? 0 : UNKNOWN;
+    tracer->own.asked_bytes = running[GROUP_ASKED] || running[GROUP_RETURNED] ? 0 : UNKNOWN;
     tracer->own.fetched_bytes = tracer->own.faulted_bytes = running[GROUP_FETCHED] ? 0 : UNKNOWN;
     tracer->own.throttled_ms = running[GROUP_PAUSES] ? 0 : UNKNOWN;
+    tracer->own.timed = running[GROUP_REQUESTS] && running[GROUP_BIOS] && running[GROUP_CAUSED];
     return tracer;
 }
 
@@ -72,6 +75,14 @@ bool tracer_follow(struct tracer *tracer, pid_t pid, struct error *error)
     return marked || fail_errno(error, errno, "cannot trace the command");
 }
 
+/* An empty queue is no proof for a flush, which it may not count, nor on a multipath head, which
+ * holds bios uncounted while it has no path. */
+static bool is_known_idle(const struct row *row, const struct in_flight *request)
+{
+    const bool is_head = row->type == TYPE_DISK && row->parents != NULL;
+    return row->queue == 0 && request->op != TRACE_FLUSH && !is_head;
+}
+
 static bool take_in_flight(void *context, const void *key, const void *now, const void *before)
 {
     (void)key, (void)before;
@@ -79,11 +90,12 @@ static bool take_in_flight(void *context, const void *key, const void *now, cons
     const struct in_flight *request = now;
     struct tally *tally = tally_of_device(&tracer->tallies, request->device);
     const int64_t age_ns = tracer->sampled_ns - (int64_t)request->start_ns;
+    if (request->handed_on)
+        return age_ns < HANDED_ON_NS;
     if (age_ns > STALE_NS) {
         const struct row *row =
             tally != NULL ? frame_find(tracer->frame, tally->reading->name) : NULL;
-        /* A multipath head's queue is no proof, since older kernels count only its paths. */
-        if (tally == NULL || (row != NULL && row->queue == 0 && request->op != TRACE_FLUSH)) {
+        if (tally == NULL || (row != NULL && is_known_idle(row, request))) {
             tracer->stale += tally != NULL;
             return false;
         }
@@ -127,7 +139,10 @@ static bool take_flows(void *context, const void *key, const void *now_value,
     const struct flows *now = now_value;
     const struct flows *before = before_value;
     struct flows grown = {0};
+    int32_t user = 0;
     for (size_t cpu = 0; cpu < tracer->cpus; cpu++) {
+        if (memcmp(&now[cpu], &before[cpu], sizeof *now) != 0)
+            user = (int32_t)now[cpu].user;
         grown.asked_bytes += now[cpu].asked_bytes - before[cpu].asked_bytes;
         grown.fetched_bytes += now[cpu].fetched_bytes - before[cpu].fetched_bytes;
         grown.faulted_bytes += now[cpu].faulted_bytes - before[cpu].faulted_bytes;
@@ -140,10 +155,11 @@ static bool take_flows(void *context, const void *key, const void *now_value,
         tracer->own.throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
         return true;
     }
-    struct tally *tally = tally_of_filesystem(&tracer->tallies, device);
+    struct tally *tally = tally_of_filesystem(&tracer->tallies, device, user);
     if (tally == NULL)
         return memcmp(&grown, &(struct flows){0}, sizeof grown) != 0;
-    tally->has_filesystem |= grown.asked_bytes > 0; /* it may be mounted in another namespace */
+    /* It may be mounted in another namespace. */
+    tally->has_filesystem |= grown.asked_bytes + grown.fetched_bytes + grown.faulted_bytes > 0;
     tally->asked_bytes += (double)grown.asked_bytes;
     tally->fetched_bytes += (double)grown.fetched_bytes;
     tally->faulted_bytes += (double)grown.faulted_bytes;
@@ -160,7 +176,8 @@ static bool take_user(void *context, const void *any_key, const void *now_value,
     const struct user_bytes *before = before_value;
     if (now->read == before->read && now->written == before->written)
         return false;
-    const struct tally *tally = tally_of_filesystem(&tracer->tallies, key->device);
+    const struct tally *tally =
+        tally_of_filesystem(&tracer->tallies, key->device, (int32_t)key->pid);
     if (tally == NULL)
         return true;
     struct scan *scan = &tracer->by_process;
@@ -172,6 +189,7 @@ static bool take_user(void *context, const void *any_key, const void *now_value,
                              .active = true,
                              .app_read_kib_s = UNKNOWN,
                              .app_write_kib_s = UNKNOWN,
+                             .cancelled_kib_s = UNKNOWN,
                              .read_kib_s = (double)(now->read - before->read) * per_kib_s,
                              .write_kib_s = (double)(now->written - before->written) * per_kib_s};
     text_format(row->command, sizeof row->command, "%.*s", (int)sizeof now->name,
@@ -210,7 +228,7 @@ void tracer_fill(struct tracer *tracer, const struct snapshot *snapshot,
     all_read &= ledger_read(&tracer->in_flight, take_in_flight, tracer);
     const struct coverage coverage = {running[GROUP_REQUESTS],
                                       running[GROUP_BIOS],
-                                      running[GROUP_ASKED] || running[GROUP_ENTERED],
+                                      running[GROUP_ASKED] || running[GROUP_RETURNED],
                                       running[GROUP_FETCHED],
                                       running[GROUP_PAUSES],
                                       tracer->primed};

@@ -17,7 +17,9 @@ static void look(struct lookout *lookout, const struct frame *frame)
         const struct row *row = &frame->rows[i];
         if (!(row->asked_kib_s > 0) || row->type == TYPE_TOTAL)
             continue;
+        /* A hole is fetched too, and costs the device nothing. */
         const bool wasteful =
+            !(row->op[OP_READ].kib_s < LEAST_KIB_S) &&
             row->fetched_kib_s >= max_known(LEAST_KIB_S, LEAST_FACTOR * row->asked_kib_s);
         lookout_report(
             lookout,
@@ -46,4 +48,5 @@ static void describe(const struct episode *episode, char *text, size_t size)
     text_append(text, size, " is wasted, so try a smaller read_ahead_kb");
 }
 
-const struct rule rule_amplification = {"amplification", 0, 3, look, is_confirmed, describe};
+const struct rule rule_amplification = {"amplification", READERS, 0, 3, look,
+                                        is_confirmed,    describe};

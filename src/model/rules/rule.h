@@ -29,6 +29,7 @@ struct lookout;
 
 struct rule {
     const char *kind;
+    enum suspects { NO_ONE, READERS, WRITERS, ANYONE } suspects; /* whom a finding may name */
     double lead_s;  /* the trouble began at least this long before the first sighting's end */
     double pause_s; /* a longer pause ends the episode */
     void (*look)(struct lookout *lookout, const struct frame *frame);

@@ -67,8 +67,6 @@ static void look_at_array(struct lookout *lookout, const struct frame *frame,
 
 static void look(struct lookout *lookout, const struct frame *frame)
 {
-    /* Finding members takes a search each, which a host with a thousand multipath maps would feel.
-     */
     const bool maps_too = has_raid_images(frame);
     for (size_t i = 0; i < frame->count; i++) {
         const struct row *row = &frame->rows[i];
@@ -93,4 +91,4 @@ static void describe(const struct episode *episode, char *text, size_t size)
                 say_seconds(episode->length_s).text);
 }
 
-const struct rule rule_slow_member = {"slow_member", 0, 10, look, is_confirmed, describe};
+const struct rule rule_slow_member = {"slow_member", ANYONE, 0, 10, look, is_confirmed, describe};

@@ -40,4 +40,4 @@ static void describe(const struct episode *episode, char *text, size_t size)
                 episode->peaks[QUEUE] > 0 ? say_number(episode->peaks[QUEUE]).text : "requests");
 }
 
-const struct rule rule_stall = {"stall", 1, 0, look, is_confirmed, describe};
+const struct rule rule_stall = {"stall", ANYONE, 1, 0, look, is_confirmed, describe};

@@ -39,4 +39,4 @@ static void describe(const struct episode *episode, char *text, size_t size)
     text_append(text, size, ": the working set needs more memory, or a higher cgroup limit");
 }
 
-const struct rule rule_thrashing = {"thrashing", 0, 5, look, is_confirmed, describe};
+const struct rule rule_thrashing = {"thrashing", NO_ONE, 0, 5, look, is_confirmed, describe};

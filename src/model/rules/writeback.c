@@ -72,4 +72,4 @@ static void describe(const struct episode *episode, char *text, size_t size)
     text_append(text, size, ": write less at once, or to a faster disk");
 }
 
-const struct rule rule_writeback = {"writeback", 0, 5, look, is_confirmed, describe};
+const struct rule rule_writeback = {"writeback", WRITERS, 0, 5, look, is_confirmed, describe};

@@ -1,0 +1,181 @@
+/* What all the tracing programs use: the maps, and questions about tasks, devices and bios. */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/magic.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "collect/trace/kernel.bpf.h"
+#include "collect/trace/shared.h"
+
+const volatile struct trace_settings settings;
+
+#define MAP(name, kind, key_type, value_type, most, flags) \
+    struct { \
+        __uint(type, kind); \
+        __type(key, key_type); \
+        __type(value, value_type); \
+        __uint(max_entries, most); \
+        __uint(map_flags, flags); \
+    } name SEC(".maps")
+
+MAP(in_flight, BPF_MAP_TYPE_HASH, __u64, struct in_flight, MOST_IN_FLIGHT, 0);
+MAP(histograms, BPF_MAP_TYPE_HASH, struct histogram_key, struct traced_histogram, MOST_HISTOGRAMS,
+    0);
+MAP(flows, BPF_MAP_TYPE_PERCPU_HASH, __u32, struct flows, MOST_FLOWS, 0);
+MAP(users, BPF_MAP_TYPE_HASH, struct user_key, struct user_bytes, MOST_USERS, 0);
+MAP(tasks, BPF_MAP_TYPE_TASK_STORAGE, int, struct task_notes, 0, BPF_F_NO_PREALLOC);
+MAP(lost, BPF_MAP_TYPE_ARRAY, __u32, __u64, 1, 0);
+/* Never written: the value that new entries start from, which is too large for the stack. */
+MAP(zeros, BPF_MAP_TYPE_ARRAY, __u32, struct traced_histogram, 1, 0);
+
+#define INLINE static __always_inline
+
+INLINE void count_loss(void)
+{
+    __u64 *count = bpf_map_lookup_elem(&lost, &(__u32){0});
+    if (count)
+        __sync_fetch_and_add(count, 1);
+}
+
+INLINE void *entry_of(void *map, const void *key)
+{
+    void *entry = bpf_map_lookup_elem(map, key);
+    if (entry)
+        return entry;
+    const void *zero = bpf_map_lookup_elem(&zeros, &(__u32){0});
+    if (zero)
+        bpf_map_update_elem(map, key, zero, BPF_NOEXIST);
+    entry = bpf_map_lookup_elem(map, key);
+    if (!entry)
+        count_loss();
+    return entry;
+}
+
+INLINE struct task_notes *notes_of(struct task_struct *task)
+{
+    return bpf_task_storage_get(&tasks, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
+
+INLINE bool is_followed(struct task_struct *task)
+{
+    const struct task_notes *notes =
+        settings.follows ? bpf_task_storage_get(&tasks, task, 0, 0) : 0;
+    return notes && notes->followed;
+}
+
+INLINE __u32 device_of(const struct block_device *device)
+{
+    const __u32 number = device->bd_dev;
+    return number ? number : device->bd_disk->diskseq & ((1U << KERNEL_MINOR_BITS) - 1);
+}
+
+INLINE bool has_queue(const struct block_device *device)
+{
+    return device->bd_disk->queue->mq_ops != 0;
+}
+
+/* Of btrfs, NFS, FUSE and others that have no device's number. */
+INLINE bool is_anonymous(__u32 number)
+{
+    return number >> KERNEL_MINOR_BITS == 0;
+}
+
+/* The device that it is, or its filesystem's number. */
+INLINE __u32 device_of_inode(const struct inode *inode)
+{
+    if ((BPF_CORE_READ(inode, i_mode) & MODE_TYPE) == MODE_BLOCK)
+        return BPF_CORE_READ(inode, i_rdev);
+    return BPF_CORE_READ(inode, i_sb, s_dev);
+}
+
+/* As dmon's /proc numbers it; 0 for a process outside dmon's namespace. */
+INLINE __u32 pid_of(const struct task_struct *task)
+{
+    if (settings.pid_namespace == 0)
+        return task->tgid;
+    const struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+    const unsigned int level = BPF_CORE_READ(pid, level);
+    const struct upid *numbers = pid->numbers;
+    for (unsigned int i = 1; i < 8 && i <= level; i++) {
+        struct upid number;
+        bpf_probe_read_kernel(&number, sizeof number, numbers + i);
+        const struct pid_namespace *space = *(void **)((char *)&number + sizeof(void *));
+        if (BPF_CORE_READ(space, ns.inum) == settings.pid_namespace)
+            return *(__u32 *)&number;
+    }
+    return 0;
+}
+
+/* Before Linux 5.16 what is now a folio was a page. */
+INLINE const struct address_space *mapping_of_folio(const struct folio *folio)
+{
+    if (bpf_core_type_exists(struct folio))
+        return BPF_CORE_READ(folio, mapping);
+    return BPF_CORE_READ((const struct page *)folio, mapping);
+}
+
+INLINE __u64 index_of_folio(const struct folio *folio)
+{
+    if (bpf_core_type_exists(struct folio))
+        return BPF_CORE_READ(folio, index);
+    return BPF_CORE_READ((const struct page *)folio, index);
+}
+
+INLINE __u64 folio_bytes(const struct folio *folio)
+{
+    if (!bpf_core_type_exists(struct folio))
+        return 1ULL << settings.page_shift;
+    __u64 flags = 0;
+    bpf_probe_read_kernel(&flags, sizeof flags, folio);
+    __u64 order = 0;
+    if (flags >> bpf_core_enum_value(enum pageflags, PG_head) & 1)
+        order = bpf_core_field_exists(folio->_folio_order) ? BPF_CORE_READ(folio, _folio_order)
+                                                           : BPF_CORE_READ(folio, _flags_1) & 0xff;
+    return 1ULL << (settings.page_shift + order);
+}
+
+/* What a bio shares with its pieces and its clones. A discard has no pages. */
+INLINE __u64 vector_of(const struct bio *bio)
+{
+    const __u64 vector = (__u64)BPF_CORE_READ(bio, bi_io_vec);
+    return vector ? vector : (__u64)bio;
+}
+
+/* That of a bio's first page: NULL for the kernel's own, and with a low bit set for anonymous
+ * memory. */
+INLINE const struct address_space *first_mapping(const struct bio *bio)
+{
+    if (bio->bi_iter.bi_size == 0)
+        return 0;
+    __u64 page = (__u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
+    __u64 link = 0;
+    /* The second word of a tail page has its lowest bit set, and leads to the head: as its address,
+     * or in newer kernels as a mask. */
+    bpf_probe_read_kernel(&link, sizeof link, (const __u64 *)page + 1);
+    if (link & 1)
+        page = link >> 32 == 0xffffffff ? page & link : link - 1;
+    return BPF_CORE_READ((const struct page *)page, mapping);
+}
+
+/* The inode in whose cache a bio's first page lies, or NULL, as for direct I/O. */
+INLINE const struct inode *cache_owner(const struct bio *bio)
+{
+    const struct address_space *mapping = first_mapping(bio);
+    if (!mapping || ((__u64)mapping & 3))
+        return 0;
+    const struct inode *inode = BPF_CORE_READ(mapping, host);
+    const unsigned long magic = BPF_CORE_READ(inode, i_sb, s_magic);
+    const bool genuine = inode && BPF_CORE_READ(inode, i_mapping) == mapping;
+    return genuine && magic != TMPFS_MAGIC && magic != HUGETLBFS_MAGIC ? inode : 0;
+}
+
+/* btrfs keeps its trees in the cache of a regular inode, number 1. */
+INLINE bool holds_file_data(const struct inode *inode)
+{
+    return (BPF_CORE_READ(inode, i_mode) & MODE_TYPE) == MODE_REGULAR &&
+           BPF_CORE_READ(inode, i_ino) != 1;
+}

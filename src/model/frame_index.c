@@ -1,0 +1,122 @@
+#include "model/frame_index.h"
+
+#include <stdlib.h>
+
+#include "util/text.h"
+
+struct frame_index {
+    uint32_t *slots; /* a row's place plus one, by open addressing; 0 if free */
+    size_t slot_count;
+    size_t indexed;   /* the first so many rows */
+    uint64_t *walked; /* for each row, the last walk that came by */
+    uint64_t walk;
+    const struct row **waiting; /* the walk's stack */
+};
+
+void frame_index_reset(struct frame *frame)
+{
+    if (frame->index == NULL)
+        frame->index = memory_new(1, sizeof *frame->index);
+    struct frame_index *index = frame->index;
+    if (index->indexed > 0)
+        memset(index->slots, 0, index->slot_count * sizeof *index->slots);
+    index->indexed = 0;
+}
+
+static void free_arrays(struct frame_index *index)
+{
+    free(index->slots);
+    free(index->walked);
+    free(index->waiting);
+}
+
+void frame_index_free(struct frame *frame)
+{
+    if (frame->index != NULL)
+        free_arrays(frame->index);
+    free(frame->index);
+    frame->index = NULL;
+}
+
+static uint32_t *slot_of(const struct frame *frame, const char *device)
+{
+    const struct frame_index *index = frame->index;
+    for (size_t at = text_hash(device);; at++) {
+        uint32_t *slot = &index->slots[at & (index->slot_count - 1)];
+        if (*slot == 0 || text_equal(frame->rows[*slot - 1].device, device))
+            return slot;
+    }
+}
+
+static void catch_up(const struct frame *frame)
+{
+    struct frame_index *index = frame->index;
+    if (index->slot_count < 2 * frame->count) {
+        size_t slot_count = 32;
+        while (slot_count < 4 * frame->count)
+            slot_count *= 2;
+        free_arrays(index);
+        *index = (struct frame_index){.slots = memory_new(slot_count, sizeof *index->slots),
+                                      .slot_count = slot_count,
+                                      .walked = memory_new(slot_count / 2, sizeof *index->walked),
+                                      .waiting = memory_new(slot_count / 2, sizeof(void *))};
+    }
+    while (index->indexed < frame->count) {
+        uint32_t *slot = slot_of(frame, frame->rows[index->indexed++].device);
+        if (*slot == 0)
+            *slot = (uint32_t)index->indexed;
+    }
+}
+
+struct row *frame_find(const struct frame *frame, const char *device)
+{
+    if (frame->count == 0)
+        return NULL;
+    catch_up(frame);
+    const uint32_t place = *slot_of(frame, device);
+    return place > 0 ? &frame->rows[place - 1] : NULL;
+}
+
+void frame_walk_down(const struct frame *frame, const struct row *row, row_visitor *visit,
+                     void *context)
+{
+    struct frame_index *index = frame->index;
+    char name[DEVICE_NAME_MAX];
+    size_t waiting = 0;
+    catch_up(frame);
+    index->walked[row - frame->rows] = ++index->walk;
+    index->waiting[waiting++] = row;
+    while (waiting > 0) {
+        const struct row *upper = index->waiting[--waiting];
+        if (!visit(context, upper))
+            continue;
+        for (const char *at = upper->parents; text_next_word(&at, ' ', name, sizeof name);) {
+            const struct row *lower = frame_find(frame, name);
+            if (lower == NULL || index->walked[lower - frame->rows] == index->walk)
+                continue;
+            index->walked[lower - frame->rows] = index->walk;
+            index->waiting[waiting++] = lower;
+        }
+    }
+}
+
+struct search {
+    const char *device;
+    bool found;
+};
+
+static bool look_for(void *context, const struct row *row)
+{
+    struct search *search = context;
+    search->found |= text_equal(row->device, search->device);
+    return !search->found;
+}
+
+bool frame_is_over(const struct frame *frame, const char *upper, const char *device)
+{
+    struct search search = {device, text_equal(upper, device)};
+    const struct row *row = frame_find(frame, upper);
+    if (row != NULL)
+        frame_walk_down(frame, row, look_for, &search);
+    return search.found;
+}
