@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "collect/extents.h"
 #include "collect/residency.h"
 #include "util/io.h"
 #include "util/text.h"

@@ -2,11 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
 #include <linux/magic.h>
-#include <stdalign.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -140,20 +136,4 @@ bool residency_evict(int fd, uint64_t offset, uint64_t length)
         return false;
     errno = posix_fadvise(fd, (off_t)offset, (off_t)length, POSIX_FADV_DONTNEED);
     return errno == 0;
-}
-
-double extents_count(int fd)
-{
-    struct fiemap question = {.fm_length = FIEMAP_MAX_OFFSET};
-    return ioctl(fd, FS_IOC_FIEMAP, &question) == 0 ? question.fm_mapped_extents : UNKNOWN;
-}
-
-double extents_first_byte(int fd)
-{
-    alignas(struct fiemap) char room[sizeof(struct fiemap) + sizeof(struct fiemap_extent)] = {0};
-    struct fiemap *question = (void *)room;
-    question->fm_length = FIEMAP_MAX_OFFSET;
-    question->fm_extent_count = 1;
-    const bool mapped = ioctl(fd, FS_IOC_FIEMAP, question) == 0 && question->fm_mapped_extents == 1;
-    return mapped ? (double)question->fm_extents[0].fe_physical : UNKNOWN;
 }

@@ -1,4 +1,4 @@
-/* How much of a file is in the page cache, and how it lies on the disk. None of it reads the file.
+/* How much of a file is in the page cache. None of it reads the file.
  */
 #pragma once
 
@@ -14,7 +14,3 @@ void residency_measure(int fd, const struct stat *status, bool with_map, struct 
 /* Writes out the dirty pages of a range and drops it, for everyone. A length of 0 is all of it.
  * Mapped pages stay. On failure, errno says why. */
 bool residency_evict(int fd, uint64_t offset, uint64_t length);
-/* Unknown where the filesystem does not say. */
-double extents_count(int fd);
-/* Where the file begins on its device, or unknown. */
-double extents_first_byte(int fd);

@@ -59,13 +59,14 @@ static const struct check {
 static const struct probe_row *run_creates(struct session *session, struct step step)
 {
     struct nursery nursery;
-    struct error later;
     struct error *error = &session->result.error;
     step.context = &nursery;
     step.span_bytes = MAX(MIN(session->working_set_bytes / (32 * KIB), 4000), 1) * step.block_bytes;
     const struct probe_row *row =
         nursery_open(&nursery, &session->target, error) ? driver_run(session, &step, NULL) : NULL;
-    return nursery_close(&nursery, &session->target, row != NULL ? error : &later) ? row : NULL;
+    return nursery_close(&nursery, &session->target, row != NULL ? error : &session->leftover)
+               ? row
+               : NULL;
 }
 
 static const struct probe_row *run_check(struct session *session, size_t which)

@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "collect/extents.h"
 #include "collect/residency.h"
 #include "probes/session.h"
 #include "util/clock.h"
@@ -19,6 +18,8 @@
 enum { ROUNDS = 5 };
 #define MOST_BUFFER GIB
 #define UNSTEADY_PCT 50.0
+/* Drives and controllers have caches of up to about this size. */
+#define DRIVE_CACHE_BYTES (256 * MIB)
 /* How long to wait for requests in flight: the last one's accounting, or a tail of read-ahead. */
 #define SETTLE_NS (5 * NS_PER_MS)
 #define SETTLE_CACHED_NS (300 * NS_PER_MS)
@@ -31,7 +32,7 @@ struct run {
     char skip[160];
     bool opened, interleaved;
     int64_t time_ns, spent_ns, sync_ns;
-    double user_s, sys_s, queued_s;
+    double user_s, sys_s;
     struct testimony testimony;
     struct evidence evidence;
     double round_ops_s[MAX_ROUNDS], round_p50_us[MAX_ROUNDS];
@@ -62,18 +63,22 @@ static bool open_device(struct run *run)
 {
     struct job *job = &run->job;
     struct error reason;
-    uint64_t length = 0;
-    job->fd = target_open_device(job->target, &reason);
+    const struct target *target = job->target;
+    job->fd = target_open_device(target, &reason);
     if (job->fd < 0) {
-        text_copy(run->skip, sizeof run->skip, reason.text);
+        text_copy_elided(run->skip, sizeof run->skip, reason.text);
         return true;
     }
-    if (ioctl(job->fd, BLKGETSIZE64, &length) != 0 || fcntl(job->fd, F_SETFL, open_flags(job)) != 0)
-        return false;
-    const uint64_t start = (uint64_t)or_zero(extents_first_byte(job->target->fd)) / MIB * MIB;
-    job->span_bytes = MIN(job->span_bytes, length);
-    job->base = MIN(start, (length - job->span_bytes) / MIB * MIB);
-    return true;
+    const struct stretch place = target->kind == TARGET_DEVICE
+                                     ? (struct stretch){0, target->length_bytes}
+                                     : extents_longest_stretch(target->fd);
+    job->base = place.start;
+    job->span_bytes = MIN(job->span_bytes, place.length);
+    if (job->span_bytes < job->step->block_bytes)
+        text_copy(
+            run->skip, sizeof run->skip,
+            "the filesystem names no place where a whole block of the file lies on the device");
+    return fcntl(job->fd, F_SETFL, open_flags(job)) == 0;
 }
 
 static bool open_source(struct run *run)
@@ -180,10 +185,15 @@ static bool start_run(struct run *run, struct session *session, const struct ste
     check_feasible(run);
     if (run->skip[0] != '\0')
         return true;
-    job->buffer = io_buffer_new(step->block_bytes * MAX(step->depth, 1),
-                                session->request.seed + session->result.row_count);
+    job->buffer_bytes = step->block_bytes * MAX(step->depth, 1);
+    if (job->engine->writes)
+        job->buffer_bytes = MAX(job->buffer_bytes, WRITE_POOL_BYTES);
+    job->buffer =
+        io_buffer_new(job->buffer_bytes, session->request.seed + session->result.row_count);
     if (job->buffer == NULL || !begin_pass(run))
         return false;
+    if (run->skip[0] != '\0')
+        return true;
     job_plan_passes(job, session->request.seed + session->result.row_count + step->block_bytes);
     /* The first direct read pays for looking up extents and for waking the device. */
     const bool warms_up = run->opened && step->mode == MODE_DIRECT && !job->engine->writes;
@@ -228,7 +238,7 @@ static bool run_stretch(struct run *run, int64_t length_ns)
     job->real_ns += end_ns - start_ns;
     run->user_s += timeval_seconds(after.ru_utime) - timeval_seconds(before.ru_utime);
     run->sys_s += timeval_seconds(after.ru_stime) - timeval_seconds(before.ru_stime);
-    run->queued_s += queued_seconds() - queued_s;
+    run->evidence.queued_s += queued_seconds() - queued_s;
     const int64_t sync_start_ns = clock_now_ns();
     const bool synced = job->step->sync_counts || sync_job(job);
     run->sync_ns += engine->sync != NULL ? clock_now_ns() - sync_start_ns : 0;
@@ -319,6 +329,20 @@ static bool read_only_zeros(const struct job *job)
            memcmp(job->buffer, job->buffer + 1, job->step->block_bytes - 1) == 0;
 }
 
+/* The counters cannot tell a drive's cache from its medium. */
+static bool may_fit_drive_cache(const struct run *run)
+{
+    const struct job *job = &run->job;
+    const bool reads_disk =
+        !job->engine->writes && (job->step->mode == MODE_DIRECT || job->step->mode == MODE_COLD);
+    if (!reads_disk || run->session->request.probe->seeks_drive_cache)
+        return false;
+    const bool repeated = job->ops > job->pass_ops + job->pass_ops / 2;
+    const bool just_written = job->target->kind == TARGET_DIRECTORY;
+    return (repeated && job->span_bytes < DRIVE_CACHE_BYTES) ||
+           (just_written && job->span_bytes < DRIVE_CACHE_BYTES / 4);
+}
+
 static void warn_of(const struct run *run, const struct probe_row *row)
 {
     struct probe_result *result = &run->session->result;
@@ -326,10 +350,9 @@ static void warn_of(const struct run *run, const struct probe_row *row)
         result->trusted = false;
         probe_result_warn(result, "%s", row->note);
     }
-    if (run->queued_s > 0.2 * row->real_s)
-        probe_result_warn(result,
-                          "other work kept the probe off the CPU for over a fifth of a step, "
-                          "so its times are too long");
+    if (row->trusted && may_fit_drive_cache(run))
+        probe_result_warn(result, "a small working set was read again and again, so the drive's "
+                                  "own cache may have served it; try a --size of 1G or more");
     if (row->spread_pct > UNSTEADY_PCT && row->real_s > 0.1)
         probe_result_warn(
             result,
@@ -355,7 +378,7 @@ static enum doubt finish_run(struct run *run, struct outcome *outcome)
             min_known(run->evidence.idle_load_s, witness_idle_load(&run->session->witness));
     outcome->row = session_add_row(run->session, step);
     fill_row(run, outcome->row);
-    return witness_judge(&run->session->witness, &run->job, &run->evidence, outcome->row);
+    return trust_judge(&run->session->witness, &run->job, &run->evidence, outcome->row);
 }
 
 static bool step_failed(const struct run *run)
@@ -395,7 +418,7 @@ static bool try_steps(struct session *session, const struct step *steps, size_t 
     const bool ran = run_rounds(session, runs, steps, count, rounds);
     bool disturbed = false;
     for (size_t i = 0; ran && i < count; i++)
-        disturbed |= finish_run(&runs[i], &outcomes[i]) == DOUBT_FOREIGN &&
+        disturbed |= finish_run(&runs[i], &outcomes[i]) == DOUBT_DISTURBED &&
                      runs[i].time_ns <= RETRY_BELOW_NS && !runs[i].job.engine->makes_files;
     *again = *again && disturbed && session->result.trusted;
     if (*again)

@@ -16,17 +16,9 @@ static bool read_block(struct job *job, uint64_t offset)
 
 const struct engine engine_read = {.name = "pread", .transfer = read_block};
 
-/* Makes each block differ from the last, against deduplication. */
-static void stamp(struct job *job)
-{
-    for (uint64_t at = 0; at + sizeof job->ops <= job->step->block_bytes; at += 4096)
-        memcpy(job->buffer + at, &job->ops, sizeof job->ops);
-}
-
 static bool write_block(struct job *job, uint64_t offset)
 {
-    stamp(job);
-    const ssize_t put = pwrite(job->fd, job->buffer, job->step->block_bytes, (off_t)offset);
+    const ssize_t put = pwrite(job->fd, job_fresh_data(job), job->step->block_bytes, (off_t)offset);
     return transfer_is_whole(put, job->step->block_bytes, true);
 }
 
@@ -50,8 +42,7 @@ static bool open_stream(struct job *job)
 static bool write_stream(struct job *job, uint64_t offset)
 {
     (void)offset; /* a stream only appends */
-    stamp(job);
-    return fwrite(job->buffer, job->step->block_bytes, 1, job->state) == 1;
+    return fwrite(job_fresh_data(job), job->step->block_bytes, 1, job->state) == 1;
 }
 
 static bool flush_stream(struct job *job)

@@ -1,5 +1,6 @@
 /* The order of a job's requests, and the loop that issues and times them. */
 #include <errno.h>
+#include <string.h>
 
 #include "probes/step.h"
 #include "util/clock.h"
@@ -67,6 +68,23 @@ uint64_t job_take_offset(struct job *job)
     else if (step->pattern == PATTERN_STRIDED)
         slot = slot / blocks_per_run(step) * blocks_per_stride(step) + slot % blocks_per_run(step);
     return job->base + slot * step->block_bytes;
+}
+
+const char *job_fresh_data(struct job *job)
+{
+    const uint64_t length = job->step->block_bytes;
+    if (job->pool_at + length > job->buffer_bytes)
+        job->pool_at = 0;
+    char *block = job->buffer + job->pool_at;
+    job->pool_at += length;
+    /* The pool comes round again, so each use of a page gets a word of its own. */
+    for (uint64_t at = 0; at + sizeof(uint64_t) <= length; at += 4096) {
+        uint64_t word = 0;
+        memcpy(&word, block + at, sizeof word);
+        word = random_next(&word);
+        memcpy(block + at, &word, sizeof word);
+    }
+    return block;
 }
 
 void job_record(struct job *job, int64_t took_ns)

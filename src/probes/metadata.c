@@ -45,12 +45,10 @@ static bool run_in_nursery(struct session *session, bool synchronous,
 {
     struct nursery nursery;
     struct error *error = &session->result.error;
-    struct error later;
     const bool ran = nursery_open(&nursery, &session->target, error) &&
                      run_operations(session, &nursery, synchronous, rows);
-    const bool removed = nursery_close(&nursery, &session->target, ran ? error : &later);
-    if (!ran && !removed)
-        probe_result_warn(&session->result, "%s", later.text);
+    const bool removed =
+        nursery_close(&nursery, &session->target, ran ? error : &session->leftover);
     return ran && removed;
 }
 

@@ -37,17 +37,33 @@ static struct phrase file_name(const struct nursery *nursery, uint64_t number)
     return name;
 }
 
+static bool sync_directory(int handle)
+{
+    int fd = openat(handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* A directory that cannot be read, or a filesystem that syncs none, is no sign of failure. */
+    const bool synced = fd < 0 || fsync(fd) == 0 || errno == EINVAL;
+    io_close(&fd);
+    return synced;
+}
+
 /* By name, so that nothing that the probe did not make can be removed. */
 bool nursery_close(struct nursery *nursery, const struct target *target, struct error *error)
 {
-    bool removed = true;
+    int failure = 0;
     for (uint64_t i = 0; i < nursery->created; i++)
-        removed &= unlinkat(nursery->fd, file_name(nursery, i).text, 0) == 0 || errno == ENOENT;
+        if (unlinkat(nursery->fd, file_name(nursery, i).text, 0) != 0 && errno != ENOENT)
+            failure = errno;
     io_close(&nursery->fd);
-    if (nursery->parent < 0 ||
-        (removed && unlinkat(nursery->parent, nursery->name, AT_REMOVEDIR) == 0))
+    if (nursery->parent < 0)
         return true;
-    return fail_errno(error, errno, "cannot remove %s from %s", nursery->name, target->path);
+    if (failure == 0 && unlinkat(nursery->parent, nursery->name, AT_REMOVEDIR) != 0)
+        failure = errno;
+    /* On a failing disk a removal can succeed in memory alone, and the next mount undoes it. */
+    if (failure == 0 && !sync_directory(nursery->parent))
+        failure = errno;
+    return failure == 0 ||
+           fail_errno(error, failure, "%s is left in %s, since it cannot be removed", nursery->name,
+                      target->path);
 }
 
 static bool settle(const struct job *job)
@@ -62,7 +78,7 @@ static bool create_file(struct job *job, uint64_t offset)
     int fd = openat(nursery->fd, file_name(nursery, nursery->created).text,
                     O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     nursery->created += fd >= 0;
-    const bool written = fd >= 0 && io_write_all(fd, job->buffer, job->step->block_bytes) &&
+    const bool written = fd >= 0 && io_write_all(fd, job_fresh_data(job), job->step->block_bytes) &&
                          (!job->step->synchronous || fsync(fd) == 0);
     io_close(&fd);
     return written && settle(job);

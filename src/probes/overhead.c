@@ -200,6 +200,7 @@ const struct probe probe_overhead = {
     .takes = TAKES_BLOCK,
     .size_bytes = 128 * MIB,
     .time_ns = 600 * NS_PER_MS,
+    .seeks_drive_cache = true,
     .columns = "step,ops,p50_us,p99_us,real_s,user_s,sys_s,device_ops,spread_pct",
     .bar = "p50_us",
     .summary_keys =

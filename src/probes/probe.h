@@ -46,10 +46,11 @@ struct probe {
     uint64_t size_bytes; /* the defaults */
     int64_t time_ns;
     struct number_list blocks;
-    bool starts_empty;   /* it needs no filled scratch file */
-    bool evicts;         /* it drops its target from the cache, whatever the mode */
-    const char *also;    /* what else it touches, for the announcement; may be NULL */
-    const char *columns; /* the keys for a person to see */
+    bool starts_empty;      /* it needs no filled scratch file */
+    bool evicts;            /* it drops its target from the cache, whatever the mode */
+    bool seeks_drive_cache; /* so a working set that fits there is no cause for a warning */
+    const char *also;       /* what else it touches, for the announcement; may be NULL */
+    const char *columns;    /* the keys for a person to see */
     const char *bar;
     bool spans_magnitudes; /* memory and disk side by side need logarithmic bars */
     /* Every key that it sets in the summary, so that a run that ends early has them all too. */

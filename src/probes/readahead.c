@@ -1,6 +1,6 @@
 /* Cold reads in three patterns, by read and by mmap, with read-ahead off, normal and doubled. The
  * advice holds for the probe's own descriptor, so no setting changes. */
-#include "collect/residency.h"
+#include "collect/extents.h"
 #include "probes/session.h"
 #include "util/text.h"
 

@@ -62,7 +62,7 @@ struct probe_row *session_skip(struct session *session, const struct step *step,
 {
     struct probe_row *row = session_add_row(session, step);
     row->skipped = true;
-    text_copy(row->note, sizeof row->note, reason);
+    text_copy_elided(row->note, sizeof row->note, reason);
     return row;
 }
 
@@ -153,6 +153,26 @@ static void describe_setup(struct session *session)
     probe_figure_set_text(setup, "engine", "");
 }
 
+/* What the counters cannot vouch for on this target. */
+static void warn_of_limits(struct session *session)
+{
+    const struct device_sets *devices = &session->witness.devices;
+    struct probe_result *result = &session->result;
+    if (devices->in_memory[0] != '\0')
+        return;
+    if (session->target.on_zfs)
+        probe_result_warn(result, "ZFS does not say which disks it uses, so the device figures are "
+                                  "all of this machine's, and others' load goes unnoticed");
+    else if (devices->sets[SET_OWN].count == 0)
+        probe_result_warn(result, "no device's counters can be had for this target, so only the "
+                                  "probe's own vouch for the result");
+    if (devices->through_cache[0] != '\0')
+        probe_result_warn(result,
+                          "%s keeps its backing file in the page cache, so this may be the speed "
+                          "of memory; see 'losetup --direct-io'",
+                          devices->through_cache);
+}
+
 static bool prepare(struct session *session, struct error *error)
 {
     const struct probe_request *request = &session->request;
@@ -163,10 +183,7 @@ static bool prepare(struct session *session, struct error *error)
         return false;
     text_copy(session->result.device, sizeof session->result.device, target->devices);
     witness_init(&session->witness, target);
-    if (session->witness.count == 0 && !target->in_memory)
-        probe_result_warn(&session->result,
-                          "no device's counters can be had for this target, so only "
-                          "the probe's own vouch for the result");
+    warn_of_limits(session);
     announce(session);
     describe_setup(session);
     const bool fills = target->kind == TARGET_DIRECTORY && !request->probe->starts_empty;
@@ -228,6 +245,7 @@ void session_main(void *request)
     begin(session);
     const bool done = prepare(session, &result->error) && session->request.probe->run(session) &&
                       conclude(session);
+    witness_free(&session->witness);
     target_close(&session->target);
     result->finished = true;
     result->cancelled = !done && worker_cancelled;
@@ -235,6 +253,8 @@ void session_main(void *request)
     if (result->cancelled)
         error_set(&result->error, 0, false, "%s on %s was cancelled", result->probe,
                   result->target);
+    if (session->leftover.text[0] != '\0')
+        error_hint(&result->error, "%s", session->leftover.text);
     if (!done) {
         result->trusted = false;
         result->verdict[0] = '\0';

@@ -2,7 +2,7 @@
  * steps. */
 #pragma once
 
-#include "probes/witness.h"
+#include "probes/trust.h"
 
 struct session {
     struct probe_request request; /* with the probe's defaults filled in */
@@ -10,6 +10,7 @@ struct session {
     struct witness witness;
     uint64_t working_set_bytes;
     struct probe_result result;
+    struct error leftover; /* what could not be removed after a failure, to be told with it */
 };
 
 /* What a probe may want to know of a step, beyond its row. */

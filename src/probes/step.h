@@ -32,6 +32,10 @@ struct step {
     void *context;       /* the engine's */
 };
 
+/* A writer takes its blocks in turn from at least so much random data, which is more than a
+ * filesystem compresses as one piece. */
+#define WRITE_POOL_BYTES MIB
+
 /* A strided pass reads so much of every so much. */
 #define STRIDE_RUN_BYTES (128 * KIB)
 #define STRIDE_BYTES MIB
@@ -41,8 +45,9 @@ struct job {
     const struct target *target;
     const struct engine *engine;
     int fd;
-    char *buffer; /* a block for each request in flight */
-    void *state;  /* the engine's */
+    char *buffer; /* a block for each request in flight; for a writer, its pool */
+    uint64_t buffer_bytes, pool_at;
+    void *state; /* the engine's */
     uint64_t base, span_bytes;
 
     uint64_t pass_ops, pass_done; /* where it is in this pass */
@@ -81,6 +86,8 @@ void job_plan_passes(struct job *job, uint64_t seed);
 bool job_has_more(const struct job *job);
 /* Counts one more request, and says where it goes. */
 uint64_t job_take_offset(struct job *job);
+/* A block to write that can be neither compressed nor deduplicated. */
+const char *job_fresh_data(struct job *job);
 void job_record(struct job *job, int64_t took_ns);
 /* One request at a time, through the engine's `transfer`. */
 bool job_run_serially(struct job *job, int64_t until_ns);

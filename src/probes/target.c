@@ -7,10 +7,12 @@
 #include <sys/ioctl.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "collect/leases.h"
 #include "collect/mounts.h"
+#include "collect/residency.h"
 #include "collect/stack.h"
 #include "util/clock.h"
 #include "util/io.h"
@@ -127,12 +129,31 @@ static void find_alignment(struct target *target, const struct statx *file)
     int sector_bytes = 0;
     target->direct_is_real = true;
     target->alignment_bytes = SAFE_ALIGNMENT;
+    if (target->on_zfs) {
+        /* Up to 2.2 it accepts O_DIRECT, ignores it, and names no alignment. From 2.3.2 it names
+         * its record size, though a page is enough. */
+        target->direct_is_real =
+            (file->stx_mask & STATX_DIOALIGN) != 0 && file->stx_dio_offset_align > 0;
+        target->alignment_bytes = (uint32_t)getpagesize();
+        return;
+    }
     if ((file->stx_mask & STATX_DIOALIGN) != 0 && file->stx_dio_offset_align == 0)
         target->direct_is_real = false;
     else if ((file->stx_mask & STATX_DIOALIGN) != 0)
         target->alignment_bytes = file->stx_dio_offset_align;
     else if (target->kind == TARGET_DEVICE && ioctl(target->fd, BLKSSZGET, &sector_bytes) == 0)
         target->alignment_bytes = (uint32_t)sector_bytes;
+}
+
+bool is_memory_filesystem(const char *type)
+{
+    return text_has_word("tmpfs ramfs devtmpfs rootfs hugetlbfs", ' ', type);
+}
+
+static bool is_on_zfs(int fd)
+{
+    struct statfs filesystem;
+    return fstatfs(fd, &filesystem) == 0 && filesystem.f_type == ZFS_SUPER_MAGIC;
 }
 
 static bool describe(struct target *target, struct error *error)
@@ -143,13 +164,12 @@ static bool describe(struct target *target, struct error *error)
     if (statx(target->fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_MNT_ID | STATX_DIOALIGN, &file) !=
         0)
         return fail_errno(error, errno, "cannot examine %s", target->path);
-    find_alignment(target, &file);
     mounts_load(&mounts, &target->root);
     const struct mount *mount =
         target->kind == TARGET_DEVICE ? NULL : mounts_of_file(&mounts, &file);
     text_copy(target->filesystem, sizeof target->filesystem, mount != NULL ? mount->type : "");
-    target->in_memory =
-        text_has_word("tmpfs ramfs devtmpfs rootfs hugetlbfs", ' ', target->filesystem);
+    target->on_zfs = target->kind != TARGET_DEVICE && is_on_zfs(target->fd);
+    find_alignment(target, &file);
     mounts_devices_of_file(&mounts, &target->root, &file, target->devices, sizeof target->devices);
     mounts_free(&mounts);
 
@@ -226,11 +246,15 @@ int target_open_device(const struct target *target, struct error *error)
     char path[DEVICE_NAME_MAX + 8];
     char name[DEVICE_NAME_MAX];
     struct stat node;
-    if (target->devices[0] == '\0' || strchr(target->devices, ' ') != NULL) {
+    char device[DEVICE_NAME_MAX];
+    const char *others = target->devices;
+    /* The further devices of ext4 and XFS hold a journal, and no data of the probe's. */
+    if (!text_next_word(&others, ' ', device, sizeof device) ||
+        (others[0] != '\0' && !text_has_word("ext3 ext4 xfs", ' ', target->filesystem))) {
         error_set(error, 0, false, "%s is not on one known block device", target->path);
         return -1;
     }
-    text_format(path, sizeof path, "/dev/%s", target->devices);
+    text_format(path, sizeof path, "/dev/%s", device);
     int fd =
         target->kind == TARGET_DEVICE ? reopen(target->fd, O_RDONLY) : open_quietly(path, O_RDONLY);
     if (fd < 0)
@@ -238,7 +262,7 @@ int target_open_device(const struct target *target, struct error *error)
     else if (fstat(fd, &node) != 0 || !S_ISBLK(node.st_mode) ||
              !sysfs_device_by_number(&target->root, major(node.st_rdev), minor(node.st_rdev),
                                      name) ||
-             !text_equal(name, target->devices))
+             !text_equal(name, device))
         error_set(error, 0, false, "%s is not the device under %s", path, target->path);
     else
         return fd;

@@ -15,7 +15,7 @@ struct target {
     char devices[256];          /* that hold it; "" if unknown */
     char disk[DEVICE_NAME_MAX]; /* the first of them, or its disk if that is a partition */
     char filesystem[32];
-    bool in_memory;
+    bool on_zfs;
     bool direct_is_real;      /* false if the kernel says that it ignores O_DIRECT here */
     uint32_t alignment_bytes; /* of direct I/O */
     double read_ahead_kib, unsplit_bytes;
@@ -33,5 +33,6 @@ bool target_fill(struct target *target, uint64_t bytes, int64_t deadline_ns, uin
 int target_open_device(const struct target *target, struct error *error);
 void target_close(struct target *target);
 
+bool is_memory_filesystem(const char *type);
 /* Aligned for direct I/O and filled with random bytes; free() releases it. NULL on failure. */
 char *io_buffer_new(size_t bytes, uint64_t seed);

@@ -1,0 +1,179 @@
+#include "probes/device_sets.h"
+
+#include <limits.h>
+
+#include "collect/diskstats.h"
+#include "collect/mounts.h"
+#include "collect/stack.h"
+#include "util/text.h"
+
+/* False if the device keeps no counters. */
+static bool add_counting(const struct sysroot *root, const char *device, struct registry *set)
+{
+    char disk[DEVICE_NAME_MAX];
+    struct counters counters;
+    struct buf paths = {0};
+    stack_whole_disk(root, device, disk);
+    if (!diskstats_read_one(root, disk, &counters))
+        return false;
+    /* An NVMe head counts no flushes, and on older kernels nothing at all; its paths do. */
+    const bool is_head = stack_describe(root, disk, &paths) == TYPE_DISK && paths.length > 0;
+    const char *names = is_head ? buf_text(&paths) : disk;
+    bool counting = true;
+    for (char name[DEVICE_NAME_MAX]; text_next_word(&names, ' ', name, sizeof name);) {
+        registry_obtain(set, name, NULL);
+        counting &= !stack_counters_are_off(root, name);
+    }
+    buf_free(&paths);
+    return counting;
+}
+
+static void add_every_disk(const struct sysroot *root, struct registry *set)
+{
+    struct diskstats diskstats;
+    struct snapshot snapshot = {0};
+    struct error ignored;
+    diskstats_open(&diskstats, root);
+    const bool read = diskstats_read(&diskstats, &snapshot, &ignored);
+    for (size_t i = 0; read && i < snapshot.count; i++) {
+        const char *name = snapshot.readings[i].name;
+        const enum device_type type = device_type_by_name(name);
+        const bool is_disk = type == TYPE_DISK || type == TYPE_PATH;
+        if (is_disk && sysfs_has(root, name, "mq"))
+            registry_obtain(set, name, NULL);
+    }
+    snapshot_free(&snapshot);
+    diskstats_close(&diskstats);
+}
+
+static void add_stacks(const struct sysroot *root, const char *devices, struct registry *stack)
+{
+    char device[DEVICE_NAME_MAX];
+    while (text_next_word(&devices, ' ', device, sizeof device))
+        stack_add_with_parents(root, device, stack);
+}
+
+/* Adds the devices under the loop device's file to those that have yet to be looked at. */
+static void look_behind_loop(struct device_sets *sets, const struct sysroot *root, const char *loop,
+                             struct registry *reached)
+{
+    char file[PATH_MAX];
+    struct mounts mounts = {0};
+    if (!sysfs_text(root, loop, "loop/backing_file", file, sizeof file))
+        return;
+    mounts_load(&mounts, root);
+    const struct mount *mount = mounts_of_path(&mounts, file);
+    const char *node = text_after(file, "/dev/");
+    if (node != NULL && sysfs_has(root, node, "stat"))
+        add_stacks(root, node, reached);
+    else if (text_after(file, "/memfd:") != NULL ||
+             (mount != NULL && is_memory_filesystem(mount->type)))
+        text_format(sets->in_memory, sizeof sets->in_memory, "the backing file of %s is in memory",
+                    loop);
+    else if (mount != NULL)
+        add_stacks(root, mount->devices, reached);
+    if (sysfs_number(root, loop, "loop/dio") == 0)
+        text_copy(sets->through_cache, sizeof sets->through_cache, loop);
+    mounts_free(&mounts);
+}
+
+static void find_memory(struct device_sets *sets, const struct target *target)
+{
+    const struct sysroot *root = &target->root;
+    struct registry reached = {0};
+    add_stacks(root, target->devices, &reached);
+    for (size_t i = 0; i < reached.count; i++) {
+        const char *name = registry_name(registry_at(&reached, i));
+        struct buf parents = {0};
+        const enum device_type type = stack_describe_linked(root, name, &parents);
+        if (type == TYPE_RAM || text_after(name, "nullb") != NULL)
+            text_format(sets->in_memory, sizeof sets->in_memory, "%s is memory", name);
+        else if (type == TYPE_DM && parents.length == 0)
+            text_format(sets->in_memory, sizeof sets->in_memory, "%s stands on no device", name);
+        else if (type == TYPE_LOOP)
+            look_behind_loop(sets, root, name, &reached);
+        buf_free(&parents);
+    }
+    registry_clear(&reached);
+}
+
+/* A disk's partitions lie in its directory, and a device's users in "holders". */
+static void add_neighbours(const struct sysroot *root, const char *device,
+                           const struct registry *stack, struct registry *beside)
+{
+    struct buf names = {0};
+    char name[DEVICE_NAME_MAX];
+    stack_list(root, device, "", &names);
+    for (const char *at = buf_text(&names); text_next_word(&at, ' ', name, sizeof name);)
+        if (text_after(name, device) != NULL && registry_find(stack, name) == NULL)
+            registry_obtain(beside, name, NULL);
+    names.length = 0;
+    stack_list(root, device, "holders", &names);
+    for (const char *at = buf_text(&names); text_next_word(&at, ' ', name, sizeof name);)
+        if (registry_find(stack, name) == NULL)
+            registry_obtain(beside, name, NULL);
+    buf_free(&names);
+}
+
+static void find_below(struct device_sets *sets, const struct target *target)
+{
+    const struct sysroot *root = &target->root;
+    struct registry stack = {0};
+    bool stacked = false;
+    bool counting = true;
+    add_stacks(root, target->devices, &stack);
+    for (size_t i = 0; i < stack.count; i++) {
+        const char *name = registry_name(registry_at(&stack, i));
+        struct buf parents = {0};
+        const enum device_type type = stack_describe_linked(root, name, &parents);
+        if (type == TYPE_MD)
+            registry_obtain(&sets->arrays, name, NULL);
+        if (parents.length == 0)
+            counting &= add_counting(root, name, &sets->sets[SET_BOTTOM]);
+        stacked |= type != TYPE_PART && parents.length > 0;
+        add_neighbours(root, name, &stack, &sets->sets[SET_BESIDE]);
+        buf_free(&parents);
+    }
+    if (!stacked || !counting)
+        registry_clear(&sets->sets[SET_BOTTOM]);
+    registry_clear(&stack);
+}
+
+void device_sets_find(struct device_sets *sets, const struct target *target)
+{
+    struct registry *own = &sets->sets[SET_OWN];
+    char device[DEVICE_NAME_MAX];
+    bool counting = true;
+    *sets = (struct device_sets){.counts_flushes = true};
+    if (target->on_zfs)
+        add_every_disk(&target->root, own);
+    for (const char *at = target->devices; text_next_word(&at, ' ', device, sizeof device);)
+        counting &= add_counting(&target->root, device, own);
+    if (!counting)
+        registry_clear(own);
+    for (size_t i = 0; i < own->count; i++)
+        sets->counts_flushes &= sysfs_has(&target->root, registry_name(registry_at(own, i)), "mq");
+    find_below(sets, target);
+    find_memory(sets, target);
+    if (is_memory_filesystem(target->filesystem))
+        text_copy(sets->in_memory, sizeof sets->in_memory, "the target is in memory (tmpfs)");
+}
+
+const char *device_sets_busy_array(const struct device_sets *sets, const struct sysroot *root,
+                                   char action[32])
+{
+    for (size_t i = 0; i < sets->arrays.count; i++) {
+        const char *array = registry_name(registry_at(&sets->arrays, i));
+        if (sysfs_text(root, array, "md/sync_action", action, 32) &&
+            !text_has_word("idle frozen", ' ', action))
+            return array;
+    }
+    return NULL;
+}
+
+void device_sets_free(struct device_sets *sets)
+{
+    for (size_t i = 0; i < DEVICE_SETS; i++)
+        registry_clear(&sets->sets[i]);
+    registry_clear(&sets->arrays);
+}

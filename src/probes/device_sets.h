@@ -1,0 +1,28 @@
+/* The devices that a probe's result depends on: the target's own, the disks under them, and what
+ * else stands on those. */
+#pragma once
+
+#include "probes/target.h"
+#include "util/registry.h"
+
+enum device_set {
+    SET_OWN,    /* whole devices, since flushes show only there */
+    SET_BOTTOM, /* the disks under a stack; empty where there is none */
+    SET_BESIDE, /* other partitions and volumes on any of these */
+    DEVICE_SETS
+};
+
+struct device_sets {
+    struct registry sets[DEVICE_SETS]; /* of names; empty if one of them keeps no counters */
+    struct registry arrays;            /* the md devices among all of the stack */
+    bool counts_flushes;
+    char in_memory[160];    /* which part of the stack is no disk, or "" */
+    char through_cache[64]; /* a loop device that reads its file through the page cache, or "" */
+};
+
+/* ZFS does not say which disks a pool has, so there all of the machine's stand in as its own. */
+void device_sets_find(struct device_sets *sets, const struct target *target);
+/* The name of an array that is being checked or rebuilt, with that action; or NULL. */
+const char *device_sets_busy_array(const struct device_sets *sets, const struct sysroot *root,
+                                   char action[32]);
+void device_sets_free(struct device_sets *sets);

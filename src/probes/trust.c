@@ -1,0 +1,195 @@
+#include "probes/trust.h"
+
+#include "util/text.h"
+
+/* The share of a step's bytes, and of its requests, that must show in the counters. */
+#define PROVEN_SHARE 0.9
+/* Others' load, as a share of the step's, from which the step measures them too. */
+#define FOREIGN_SHARE 0.25
+/* A journal commit or two is not "much I/O", however little the step did. */
+#define FOREIGN_FLOOR 16.0
+/* The same for the time that the worker was kept off the CPU; a few time slices are chance. */
+#define QUEUED_SHARE 0.2
+#define QUEUED_FLOOR_S 0.025
+
+static double bytes_of(const struct op_delta *op)
+{
+    return op->sectors * SECTOR_BYTES;
+}
+
+/* The worker's own counter says how many of the bytes read were its own, and all else is others'.
+ */
+static double foreign_load_on_reader(const struct job *job, const struct evidence *evidence)
+{
+    const struct delta *disks = evidence_of_disks(evidence);
+    const struct op_delta *reads = &disks->op[OP_READ];
+    const double own = known(evidence->own.read) || job->step->mode != MODE_DIRECT
+                           ? evidence->own.read
+                           : (double)(job->ops * job->step->block_bytes);
+    const double bytes = max_known(0, bytes_of(reads) - own);
+    double requests = or_zero(reads->requests * ratio(bytes, bytes_of(reads)));
+    if (job->step->mode == MODE_DIRECT) {
+        const double pieces =
+            max_known(1, ceil((double)job->step->block_bytes / job->target->unsplit_bytes));
+        requests = max_known(
+            requests, min_known(reads->requests - (double)job->ops * pieces, bytes / SECTOR_BYTES));
+    }
+    return load_of(requests, bytes) + load_of_op(&disks->op[OP_WRITE]) +
+           or_zero(disks->op[OP_DISCARD].requests);
+}
+
+/* On the target's own filesystem others' writes look just like the journal's, so there the idle
+ * disk is watched. Other volumes have counters of their own, which may cover further disks. */
+static double foreign_load_on_writer(const struct evidence *evidence, const struct probe_row *row)
+{
+    const double unexplained =
+        load_of_all(evidence_of_disks(evidence)) - load_of(0, or_zero(row->bytes));
+    const double beside = min_known(or_zero(load_of_all(&evidence->sets[SET_BESIDE])), unexplained);
+    return max_known(evidence->idle_load_s * row->real_s, beside);
+}
+
+static bool is_crowded(const struct job *job, const struct evidence *evidence,
+                       const struct probe_row *row)
+{
+    if (job->target->on_zfs) /* the counters are all of the machine's disks' */
+        return false;
+    const double all = load_of_all(evidence_of_disks(evidence));
+    const double foreign = job->engine->writes ? foreign_load_on_writer(evidence, row)
+                                               : foreign_load_on_reader(job, evidence);
+    return foreign > FOREIGN_FLOOR && foreign > FOREIGN_SHARE * (all - foreign);
+}
+
+/* A stack may keep writes in a cache that is stable, but a read that never leaves it found no disk.
+ */
+static double least_seen(const struct job *job, const struct evidence *evidence,
+                         double (*amount_of)(const struct op_delta *))
+{
+    if (job->engine->writes)
+        return amount_of(&evidence->sets[SET_OWN].op[OP_WRITE]);
+    return min_known(amount_of(&evidence->sets[SET_OWN].op[OP_READ]),
+                     amount_of(&evidence->sets[SET_BOTTOM].op[OP_READ]));
+}
+
+static double arrivals_of(const struct op_delta *op)
+{
+    return op->requests + or_zero(op->merges);
+}
+
+/* Unknown on ZFS, which charges a process for what its ARC serves too. */
+static double own_bytes(const struct job *job, const struct evidence *evidence)
+{
+    if (job->target->on_zfs)
+        return UNKNOWN;
+    return job->engine->writes ? evidence->own.write : evidence->own.read;
+}
+
+/* Other steps leave it to read-ahead or writeback how their requests reach the device. */
+static bool sends_each_request(const struct step *step)
+{
+    return step->mode == MODE_DIRECT || step->synchronous ||
+           (step->pattern == PATTERN_RANDOM && step->advice == ADVICE_OFF);
+}
+
+/* The bytes can all be there although few requests were: one that fetches a whole compressed extent
+ * or page leaves the next ones to the cache. */
+static const char *request_doubt(const struct job *job, const struct evidence *evidence,
+                                 const struct probe_row *row)
+{
+    const double arrived = least_seen(job, evidence, arrivals_of);
+    if (!sends_each_request(job->step) || arrived >= PROVEN_SHARE * row->ops)
+        return NULL;
+    if (job->engine->writes)
+        return known(arrived) ? "the device saw fewer writes than were made stable" : NULL;
+    if (!known(arrived) && own_bytes(job, evidence) < 2 * row->bytes)
+        return NULL;
+    return "many reads were served from the cache, since each miss fetched more than its own "
+           "block: compression, or a --block below a page";
+}
+
+static const char *byte_doubt(const struct job *job, const struct evidence *evidence,
+                              const struct probe_row *row)
+{
+    const double proven = min_known(least_seen(job, evidence, bytes_of), own_bytes(job, evidence));
+    if (!known(proven))
+        return "no counter can confirm that a disk was reached";
+    if (proven >= PROVEN_SHARE * row->bytes)
+        return NULL;
+    if (job->engine->writes)
+        return "the writes stayed in memory: the device saw less than was written";
+    if (job->step->mode == MODE_DIRECT)
+        return "the reads were served from memory: holes, unwritten extents, compression, or "
+               "O_DIRECT ignored";
+    return "the reads were served from memory: holes, unwritten extents, compression, or pages "
+           "that could not be evicted";
+}
+
+static const char *memory_doubt(const struct job *job, const struct evidence *evidence,
+                                const struct probe_row *row)
+{
+    const struct step *step = job->step;
+    const struct target *target = job->target;
+    const bool bypasses_cache = step->mode == MODE_DIRECT && target->direct_is_real;
+    if (step->mode == MODE_WARM) {
+        const double fetched = target->on_zfs ? row->device_bytes : evidence->own.read;
+        return fetched > (1 - PROVEN_SHARE) * row->bytes
+                   ? "the working set did not stay in the cache; try a smaller --size"
+                   : NULL;
+    }
+    if (target->on_zfs && !job->engine->writes && !bypasses_cache)
+        return "ZFS serves these reads from its ARC, which cannot be emptied, and honours O_DIRECT "
+               "only from 2.3; probe a disk of the pool";
+    if (step->mode == MODE_DIRECT && step->source == SOURCE_TARGET && !bypasses_cache)
+        return "the filesystem ignores or refuses O_DIRECT here; try --mode cold";
+    const char *reason = job->engine->makes_files ? NULL : byte_doubt(job, evidence, row);
+    return reason != NULL ? reason : request_doubt(job, evidence, row);
+}
+
+/* Writes the reason, if there is one, into the row's note. */
+static enum doubt find_doubt(const struct witness *witness, const struct job *job,
+                             const struct evidence *evidence, struct probe_row *row)
+{
+    const char *in_memory = witness->devices.in_memory;
+    if (in_memory[0] != '\0') {
+        text_format(row->note, sizeof row->note, "%s, so no disk was measured", in_memory);
+        return DOUBT_MEMORY;
+    }
+    text_copy(row->note, sizeof row->note, text_or(memory_doubt(job, evidence, row), ""));
+    if (row->note[0] != '\0')
+        return DOUBT_MEMORY;
+    if (job->step->mode == MODE_WARM)
+        return DOUBT_NONE;
+    if (evidence->array_work[0] != '\0')
+        text_format(row->note, sizeof row->note,
+                    "%s meanwhile; try again when /proc/mdstat shows it idle",
+                    evidence->array_work);
+    else if (is_crowded(job, evidence, row))
+        text_format(row->note, sizeof row->note,
+                    "much foreign I/O ran on the device%s meanwhile; try again when it is quiet",
+                    witness->devices.sets[SET_BOTTOM].count > 0 ? ", or on the disks under it,"
+                                                                : "");
+    return row->note[0] != '\0' ? DOUBT_DISTURBED : DOUBT_NONE;
+}
+
+enum doubt trust_judge(const struct witness *witness, const struct job *job,
+                       const struct evidence *evidence, struct probe_row *row)
+{
+    enum doubt doubt = DOUBT_NONE;
+    if (job->step->source != SOURCE_NULL && job->step->source != SOURCE_ZERO) {
+        const struct delta *own = &evidence->sets[SET_OWN];
+        const struct op_delta *seen = &own->op[job->engine->writes ? OP_WRITE : OP_READ];
+        row->device_ops = seen->requests;
+        row->device_bytes = bytes_of(seen);
+        row->device_flushes =
+            witness->devices.counts_flushes ? own->op[OP_FLUSH].requests : UNKNOWN;
+        doubt = find_doubt(witness, job, evidence, row);
+    }
+    if (doubt == DOUBT_NONE &&
+        evidence->queued_s > max_known(QUEUED_FLOOR_S, QUEUED_SHARE * row->real_s)) {
+        text_copy(row->note, sizeof row->note,
+                  "other work kept the probe off the CPU for over a fifth of a step, so its times "
+                  "are too long");
+        doubt = DOUBT_DISTURBED;
+    }
+    row->trusted = doubt == DOUBT_NONE;
+    return doubt;
+}

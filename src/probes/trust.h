@@ -1,0 +1,12 @@
+/* Decides whether a step measured the disk, or something else: memory, a cache, or a crowd. */
+#pragma once
+
+#include "probes/step.h"
+#include "probes/witness.h"
+
+/* A disturbance may be gone at another try. */
+enum doubt { DOUBT_NONE, DOUBT_MEMORY, DOUBT_DISTURBED };
+
+/* Fills in the row's device figures and `trusted`, with the reason in its note. */
+enum doubt trust_judge(const struct witness *witness, const struct job *job,
+                       const struct evidence *evidence, struct probe_row *row);
