@@ -10,7 +10,8 @@ enum { PRINT_AT_BYTES = 65536, KEPT_FINDINGS = 64 };
 
 struct replay {
     const struct options *options;
-    struct source source;
+    struct recording *recording;
+    struct series series;
     struct printer printer;
     struct buf out, sample, metrics;
     struct log_writer log;
@@ -47,15 +48,15 @@ static bool flush(struct replay *replay, struct error *error)
 static void play_all(struct replay *replay, struct error *error)
 {
     const struct options *options = replay->options;
-    const struct lines *lines = &replay->source.lines;
-    const struct frame *frame = &replay->source.frame;
     struct error later;
     bool going = true;
     if (!options->quiet)
         printer_begin(&replay->printer, &replay->out);
     for (uint64_t done = 0; going && (options->count == 0 || done < options->count); done++) {
-        if (source_next(&replay->source, error) != NEXT_FOUND)
+        if (series_next(&replay->series, error) != NEXT_FOUND)
             break;
+        const struct frame *frame = replay->series.frame;
+        wanted_names_take(&replay->recording->wanted, frame);
         if (!options->quiet)
             printer_take(&replay->printer, frame, NULL,
                          options->interval_ns > 0 ? seconds_of(options->interval_ns)
@@ -63,29 +64,30 @@ static void play_all(struct replay *replay, struct error *error)
                          &replay->out);
         if (options->log != NULL || options->prometheus != NULL)
             going = write_files(replay, frame, error);
-        /* At the end of what has been read the next read may wait, as behind `tail -f`. */
-        if (going && (replay->out.length >= PRINT_AT_BYTES || lines->start == lines->window.length))
+        if (going && (replay->out.length >= PRINT_AT_BYTES || !series_is_ready(&replay->series)))
             going = flush(replay, error);
     }
     flush(replay, error->text[0] == '\0' ? error : &later);
-    if (error->text[0] == '\0' && replay->source.warning[0] != '\0')
-        warn_user("%s", replay->source.warning);
+    if (going && error->text[0] == '\0')
+        recording_conclude(replay->recording, &replay->series, error);
     if (options->prometheus != NULL && error->text[0] == '\0')
         output_replace(options->prometheus, &replay->metrics, MODE_PUBLIC, error);
 }
 
-static void print_replay(const struct options *options, struct source_options source,
+static void print_replay(const struct options *options, struct recording *recording,
                          struct error *error)
 {
     static struct replay replay;
     replay.options = options;
+    replay.recording = recording;
     replay.log.fd = replay.log.place.directory = -1;
     replay.findings = (struct findings){
         .most = KEPT_FINDINGS, .selection = &options->selection, .keeps_latest = true};
     replay.totals.keeps_absent = true;
     log_columns(&replay.selected.columns);
-    if (source_open(&replay.source, options->arguments[0], source, error) &&
-        printer_open(&replay.printer, options, &replay.source.columns, error) &&
+    if (series_open(&replay.series, &recording->files,
+                    options->log != NULL || options->prometheus != NULL, error) &&
+        printer_open(&replay.printer, options, &replay.series.columns, error) &&
         (options->log == NULL ||
          log_writer_open(&replay.log, options->log, options->log_size, error))) {
         if (replay.log.repaired)
@@ -94,7 +96,7 @@ static void print_replay(const struct options *options, struct source_options so
     }
     log_writer_close(&replay.log);
     printer_close(&replay.printer);
-    source_close(&replay.source);
+    series_close(&replay.series);
     table_free(&replay.selected);
     prometheus_totals_free(&replay.totals);
     findings_free(&replay.findings);
@@ -103,22 +105,27 @@ static void print_replay(const struct options *options, struct source_options so
     buf_free(&replay.metrics);
 }
 
-static int run(struct options *options, struct error *error)
+static void show_or_print(struct options *options, struct recording *recording, struct error *error)
 {
-    struct source_options source;
-    if (!recording_arguments(options, &source, error))
-        return EXIT_FAILED;
     const bool on_screen = output_wants_screen(options, true);
     if (on_screen && (options->log != NULL || options->prometheus != NULL))
         error_set(error, 0, true,
                   "a replay on the screen can go back, so it writes no file; add --quiet");
     else if (on_screen)
-        theatre_run(options, source, error);
+        theatre_run(options, recording, error);
     else if (options->view == VIEW_PROCS)
         error_set(error, 0, true,
                   "a file holds no table of processes; try --columns time,device,top");
     else
-        print_replay(options, source, error);
+        print_replay(options, recording, error);
+}
+
+static int run(struct options *options, struct error *error)
+{
+    struct recording recording;
+    if (recording_arguments(options, &recording, error))
+        show_or_print(options, &recording, error);
+    recording_free(&recording);
     return EXIT_DONE;
 }
 
@@ -128,7 +135,7 @@ const struct command command_replay = {
     "  dmon replay disk.csv             watch it; n jumps to the next finding\n"
     "  dmon replay disk.csv -B sda      print one device, as gstat does\n"
     "  dmon replay capture.txt --csv    turn copies of /proc/diskstats into a log\n",
-    "dmon replay FILE [OPTIONS] [DEVICE ...]     FILE may be gzipped, or -",
+    "dmon replay FILE ... [OPTIONS] [DEVICE ...]     FILE may be gzipped, or -",
     run,
     EXIT_FAILED,
     EXIT_USAGE};

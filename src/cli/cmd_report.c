@@ -1,10 +1,12 @@
-/* dmon report: summarises a log or a capture in one pass. */
+/* dmon report: summarises logs or captures in one pass, each host apart. */
 #include <fcntl.h>
+#include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/recording.h"
 #include "formats/report.h"
 #include "util/place.h"
+#include "util/text.h"
 
 struct window {
     int64_t from_ns, to_ns;
@@ -41,69 +43,124 @@ static int64_t as_meant(struct moment bound, struct timestamp time, struct times
     return time.ns + (bound.kind == MOMENT_EXACT ? 0 : time.offset_s - first.offset_s) * NS_PER_S;
 }
 
-static bool summarise(const struct options *options, struct source *source, struct summary *summary,
-                      struct error *error)
+struct report {
+    const struct options *options;
+    struct recording recording;
+    struct series series;
+    struct summary *summaries; /* one for each host; there is always a first */
+    size_t count, capacity;
+    struct table rows;
+};
+
+static struct summary *add_summary(struct report *report)
 {
-    const struct frame *frame = &source->frame;
-    struct table rows = {0};
-    enum next next = source_next(source, error);
-    const struct timestamp first = frame->time;
+    struct summary *summary = ARRAY_PUSH(report->summaries, report->count, report->capacity);
+    summary_init(summary, &report->options->selection, report->options->html != NULL);
+    return summary;
+}
+
+static void drop_summaries(struct report *report)
+{
+    while (report->count > 0)
+        summary_free(&report->summaries[--report->count]);
+}
+
+static bool take_frame(struct report *report, struct error *error)
+{
+    const struct frame *frame = report->series.frame;
+    struct summary *summary = NULL;
+    char host[sizeof summary->host];
+    text_copy(host, sizeof host, survey_host(&report->series.survey));
+    for (size_t i = report->count; summary == NULL && i-- > 0;)
+        if (text_equal(report->summaries[i].host, host) || report->summaries[i].host[0] == '\0')
+            summary = &report->summaries[i];
+    if (summary == NULL && report->count == MOST_HOSTS)
+        return fail(error, "more than %d hosts; name fewer files", MOST_HOSTS);
+    if (summary == NULL)
+        summary = add_summary(report);
+    text_copy(summary->host, sizeof summary->host, host);
+    selection_fill(&report->options->selection, (struct arrangement){0}, frame, &report->rows);
+    return summary_take(summary, frame, &report->rows, error);
+}
+
+/* Takes the frames of the window, from the one in hand on. */
+static bool take_window(struct report *report, struct error *error)
+{
+    const struct options *options = report->options;
+    const struct timestamp first = report->series.frame->time;
     struct window window = window_for(options, first);
-    const bool any = next == NEXT_FOUND;
-    if (any && window.to_ns < window.from_ns)
+    if (window.to_ns < window.from_ns)
         return fail_usage(error, "--to is before --from");
-    for (; next == NEXT_FOUND; next = source_next(source, error)) {
+    enum next next = NEXT_FOUND;
+    for (; next == NEXT_FOUND; next = series_next(&report->series, error)) {
+        const struct frame *frame = report->series.frame;
         const int64_t ns = as_meant(options->from, frame->time, first);
+        wanted_names_take(&report->recording.wanted, frame);
         if (ns >= window.restart_ns) {
             window = (struct window){window.restart_ns, INT64_MAX, INT64_MAX};
-            summary_free(summary);
-            summary_init(summary, options->html != NULL);
+            drop_summaries(report);
+            add_summary(report);
         }
         if (ns < window.from_ns || as_meant(options->to, frame->time, first) > window.to_ns)
             continue;
-        selection_fill(&options->selection, (struct arrangement){0}, frame, &rows);
-        if (!summary_take(summary, frame, &rows, error))
-            break;
+        if (!take_frame(report, error))
+            return false;
     }
-    table_free(&rows);
-    summary_finish(summary);
-    if (next == NEXT_END && any && summary->samples == 0)
+    if (next == NEXT_END && report->summaries[0].samples == 0)
         warn_user("no sample lies between --from and --to; the file begins at %s",
                   timestamp_plain(first).text);
-    if (next == NEXT_END && source->warning[0] != '\0')
-        warn_user("%s", source->warning);
     return next == NEXT_END;
 }
 
-static bool write_page(const char *path, const struct summary *summary, struct error *error)
+static bool summarise(struct report *report, struct error *error)
 {
+    if (!series_open(&report->series, &report->recording.files, true, error))
+        return false;
+    add_summary(report);
+    const enum next first = series_next(&report->series, error);
+    if (first == NEXT_FAILED || (first == NEXT_FOUND && !take_window(report, error)))
+        return false;
+    for (size_t i = 0; i < report->count; i++)
+        summary_finish(&report->summaries[i]);
+    return recording_conclude(&report->recording, &report->series, error);
+}
+
+static bool write_page(const struct report *report, struct error *error)
+{
+    const char *path = report->options->html;
     struct buf page = {0};
-    report_add_html(&page, summary);
+    report_add_html(&page, report->summaries, report->count);
     int fd = output_open(path, O_WRONLY | O_CREAT, MODE_PRIVATE, error);
     const bool written = fd >= 0 && output_finish(&fd, path, &page, error);
     buf_free(&page);
     return written;
 }
 
+static void publish(const struct report *report, struct error *error)
+{
+    const struct options *options = report->options;
+    struct buf out = {0};
+    if (options->html != NULL && !write_page(report, error))
+        return;
+    if (options->json)
+        for (size_t i = 0; i < report->count; i++)
+            report_add_json(&out, &report->summaries[i]);
+    else if (options->html == NULL)
+        report_add_text(&out, report->summaries, report->count);
+    print_all(&out, error);
+    buf_free(&out);
+}
+
 static int run(struct options *options, struct error *error)
 {
-    static struct source source;
-    struct source_options reading;
-    struct summary summary;
-    struct buf out = {0};
-    if (!recording_arguments(options, &reading, error))
-        return EXIT_FAILED;
-    summary_init(&summary, options->html != NULL);
-    if (source_open(&source, options->arguments[0], reading, error) &&
-        summarise(options, &source, &summary, error) &&
-        (options->html == NULL || write_page(options->html, &summary, error))) {
-        if (options->json || options->html == NULL)
-            (options->json ? report_add_json : report_add_text)(&out, &summary);
-        print_all(&out, error);
-    }
-    buf_free(&out);
-    summary_free(&summary);
-    source_close(&source);
+    struct report report = {.options = options};
+    if (recording_arguments(options, &report.recording, error) && summarise(&report, error))
+        publish(&report, error);
+    drop_summaries(&report);
+    free(report.summaries);
+    table_free(&report.rows);
+    series_close(&report.series);
+    recording_free(&report.recording);
     return EXIT_DONE;
 }
 
@@ -113,7 +170,7 @@ const struct command command_report = {
     "  dmon report disk.csv                          what went wrong, and where?\n"
     "  dmon report disk.csv --from 02:45 --to 03:30  only the small hours\n"
     "  dmon report disk.csv --html night.html        a page to attach to a ticket\n",
-    "dmon report FILE [OPTIONS] [DEVICE ...]     FILE may be gzipped, or -",
+    "dmon report FILE ... [OPTIONS] [DEVICE ...]     FILE may be gzipped, or -",
     run,
     EXIT_FAILED,
     EXIT_USAGE};

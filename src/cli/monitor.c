@@ -138,7 +138,6 @@ static void tick(struct monitor *monitor)
 {
     if (monitor->holding)
         deliver(monitor, false);
-    worker_reap();
     if (monitor_is_done(monitor) || monitor->failed)
         return;
     monitor->failed = !sample(monitor, &monitor->failure);

@@ -114,13 +114,13 @@ bool outputs_check(const struct options *options, const char *const *inputs, siz
                                             options->prometheus, options->html, options->output},
                                 .inputs = inputs,
                                 .input_count = input_count};
-    size_t named = input_count;
-    for (size_t i = 0; i < OUTPUTS; i++)
-        named += question.outputs[i] != NULL;
-    if (named == 0)
-        return true;
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         standard[fd] = id_of_descriptor(fd);
+    bool writes_a_file = input_count > 0 && standard[STDOUT_FILENO].found;
+    for (size_t i = 0; i < OUTPUTS; i++)
+        writes_a_file |= question.outputs[i] != NULL;
+    if (!writes_a_file)
+        return true;
     worker_call(compare_all, &question, sizeof question, PATIENCE_NS);
     if (question.refusal.text[0] == '\0')
         return true;

@@ -22,15 +22,44 @@ static void add_entry(struct player *player, struct source_position position, in
     player->indexed++;
 }
 
+static void add_warning(struct player *player, const char *text)
+{
+    text_add_visible(&player->warnings, text);
+    if (text[0] != '\0')
+        buf_add_char(&player->warnings, '\n');
+}
+
+static void finish_index(struct player *player, const char *trouble)
+{
+    struct buf *warnings = &player->warnings;
+    player->complete = true;
+    findings_finish(&player->findings);
+    if (!player->is_copy) {
+        add_warning(player, text_or(trouble, player->indexer.warning));
+        survey_add_warnings(&player->survey, false, warnings);
+    }
+    struct buf joined = {0};
+    char line[1024];
+    for (const char *at = buf_text(warnings); text_next_word(&at, '\n', line, sizeof line);) {
+        buf_separate(&joined, ". ");
+        buf_add_text(&joined, line);
+    }
+    buf_free(warnings);
+    *warnings = joined;
+}
+
 static void index_one(struct player *player)
 {
     const struct source_position position = source_tell(&player->indexer);
     const struct frame *frame = &player->indexer.frame;
-    player->complete = source_next(&player->indexer, &player->trouble) != NEXT_FOUND;
-    if (player->complete) {
-        findings_finish(&player->findings);
+    struct error trouble;
+    const enum next next = source_next(&player->indexer, &trouble);
+    if (next != NEXT_FOUND) {
+        finish_index(player, next == NEXT_FAILED ? trouble.text : "");
         return;
     }
+    survey_take(&player->survey, frame);
+    wanted_names_take(player->wanted, frame);
     double busiest = 0;
     for (size_t i = 0; i < frame->count; i++)
         busiest = max_known(busiest, frame->rows[i].busy_pct);
@@ -67,16 +96,39 @@ enum next player_advance(struct player *player, struct error *error)
     return next;
 }
 
-bool player_open(struct player *player, const char *path, struct source_options options,
-                 struct error *error)
+/* One plain file is read where it lies. Anything else is first copied into one that can seek. */
+static int open_seekable(struct player *player, const struct series_request *files,
+                         struct error *error)
 {
-    const char *name = text_equal(path, "-") ? "stdin" : path;
+    struct series series;
+    int fd = files->count == 1 ? input_open_plain(files->paths[0]) : -1;
+    if (fd >= 0)
+        return fd;
+    player->is_copy = true;
+    error->text[0] = '\0';
+    if (series_open(&series, files, false, error))
+        fd = series_copy(&series, error);
+    if (fd >= 0) {
+        add_warning(player, error->text);
+        error->text[0] = '\0';
+        series_add_warnings(&series, &player->warnings);
+    }
+    series_close(&series);
+    return fd;
+}
+
+bool player_open(struct player *player, const struct series_request *files,
+                 struct wanted_names *wanted, struct error *error)
+{
+    const char *name = text_equal(files->paths[0], "-") ? "stdin" : files->paths[0];
+    const struct source_options options = files->options;
     struct stat status;
+    player->wanted = wanted;
     player->stride = 1;
     player->findings.most = MOST_FINDINGS;
     player->activity = timeline_new_track(&player->timeline);
     player->shown.lines.input.fd = player->indexer.lines.input.fd = -1;
-    player->fd = input_open_seekable(path, error);
+    player->fd = open_seekable(player, files, error);
     if (player->fd < 0 || !source_open_seekable(&player->shown, player->fd, name, options, error) ||
         !source_open_seekable(&player->indexer, player->fd, name, options, error))
         return false;
@@ -154,6 +206,8 @@ void player_close(struct player *player)
 {
     source_close(&player->shown);
     source_close(&player->indexer);
+    survey_free(&player->survey);
+    buf_free(&player->warnings);
     history_clear(&player->history);
     timeline_free(&player->timeline);
     findings_free(&player->findings);

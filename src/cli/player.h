@@ -2,15 +2,17 @@
  * and the index has a fixed size, however long the file is. */
 #pragma once
 
-#include "formats/source.h"
+#include "formats/series.h"
 #include "model/findings.h"
 #include "model/history.h"
 #include "model/timeline.h"
+#include "model/wanted_names.h"
 
 enum { INDEX_ENTRIES = 4096 };
 
 struct player {
     int fd;
+    bool is_copy; /* of files that cannot seek, or of several */
     int64_t file_bytes;
     struct source shown, indexer;
     struct history history;
@@ -22,15 +24,17 @@ struct player {
     } index[INDEX_ENTRIES]; /* of every `stride`th frame */
     uint64_t stride, indexed;
     bool complete;
-    struct error trouble; /* why the index ends early; "" if it does not */
+    struct buf warnings; /* whole once it is complete, with why it ends early if it does */
+    struct survey survey;
+    struct wanted_names *wanted;
     struct timeline timeline;
     struct track_slots *activity;
     struct findings findings;
 };
 
 /* The player is zeroed. It shows the first frame. Close it whether or not this succeeds. */
-bool player_open(struct player *player, const char *path, struct source_options options,
-                 struct error *error);
+bool player_open(struct player *player, const struct series_request *files,
+                 struct wanted_names *wanted, struct error *error);
 void player_index_until(struct player *player, int64_t deadline_ns);
 double player_indexed_share(const struct player *player);
 enum next player_advance(struct player *player, struct error *error);

@@ -38,6 +38,7 @@ static void drain_signals(void *context, int16_t events)
 
 bool poller_wait(struct poller *poller, struct error *error)
 {
+    worker_reap();
     poller_add(poller, signals_fd(), POLLIN, drain_signals, NULL);
     if (poll(poller->fds, poller->count,
              poller->has_deadline ? clock_ms_until(poller->deadline_ns) : -1) < 0)

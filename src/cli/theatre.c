@@ -35,7 +35,7 @@ static bool advance(struct theatre *theatre, struct error *error)
     const enum next next = player_advance(&theatre->player, error);
     if (next == NEXT_END)
         ui_say(theatre->screen.ui, "This is the end of the file. %s",
-               theatre->player.shown.warning);
+               buf_text(&theatre->player.warnings));
     theatre->world.playing &= next == NEXT_FOUND;
     theatre->screen.dirty = true;
     return next != NEXT_FAILED;
@@ -135,8 +135,8 @@ static void index_some(struct theatre *theatre)
     theatre->world.indexed_share = player_indexed_share(player);
     theatre->screen.dirty |=
         player->complete || clock_now_ns() > theatre->screen.drawn_ns + GROWTH_DRAW_NS;
-    if (player->complete && (player->trouble.text[0] != '\0' || player->indexer.warning[0] != '\0'))
-        ui_say(theatre->screen.ui, "%s", text_or(player->trouble.text, player->indexer.warning));
+    if (player->complete && player->warnings.length > 0)
+        ui_say(theatre->screen.ui, "%s", buf_text(&player->warnings));
     if (theatre->waiting.kind != REQUEST_NONE && !jump(theatre, &theatre->waiting, &error))
         ui_say(theatre->screen.ui, "%s", error.text);
 }
@@ -153,6 +153,11 @@ static void play(struct theatre *theatre)
     }
 }
 
+static bool check_names(const struct player *player, struct error *error)
+{
+    return !player->complete || wanted_names_check(player->wanted, error);
+}
+
 static void loop(struct theatre *theatre, struct error *error)
 {
     const uint64_t count = theatre->options->count;
@@ -166,11 +171,11 @@ static void loop(struct theatre *theatre, struct error *error)
         screen_turn(&theatre->screen, &poller);
         if (theatre->world.indexed_share < 1 || theatre->world.playing)
             poller_wake_by(&poller, theatre->world.indexed_share < 1 ? 0 : theatre->due_ns);
-        running = poller_wait(&poller, error);
+        running = check_names(&theatre->player, error) && poller_wait(&poller, error);
     }
 }
 
-void theatre_run(const struct options *options, struct source_options source, struct error *error)
+void theatre_run(const struct options *options, struct recording *recording, struct error *error)
 {
     static struct theatre theatre;
     struct player *player = &theatre.player;
@@ -178,7 +183,7 @@ void theatre_run(const struct options *options, struct source_options source, st
     theatre.screen = (struct screen){.carry_out = carry_out, .context = &theatre};
     if (!screen_prepare(&theatre.screen, options, error))
         return;
-    if (player_open(player, options->arguments[0], source, error)) {
+    if (player_open(player, &recording->files, &recording->wanted, error)) {
         theatre.world = (struct world){.history = &player->history,
                                        .findings = &player->findings,
                                        .timeline = &player->timeline,

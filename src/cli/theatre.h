@@ -1,7 +1,6 @@
 /* The screen of a replay: joins the player and the UI. */
 #pragma once
 
-#include "cli/options.h"
-#include "formats/source.h"
+#include "cli/recording.h"
 
-void theatre_run(const struct options *options, struct source_options source, struct error *error);
+void theatre_run(const struct options *options, struct recording *recording, struct error *error);

@@ -8,7 +8,7 @@
 
 struct named {
     struct device_info info;
-    bool described;
+    uint32_t major;
     uint32_t fields, last_digits; /* of its latest line */
 };
 
@@ -16,7 +16,8 @@ struct capture {
     struct registry devices;
     struct deriver deriver;
     struct snapshot snapshot;
-    bool has_next; /* the TS line of another sample has been read */
+    uint32_t roster; /* a sum over the names that the descriptions were guessed from */
+    bool has_next;   /* the TS line of another sample has been read */
     int64_t next_ns;
     struct line_position next_at, sample_at;
 };
@@ -153,22 +154,59 @@ static void add_parent(struct device_info *info, const char *parent)
     buf_free(&parents);
 }
 
-static void describe_by_name(const struct registry *devices, struct named *named, const char *name)
+static bool is_listed(const void *devices, const char *name)
 {
-    char other[DEVICE_NAME_MAX];
+    return registry_find(devices, name) != NULL;
+}
+
+/* Where the name could be a disk's too, the numbers decide: a partition's major is its disk's, or
+ * the one for extended numbers. */
+static bool numbers_fit(const struct reading *partition, const struct named *disk)
+{
+    enum { EXTENDED_MAJOR = 259 };
+    char ignored[DEVICE_NAME_MAX];
     bool sure = false;
-    named->described = true;
+    device_disk_of_partition(partition->name, ignored, &sure);
+    return sure || disk == NULL || partition->major == disk->major ||
+           partition->major == EXTENDED_MAJOR;
+}
+
+static void describe_by_name(const struct registry *devices, const struct reading *reading)
+{
+    struct named *named = registry_find(devices, reading->name);
+    char other[DEVICE_NAME_MAX];
     named->info.read_ahead_kib = UNKNOWN;
-    named->info.type = device_type_by_name(name);
-    if (device_head_of_path(name, other)) {
+    named->info.type = device_type_by_name(reading->name);
+    if (text_after(reading->name, "pmem") != NULL)
+        named->info.queue = QUEUE_ABSENT;
+    if (device_head_of_path(reading->name, other)) {
         struct named *head = registry_find(devices, other);
         if (head != NULL)
-            add_parent(&head->info, name);
-    } else if (device_disk_of_partition(name, other, &sure) &&
-               (sure || registry_find(devices, other) != NULL)) {
+            add_parent(&head->info, reading->name);
+    } else if (device_guess_partition(reading->name, is_listed, devices, other) &&
+               numbers_fit(reading, registry_find(devices, other))) {
         named->info.type = TYPE_PART;
         add_parent(&named->info, other);
     }
+}
+
+/* A guess depends on the other names, so all are made anew when one comes or goes. */
+static void describe_all(struct capture *capture)
+{
+    const struct snapshot *snapshot = &capture->snapshot;
+    uint32_t roster = 0;
+    for (size_t i = 0; i < snapshot->count; i++)
+        roster += text_hash(snapshot->readings[i].name);
+    if (roster == capture->roster)
+        return;
+    capture->roster = roster;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        struct named *named = registry_find(&capture->devices, snapshot->readings[i].name);
+        device_info_release(&named->info);
+        named->major = snapshot->readings[i].major;
+    }
+    for (size_t i = 0; i < snapshot->count; i++)
+        describe_by_name(&capture->devices, &snapshot->readings[i]);
 }
 
 static enum next next_frame(struct source *source, struct error *error)
@@ -180,11 +218,10 @@ static enum next next_frame(struct source *source, struct error *error)
         if (next != NEXT_FOUND)
             return next;
         registry_sweep(&capture->devices);
+        describe_all(capture);
         for (size_t i = 0; i < capture->snapshot.count; i++) {
             struct reading *reading = &capture->snapshot.readings[i];
             struct named *named = registry_find(&capture->devices, reading->name);
-            if (!named->described)
-                describe_by_name(&capture->devices, named, reading->name);
             reading->info = &named->info;
             reading->wanted = source->options.all ||
                               (selection != NULL && selection_names(selection, reading->name));

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -119,6 +119,45 @@ static int encoding_of(const char *b, size_t length)
     return ENCODING_UTF8;
 }
 
+/* Names a packing that dmon does not read, with the way out. */
+static bool refuse_packed(const struct input *input, const char *start, size_t length,
+                          struct error *error)
+{
+#define MAGIC(text) text, sizeof text - 1
+    static const struct {
+        size_t at;
+        const char *magic;
+        size_t length;
+        const char *what, *remedy;
+    } packings[] = {
+        {0, MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd", "pipe it in with zstdcat, as -"},
+        {0,
+         MAGIC("\xfd"
+               "7zXZ"),
+         "compressed with xz", "pipe it in with xzcat, as -"},
+        {0, MAGIC("\x5d\0\0"), "compressed with lzma", "pipe it in with xzcat, as -"},
+        {4, MAGIC("1AY&SY"), "compressed with bzip2", "pipe it in with bzcat, as -"},
+        {0, MAGIC("\x04\x22\x4d\x18"), "compressed with lz4", "pipe it in with lz4cat, as -"},
+        {0, MAGIC("LZIP\x01"), "compressed with lzip", "pipe it in with 'lzip -dc', as -"},
+        {0, MAGIC("\x1f\x9d"), "packed with compress", "pipe it in with zcat, as -"},
+        {0, MAGIC("\x1f\x8b"), "compressed with gzip twice", "pipe it in with zcat, as -"},
+        {0, MAGIC("7z\xbc\xaf"), "a 7-Zip archive", "unpack it first"},
+        {0, MAGIC("Rar!\x1a"), "a RAR archive", "unpack it first"},
+        {257, MAGIC("ustar"), "a tar archive", "unpack it first"},
+        {0, MAGIC("PK\x03\x04"), "a zip archive or a workbook (xlsx, ods)",
+         "unpack it, or save it as CSV"},
+        {0, MAGIC("\xd0\xcf\x11\xe0"), "an Excel workbook", "save it as CSV"},
+        {0, MAGIC("PAR1"), "packed as Parquet", "save it as CSV"},
+    };
+#undef MAGIC
+    for (size_t i = 0; i < COUNT_OF(packings); i++)
+        if (length >= packings[i].at + packings[i].length &&
+            memcmp(start + packings[i].at, packings[i].magic, packings[i].length) == 0)
+            return fail(error, "%s is %s, and dmon reads only text, gzipped or not; %s",
+                        input->name, packings[i].what, packings[i].remedy);
+    return true;
+}
+
 static uint32_t unit_at(const struct input *input, size_t at)
 {
     const size_t high = input->encoding == ENCODING_UTF16_LE;
@@ -148,6 +187,9 @@ bool input_read(struct input *input, struct buf *out, struct error *error)
         if (!read_unpacked(input, out, error))
             return false;
         const size_t got = out->length - before;
+        if (input->encoding == ENCODING_UNSEEN &&
+            !refuse_packed(input, out->bytes + before, got, error))
+            return false;
         if (input->encoding == ENCODING_UNSEEN)
             input->encoding = encoding_of(out->bytes + before, got);
         if (input->encoding == ENCODING_UTF8 || got == 0)
@@ -160,40 +202,23 @@ bool input_read(struct input *input, struct buf *out, struct error *error)
     }
 }
 
-static int decoded_copy(struct input *input, struct error *error)
+bool input_is_ready(const struct input *input)
 {
-    int copy =
-        open(text_or(getenv("TMPDIR"), "/tmp"), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
-    if (copy < 0)
-        copy = memfd_create("dmon", MFD_CLOEXEC);
-    struct buf chunk = {0};
-    bool copied = true;
-    do {
-        chunk.length = 0;
-        copied =
-            input_read(input, &chunk, error) &&
-            ((copy >= 0 && io_write_all(copy, chunk.bytes, chunk.length)) ||
-             fail_errno(error, errno, "cannot keep a decoded copy of %s in TMPDIR", input->name));
-    } while (copied && chunk.length > 0);
-    buf_free(&chunk);
-    if (!copied)
-        io_close(&copy);
-    return copy;
+    return input->packed.length > 0 || poll(&(struct pollfd){input->fd, POLLIN, 0}, 1, 0) > 0;
 }
 
-int input_open_seekable(const char *path, struct error *error)
+int input_open_plain(const char *path)
 {
     struct input input;
     struct stat status;
+    struct error ignored;
     char start[TELLING_BYTES];
-    if (!input_open(&input, path, error))
+    /* Looked at before it is opened, since a FIFO's writer would go when it is closed again. */
+    const int found = text_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status);
+    if (found != 0 || !S_ISREG(status.st_mode) || !input_open(&input, path, &ignored))
         return -1;
-    const bool regular = fstat(input.fd, &status) == 0 && S_ISREG(status.st_mode);
-    const ssize_t got = regular ? pread(input.fd, start, sizeof start, 0) : -1;
-    if (got >= 0 && !is_gzip(start, (size_t)got) &&
-        encoding_of(start, (size_t)got) == ENCODING_UTF8)
-        return input.fd;
-    const int copy = decoded_copy(&input, error);
-    input_close(&input);
-    return copy;
+    const ssize_t got = pread(input.fd, start, sizeof start, 0);
+    if (got < 0 || is_gzip(start, (size_t)got) || encoding_of(start, (size_t)got) != ENCODING_UTF8)
+        io_close(&input.fd);
+    return input.fd;
 }

@@ -19,7 +19,8 @@ bool input_open(struct input *input, const char *path, struct error *error);
 void input_adopt(struct input *input, int fd, const char *name);
 /* Adds some bytes to `out`, or none at the end of the file. */
 bool input_read(struct input *input, struct buf *out, struct error *error);
-/* Opens the file in a form that can seek: itself if it is plain, else an unnamed decoded copy.
- * Returns a descriptor, or -1. */
-int input_open_seekable(const char *path, struct error *error);
+/* A descriptor on the file if it can seek and needs no decoding; otherwise -1. */
+int input_open_plain(const char *path);
+/* False if a read could have to wait, as on a pipe whose writer has paused. */
+bool input_is_ready(const struct input *input);
 void input_close(struct input *input);

@@ -6,6 +6,10 @@
 
 #include "util/text.h"
 
+/* A spreadsheet may save all its empty rows, of which it has a million. */
+#define MOST_USELESS_LINES (2 * MIB)
+#define MOST_USELESS_BYTES ((int64_t)(128 * MIB))
+
 void lines_set_error(const struct lines *lines, struct error *error, const char *pattern, ...)
 {
     char cause[sizeof error->text];
@@ -58,6 +62,8 @@ static size_t first_line_length(struct lines *lines)
         at += *at == '\n';
     }
     const size_t left = lines->window.length - lines->start;
+    if (*at == '\r')
+        return 0;
     const char *lf = memchr(at, '\n', left);
     const size_t length = lf != NULL ? (size_t)(lf - at) : left;
     const char *cr = memchr(at, '\r', length);
@@ -84,12 +90,31 @@ enum next lines_next(struct lines *lines, struct error *error)
                         MAX_LINE_BYTES);
         return NEXT_FAILED;
     }
+    if (lines->position.number - lines->useful.number > MOST_USELESS_LINES ||
+        lines->position.offset - lines->useful.offset > MOST_USELESS_BYTES) {
+        lines_set_error(lines, error,
+                        "nothing but blank or useless lines since line %" PRIu64
+                        ", so this is no file of dmon's",
+                        lines->useful.number + 1);
+        return NEXT_FAILED;
+    }
     lines->text = lines->window.bytes + lines->start;
     lines->length = length;
     lines->after_cr = lines->text[length] == '\r';
     lines->start += length + lines->terminated;
     clean(lines);
     return NEXT_FOUND;
+}
+
+void lines_note_useful(struct lines *lines)
+{
+    lines->useful = lines->position;
+}
+
+bool lines_are_ready(const struct lines *lines)
+{
+    /* The LF of a CRLF may be all that is left. */
+    return lines->start + lines->after_cr < lines->window.length || input_is_ready(&lines->input);
 }
 
 struct line_position lines_tell(const struct lines *lines)
@@ -104,6 +129,7 @@ void lines_seek(struct lines *lines, struct line_position position)
     lines->window.length = lines->start = 0;
     lines->window_offset = position.offset;
     lines->position.number = position.number - 1;
+    lines->useful = position;
     lines->ended = lines->after_cr = false;
 }
 

@@ -18,6 +18,7 @@ struct lines {
     struct buf window;
     int64_t window_offset;
     size_t start;
+    struct line_position useful; /* the last line that was of any use to its reader */
     bool ended, after_cr;
     bool seeks; /* it reads at its own offset, so that readers can share a file */
 
@@ -29,6 +30,11 @@ struct lines {
 };
 
 enum next lines_next(struct lines *lines, struct error *error);
+/* A reader calls it for each sample or row that it finds. Too long a stretch without one is an
+ * error, so that gigabytes of blank lines are refused at once. */
+void lines_note_useful(struct lines *lines);
+/* False if the next line could keep the reader waiting. */
+bool lines_are_ready(const struct lines *lines);
 /* The next line will be the one that was at this position. Only for a plain file. */
 void lines_seek(struct lines *lines, struct line_position position);
 /* Where the next line begins. */

@@ -9,6 +9,11 @@
 #include "util/text.h"
 
 #define GAP_FACTOR 3
+/* An interval that has lost its decimal point is a million times too long. */
+#define LEAST_MANGLED_INTERVAL_S 1e5
+#define MANGLED_HINT \
+    "a spreadsheet may have taken decimal points for thousands separators; use the original, or " \
+    "import it with '.' as the decimal mark"
 
 struct log_reader {
     struct sheet sheet;
@@ -21,10 +26,15 @@ struct log_reader {
     size_t foreign_count;
     struct arena foreign_keys;
 
-    bool held; /* the sheet's record belongs to the next frame */
+    bool held;   /* the sheet's record belongs to the next frame */
+    bool failed; /* in reading past the end of the last frame; the next one gives the error */
+    struct error failure;
     char time_text[64];
     struct timestamp time, previous_time;
     double previous_apart_s;
+    /* Of the frame in hand: */
+    size_t total; /* that row's place plus one, or 0 */
+    bool lacks_types;
 };
 
 /* A number stays a number if writing it again gives the same text. */
@@ -236,13 +246,24 @@ static bool read_word(const struct source *source, const struct column *column, 
                         column->help);
 }
 
+static bool read_number(struct source *source, const struct column *column, const char *cell,
+                        double *number, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    if (!sheet_number(&log->sheet, cell, column->key, number, error))
+        return false;
+    if (column->unit == UNIT_PERCENT && *number > 100)
+        return fail_at_line(&source->lines, error, "'%.60s' in %s is over 100%%: " MANGLED_HINT,
+                            cell, column->key);
+    return true;
+}
+
 static bool read_cell(struct source *source, const struct column *column, const char *cell,
                       struct row *row, struct error *error)
 {
-    struct log_reader *log = source->reader;
     void *field = (char *)row + column->offset;
     if (column->storage == STORE_NUMBER)
-        return sheet_number(&log->sheet, cell, column->key, field, error);
+        return read_number(source, column, cell, field, error);
     if (column->storage == STORE_WORD)
         return read_word(source, column, cell, field, error);
     if (column->storage == STORE_POINTER)
@@ -261,19 +282,27 @@ static const char *const *read_foreign(struct source *source)
     return cells;
 }
 
-static enum device_type type_by_name(const char *name)
+static bool is_listed(const void *frame, const char *device)
+{
+    return frame_find(frame, device) != NULL;
+}
+
+/* For rows whose type was edited out, and which add_row has therefore called `other`. */
+static void guess_types(struct frame *frame)
 {
     char disk[DEVICE_NAME_MAX];
-    bool sure = false;
-    if (text_equal(name, "total"))
-        return TYPE_TOTAL;
-    return device_disk_of_partition(name, disk, &sure) && sure ? TYPE_PART
-                                                               : device_type_by_name(name);
+    for (size_t i = 0; i < frame->count; i++) {
+        struct row *row = &frame->rows[i];
+        if (row->type == TYPE_OTHER && device_guess_partition(row->device, is_listed, frame, disk))
+            row->type = TYPE_PART;
+        else if (row->type == TYPE_OTHER)
+            row->type = device_type_by_name(row->device);
+    }
 }
 
 static bool add_row(struct source *source, struct error *error)
 {
-    const struct log_reader *log = source->reader;
+    struct log_reader *log = source->reader;
     if (source->frame.count > MAX_DEVICES)
         return fail_at_line(&source->lines, error, "more than %d devices in one sample",
                             MAX_DEVICES);
@@ -284,21 +313,73 @@ static bool add_row(struct source *source, struct error *error)
             !read_cell(source, log->bound[i], cell, row, error))
             return false;
     }
-    if (log->type_at < 0 || log->sheet.cells[log->type_at][0] == '\0')
-        row->type = type_by_name(row->device);
+    if (log->type_at < 0 || log->sheet.cells[log->type_at][0] == '\0') {
+        row->type = text_equal(row->device, "total") ? TYPE_TOTAL : TYPE_OTHER;
+        log->lacks_types = true;
+    }
+    if (row->type == TYPE_TOTAL)
+        log->total = source->frame.count;
     if (log->foreign_count > 0)
         row->foreign = read_foreign(source);
     return true;
 }
 
-/* A sample ends with `total`. If an edit removed that row, it ends when the time or a name says so.
- */
+/* A sample ends when the time or a name says so: `total` may have been removed, or sorted before
+ * `vda`, and times may have been cut to whole seconds. */
 static bool starts_next_frame(const struct source *source)
 {
     const struct log_reader *log = source->reader;
-    return source->frame.count > 0 &&
-           (log->time.ns != source->frame.time.ns ||
-            text_equal(log->sheet.cells[log->device_at], source->frame.rows[0].device));
+    const struct frame *frame = &source->frame;
+    const char *device = log->sheet.cells[log->device_at];
+    if (frame->count == 0)
+        return false;
+    if (log->time.ns != frame->time.ns)
+        return true;
+    return log->total > 0 ? frame_find(frame, device) != NULL
+                          : text_equal(device, frame->rows[0].device);
+}
+
+/* The same device again at the same millisecond, as where joined logs were sorted. */
+static bool follows_itself(const struct source *source)
+{
+    const struct log_reader *log = source->reader;
+    const struct frame *frame = &source->frame;
+    if (frame->count == 0 || log->time.ns != frame->time.ns)
+        return false;
+    if (!text_equal(log->sheet.cells[log->device_at], frame->rows[frame->count - 1].device))
+        return false;
+    const char *seconds = strrchr(log->time_text, '.');
+    return seconds != NULL && seconds - log->time_text >= (int)strlen("YYYY-MM-DDThh:mm:ss");
+}
+
+static bool are_alike(const struct row *a, const struct row *b)
+{
+    return text_equal(text_or(a->id, ""), text_or(b->id, "")) &&
+           text_equal(text_or(a->host, ""), text_or(b->host, "")) &&
+           memcmp((const char *)a + ROW_FIGURES_AT, (const char *)b + ROW_FIGURES_AT,
+                  ROW_FIGURES * sizeof(double)) == 0;
+}
+
+/* Skips a copy of the row before it. A `total` that differs begins the next sample. */
+static bool take_double(struct source *source, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    struct frame *frame = &source->frame;
+    const size_t total = log->total;
+    if (!add_row(source, error))
+        return false;
+    const struct row *again = &frame->rows[--frame->count];
+    log->total = total;
+    if (are_alike(again, again - 1))
+        warn_of_line(source, "rows are there twice, and were read once");
+    else if (again->type == TYPE_TOTAL)
+        log->held = true;
+    else
+        return fail_at_line(&source->lines, error,
+                            "%s has two different rows at one time, as if the logs of several "
+                            "hosts were sorted together; name them as separate files",
+                            again->device);
+    return true;
 }
 
 /* The interval is a guess, for rows that have lost theirs. A sudden long one is more likely a gap,
@@ -315,26 +396,80 @@ static void begin_frame(struct source *source)
     log->previous_apart_s = apart_s;
 }
 
+/* Behind `total` a sample may be whole, so nothing that follows may hold it up or spoil it. */
+static enum next next_row_of_frame(struct source *source, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    if (log->held) {
+        log->held = false;
+        return NEXT_FOUND;
+    }
+    if (log->total == 0)
+        return next_row(source, error);
+    if (!lines_are_ready(&source->lines))
+        return NEXT_END;
+    const enum next next = next_row(source, &log->failure);
+    log->failed = next == NEXT_FAILED;
+    return log->failed ? NEXT_END : next;
+}
+
+static bool read_rows(struct source *source, struct error *error)
+{
+    struct log_reader *log = source->reader;
+    do {
+        const enum next next = next_row_of_frame(source, error);
+        if (next != NEXT_FOUND)
+            return next == NEXT_END;
+        if (source->frame.count == 0)
+            begin_frame(source);
+        bool read = true;
+        if (follows_itself(source))
+            read = take_double(source, error);
+        else if (starts_next_frame(source))
+            log->held = true;
+        else
+            read = add_row(source, error);
+        if (!read)
+            return false;
+    } while (!log->held);
+    return true;
+}
+
+static void put_total_last(struct frame *frame, size_t place)
+{
+    const struct row total = frame->rows[place];
+    memmove(&frame->rows[place], &frame->rows[place + 1],
+            (frame->count - place - 1) * sizeof total);
+    frame->rows[frame->count - 1] = total;
+    frame_reindex(frame);
+}
+
 static enum next next_frame(struct source *source, struct error *error)
 {
     struct log_reader *log = source->reader;
     struct frame *frame = &source->frame;
-    frame_reset(frame);
-    while (frame_total(frame) == NULL) {
-        const enum next next = log->held ? NEXT_FOUND : next_row(source, error);
-        if (next == NEXT_FAILED)
-            return next;
-        log->held = next == NEXT_FOUND && starts_next_frame(source);
-        if (next == NEXT_END || log->held)
-            break;
-        if (frame->count == 0)
-            begin_frame(source);
-        if (!add_row(source, error))
-            return NEXT_FAILED;
+    if (log->failed) {
+        *error = log->failure;
+        return NEXT_FAILED;
     }
+    frame_reset(frame);
+    log->total = 0;
+    log->lacks_types = false;
+    if (!read_rows(source, error))
+        return NEXT_FAILED;
     if (frame->count == 0)
         return NEXT_END;
+    if (log->total > 0 && log->total < frame->count)
+        put_total_last(frame, log->total - 1);
+    if (log->lacks_types)
+        guess_types(frame);
     frame->interval_s = frame->rows[frame->count - 1].interval_s;
+    if (frame->interval_s >= max_known(LEAST_MANGLED_INTERVAL_S, 1000 * log->previous_apart_s) &&
+        log->previous_apart_s > 0) {
+        lines_set_error(&source->lines, error,
+                        "interval_s is far longer than the time between samples: " MANGLED_HINT);
+        return NEXT_FAILED;
+    }
     return NEXT_FOUND;
 }
 
@@ -364,7 +499,7 @@ static bool seek(struct source *source, struct source_position position, struct 
         log->sheet.decimal_mark = log->sheet.assumed_mark = 0;
     }
     lines_seek(&source->lines, position.line);
-    log->held = false;
+    log->held = log->failed = false;
     log->previous_time.ns = 0;
     return true;
 }

@@ -88,7 +88,21 @@ static bool check_header(struct log_writer *log, off_t size, struct error *error
                 log->path);
 }
 
-static bool cut_torn_line(struct log_writer *log, off_t size, struct error *error)
+/* An editor may drop the last newline; a line that has all its cells is whole. */
+static bool is_whole_row(struct log_writer *log, off_t start, off_t size, struct error *error)
+{
+    char *cells[MAX_COLUMNS];
+    bool open_quote = false;
+    const size_t length = (size_t)(size - start);
+    if (length > MAX_LINE_BYTES || !read_at(log, start, length, error))
+        return false;
+    log->scratch.bytes[length] = '\0';
+    /* After a power cut, the end of a file can be zeros. */
+    return strlen(log->scratch.bytes) == length &&
+           sheet_split(log->scratch.bytes, ',', cells, &open_quote) == log->width && !open_quote;
+}
+
+static bool mend_last_line(struct log_writer *log, off_t size, struct error *error)
 {
     off_t end = size;
     for (const char *newline = NULL; end > 0 && newline == NULL;) {
@@ -99,8 +113,13 @@ static bool cut_torn_line(struct log_writer *log, off_t size, struct error *erro
         newline = memrchr(log->scratch.bytes, '\n', length);
         end += newline != NULL ? newline + 1 - log->scratch.bytes : 0;
     }
-    log->repaired |= end < size;
-    return end == size || ftruncate(log->fd, end) == 0 ||
+    if (end == size)
+        return true;
+    if (end > 0 && is_whole_row(log, end, size, error))
+        return io_write_all(log->fd, "\n", 1) ||
+               fail_errno(error, errno, "cannot write %s", log->path);
+    log->repaired = true;
+    return ftruncate(log->fd, end) == 0 ||
            fail_errno(error, errno, "cannot cut the torn last line off %s", log->path);
 }
 
@@ -119,7 +138,7 @@ static bool open_file(struct log_writer *log, struct error *error)
                        ((fstat(log->fd, &status) == 0 && S_ISREG(status.st_mode)) ||
                         fail(error, "cannot log to %s: it is not a regular file", log->path)) &&
                        (status.st_size == 0 || (check_header(log, status.st_size, error) &&
-                                                cut_torn_line(log, status.st_size, error)));
+                                                mend_last_line(log, status.st_size, error)));
     if (ready)
         log->inode = status.st_ino;
     else

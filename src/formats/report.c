@@ -7,6 +7,41 @@
 
 enum { TEXT_WIDTH = 79, SHOWN_EVENTS = 40 };
 
+static struct phrase with_offset(struct timestamp time)
+{
+    struct phrase phrase = timestamp_plain(time);
+    text_append(phrase.text, sizeof phrase.text, " %s",
+                timestamp_rfc3339(time).text + strlen("YYYY-MM-DDThh:mm:ss.fff"));
+    return phrase;
+}
+
+struct phrase report_time(const struct summary *summary, struct timestamp time)
+{
+    return summary->changes_offset ? with_offset(time) : timestamp_plain(time);
+}
+
+struct phrase report_end_time(const struct summary *summary, const struct finding *finding)
+{
+    const size_t date_length = strlen("YYYY-MM-DD ");
+    struct phrase end = report_time(summary, finding->end);
+    if (strncmp(end.text, timestamp_plain(finding->start).text, date_length) == 0)
+        text_copy(end.text, sizeof end.text, end.text + date_length);
+    return end;
+}
+
+void report_add_identity(struct buf *out, const struct device_summary *device)
+{
+    buf_add_text(out, text_or(device->label, ""));
+    if (device->shares_name && device->id != NULL) {
+        buf_separate(out, "  ");
+        buf_printf(out, "id %s", device->id);
+    }
+    if (device->earlier_names != NULL) {
+        buf_separate(out, "  ");
+        buf_printf(out, "(earlier %s)", device->earlier_names);
+    }
+}
+
 void report_add_span(struct buf *out, const struct summary *summary)
 {
     const struct timeline *timeline = &summary->timeline;
@@ -18,21 +53,21 @@ void report_add_span(struct buf *out, const struct summary *summary)
         text_add_visible(out, summary->host);
         buf_add_text(out, ", ");
     }
-    /* RFC 3339 ends with the offset. */
-    buf_printf(out, "%s to %s %s: %" PRIu64 " sample%s", timestamp_plain(timeline->first).text,
-               timestamp_plain(timeline->last).text, timestamp_rfc3339(timeline->last).text + 23,
-               summary->samples, summary->samples == 1 ? "" : "s");
+    buf_printf(out, "%s to %s: %" PRIu64 " sample%s", report_time(summary, timeline->first).text,
+               with_offset(timeline->last).text, summary->samples,
+               summary->samples == 1 ? "" : "s");
     if (summary->gaps > 0)
         buf_printf(out, ", %" PRIu64 " gap%s", summary->gaps, summary->gaps == 1 ? "" : "s");
 }
 
-static void add_findings(struct buf *out, const struct findings *findings)
+static void add_findings(struct buf *out, const struct summary *summary)
 {
+    const struct findings *findings = &summary->findings;
     buf_add_text(out, findings->count > 0 ? "Findings\n" : "No findings.\n");
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->all[i];
-        buf_printf(out, "  %s to %s  %s\n    ", timestamp_plain(finding->start).text,
-                   timestamp_clock(finding->end).text, finding->kind);
+        buf_printf(out, "  %s to %s  %s\n    ", report_time(summary, finding->start).text,
+                   report_end_time(summary, finding).text, finding->kind);
         text_add_wrapped(out, finding->text, TEXT_WIDTH - 4, 4);
     }
     if (findings->dropped > 0)
@@ -45,21 +80,26 @@ static struct phrase say_mean_ms(struct weighted ms)
     return say_seconds(ratio(ms.sum, ms.weight) / 1000);
 }
 
-static void add_peak(struct buf *out, const char *name, struct phrase value,
-                     const struct peak *peak)
+static void add_peak(struct buf *out, const struct summary *summary, const char *name,
+                     struct phrase value, const struct peak *peak)
 {
     if (peak->value > 0)
-        buf_printf(out, "  %-13s %s at %s\n", name, value.text, timestamp_plain(peak->time).text);
+        buf_printf(out, "  %-13s %s at %s\n", name, value.text,
+                   report_time(summary, peak->time).text);
 }
 
-static void add_device(struct buf *out, const struct device_summary *device)
+static void add_device(struct buf *out, const struct summary *summary,
+                       const struct device_summary *device)
 {
     static const char *const names[OP_KINDS] = {"read", "written", "discarded", "flushed"};
     const struct peak *peaks = device->peaks;
     buf_add_char(out, '\n');
     text_add_visible(out, device->device);
-    buf_add_text(out, device->label != NULL ? "  " : "");
-    text_add_visible(out, text_or(device->label, ""));
+    struct buf identity = {0};
+    report_add_identity(&identity, device);
+    buf_add_text(out, identity.length > 0 ? "  " : "");
+    text_add_visible(out, buf_text(&identity));
+    buf_free(&identity);
     buf_add_text(out, "\n");
     const size_t before = out->length;
     for (size_t op = 0; op < OP_KINDS; op++)
@@ -76,10 +116,11 @@ static void add_device(struct buf *out, const struct device_summary *device)
                    say_number(ratio(device->avg_queue.sum, device->avg_queue.weight)).text);
     if (device->stalled_s > 0)
         buf_printf(out, "  %-13s %s\n", "stalled", say_seconds(device->stalled_s).text);
-    add_peak(out, "peak speed", say_speed(peaks[PEAK_KIB_S].value), &peaks[PEAK_KIB_S]);
-    add_peak(out, "peak ops/s", say_number(peaks[PEAK_OPS_S].value), &peaks[PEAK_OPS_S]);
-    add_peak(out, "peak latency", say_seconds(peaks[PEAK_OP_MS].value / 1000), &peaks[PEAK_OP_MS]);
-    add_peak(out, "peak queue", say_number(peaks[PEAK_QUEUE].value), &peaks[PEAK_QUEUE]);
+    add_peak(out, summary, "peak speed", say_speed(peaks[PEAK_KIB_S].value), &peaks[PEAK_KIB_S]);
+    add_peak(out, summary, "peak ops/s", say_number(peaks[PEAK_OPS_S].value), &peaks[PEAK_OPS_S]);
+    add_peak(out, summary, "peak latency", say_seconds(peaks[PEAK_OP_MS].value / 1000),
+             &peaks[PEAK_OP_MS]);
+    add_peak(out, summary, "peak queue", say_number(peaks[PEAK_QUEUE].value), &peaks[PEAK_QUEUE]);
     for (size_t i = 0; i < device->process_count; i++) {
         buf_printf(out, "  %-13s ", i == 0 ? "processes" : "");
         text_add_visible(out, device->processes[i].name);
@@ -90,12 +131,13 @@ static void add_device(struct buf *out, const struct device_summary *device)
         buf_add_text(out, known(device->requests[OP_READ]) ? "  idle\n" : "  no figures\n");
 }
 
-static void add_events(struct buf *out, const struct timeline *timeline)
+static void add_events(struct buf *out, const struct summary *summary)
 {
+    const struct timeline *timeline = &summary->timeline;
     const size_t shown = MIN(timeline->event_count, SHOWN_EVENTS);
     for (size_t i = 0; i < shown; i++) {
         buf_printf(out, "%s  %s  ", i == 0 ? "\nNotes\n" : "",
-                   timestamp_plain(timeline->events[i].time).text);
+                   report_time(summary, timeline->events[i].time).text);
         text_add_visible(out, timeline->events[i].text);
         buf_add_char(out, '\n');
     }
@@ -104,18 +146,30 @@ static void add_events(struct buf *out, const struct timeline *timeline)
                    timeline->event_count - shown + timeline->events_left_out);
 }
 
-void report_add_text(struct buf *out, const struct summary *summary)
+static void add_host(struct buf *out, const struct summary *summary)
 {
     struct table devices = {0};
-    add_findings(out, &summary->findings);
+    add_findings(out, summary);
     buf_add_char(out, '\n');
     report_add_span(out, summary);
     buf_add_char(out, '\n');
     summary_fill_table(summary, &devices);
     for (size_t i = 0; i < devices.count; i++)
-        add_device(out, devices.entries[i].row);
-    add_events(out, &summary->timeline);
+        add_device(out, summary, devices.entries[i].row);
+    add_events(out, summary);
     table_free(&devices);
+}
+
+void report_add_text(struct buf *out, const struct summary *summaries, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (count > 1) {
+            buf_add_text(out, i > 0 ? "\n== " : "== ");
+            text_add_visible(out, summaries[i].host);
+            buf_add_text(out, "\n\n");
+        }
+        add_host(out, &summaries[i]);
+    }
 }
 
 static void add_json_array(struct buf *out, const char *key, const struct schema *schema,
@@ -133,7 +187,7 @@ void report_add_json(struct buf *out, const struct summary *summary)
 {
     static const struct column event_columns[] = {
         {COLUMN_FIELD(struct event, time, STORE_TIME, UNIT_TIME, "", 0, 0, "")},
-        {COLUMN_FIELD(struct event, text, STORE_CHARS, UNIT_TEXT, "", 0, 0, "")}};
+        {COLUMN_FIELD(struct event, text, STORE_POINTER, UNIT_TEXT, "", 0, 0, "")}};
     const struct timeline *timeline = &summary->timeline;
     struct table devices = {0};
     buf_printf(out, "{\"samples\":%" PRIu64 ",\"gaps\":%" PRIu64, summary->samples, summary->gaps);
@@ -162,6 +216,6 @@ void report_add_json(struct buf *out, const struct summary *summary)
     buf_add_char(out, ']');
     add_json_array(out, "notes", &(struct schema){event_columns, COUNT_OF(event_columns)},
                    timeline->events, timeline->event_count, sizeof(struct event));
-    buf_add_text(out, "}\n");
+    buf_printf(out, ",\"notes_left_out\":%" PRIu64 "}\n", timeline->events_left_out);
     table_free(&devices);
 }

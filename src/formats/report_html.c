@@ -5,9 +5,9 @@
 #include "formats/report.h"
 #include "util/text.h"
 
-/* These keep the page under 2 MB, whatever the log holds. */
+/* These keep each host's part of the page under 2 MB, whatever the log holds. */
 enum { CHARTED_DEVICES = 12, TABLE_DEVICES = 500, SHOWN_FINDINGS = 300, SHOWN_EVENTS = 300 };
-enum { LONGEST_TEXT = 400, LONGEST_CELL = 100 };
+enum { LONGEST_TEXT = 400, LONGEST_CELL = 100, WHOLE_NOTES_BYTES = 100000 };
 enum { WIDTH = 1000, LEFT = 76, RIGHT = 990, TOP = 20, BOTTOM = 110, HEIGHT = 130, TICKS = 5 };
 
 static const char page_start[] =
@@ -29,18 +29,29 @@ static const char page_start[] =
     ".g{stroke:#8886;stroke-width:1}.a{stroke:#2779c4}.b{stroke:#e08214}\n"
     "tspan.a{fill:#2779c4;stroke:none}tspan.b{fill:#e08214;stroke:none}</style></head><body>\n";
 
-static void add_escaped(struct buf *out, const char *text)
+static void add_whole(struct buf *out, const char *text)
 {
-    char start[LONGEST_TEXT];
     struct buf visible = {0};
-    text_copy(start, sizeof start, text);
-    text_add_visible(&visible, start);
+    text_add_visible(&visible, text);
     for (const char *at = buf_text(&visible); *at != '\0'; at++)
         if (strchr("<>&\"'", *at) != NULL)
             buf_printf(out, "&#%d;", *at);
         else
             buf_add_char(out, *at);
     buf_free(&visible);
+}
+
+static void add_escaped(struct buf *out, const char *text)
+{
+    char shown[LONGEST_TEXT];
+    text_copy_elided(shown, sizeof shown, text);
+    add_whole(out, shown);
+}
+
+/* Each host's charts share an axis of their own. */
+static uint32_t axis_of(const struct summary *summary)
+{
+    return summary->host[0] != '\0' ? text_hash(summary->host) : 0;
 }
 
 static double x_of(const struct timeline *timeline, int64_t ns)
@@ -54,7 +65,7 @@ static double x_of(const struct timeline *timeline, int64_t ns)
 static void add_axis(struct buf *out, const struct summary *summary)
 {
     const struct timeline *timeline = &summary->timeline;
-    buf_add_text(out, "<svg height=\"0\"><defs><g id=\"axis\">");
+    buf_printf(out, "<svg height=\"0\"><defs><g id=\"axis%x\">", axis_of(summary));
     for (size_t i = 0; i < MIN(summary->findings.count, SHOWN_FINDINGS); i++) {
         const struct finding *finding = &summary->findings.all[i];
         const double x = x_of(timeline, finding->start.ns);
@@ -120,8 +131,9 @@ struct chart_spec {
     struct phrase (*say)(double value);
 };
 
-static void add_chart(struct buf *out, const struct timeline *timeline, struct chart_spec chart)
+static void add_chart(struct buf *out, const struct summary *summary, struct chart_spec chart)
 {
+    const struct timeline *timeline = &summary->timeline;
     double top = UNKNOWN;
     for (size_t t = 0; t < 2 && chart.tracks[t] != NULL; t++)
         for (size_t i = 0; i < TIMELINE_SLOTS; i++)
@@ -130,8 +142,8 @@ static void add_chart(struct buf *out, const struct timeline *timeline, struct c
         return;
     buf_printf(out,
                "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\"><use "
-               "href=\"#axis\"/><text x=\"%d\" y=\"13\">%s",
-               WIDTH, HEIGHT, chart.title, LEFT, chart.title);
+               "href=\"#axis%x\"/><text x=\"%d\" y=\"13\">%s",
+               WIDTH, HEIGHT, chart.title, axis_of(summary), LEFT, chart.title);
     for (size_t t = 0; t < 2 && chart.names[t] != NULL; t++)
         buf_printf(out, "<tspan class=\"%c\" dx=\"12\">%s</tspan>", (char)('a' + t),
                    chart.names[t]);
@@ -185,7 +197,7 @@ static void add_table(struct buf *out, const struct table *table)
     buf_add_text(out, "</table></div>\n");
 }
 
-static void add_device(struct buf *out, const struct timeline *timeline,
+static void add_device(struct buf *out, const struct summary *summary,
                        const struct device_summary *device)
 {
     struct track_slots *const *charts = device->charts;
@@ -193,17 +205,19 @@ static void add_device(struct buf *out, const struct timeline *timeline,
     buf_add_text(out, "<h2>");
     add_escaped(out, device->device);
     buf_add_text(out, " <small>");
-    add_escaped(out,
-                device->type == TYPE_TOTAL ? "all physical disks" : text_or(device->label, ""));
+    struct buf identity = {0};
+    report_add_identity(&identity, device);
+    add_escaped(out, device->type == TYPE_TOTAL ? "all physical disks" : buf_text(&identity));
+    buf_free(&identity);
     buf_add_text(out, "</small></h2>\n");
-    add_chart(out, timeline,
+    add_chart(out, summary,
               (struct chart_spec){"Throughput",
                                   {"read", "written"},
                                   {charts[CHART_READ], charts[CHART_WRITE]},
                                   say_speed});
-    add_chart(out, timeline,
+    add_chart(out, summary,
               (struct chart_spec){"Latency", {NULL}, {charts[CHART_LATENCY]}, say_ms});
-    add_chart(out, timeline,
+    add_chart(out, summary,
               (struct chart_spec){"Queue", {NULL}, {charts[CHART_QUEUE]}, say_number});
     columns_add_all(&processes.columns, &process_total_schema);
     table_add_array(&processes, device->processes, device->process_count,
@@ -234,7 +248,7 @@ static void add_devices(struct buf *out, const struct summary *summary, const st
         for (size_t i = 0; i < devices->count; i++)
             best = interest[i] > interest[best] ? i : best;
         if (interest[best] > 0)
-            add_device(out, &summary->timeline, devices->entries[best].row);
+            add_device(out, summary, devices->entries[best].row);
         interest[best] = 0;
     }
     free(interest);
@@ -248,17 +262,22 @@ static void add_lists(struct buf *out, const struct summary *summary)
                  findings->count > 0 ? "<h2>Findings</h2><ul>\n" : "<h2>No findings</h2><ul>\n");
     for (size_t i = 0; i < MIN(findings->count, SHOWN_FINDINGS); i++) {
         buf_printf(out, "<li><time>%s to %s</time> <b>%s</b> ",
-                   timestamp_plain(findings->all[i].start).text,
-                   timestamp_clock(findings->all[i].end).text, findings->all[i].kind);
+                   report_time(summary, findings->all[i].start).text,
+                   report_end_time(summary, &findings->all[i]).text, findings->all[i].kind);
         add_escaped(out, findings->all[i].text);
     }
     if (findings->count > SHOWN_FINDINGS)
         buf_printf(out, "<li>and %" PRIu64 " more",
                    findings->count - SHOWN_FINDINGS + findings->dropped);
     buf_add_text(out, timeline->event_count > 0 ? "</ul><h2>Notes</h2><ul>\n" : "");
+    const size_t start = out->length;
     for (size_t i = 0; i < MIN(timeline->event_count, SHOWN_EVENTS); i++) {
-        buf_printf(out, "<li><time>%s</time> ", timestamp_plain(timeline->events[i].time).text);
-        add_escaped(out, timeline->events[i].text);
+        buf_printf(out, "<li><time>%s</time> ",
+                   report_time(summary, timeline->events[i].time).text);
+        if (out->length - start < WHOLE_NOTES_BYTES)
+            add_whole(out, timeline->events[i].text);
+        else
+            add_escaped(out, timeline->events[i].text);
     }
     if (timeline->event_count > SHOWN_EVENTS)
         buf_printf(out, "<li>and %" PRIu64 " more",
@@ -266,13 +285,12 @@ static void add_lists(struct buf *out, const struct summary *summary)
     buf_add_text(out, "</ul>\n");
 }
 
-void report_add_html(struct buf *out, const struct summary *summary)
+static void add_host(struct buf *out, const struct summary *summary)
 {
     struct track_slots *const *host = summary->host_charts;
     struct table devices = {0};
     struct buf span = {0};
     report_add_span(&span, summary);
-    buf_add_text(out, page_start);
     buf_add_text(out, "<h1>dmon report</h1><p>");
     add_escaped(out, buf_text(&span));
     buf_add_text(out, "</p>\n");
@@ -291,17 +309,24 @@ void report_add_html(struct buf *out, const struct summary *summary)
     add_devices(out, summary, &devices);
     buf_add_text(out, "<h2>Page cache</h2>\n");
     const size_t before = out->length;
-    add_chart(out, &summary->timeline,
+    add_chart(out, summary,
               (struct chart_spec){
                   "Cache", {"cached", "dirty"}, {host[CHART_CACHED], host[CHART_DIRTY]}, say_kib});
-    add_chart(out, &summary->timeline,
+    add_chart(out, summary,
               (struct chart_spec){"Cache flows",
                                   {"refaulted", "evicted"},
                                   {host[CHART_REFAULT], host[CHART_EVICTED]},
                                   say_speed});
-    buf_add_text(out, out->length == before
-                          ? "<p>The file has no figures of the cache.</p></body></html>\n"
-                          : "</body></html>\n");
+    if (out->length == before)
+        buf_add_text(out, "<p>The file has no figures of the cache.</p>");
     buf_free(&span);
     table_free(&devices);
+}
+
+void report_add_html(struct buf *out, const struct summary *summaries, size_t count)
+{
+    buf_add_text(out, page_start);
+    for (size_t i = 0; i < count; i++)
+        add_host(out, &summaries[i]);
+    buf_add_text(out, "</body></html>\n");
 }

@@ -262,6 +262,16 @@ bool sheet_parse_number(struct sheet *sheet, const char *cell, const char *colum
     return true;
 }
 
+/* It differs from Latin-1 only where that has control characters. */
+static uint32_t from_windows_1252(uint8_t byte)
+{
+    static const uint16_t codes[] = {
+        0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+        0x2039, 0x0152, 0x008d, 0x017d, 0x008f, 0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178};
+    return byte >= 0x80 && byte < 0xa0 ? codes[byte - 0x80] : byte;
+}
+
 const char *sheet_text(const char *cell, struct arena *arena)
 {
     if (cell[0] == '\0')
@@ -276,7 +286,7 @@ const char *sheet_text(const char *cell, struct arena *arena)
     /* dmon writes valid UTF-8, so this was saved in a Western code page. */
     struct buf converted = {0};
     for (at = cell; *at != '\0'; at++)
-        utf8_encode(&converted, (uint8_t)*at);
+        utf8_encode(&converted, from_windows_1252((uint8_t)*at));
     const char *text = arena_text(arena, converted.bytes, converted.length);
     buf_free(&converted);
     return text;

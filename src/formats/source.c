@@ -8,6 +8,19 @@
 
 static const struct source_kind *const kinds[] = {&source_kind_capture, &source_kind_log};
 
+/* A time, a separator, and a number. */
+static bool looks_like_a_row(const char *line)
+{
+    char cell[64];
+    struct timestamp time;
+    enum date_order order = ORDER_DAY_FIRST;
+    const size_t length = strcspn(line, ",;\t");
+    if (line[length] == '\0' || !is_digit(line[length + 1]))
+        return false;
+    text_format(cell, sizeof cell, "%.*s", (int)length, line);
+    return strchr(cell, ':') != NULL && date_parse(cell, &order, &time) != DATE_INVALID;
+}
+
 static bool recognise(struct source *source, struct error *error)
 {
     size_t tried = 0;
@@ -24,6 +37,10 @@ static bool recognise(struct source *source, struct error *error)
                 source->kind = kinds[i];
                 return error->text[0] == '\0';
             }
+        if (looks_like_a_row(source->lines.text))
+            return fail_at_line(&source->lines, error,
+                                "neither a log nor a capture: rows come before any header, as "
+                                "after sort or tail; put the header first");
     }
     if (tried == 0)
         return fail(error, "%s is empty", source->lines.input.name);
@@ -50,9 +67,33 @@ bool source_open_seekable(struct source *source, int fd, const char *name,
     return recognise(source, error);
 }
 
+/* Time goes back once where logs were joined or the clock was set. In a file that was sorted by
+ * something else it does so again and again, or between the pieces of samples. */
+static bool check_order(struct source *source, struct error *error)
+{
+    const struct frame *frame = &source->frame;
+    const bool whole = frame->count > 1 && frame_total(frame) != NULL;
+    const bool goes_back = frame->time.ns < source->previous.ns;
+    const bool in_pieces = goes_back && !whole && !source->previous.whole &&
+                           frame_find(frame, source->previous.first_device) == NULL;
+    if (in_pieces || (goes_back && source->previous.went_back))
+        return fail_at_line(
+            &source->lines, error,
+            "the rows are not in the order of time; sort them by time, from early to late");
+    source->previous.ns = frame->time.ns;
+    source->previous.whole = whole;
+    source->previous.went_back = goes_back;
+    text_copy(source->previous.first_device, DEVICE_NAME_MAX, frame->rows[0].device);
+    return true;
+}
+
 enum next source_next(struct source *source, struct error *error)
 {
     const enum next next = source->kind->next(source, error);
+    if (next == NEXT_FOUND) {
+        lines_note_useful(&source->lines);
+        return check_order(source, error) ? NEXT_FOUND : NEXT_FAILED;
+    }
     if (next == NEXT_END && source->lines.input.mid_member && source->warning[0] == '\0')
         text_format(source->warning, sizeof source->warning,
                     "%s: the gzip file is cut off; read "
@@ -68,6 +109,7 @@ struct source_position source_tell(const struct source *source)
 
 bool source_seek(struct source *source, struct source_position position, struct error *error)
 {
+    source->previous.ns = 0;
     return source->kind->seek(source, position, error);
 }
 

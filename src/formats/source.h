@@ -1,6 +1,8 @@
 /* Frames from a file: a log or a capture, whichever it turns out to be. */
 #pragma once
 
+#include <limits.h>
+
 #include "formats/dates.h"
 #include "formats/lines.h"
 #include "model/frame.h"
@@ -24,7 +26,13 @@ struct source {
     void *reader;
     struct column_list columns; /* a log's own, in its order */
     struct frame frame;
-    char warning[256]; /* about an end that was cut off, or "" */
+    /* Of the frame before, to tell a file that was sorted: */
+    struct {
+        int64_t ns;
+        char first_device[DEVICE_NAME_MAX];
+        bool whole, went_back;
+    } previous;
+    char warning[PATH_MAX + 256]; /* about an end that was cut off, or "" */
 };
 
 struct source_kind {
@@ -41,7 +49,7 @@ extern const struct source_kind source_kind_log, source_kind_capture;
 /* "-" is stdin. Close the source whether or not this succeeds. */
 bool source_open(struct source *source, const char *path, struct source_options options,
                  struct error *error);
-/* For a descriptor from input_open_seekable, which stays the caller's. */
+/* For a descriptor on a plain file, which stays the caller's. */
 bool source_open_seekable(struct source *source, int fd, const char *name,
                           struct source_options options, struct error *error);
 /* Fills source->frame. */

@@ -168,7 +168,7 @@ static void judge(struct track *track, int64_t now_ns, double interval_s)
         track->state = STATE_STALLED;
     else if (busy_share > (idle ? 0.5 : 1.5))
         track->state = STATE_SUSPECT;
-    if (completions > 0 && is_busy_beyond_requests(track, interval_s)) {
+    if (track->state == STATE_OK && completions > 0 && is_busy_beyond_requests(track, interval_s)) {
         track->state = STATE_SUSPECT;
         track->delta.busy_ms = track->delta.queue_ms = UNKNOWN;
     }

@@ -75,3 +75,12 @@ bool device_disk_of_partition(const char *name, char disk[DEVICE_NAME_MAX], bool
         *sure |= !text_empty(text_after(disk, lettered[i]));
     return true;
 }
+
+bool device_guess_partition(const char *name, name_lister *is_listed, const void *context,
+                            char disk[DEVICE_NAME_MAX])
+{
+    bool sure = false;
+    if (!device_disk_of_partition(name, disk, &sure))
+        return false;
+    return is_listed(context, disk) || is_digit(disk[strlen(disk) - 1]);
+}

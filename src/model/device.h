@@ -40,5 +40,10 @@ enum device_type device_type_by_name(const char *name);
 /* Gives the disk's name if `name` has the form of a partition's. `sure` is false if a disk could
  * have such a name too. */
 bool device_disk_of_partition(const char *name, char disk[DEVICE_NAME_MAX], bool *sure);
+/* The same for a name among others, where sysfs cannot be asked. xvda1 is a disk where there is no
+ * xvda, but nvme0n1p1 is a partition anywhere. */
+typedef bool name_lister(const void *context, const char *device);
+bool device_guess_partition(const char *name, name_lister *is_listed, const void *context,
+                            char disk[DEVICE_NAME_MAX]);
 /* nvme1c2n3 is a path of nvme1n3. */
 bool device_head_of_path(const char *name, char head[DEVICE_NAME_MAX]);

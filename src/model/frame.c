@@ -16,13 +16,13 @@ void frame_reset(struct frame *frame)
 {
     frame->count = 0;
     arena_reset(&frame->texts);
-    frame_index_reset(frame);
+    frame_reindex(frame);
 }
 
 struct row *frame_add(struct frame *frame, const char *device, enum device_type type)
 {
     if (frame->index == NULL)
-        frame_index_reset(frame);
+        frame_reindex(frame);
     struct row *row = ARRAY_PUSH(frame->rows, frame->count, frame->capacity);
     memset(row, 0, ROW_FIGURES_AT);
     /* All bits set is a NaN. */

@@ -59,9 +59,10 @@ void frame_reset(struct frame *frame);
 /* A row with the frame's time and interval, and all else unknown. */
 struct row *frame_add(struct frame *frame, const char *device, enum device_type type);
 /* NULL if there is no such row; an edited log may lack even `total`. A row that has been searched
- * for must keep its name and its place. */
+ * for must keep its name and its place, or the frame be reindexed. */
 struct row *frame_find(const struct frame *frame, const char *device);
 struct row *frame_total(const struct frame *frame);
+void frame_reindex(struct frame *frame);
 /* Visits the row and each that it stands on, directly or not, once. A visitor that returns false
  * hears no more of what is under that row. It must not start another walk. */
 typedef bool row_visitor(void *context, const struct row *row);

@@ -13,7 +13,7 @@ struct frame_index {
     const struct row **waiting; /* the walk's stack */
 };
 
-void frame_index_reset(struct frame *frame)
+void frame_reindex(struct frame *frame)
 {
     if (frame->index == NULL)
         frame->index = memory_new(1, sizeof *frame->index);

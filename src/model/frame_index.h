@@ -3,6 +3,4 @@
 
 #include "model/frame.h"
 
-/* Makes the frame's index if it has none, and forgets all rows. */
-void frame_index_reset(struct frame *frame);
 void frame_index_free(struct frame *frame);

@@ -12,15 +12,17 @@ enum { MOST_FINDINGS = 10000, MOST_TRACKS = 4 * 1024 };
 static void release_device(void *record)
 {
     struct device_summary *device = record;
+    free(device->device);
+    free(device->earlier_names);
     free(device->label);
     free(device->id);
     free(device->processes);
 }
 
-void summary_init(struct summary *summary, bool with_charts)
+void summary_init(struct summary *summary, const struct selection *selection, bool with_charts)
 {
     *summary = (struct summary){.with_charts = with_charts,
-                                .findings.most = MOST_FINDINGS,
+                                .findings = {.most = MOST_FINDINGS, .selection = selection},
                                 .devices = REGISTRY_OF(struct device_summary, release_device)};
     for (size_t i = 0; with_charts && i < HOST_CHARTS; i++)
         summary->host_charts[i] = timeline_new_track(&summary->timeline);
@@ -40,6 +42,18 @@ static void keep_text(char **slot, const char *text)
         memory_replace_text(slot, text);
 }
 
+/* A program's processes are one entry, or a hundred short runs would each look slight. */
+static bool joins_program(struct process_total *program, const char *name)
+{
+    const size_t length = top_program_length(name);
+    if (strncmp(program->name, name, length + 1) != 0 ||
+        top_program_length(program->name) != length)
+        return false;
+    if (!text_equal(program->name, name))
+        text_copy(program->name + length, sizeof program->name - length, SEVERAL_PIDS);
+    return true;
+}
+
 /* When the list is full, a newcomer takes the place and the rank of the least busy, so that a heavy
  * process cannot be crowded out by many light ones (the Space-Saving method). */
 static struct process_total *process_named(struct device_summary *device, const char *name)
@@ -48,7 +62,7 @@ static struct process_total *process_named(struct device_summary *device, const 
         device->processes = memory_new(KEPT_PROCESSES, sizeof *device->processes);
     struct process_total *least = &device->processes[0];
     for (size_t i = 0; i < device->process_count; i++) {
-        if (text_equal(device->processes[i].name, name))
+        if (joins_program(&device->processes[i], name))
             return &device->processes[i];
         least = device->processes[i].rank_bytes < least->rank_bytes ? &device->processes[i] : least;
     }
@@ -115,25 +129,15 @@ static void take_figures(struct device_summary *device, const struct row *row)
             device->peaks[i] = (struct peak){values[i], row->time};
 }
 
-static void take_row(struct summary *summary, const struct row *row)
+static void take_row(struct summary *summary, const struct frame *frame, const struct row *row)
 {
-    bool added = false;
-    struct device_summary *device = registry_obtain(&summary->devices, row->device, &added);
-    if (added) {
-        device->device = registry_name(device);
-        for (size_t i = 0; i < OP_KINDS; i++)
-            device->requests[i] = device->bytes[i] = UNKNOWN;
-        for (size_t i = 0; i < PEAKS; i++)
-            device->peaks[i].value = UNKNOWN;
-    }
+    struct device_summary *device = summary_device_of(summary, frame, row);
     device->type = row->type;
     keep_text(&device->label, row->label);
     keep_text(&device->id, row->id);
     take_figures(device, row);
     if (row->top != NULL)
         take_top(device, row->top, or_zero(row->interval_s));
-    if (row->host != NULL && summary->host[0] == '\0')
-        text_copy(summary->host, sizeof summary->host, row->host);
     if (summary->with_charts)
         take_charts(summary, device, row);
 }
@@ -141,14 +145,16 @@ static void take_row(struct summary *summary, const struct row *row)
 bool summary_take(struct summary *summary, const struct frame *frame, const struct table *rows,
                   struct error *error)
 {
+    summary->changes_offset |=
+        summary->samples > 0 && frame->time.offset_s != summary->previous.offset_s;
     summary->gaps +=
         summary->samples++ > 0 && is_gap(summary->previous, frame->time, frame->interval_s);
     summary->previous = frame->time;
     timeline_advance(&summary->timeline, frame);
     findings_take(&summary->findings, frame);
     for (size_t i = 0; i < rows->count; i++)
-        take_row(summary, rows->entries[i].row);
-    return summary->devices.count <= MAX_DEVICES + 1 ||
+        take_row(summary, frame, rows->entries[i].row);
+    return MAX(summary->devices.count, summary->by_name.count) <= MAX_DEVICES + 1 ||
            fail(error,
                 "more than %d devices; choose some with -f, or a shorter time with --from and --to",
                 MAX_DEVICES);
@@ -191,6 +197,8 @@ double summary_moved_bytes(const struct device_summary *device)
 
 void summary_free(struct summary *summary)
 {
+    registry_clear(&summary->by_name);
+    registry_clear(&summary->by_identity);
     registry_clear(&summary->devices);
     findings_free(&summary->findings);
     timeline_free(&summary->timeline);

@@ -16,14 +16,15 @@ struct weighted {
 };
 
 struct process_total {
-    char name[80]; /* NAME[PID] */
+    char name[80]; /* NAME[PID], or NAME[several] for all of a program's processes */
     double read_bytes, write_bytes;
     double rank_bytes; /* those two, and what the entry that it replaced had */
 };
 
 struct device_summary {
-    const char *device;
-    char *label, *id;
+    char *device, *label, *id; /* the latest of each */
+    char *earlier_names;       /* separated by spaces; NULL if it had no other */
+    bool shares_name;          /* with another device, at another time */
     enum device_type type;
     double seconds, stalled_s;
     double requests[OP_KINDS], bytes[OP_KINDS];
@@ -41,8 +42,10 @@ struct summary {
     bool with_charts;
     uint64_t samples, gaps;
     struct timestamp previous;
+    bool changes_offset; /* so a time without its offset could be taken for another */
     char host[80];
-    struct registry devices;
+    struct registry devices;              /* in the order of their arrival */
+    struct registry by_name, by_identity; /* pointers to them; see summary_devices.c */
     struct findings findings;
     struct timeline timeline;
     struct track_slots *host_charts[HOST_CHARTS];
@@ -50,8 +53,12 @@ struct summary {
 
 extern const struct schema summary_schema, process_total_schema;
 
-void summary_init(struct summary *summary, bool with_charts);
-/* Findings come from the whole frame; the figures, from the rows in the table. */
+/* `selection` may be NULL. */
+void summary_init(struct summary *summary, const struct selection *selection, bool with_charts);
+/* The entry for the device that a row is of, whatever it is called at that time. */
+struct device_summary *summary_device_of(struct summary *summary, const struct frame *frame,
+                                         const struct row *row);
+/* Findings come from the selection's scope; the figures, from the rows in the table. */
 bool summary_take(struct summary *summary, const struct frame *frame, const struct table *rows,
                   struct error *error);
 void summary_finish(struct summary *summary);

@@ -71,6 +71,7 @@ static const struct column device_columns[] = {
     PEAK(op_ms, PEAK_OP_MS, UNIT_MS, "peak ms/op"),
     PEAK(queue, PEAK_QUEUE, UNIT_COUNT, "peak queue"),
     PEAK(busy_pct, PEAK_BUSY, UNIT_PERCENT, "peak %busy"),
+    {FIELD(earlier_names, STORE_POINTER, UNIT_TEXT, "Earlier")},
 };
 
 static const struct column process_columns[] = {

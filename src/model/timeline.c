@@ -47,16 +47,31 @@ size_t timeline_slot_of(const struct timeline *timeline, int64_t ns)
     return (size_t)CLAMP(slot, 0, TIMELINE_SLOTS - 1);
 }
 
+static void add_event(struct timeline *timeline, struct timestamp time, const char *text,
+                      size_t length)
+{
+    /* Longer than any that dmon writes, and a bound on the memory that an edited log can take. */
+    enum { LONGEST_EVENT = 20000 };
+    if (timeline->event_count == MOST_EVENTS) {
+        timeline->events_left_out++;
+        return;
+    }
+    char *copy = arena_text(&timeline->event_texts, text, MIN(length, LONGEST_EVENT));
+    if (length > LONGEST_EVENT)
+        memset(copy + LONGEST_EVENT - 3, '.', 3);
+    *ARRAY_PUSH(timeline->events, timeline->event_count, timeline->event_capacity) =
+        (struct event){time, copy};
+}
+
 static void take_events(struct timeline *timeline, const struct frame *frame)
 {
     const struct row *total = frame_total(frame);
-    struct event event = {.time = frame->time};
-    for (const char *at = total != NULL ? total->note : NULL;
-         text_next_word(&at, ';', event.text, sizeof event.text);)
-        if (timeline->event_count < MOST_EVENTS)
-            *ARRAY_PUSH(timeline->events, timeline->event_count, timeline->event_capacity) = event;
-        else
-            timeline->events_left_out++;
+    const char *at = total != NULL ? text_or(total->note, "") : "";
+    for (at += strspn(at, "; "); *at != '\0'; at += strspn(at, "; ")) {
+        const size_t length = strcspn(at, ";");
+        add_event(timeline, frame->time, at, length);
+        at += length;
+    }
 }
 
 void timeline_advance(struct timeline *timeline, const struct frame *frame)
@@ -96,5 +111,6 @@ void timeline_free(struct timeline *timeline)
         free(timeline->tracks[i]);
     free(timeline->tracks);
     free(timeline->events);
+    arena_free(&timeline->event_texts);
     *timeline = (struct timeline){0};
 }

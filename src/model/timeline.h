@@ -14,7 +14,7 @@ struct track_slots {
 /* An item of a note: a mark, a probe or a loss. */
 struct event {
     struct timestamp time;
-    char text[160];
+    const char *text;
 };
 
 /* A zeroed one is empty. */
@@ -26,6 +26,7 @@ struct timeline {
     size_t track_count, track_capacity;
     struct event *events;
     size_t event_count, event_capacity;
+    struct arena event_texts;
     uint64_t events_left_out;
 };
 

@@ -351,8 +351,8 @@ static void warn_of(const struct run *run, const struct probe_row *row)
         probe_result_warn(result, "%s", row->note);
     }
     if (row->trusted && may_fit_drive_cache(run))
-        probe_result_warn(result, "a small working set was read again and again, so the drive's "
-                                  "own cache may have served it; try a --size of 1G or more");
+        probe_result_warn(result, "the working set is small, so the drive's own cache may have "
+                                  "served it; try a --size of 1G or more");
     if (row->spread_pct > UNSTEADY_PCT && row->real_s > 0.1)
         probe_result_warn(
             result,

@@ -3,7 +3,7 @@
 #include "util/text.h"
 
 struct procs {
-    bool started;
+    bool started, shows_undone;
     struct column_list chosen, shown;
     struct ordering ordering;
     struct cursor cursor, file_cursor;
@@ -25,9 +25,17 @@ static const struct process_row *fill(struct ui *ui, struct procs *procs)
         procs->ordering = ui->settings->arrangement.ordering;
     }
     procs->started = true;
-    struct table *table = ui_table(ui, &process_schema,
-                                   "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,"
-                                   "write_kib_s,cancelled_kib_s,device,waiting_on");
+    /* Once the column has been needed it stays, so that the others do not jump. */
+    for (size_t i = 0; i < ui->scan->count; i++) {
+        const struct process_row *process = &ui->scan->processes[i];
+        procs->shows_undone |= process->cancelled_kib_s > 0 &&
+                               selection_takes_process(&ui->devices.selection, &ui->frame, process);
+    }
+    struct table *table =
+        ui_table(ui, &process_schema,
+                 "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s");
+    columns_pick(&table->columns, &process_schema,
+                 procs->shows_undone ? "cancelled_kib_s,device,waiting_on" : "device,waiting_on");
     if (procs->chosen.count > 0)
         table->columns = procs->chosen;
     for (size_t i = 0; i < ui->scan->count; i++)
@@ -73,7 +81,7 @@ static void draw_logged(const struct ui *ui, struct area area)
             "This sample names no process. The full table is live only; --top logs the busiest.");
 }
 
-static void draw_remark(const struct scan *scan, struct area *area)
+static void draw_remark(const struct procs *procs, const struct scan *scan, struct area *area)
 {
     struct area line = cut_bottom(area, area->height > 3);
     if (scan->trouble[0] != '\0')
@@ -84,6 +92,9 @@ static void draw_remark(const struct scan *scan, struct area *area)
     else if (scan->some_hidden)
         draw_line(&line, STYLE_PLAIN,
                   "A dash is unknown: run as root to see other users' processes.");
+    else if (!procs->shows_undone)
+        draw_line(&line, STYLE_PLAIN,
+                  "In kB/s. app: through system calls. disk: to or from storage.");
     else
         draw_line(&line, STYLE_PLAIN,
                   "In kB/s. app: by system calls. disk: for storage. undone: deleted unwritten.");
@@ -97,7 +108,7 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
         draw_logged(ui, area);
         return NEED_PROCESSES;
     }
-    draw_remark(ui->scan, &area);
+    draw_remark(procs, ui->scan, &area);
     fill(ui, procs);
     const struct area files = cut_bottom(&area, procs->opened.pid > 0 ? area.height * 2 / 3 : 0);
     grid_draw(area, &(struct grid){.table = &ui->scratch,

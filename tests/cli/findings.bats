@@ -86,3 +86,36 @@ healthy() {
     STEP=0.1 SAMPLES=500 finds 'flush_bound sda 10 40' 'of 30 s' "sda@101-400 $syncs"
     STEP=10 SAMPLES=5 finds 'flush_bound sda 10 40' 'of 30 s' "sda@2-4 $syncs"
 }
+
+@test "flush_bound: not flushes that only wait behind a backup, but dear ones beside a reader" {
+    local syncs='sda flushes_s=35 flush_ms=25 writes_s=70 write_kib_s=300 write_ms=30'
+    healthy "$syncs reads_s=38 read_kib_s=19000 read_ms=26"
+    healthy "$syncs" "sda writes_s=110 write_kib_s=19000"
+    healthy "$syncs discards_s=40 discard_ms=24"
+    finds 'flush_bound sda 00 00' 'on flushes' "$syncs reads_s=900 read_kib_s=3600 read_ms=1"
+}
+
+@test "a finding names no bystander" {
+    local machine='total top=tar[7]~r=9000~w=0'
+    finds 'stall sda 10 20' 'its server\.$' 'sda@11-20 state=stalled' "$machine"
+    finds 'thrashing total 10 30' 'cgroup limit\.$' "$machine" 'total@11-30 refault_kib_s=51200 evicted_kib_s=52000'
+    finds 'writeback sda 10 30' 'process: cp\[8\]' 'sda@11-30 throttled_ms=800 top=tar[7]~r=9000~w=0;cp[8]~r=0~w=50'
+}
+
+@test "findings are those of the selected devices, and of what is under them" {
+    make_log 9 'sda state=stalled' 'sdb state=stalled' 'sdc queue=0' 'dm-0 type=dm label=vg-data parents=sdb state=stalled' >log.csv
+    found() { "$DMON" report log.csv --json "$@" | jq -r '[.findings[].device] | join(" ")'; }
+    [ "$(found)" = 'sda sdb' ]
+    [ "$(found sdc)" = '' ]
+    [ "$(found -f '^sda')" = sda ]
+    [ "$(found vg-data)" = sdb ]
+    "$DMON" replay log.csv sda --quiet --prometheus m.prom
+    [ "$(grep '^dmon_finding' m.prom | xargs)" = 'dmon_findings_total 1 dmon_finding_active{kind=stall,device=sda} 1' ]
+}
+
+@test "the time to write is known only while that data is being written" {
+    drain() { make_log 1 "total dirty_background_kib=1000000 written_kib_s=100 $1" | "$DMON" replay - --json --columns drain_s; }
+    is '.drain_s == null' <(drain 'dirty_kib=200000 writeback_kib=4')
+    is '.drain_s == 30' <(drain 'dirty_kib=1000 writeback_kib=2000')
+    is '.drain_s == 15000' <(drain 'dirty_kib=1499000 writeback_kib=1000')
+}

@@ -155,3 +155,11 @@ worker_of() { pgrep -P "$1" -x "$2"; }
     "$DMON" --log own -n 1 -I 10ms
     [ -s private/victim ]
 }
+
+@test "a whole last row that lacks only its newline is kept" {
+    head -c -1 "$FIXTURES/log-format-1.csv" >log.csv
+    run "$DMON" --log log.csv -n 1 -I 10ms
+    [ "$status $output" = '0 ' ]
+    cmp -n "$(wc -c <"$FIXTURES/log-format-1.csv")" log.csv "$FIXTURES/log-format-1.csv"
+    [ "$(samples log.csv)" = 5 ]
+}

@@ -233,3 +233,92 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     probe seqread "$DEVICE" --block 4k,8k,16k --time 300ms --compare old.csv
     is '[.rows[].change] | .[0] == "noise" and .[1] == "faster" and .[2] != "faster"'
 }
+
+@test "reads whose bytes reached the disk, but not their requests, are not trusted" {
+    known_disk 300
+    filesystem btrfs compress-force=zstd
+    head -c 6M /dev/urandom | base64 >"$MNT/text"
+    "$DMON" files --evict "$MNT/text" >/dev/null
+    probe latency "$MNT/text" --mode cold --time 300ms
+    is '.trusted == false and (.verdict | test("served from"))'
+    private_disk 16M
+    probe latency "$DEVICE" --mode cold --block 512 --size 64k --time 100ms
+    is '.trusted == false and .rows[0].device_bytes >= 0.9 * .rows[0].bytes and (.verdict | test("below a page"))'
+}
+
+@test "what the probes write cannot be compressed" {
+    known_disk 400
+    filesystem btrfs compress-force=zstd
+    probe seqwrite "$MNT" --size 8M --time 100ms
+    is '.rows | all(.device_bytes >= 0.95 * .bytes)'
+}
+
+@test "a loop device is not trusted over memory, and is warned of over the cache" {
+    mount_new -t tmpfs none
+    head -c 8M /dev/urandom >"$MNT/image"
+    cp "$MNT/image" image
+    attach "$MNT/image"
+    probe latency "$DEVICE" --time 50ms
+    losetup -d "$DEVICE" && eventually losetup "$DEVICE" image
+    is '.trusted == false and (.verdict | test("backing file of loop[0-9]+ is in memory"))'
+    probe latency "$DEVICE" --time 50ms
+    is '.warnings | any(test("backing file in the page cache"))'
+}
+
+@test "a working set that fits a drive's cache is warned of" {
+    known_disk 512
+    probe latency "$DEVICE" --size 256k --time 100ms
+    is '.warnings | any(test("own cache"))'
+    probe latency "$DEVICE" --time 100ms
+    is '.warnings | all(test("own cache") | not)'
+}
+
+@test "a check-up that was kept off the CPU grades nothing" {
+    known_disk 64
+    for _ in 1 2 3; do start taskset -c 0 sh -c 'while :; do :; done'; done
+    run -3 --separate-stderr taskset -c 0 "$DMON" probe "$DEVICE" --time 200ms --size 4M --json
+    is '.trusted == false and (.verdict | test("off the CPU") and (test("(Good|Middling|Bad) at") | not))'
+}
+
+@test "a writer on another partition is noticed, although it pauses" {
+    known_disk 128 -P
+    disk=$DEVICE
+    addpart "$disk" 1 2048 100000
+    addpart "$disk" 2 110000 100000
+    eventually test -b "${disk}p2"
+    DEVICE=${disk}p1 filesystem ext4
+    tune overhead_us=2000
+    start sh -c "while dd if=/dev/zero of=${disk}p2 bs=8M count=5 oflag=direct status=none; do sleep 0.3; done"
+    probe latency "$MNT" --write --size 1M --time 1s
+    is '.trusted == false and (.verdict | test("foreign I/O"))'
+}
+
+@test "layers reads the device where the file lies, on btrfs too" {
+    for type in btrfs ext4; do
+        private_disk 400M
+        filesystem $type
+        cold_file "$MNT/file" 4
+        # LeakSanitizer cannot work under strace.
+        ASAN_OPTIONS=detect_leaks=0 strace -f -qq -e trace=pread64 -y -x -s 16 -o calls \
+            "$DMON" probe layers "$MNT/file" --block 1M --time 10ms >/dev/null 2>&1 || [ $? = 3 ]
+        bytes_from() { grep -F "$1>" calls | cut -d'"' -f2 | sort -u; }
+        [ -n "$(bytes_from "$DEVICE")" ]
+        lacks "$(comm -23 <(bytes_from "$DEVICE") <(bytes_from /file))" .
+    done
+}
+
+@test "a directory that an I/O error has left behind is named" {
+    known_disk 128
+    filesystem ext4
+    tune flush_us=20000
+    start "$DMON" probe metadata "$MNT" --time 2s --size 4M 2>err >/dev/null
+    eventually awk -v n="$(($(counter 16) + 6))" '{ exit $16 < n }' "/sys/block/$NAME/stat"
+    tune fail=1
+    wait "$PID" || true
+    tune fail=0
+    umount "$MNT"
+    mount "$DEVICE" "$MNT"
+    left=$(find "$MNT" -maxdepth 1 -name '.dmon*' -printf %f)
+    [ -n "$left" ]
+    file_has err "; $left is left in $MNT"
+}

@@ -83,3 +83,88 @@ bats_require_minimum_version 1.5.0
     run "$DMON" --view procs --json -b -I 50ms --all "$NAME"
     lacks "$output" "\"pid\":$PID,"
 }
+
+# row_of OPTIONS: the row of PID, over half a second.
+row_of() { output=$("$DMON" --view procs --json -b -I 500ms "$@" | jq "select(.pid == $PID)"); }
+
+@test "what short-lived threads read is their process's" {
+    private_disk 64M
+    filesystem ext4
+    cold_file "$MNT/file" 1
+    start "$WORKLOAD" threads "$MNT/file"
+    row_of
+    is '.read_kib_s > 2000'
+}
+
+@test "an open directory puts a process on its disk, and the disk's name selects those on its partitions" {
+    private_disk 64M -P
+    disk=$NAME
+    addpart "$DEVICE" 1 2048 100000
+    eventually test -b "${DEVICE}p1"
+    DEVICE=${DEVICE}p1 filesystem ext4
+    start sh -c "exec dd if=/dev/zero of=/dev/null bs=1 status=none 7<$MNT"
+    row_of "$disk"
+    is ".device | test(\"${disk}p1\")"
+}
+
+@test "writes that are deleted before they reach the disk are undone, and make no busy process" {
+    private_disk 128M
+    filesystem ext4
+    start "$WORKLOAD" churn "$MNT/file"
+    row_of --top --log log.csv
+    is ".write_kib_s > 4000 and (.write_kib_s as \$written | .cancelled_kib_s | near(\$written; 0.3))"
+    lacks "$(cat log.csv)" "\\[$PID\\] r=[0-9.]+ w=[0-9]{5}"
+    "$DMON" run --json --output run.json -- sh -c "head -c 4M /dev/zero >$MNT/once && rm $MNT/once"
+    is '.cancelled_bytes | near(4194304; 0.05)' run.json
+}
+
+@test "mapped data is on its disk, also under /usr, and a program's code is not" {
+    private_disk 64M
+    filesystem ext4
+    cold_file "$MNT/data" 1
+    start unshare -m sh -c "mount --bind $MNT /usr/src && exec '$WORKLOAD' mapper /usr/src/data" </dev/null &>/dev/null 4>&-
+    eventually grep -q /usr/src/data "/proc/$PID/maps"
+    row_of
+    is ".device == \"$NAME\""
+}
+
+@test "a process in another mount namespace keeps its device on btrfs, traced or not" {
+    known_disk 300
+    filesystem btrfs
+    cold_file "$MNT/file" 32
+    umount "$MNT"
+    start unshare -m sh -c "mount $DEVICE $MNT && exec dd if=/dev/zero of=$MNT/new bs=4k oflag=dsync status=none" </dev/null &>/dev/null 4>&-
+    tune overhead_us=1000
+    eventually grep -qx dd "/proc/$PID/comm"
+    row_of
+    is ".device == \"$NAME\""
+    row_of --trace
+    is ".device == \"$NAME\" and .write_kib_s > 0"
+}
+
+@test "a wait in io_uring, which counts as I/O pressure, is shown" {
+    mkfifo pipe
+    exec 8<>pipe
+    start "$WORKLOAD" uring pipe
+    eventually sh -c "'$DMON' --view procs --csv -b -I 50ms | grep ',$PID,.*io_uring'"
+    exec 8>&-
+}
+
+@test "top obeys the selection" {
+    known_disk 64
+    tune overhead_us=1000
+    start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
+    busy=$NAME
+    private_disk 16M
+    lacks "$("$DMON" --top --csv -n 2 -I 200ms "$NAME")" "\\[$PID\\]"
+    has "$("$DMON" --top --csv -n 2 -I 200ms "$busy")" "dd\\[$PID\\]"
+}
+
+@test "--top says so when its scan cannot start" {
+    need_root
+    cp "$DMON" dmon
+    # LeakSanitizer needs a process of its own too.
+    run --separate-stderr env ASAN_OPTIONS=detect_leaks=0 setpriv --reuid=54321 --regid=54321 --clear-groups \
+        prlimit --nproc=1 ./dmon --top --csv -n 2 -I 20ms
+    has "$stderr" '^dmon: --top names no process: cannot start'
+}

@@ -74,7 +74,7 @@ covers() { "$DMON" report log.csv --json "$@" | jq -r '"\(.samples) \(.end[:16])
 
 @test "a heavy process is not crowded out by many light ones" {
     local i light=()
-    for i in {2..100}; do light+=("total@$i-$i top=job[$i]~r=10~w=0"); done
+    for i in {2..100}; do light+=("total@$i-$i top=job${i}[$i]~r=10~w=0"); done
     run -0 "$DMON" report <(make_log 100 'total@1-1 top=heavy[1]~r=500~w=0' "${light[@]}") --json
     is '.devices[0].processes[0] | .name == "heavy[1]" and .read_bytes == 512000'
 }
@@ -94,4 +94,48 @@ covers() { "$DMON" report log.csv --json "$@" | jq -r '"\(.samples) \(.end[:16])
     has "$(tail -c 20 page.html)" '</html>$'
     run ! "$DMON" report log.csv --html log.csv
     file_has log.csv '^time,'
+}
+
+@test "a program's short runs add up, and outweigh a steady process" {
+    local i runs=()
+    for i in {2..100}; do runs+=("total@$i-$i top=job[$i]~r=10~w=0"); done
+    run -0 "$DMON" report <(make_log 100 'total@1-1 top=steady[1]~r=500~w=0' "${runs[@]}") --json
+    is '.devices[0].processes | map([.name, .read_bytes / 1024]) == [["job[several]", 990], ["steady[1]", 500]]'
+}
+
+@test "a device is its id: a name that passes on is two devices, and a renamed disk one" {
+    { make_log 3 'dm-3 type=dm label=vg-orders id=LVM-a writes_s=1' 'dm-4 type=dm label=vg-one writes_s=2' \
+        'sda id=wwn-x writes_s=10' 'sdb id=wwn-y writes_s=100' 'sdc id=shared writes_s=5' 'sdd id=shared writes_s=7' &&
+        BEGIN=1767323100 make_log 3 'dm-3 type=dm label=vg-archive id=LVM-b writes_s=0' 'dm-4 type=dm label=vg-two writes_s=0' \
+            'sda id=wwn-y writes_s=100' 'sdb id=wwn-x writes_s=10' 'sdb@2-2 id=' 'sdc id=shared writes_s=5' 'sdd id=shared writes_s=7'; } >log.csv
+    run -0 "$DMON" report log.csv --json
+    is '.devices[:-1] | map([.device, .label // .id, .writes, .earlier_names]) == [["dm-3", "vg-orders", 3, null], ["dm-4", "vg-one", 6, null],
+        ["sdb", "wwn-x", 60, "sda"], ["sda", "wwn-y", 600, "sdb"], ["sdc", "shared", 30, null], ["sdd", "shared", 42, null],
+        ["dm-3", "vg-archive", 0, null], ["dm-4", "vg-two", 0, null]]'
+    has "$("$DMON" report log.csv wwn-x)" '^sdb .*\(earlier sda\)$'
+    "$DMON" replay log.csv --quiet --prometheus m.prom
+    file_has m.prom '^dmon_device_writes_total\{device="dm-3"\} 0$'
+}
+
+@test "across a change of the clock, every time has its offset" {
+    { make_log 5 'sda state=stalled' | sed 's/+00:00/+02:00/' && BEGIN=1767319205 make_log 5 'sda state=stalled' | sed 's/+00:00/+01:00/'; } >log.csv
+    run -0 "$DMON" report log.csv
+    has "$output" '03:00:00 \+02:00 to 02:00:10 \+01:00  stall'
+    has "$output" '03:00:00 \+02:00 to 2026-01-02 02:00:10 \+01:00: 10 samples$'
+}
+
+@test "a long note is whole in every form" {
+    local note
+    note=mark:$(printf '%0900d' 7)
+    make_log 2 "total@1-1 note=$note" >log.csv
+    has "$("$DMON" report log.csv)" "$note$"
+    is ".notes[0].text == \"$note\"" <("$DMON" report log.csv --json)
+    "$DMON" report log.csv --html page.html
+    file_has page.html "</time> $note"
+}
+
+@test "a path in a file selects every member of its filesystem, and the devices under them" {
+    make_log 2 'sda queue=0' 'sda1 type=part parents=sda label=/data' 'sdb label=/data' 'sdc label=/' >log.csv
+    run -0 "$DMON" report log.csv /data/ --json
+    is '.devices | map(.device) == ["sda", "sda1", "sdb", "total"]'
 }

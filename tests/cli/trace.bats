@@ -140,3 +140,83 @@ cache_is_counted_on() {
     need_root
     has "$("$DMON" -b -I 50ms --trace --top)" ' p99 .* %hit .* Name +Top$'
 }
+
+cold_read_has_no_hits() {
+    "$DMON" run --trace --json --output run.json -- "$WORKLOAD" "$@"
+    is '(.asked_bytes | near(16777216; 0.05)) and (.fetched_bytes | near(16777216; 0.05)) and .hit_pct <= 5' run.json
+}
+
+@test "a cold read has no hits on a compressing filesystem" {
+    mkdir tree
+    head -c 12M /dev/urandom | base64 -w 0 >tree/text
+    private_disk 300M
+    filesystem btrfs compress-force=zstd
+    cp tree/text "$MNT"
+    "$DMON" files --evict "$MNT/text" >/dev/null
+    cold_read_has_no_hits read "$MNT/text" 131072
+    mksquashfs tree image -quiet -no-progress
+    attach image
+    mount_new "$DEVICE" -o ro
+    cold_read_has_no_hits read "$MNT/text" 131072
+}
+
+@test "sendfile and io_uring ask for what they fetch, and a copy's target is no fetch" {
+    allow_for_noise
+    private_disk 128M
+    filesystem ext4
+    cold_file "$MNT/file" 16
+    cold_read_has_no_hits sendfile "$MNT/file"
+    "$DMON" files --evict "$MNT/file" >/dev/null
+    cold_read_has_no_hits uring "$MNT/file"
+    "$DMON" run --trace --json --output run.json -- cp "$MNT/file" "$MNT/copy"
+    is '.asked_bytes > 16000000 and .fetched_bytes < 2000000' run.json
+}
+
+# own_requests COMMAND: sets output to run's report, with the counts of the device NAME.
+own_requests() {
+    "$DMON" run --trace --json --output run.json -- "$@"
+    output=$(jq ". + (.devices[] | select(.device == \"$NAME\") | {reads, writes, flushes})" run.json)
+}
+
+@test "run times the command's flushes, and each piece of a request that is split" {
+    known_disk 64
+    tune flush_us=50000
+    own_requests dd if=/dev/zero of="$DEVICE" bs=4k count=1 conv=fsync status=none
+    is '.requests == 2 and .max_ms > 48'
+    own_requests dd if=/dev/zero of="$DEVICE" bs=4k count=10 oflag=direct,dsync status=none
+    is '.flushes >= 10 and .requests == 10 + .flushes and .p99_ms > 48'
+    own_requests dd if="$DEVICE" of=/dev/null bs=16M count=2 iflag=direct status=none
+    is '.reads > 4 and .requests == .reads'
+}
+
+@test "run times the journal's commit and the writeback that the command caused" {
+    known_disk 400
+    for type in ext4 xfs btrfs; do
+        [ "$type" = ext4 ] || { umount "$MNT" && wipefs -qa "$DEVICE"; }
+        filesystem $type
+        own_requests dd if=/dev/zero of="$MNT/file" bs=4k count=20 oflag=dsync status=none
+        is '.flushes >= 20 and .requests >= 0.9 * .writes and .requests <= .writes + .flushes + .reads + 10'
+        own_requests sh -c "head -c 32M /dev/zero >$MNT/large && sync -f $MNT"
+        is '.writes > 10 and .requests >= 0.8 * .writes'
+    done
+}
+
+@test "run leaves out a neighbour's requests on the same disk" {
+    known_disk 64
+    tune overhead_us=500
+    start dd if=/dev/zero of="$DEVICE" bs=512 oflag=direct,dsync status=none
+    dd if="$DEVICE" of=/dev/null count=1 iflag=direct status=none
+    own_requests dd if="$DEVICE" of=/dev/null bs=4k count=200 iflag=direct status=none
+    is '.flushes > 10 and .requests >= 200 and .requests <= 205'
+}
+
+@test "top adds up a program's short runs where they do not all fit" {
+    private_disk 64M
+    start_logging --trace --top -I 1s "$NAME"
+    dd if=/dev/zero of="$DEVICE" bs=1M count=8 oflag=direct status=none
+    cp "$(command -v dd)" burst
+    for _ in {1..40}; do ./burst if=/dev/zero of="$DEVICE" bs=1M count=1 oflag=direct status=none; done
+    stop_logging
+    run "$DMON" report log.csv --json
+    is '.devices[0].processes[0] | .name == "burst[several]" and (.write_bytes | near(41943040; 0.01))'
+}

@@ -116,3 +116,41 @@ load ../rig/rig
     run "$DMON" report log.csv --json
     is "[.findings[] | select(.device == \"$NAME\") | .kind] == [\"stall\"]"
 }
+
+@test "a partition's flushes are unknown, live and in run" {
+    private_disk 64M -P
+    addpart "$DEVICE" 1 2048 100000
+    eventually test -b "${DEVICE}p1"
+    "$DMON" run --json --output run.json -- dd if=/dev/zero of="${DEVICE}p1" bs=4k count=1 conv=fsync status=none
+    is ".devices | INDEX(.device) | .$NAME.flushes >= 1 and (.${NAME}p1 | .writes >= 1 and .flushes == null)" run.json
+    run "$DMON" --json -b -I 10ms "$NAME" "${NAME}p1"
+    is -s '.[:2] | map(.flushes_s) == [0, null]'
+}
+
+@test "a path selects every member of its filesystem" {
+    selected() { "$DMON" --json -b -I 10ms "$MNT" | jq -r .device | sort | xargs; }
+    both() { printf '%s\n' "${first#/dev/}" "$NAME" total | sort | xargs; }
+    for type in btrfs xfs ext4; do
+        private_disk 320M
+        first=$DEVICE
+        private_disk 320M
+        case $type in
+        btrfs) mkfs.btrfs -q -K "$first" "$DEVICE" >/dev/null && mount_new "$first" -o "device=$DEVICE" ;;
+        xfs) mkfs.xfs -q -K -l "logdev=$DEVICE,size=64m" "$first" && mount_new "$first" -o "logdev=$DEVICE" ;;
+        ext4) mke2fs -q -b 4096 -O journal_dev "$DEVICE" && mkfs.ext4 -q -b 4096 -J "device=$DEVICE" "$first" && mount_new "$first" ;;
+        esac
+        [ "$(selected)" = "$(both)" ]
+    done
+}
+
+@test "with -a, an idle device keeps its counters in the metrics" {
+    private_disk 16M
+    start "$DMON" -a -I 20ms --quiet --prometheus m.prom --log log.csv "$NAME"
+    eventually test -s m.prom
+    before=$(counter 1)
+    for round in 1 2; do
+        dd if="$DEVICE" of=/dev/null bs=4k count=100 iflag=direct status=none
+        eventually grep -x "dmon_device_reads_total{device=\"$NAME\"} $(($(counter 1) - before))" m.prom
+        eventually sh -c "[ \$(tail -n $((3 * round)) log.csv | grep -c ,total,) = $((3 * round)) ]"
+    done
+}

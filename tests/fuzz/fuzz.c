@@ -76,13 +76,13 @@ void fuzz_recording(const char *path)
     struct summary summary;
     struct error error = {0};
     struct buf out = {0};
-    summary_init(&summary, true);
+    summary_init(&summary, NULL, true);
     if (source_open(&source, path, (struct source_options){0}, &error)) {
         take_frames(&source, &summary, &out);
         summary_finish(&summary);
-        report_add_text(&out, &summary);
+        report_add_text(&out, &summary, 1);
         report_add_json(&out, &summary);
-        report_add_html(&out, &summary);
+        report_add_html(&out, &summary, 1);
         REQUIRE(is_harmless(&out));
     } else {
         REQUIRE(error.text[0] != '\0');

@@ -107,3 +107,23 @@ watch() {
     keys g && enter 04:00
     shows '^ +- +11 .*sda'
 }
+
+@test "shows several files as one, and only the findings of the selection" {
+    make_log 5 'sda state=stalled' 'sdb queue=0' | gzip >log.1.gz
+    BEGIN=1767322805 make_log 5 'sda queue=0' 'sdb state=stalled' >log
+    terminal 100 24
+    enter "$DMON replay log log.1.gz sdb -I 1h"
+    shows '03:00:00 .* 03:00:10'
+    screen_lacks 'sda stalled'
+    keys n && shows '! sdb stalled'
+}
+
+@test "a packed file that is no log is refused before it fills TMPDIR, and so is an unknown name" {
+    mount_new -t tmpfs -o size=1M none
+    head -c 64M /dev/zero | gzip -1 >zeros.gz
+    terminal 150 24
+    enter "TMPDIR=$MNT $DMON replay zeros.gz; $DMON replay $LOG sdz; echo status \$?"
+    shows '^status 2'
+    screen_has 'zeros.gz:1: the line is longer'
+    screen_has "'sdz' is no file to read"
+}

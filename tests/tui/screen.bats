@@ -202,7 +202,8 @@ fake_disks() {
     keys 2 && shows 'programs .*active .*inactive .*dirty'
     shows 'writers are held from'
     shows 'dirtied.*written'
-    shows '100.0 .*\[[0-9]+\] '
+    shows "64M dd\\[$PID\\] .*/data"
+    screen_lacks ' /(usr|lib)/'
     quit
 }
 

@@ -120,6 +120,64 @@ TEST(impossible_busy_time_is_suspect)
     scene_free(&scene);
 }
 
+TEST(busy_time_beyond_its_requests_is_unknown)
+{
+    struct scene scene = {0};
+    struct scene_device *sda = scene_add(&scene, "sda", TYPE_DISK, NULL);
+    scene_sample(&scene, 1);
+    scene_complete(sda, OP_WRITE, 5, 1);
+    sda->counters.busy_ms += 990;
+    scene_sample(&scene, 1);
+    assert_int_equal(scene_row(&scene, "sda")->state, STATE_SUSPECT);
+    assert_unknown(scene_row(&scene, "sda")->busy_pct);
+    /* A request that is still in flight explains it. */
+    scene_complete(sda, OP_WRITE, 5, 1);
+    sda->counters.busy_ms += 990;
+    sda->counters.in_flight = 1;
+    scene_sample(&scene, 1);
+    assert_figure(scene_row(&scene, "sda")->busy_pct, 99.5);
+    scene_free(&scene);
+}
+
+TEST(on_an_old_kernel_a_leaked_request_is_no_stall)
+{
+    struct scene scene = {0};
+    struct scene_device *disk = scene_add(&scene, "sda", TYPE_DISK, NULL);
+    struct scene_device *part = scene_add(&scene, "sda2", TYPE_PART, "sda");
+    disk->counters.counted = part->counters.counted = COUNTED_TIMES;
+    part->counters.in_flight = 1;
+    for (int i = 0; i < 4; i++) {
+        part->counters.busy_ms += 1000;
+        scene_sample(&scene, 1);
+    }
+    for (size_t i = 0; i < scene.frame.count; i++) {
+        assert_int_equal(scene.frame.rows[i].state, STATE_OK);
+        assert_figure(scene.frame.rows[i].busy_pct, 0);
+    }
+    scene_free(&scene);
+}
+
+TEST(flushes_are_unknown_without_a_request_queue)
+{
+    struct scene scene = {0};
+    scene_add(&scene, "nvme1n1", TYPE_DISK, "nvme1c1n1");
+    struct scene_device *path = scene_add(&scene, "nvme1c1n1", TYPE_PATH, NULL);
+    scene_add(&scene, "nvme1n1p1", TYPE_PART, "nvme1n1");
+    scene_add(&scene, "dm-0", TYPE_DM, "nvme1n1p1");
+    scene_add(&scene, "dm-1", TYPE_DM, NULL)->info.queue = QUEUE_PRESENT;
+    scene_add(&scene, "pmem0", TYPE_DISK, NULL)->info.queue = QUEUE_ABSENT;
+    scene_sample(&scene, 1);
+    scene_complete(path, OP_FLUSH, 7, 1);
+    scene_sample(&scene, 1);
+    assert_unknown(scene_row(&scene, "nvme1n1p1")->op[OP_FLUSH].per_s);
+    assert_unknown(scene_row(&scene, "dm-0")->op[OP_FLUSH].per_s);
+    assert_unknown(scene_row(&scene, "pmem0")->op[OP_FLUSH].per_s);
+    assert_figure(scene_row(&scene, "dm-1")->op[OP_FLUSH].per_s, 0);
+    assert_figure(scene_row(&scene, "nvme1n1")->op[OP_FLUSH].per_s, 7);
+    assert_figure(scene_row(&scene, "total")->op[OP_FLUSH].per_s, 7);
+    scene_free(&scene);
+}
+
 TEST(a_disk_is_as_busy_as_its_partitions)
 {
     struct scene scene = {0};
@@ -189,6 +247,9 @@ int main(void)
         cmocka_unit_test(a_repeated_line_counts_once),
         cmocka_unit_test(a_stall_takes_a_second_and_ends_with_a_completion),
         cmocka_unit_test(impossible_busy_time_is_suspect),
+        cmocka_unit_test(busy_time_beyond_its_requests_is_unknown),
+        cmocka_unit_test(on_an_old_kernel_a_leaked_request_is_no_stall),
+        cmocka_unit_test(flushes_are_unknown_without_a_request_queue),
         cmocka_unit_test(a_disk_is_as_busy_as_its_partitions),
         cmocka_unit_test(a_namespace_counts_once_whether_or_not_its_head_counts),
         cmocka_unit_test(host_counters_that_fall_have_no_rate),

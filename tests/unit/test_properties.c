@@ -149,7 +149,10 @@ static void check_growth(const struct run *run, enum op op)
         const struct op_counters *before = &run->before[i].op[op];
         assert_adds_up(row, row->op[op].per_s, (double)(now->requests - before->requests));
         assert_adds_up(row, row->op[op].kib_s, (double)(now->sectors - before->sectors) / 2);
-        physical += row->type == TYPE_DISK ? (double)(now->requests - before->requests) : 0;
+        const bool is_alone =
+            row->type == TYPE_PART && frame_find(&run->scene.frame, row->parents) == NULL;
+        physical +=
+            row->type == TYPE_DISK || is_alone ? (double)(now->requests - before->requests) : 0;
     }
     const struct row *total = scene_row(&run->scene, "total");
     assert_adds_up(total, total->op[op].per_s, physical);

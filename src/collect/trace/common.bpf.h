@@ -176,6 +176,8 @@ INLINE const struct inode *cache_owner(const struct bio *bio)
 /* btrfs keeps its trees in the cache of a regular inode, number 1. */
 INLINE bool holds_file_data(const struct inode *inode)
 {
-    return (BPF_CORE_READ(inode, i_mode) & MODE_TYPE) == MODE_REGULAR &&
-           BPF_CORE_READ(inode, i_ino) != 1;
+    if ((BPF_CORE_READ(inode, i_mode) & MODE_TYPE) != MODE_REGULAR)
+        return false;
+    return BPF_CORE_READ(inode, i_ino) != 1 ||
+           BPF_CORE_READ(inode, i_sb, s_magic) != BTRFS_SUPER_MAGIC;
 }
