@@ -6,11 +6,13 @@ DOCDIR ?= $(DATADIR)/doc/dmon
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
+UNIT_FILES = $(patsubst contrib/systemd/%,%,$(wildcard $(addprefix contrib/systemd/,*.service *.timer *.d/*)))
+
 # SOURCE:DESTINATION. Both install and uninstall read this list, so they cannot disagree.
 DATA_FILES = \
 	$(foreach page,$(wildcard man/*.[15]),$(page):$(MANDIR)/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
 	$(foreach page,$(wildcard LICENSE README.md docs/*.*),$(page):$(DOCDIR)/$(page)) \
-	$(foreach unit,$(wildcard contrib/systemd/*),$(unit):$(UNITDIR)/$(notdir $(unit))) \
+	$(foreach unit,$(UNIT_FILES),contrib/systemd/$(unit):$(UNITDIR)/$(unit)) \
 	contrib/completions/dmon.bash:$(DATADIR)/bash-completion/completions/dmon \
 	contrib/completions/dmon.zsh:$(ZSHDIR)/_dmon \
 	contrib/completions/dmon.fish:$(DATADIR)/fish/vendor_completions.d/dmon.fish \
@@ -38,7 +40,8 @@ install: $(BUILD)/dmon
 uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/dmon"
 	@set -e; for pair in $(DATA_FILES); do rm -vf "$(DESTDIR)$${pair#*:}"; done
-	@set -e; for own in "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)/dmon"; do \
+	@set -e; for own in "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)/dmon" \
+		"$(DESTDIR)$(UNITDIR)"/dmon-probe@*.d; do \
 		[ ! -d "$$own" ] || rmdir --ignore-fail-on-non-empty "$$own"; done
 
 # The same commit gives the same bytes.

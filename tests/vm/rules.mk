@@ -1,5 +1,8 @@
 # dmon on real storage stacks, under Debian's stock kernel in QEMU.
-.PHONY: test-vm vm-results sysroot-fixture
+.PHONY: test-vm test-units vm-results sysroot-fixture
+
+COUNT_RESULTS = awk '{ print } /^ok / { passed++ } /^not ok / { failed++ } \
+	END { printf "%d passed, %d failed\n", passed, failed; exit failed || !passed }'
 
 $(BUILD)/vm/kernel/vmlinuz: tests/vm/fetch-kernel
 	tests/vm/fetch-kernel $(@D)
@@ -10,8 +13,16 @@ vm-results:
 	tests/vm/boot $(BUILD)
 
 test-vm: vm-results
-	@$(BATS) --tap tests/vm | awk '{ print } /^ok / { passed++ } /^not ok / { failed++ } \
-		END { printf "%d passed, %d failed\n", passed, failed; exit failed || !passed }'
+	@$(BATS) --tap tests/vm/stack.bats | $(COUNT_RESULTS)
+
+$(BUILD)/vm/systemd-root.tar: tests/vm/make-systemd-root
+	tests/vm/make-systemd-root $@
+
+test-units:
+	@contrib/install-deps build test vm units
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm/systemd-root.tar $(BUILD)/dmon
+	tests/vm/boot-systemd $(BUILD)
+	@$(BATS) --tap tests/vm/units.bats | $(COUNT_RESULTS)
 
 # Records the guest's proc and sys again, for tests/cli/sysroot.bats.
 sysroot-fixture: vm-results

@@ -1,0 +1,36 @@
+# What both guests share: an initramfs with busybox and the kernel's modules, and the emulator.
+# shellcheck disable=SC2034 # the variables are for the scripts that load it
+set -euo pipefail
+PATH=$PATH:/usr/sbin:/sbin
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+build=$(cd "$1" && pwd)
+work=$(mktemp -d "$build/vm/work.XXXXXX")
+trap 'rm -rf --one-file-system "$work"' EXIT
+cd "$work"
+
+# begin_initramfs INIT: in root/.
+begin_initramfs() {
+    mkdir -p root/{bin,tools,proc,sys,dev,run,tmp,out}
+    cp "$(command -v busybox)" root/bin/
+    ln -s busybox root/bin/sh
+    cp -r "$here/guest" "$build/vm/kernel/modules" root/
+    cp "$here/guest/$1" root/init
+}
+
+# boot NAME QEMU ARGUMENTS: leaves what the guest sends through its second serial port in BUILD/vm/NAME,
+# and its console in BUILD/vm/NAME.txt.
+boot() {
+    local out=$build/vm/$1
+    (cd root && find . | cpio --quiet -o -H newc -R 0:0) >initramfs
+    rm -rf "$out"
+    timeout --foreground 500 qemu-system-x86_64 -accel tcg -nic none -nodefaults -display none -no-reboot -m 512 \
+        -kernel "$build/vm/kernel/vmlinuz" -initrd initramfs \
+        -append 'console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests' \
+        -serial "file:$out.txt" -serial file:out.tar.gz "${@:2}" </dev/null || true
+    mkdir "$out"
+    if ! tar -xzmf out.tar.gz -C "$out" || [ ! -e "$out/finished" ]; then
+        cat "$out.txt" >&2
+        echo "The guest did not finish." >&2
+        exit 1
+    fi
+}
