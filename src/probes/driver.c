@@ -202,17 +202,6 @@ static bool start_run(struct run *run, struct session *session, const struct ste
     return !warms_up || engine_read.transfer(job, job->base + (job->slots - 1) * step->block_bytes);
 }
 
-/* How long the worker was ready to run but kept off the CPU. */
-static double queued_seconds(void)
-{
-    char text[96];
-    const char *at = text;
-    uint64_t running_ns = 0;
-    uint64_t queued_ns = 0;
-    io_read_line(AT_FDCWD, "/proc/self/schedstat", text, sizeof text);
-    return scan_u64(&at, &running_ns) && scan_u64(&at, &queued_ns) ? (double)queued_ns / 1e9 : 0;
-}
-
 static bool sync_job(struct job *job)
 {
     return job->engine->sync == NULL || worker_cancelled || job->engine->sync(job);
@@ -224,7 +213,7 @@ static bool run_stretch(struct run *run, int64_t length_ns)
     const struct engine *engine = job->engine;
     struct rusage before;
     struct rusage after;
-    const double queued_s = queued_seconds();
+    const double queued_s = witness_queued_s();
     if (getrusage(RUSAGE_SELF, &before) != 0)
         return false;
     const int64_t start_ns = clock_now_ns();
@@ -238,7 +227,7 @@ static bool run_stretch(struct run *run, int64_t length_ns)
     job->real_ns += end_ns - start_ns;
     run->user_s += timeval_seconds(after.ru_utime) - timeval_seconds(before.ru_utime);
     run->sys_s += timeval_seconds(after.ru_stime) - timeval_seconds(before.ru_stime);
-    run->evidence.queued_s += queued_seconds() - queued_s;
+    run->evidence.queued_s += witness_queued_s() - queued_s;
     const int64_t sync_start_ns = clock_now_ns();
     const bool synced = job->step->sync_counts || sync_job(job);
     run->sync_ns += engine->sync != NULL ? clock_now_ns() - sync_start_ns : 0;
@@ -353,6 +342,9 @@ static void warn_of(const struct run *run, const struct probe_row *row)
     if (row->trusted && may_fit_drive_cache(run))
         probe_result_warn(result, "the working set is small, so the drive's own cache may have "
                                   "served it; try a --size of 1G or more");
+    if (row->trusted && trust_shared_cpu(&run->evidence, row))
+        probe_result_warn(result, "the probe shared its CPU, most likely with the kernel's work on "
+                                  "its own requests, so the CPU may be the limit");
     if (row->spread_pct > UNSTEADY_PCT && row->real_s > 0.1)
         probe_result_warn(
             result,

@@ -144,6 +144,18 @@ static const char *memory_doubt(const struct job *job, const struct evidence *ev
     return reason != NULL ? reason : request_doubt(job, evidence, row);
 }
 
+bool trust_shared_cpu(const struct evidence *evidence, const struct probe_row *row)
+{
+    return evidence->queued_s > max_known(QUEUED_FLOOR_S, QUEUED_SHARE * row->real_s);
+}
+
+/* The kernel's threads that serve the probe's own requests take its CPU too, but those are a part
+ * of the storage, and they rest when it does. */
+static bool was_kept_off_cpu(const struct evidence *evidence, const struct probe_row *row)
+{
+    return trust_shared_cpu(evidence, row) && witness_cpu_is_contended();
+}
+
 /* Writes the reason, if there is one, into the row's note. */
 static enum doubt find_doubt(const struct witness *witness, const struct job *job,
                              const struct evidence *evidence, struct probe_row *row)
@@ -183,8 +195,7 @@ enum doubt trust_judge(const struct witness *witness, const struct job *job,
             witness->devices.counts_flushes ? own->op[OP_FLUSH].requests : UNKNOWN;
         doubt = find_doubt(witness, job, evidence, row);
     }
-    if (doubt == DOUBT_NONE &&
-        evidence->queued_s > max_known(QUEUED_FLOOR_S, QUEUED_SHARE * row->real_s)) {
+    if (doubt == DOUBT_NONE && was_kept_off_cpu(evidence, row)) {
         text_copy(row->note, sizeof row->note,
                   "other work kept the probe off the CPU for over a fifth of a step, so its times "
                   "are too long");

@@ -4,6 +4,7 @@
 
 #include "collect/diskstats.h"
 #include "util/clock.h"
+#include "util/io.h"
 #include "util/text.h"
 #include "util/worker.h"
 
@@ -113,4 +114,22 @@ double witness_idle_load(const struct witness *witness)
     clock_pause(IDLE_WATCH_NS);
     witness_gather(witness, 0, &before, &seen);
     return or_zero(load_of_all(evidence_of_disks(&seen))) / seconds_of(IDLE_WATCH_NS);
+}
+
+double witness_queued_s(void)
+{
+    char text[96];
+    const char *at = text;
+    uint64_t running_ns = 0;
+    uint64_t queued_ns = 0;
+    io_read_line(AT_FDCWD, "/proc/self/schedstat", text, sizeof text);
+    return scan_u64(&at, &running_ns) && scan_u64(&at, &queued_ns) ? (double)queued_ns / 1e9 : 0;
+}
+
+bool witness_cpu_is_contended(void)
+{
+    const double before_s = witness_queued_s();
+    for (const int64_t end_ns = clock_now_ns() + IDLE_WATCH_NS; clock_now_ns() < end_ns;)
+        continue;
+    return witness_queued_s() - before_s > seconds_of(IDLE_WATCH_NS) / 5;
 }

@@ -37,6 +37,11 @@ void witness_gather(const struct witness *witness, int64_t patience_ns, struct t
 /* Watches the disks for a moment, and gives their load per second. */
 double witness_idle_load(const struct witness *witness);
 
+/* How long the worker has been ready to run and kept off the CPU. */
+double witness_queued_s(void);
+/* Spins for a moment, without I/O, and says whether something else wanted the CPU. */
+bool witness_cpu_is_contended(void);
+
 /* The disks' part of the evidence: the bottom of a stack, or else the target's own devices. */
 const struct delta *evidence_of_disks(const struct evidence *evidence);
 /* One figure for requests and bytes: moving 128 KiB costs about as much as one more request. */

@@ -151,7 +151,7 @@ is() {
         [inputs | [$filter]] | all(length > 0 and all(. == true))" <<<"$json" >/dev/null &&
         [ -n "$json" ] && return
     echo "not true: $1" >&2
-    echo "of: ${json:0:6000}" >&2
+    echo "of: ${json:0:3000}" >&2
     return 1
 }
 

@@ -22,7 +22,7 @@ probe_is() {
 }
 
 @test "every scene ran to its end" {
-    [ ! -e failed ] || { cat failed ../console.txt && false; }
+    [ ! -e failed ] || { cat failed ../out.txt && false; }
 }
 
 @test "types" {
@@ -115,13 +115,59 @@ probe_is() {
     log_is trace '[of("nvme0n1", "nvme0n1p1", "nvme1c1n1", "nvme1c2n1", "nvme1n1") | any(.read_p99_ms > 0)] | all'
 }
 
-@test "asked and fetched bytes are exact through fentry" {
+@test "asked and fetched bytes are exact through fexit" {
     log_is trace '[of("dm-1", "total") | [sum(.asked_kib_s), sum(.fetched_kib_s)]] == [[8192, 4096], [8192, 4096]]'
 }
 
 @test "top names the process at each level" {
     log_is trace '[of("dm-1", "md0", "total") | any(.top // "" | test("^workload\\[[0-9]+\\] r=[1-9]"))] | all'
     log_is trace '[of("dm-0", "sda", "sdb", "nvme1n1", "nvme1c1n1") | any(.top // "" | test("dd\\["))] | all'
+}
+
+@test "flushes are unknown on partitions, dm and md, and a head has those of its paths" {
+    log_is multipath 'of("sda1", "md0", "dm-1") | all(.flushes_s == null)'
+    log_is multipath '[of("nvme1n1", "total") | sum(.flushes_s)] == [1, 1]'
+}
+
+@test "after an fsync, an idle multipath head has no old request, and has timed the flush" {
+    log_is multipath 'of("nvme1n1") | (.[-4:] | all(.oldest_ms == 0)) and any(.flush_p99_ms > 0)'
+    log_is multipath 'all(.note == null)'
+}
+
+@test "run times a request once, where it enters the stack" {
+    is '.requests == 10 and .p50_ms > 40' run-stack.json
+    is '.requests == 2' run-head.json
+}
+
+# The guest's programs are in memory, so all that is counted is the file's.
+all_missed() { is '[.asked_bytes, .fetched_bytes, .hit_pct] == [4194304, 4194304, 0]' "run-$1.json"; }
+
+@test "a cold read through io_uring has no hits" { all_missed uring && all_missed retried; }
+@test "sendfile asks for what it fetches" { all_missed sendfile; }
+@test "btrfs over dm fetches once" { all_missed btrfs; }
+
+@test "reads that io.max delays are no hits, and are timed" {
+    all_missed limited
+    is '.requests == (.devices[] | select(.device == "nvme0n1") | .reads)' run-limited.json
+    is '.requests == 30 and .real_s > 1' run-limited-direct.json
+}
+
+untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.json"; }
+
+@test "load on a sibling volume spoils a probe" {
+    is .trusted probe-alone.json
+    untrusted sibling 'foreign I/O .* disks under it'
+}
+
+@test "so does an array's check, however slow" { untrusted check 'md0 was busy with a check'; }
+
+@test "zram, and a volume of zeros, are no disks" {
+    untrusted zram 'zram0 is memory'
+    untrusted nothing 'stands on no device'
+}
+
+@test "a volume stays selected under a new number, and the one that took its old number is not" {
+    is '.devices[:-1] | map([.device, .earlier_names, .label, .reads]) == [["dm-3", "dm-2", "orders", 12]]' volumes.json
 }
 
 @test "a removed disk leaves, and returns as new" {

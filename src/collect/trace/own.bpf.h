@@ -147,11 +147,12 @@ INLINE bool claim_request(const struct request *request, int op)
     return true;
 }
 
-SEC("tp_btf/sched_process_fork")
-int children_fork(const __u64 *arguments)
+/* Unlike sched_process_fork, this fires for io_uring's workers too. */
+SEC("tp_btf/task_newtask")
+int children_new(const __u64 *arguments)
 {
     struct task_notes *notes =
-        is_followed((void *)arguments[0]) ? notes_of((void *)arguments[1]) : 0;
+        is_followed(bpf_get_current_task_btf()) ? notes_of((void *)arguments[0]) : 0;
     if (notes)
         notes->followed = 1;
     return 0;

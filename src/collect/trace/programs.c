@@ -30,7 +30,7 @@ static const struct {
     [GROUP_RETURNED] = {"returned_", "", "asked bytes and hits"},
     [GROUP_USERS] = {"users_", "block_bio_queue writeback_dirty_folio", "bytes by process"},
     [GROUP_PAUSES] = {"pauses_", "balance_dirty_pages writeback_dirty_folio", "throttled time"},
-    [GROUP_CHILDREN] = {"children_", "sched_process_fork", "figures of the command's children"},
+    [GROUP_CHILDREN] = {"children_", "task_newtask", "figures of the command's children"},
     [GROUP_CAUSED] = {"caused_",
                       "sched_process_exec mm_filemap_add_to_page_cache writeback_mark_inode_dirty "
                       "writeback_dirty_folio",
