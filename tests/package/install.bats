@@ -109,3 +109,14 @@ does_its_job() {
     [ "$status" = 1 ]
     has "$output" 'dmon-disk conflicts with dmon'
 }
+
+@test "it builds where liburing's loop takes the address of its variable, as from 2.10" {
+    mkdir include
+    cat >include/liburing.h <<'END'
+#include_next <liburing.h>
+int next_completion(struct io_uring *ring, struct io_uring_cqe **cqe);
+#undef io_uring_for_each_cqe
+#define io_uring_for_each_cqe(ring, head, cqe) while ((head) = 0, (void)(head), next_completion(ring, &(cqe)))
+END
+    own_make BUILD="$WORK/build" CPPFLAGS="-isystem $WORK/include" CFLAGS=-Werror "$WORK/build/src/probes/engine_uring.o"
+}

@@ -41,3 +41,28 @@ is_flat() {
     keys Left
     shows '14:00:06  paused'
 }
+
+# These take a second or two. Work that grows with the square of the devices would take many minutes.
+@test "50,000 devices, stalled and stacked, are reported and drawn as a tree" {
+    awk 'BEGIN { print "time,interval_s,device,type,parents,state,id"
+        for (t = 0; t < 3; t++) {
+            for (i = 0; i < 25000; i++)
+                printf "%d,1,disk%dx,disk,,stalled,w%d\n%d,1,dm-%d,dm,disk%dx,stalled,u%d\n", 1767322800 + t, i, i, 1767322800 + t, i, i, i
+            printf "%d,1,total,total,,ok,\n", 1767322800 + t
+        } }' >wide.csv
+    timeout -s KILL 30 "$DMON" report wide.csv --all --json >out
+    is '(.devices | length) == 50001 and all(.findings[]; .device | startswith("disk"))' out
+    timeout -s KILL 30 "$DMON" replay wide.csv --tree -B >out
+    [ "$(grep -c dm- out)" = 75000 ]
+}
+
+@test "--trace --top keeps up with 50,000 devices" {
+    known_disk 64
+    tune overhead_us=20000
+    for _ in {1..10}; do start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none; done
+    mkdir -p root/proc
+    seq 50000 | awk '{ print 250, $1, "disk" $1 "x 8 1 9 4 7 4 8 5 0 9 9 0 0 0 0 1 4" }' >root/proc/diskstats
+    grep " $NAME " /proc/diskstats >>root/proc/diskstats
+    timeout -s KILL 30 "$DMON" --sysroot root --trace --top --quiet -n 2 --log log.csv
+    [ "$(grep -c ',total,' log.csv)" = 2 ]
+}
