@@ -123,6 +123,19 @@ static const char *byte_doubt(const struct job *job, const struct evidence *evid
            "that could not be evicted";
 }
 
+static const char *zfs_doubt(const struct job *job, bool bypasses_cache)
+{
+    if (!job->target->on_zfs || job->engine->makes_files)
+        return NULL;
+    if (job->engine->writes && job->step->synchronous)
+        return "ZFS does not log the writes to a file without a name, as the scratch file is, so "
+               "they stayed in memory; 'dmon probe metadata' times durable writes";
+    if (!job->engine->writes && !bypasses_cache)
+        return "ZFS serves these reads from its ARC, which cannot be emptied, and only direct "
+               "reads from 2.3.2 get past it; probe a disk of the pool";
+    return NULL;
+}
+
 static const char *memory_doubt(const struct job *job, const struct evidence *evidence,
                                 const struct probe_row *row)
 {
@@ -135,9 +148,9 @@ static const char *memory_doubt(const struct job *job, const struct evidence *ev
                    ? "the working set did not stay in the cache; try a smaller --size"
                    : NULL;
     }
-    if (target->on_zfs && !job->engine->writes && !bypasses_cache)
-        return "ZFS serves these reads from its ARC, which cannot be emptied, and honours O_DIRECT "
-               "only from 2.3; probe a disk of the pool";
+    const char *on_zfs = zfs_doubt(job, bypasses_cache);
+    if (on_zfs != NULL)
+        return on_zfs;
     if (step->mode == MODE_DIRECT && step->source == SOURCE_TARGET && !bypasses_cache)
         return "the filesystem ignores or refuses O_DIRECT here; try --mode cold";
     const char *reason = job->engine->makes_files ? NULL : byte_doubt(job, evidence, row);

@@ -322,3 +322,24 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     [ -n "$left" ]
     file_has err "; $left is left in $MNT"
 }
+
+# The sanitizers would object to a library that is loaded before their own.
+as_zfs() { LD_PRELOAD=$BUILD/rig/as_zfs.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0 "$DMON" "$@"; }
+
+@test "on ZFS, neither a probe nor files passes the ARC off as anything else" {
+    dd if=/dev/urandom of=file bs=1M count=1 status=none
+    run --separate-stderr as_zfs files file --json
+    is '.size_bytes == 1048576 and .cached_bytes == null'
+    for mode in direct cold; do
+        run -3 --separate-stderr as_zfs probe latency ./file --mode $mode --time 50ms --json
+        is '.verdict | test("ARC")'
+    done
+    run -3 --separate-stderr as_zfs probe latency --write --size 1M --time 50ms --json
+    is '.verdict | test("without a name")'
+}
+
+@test "the record size that ZFS names as its alignment refuses no 4 kB read" {
+    dd if=/dev/urandom of=file bs=1M count=1 conv=fsync status=none
+    RECORD_BYTES=131072 run --separate-stderr as_zfs probe latency ./file --time 50ms --json
+    is '.rows[0].block_bytes == 4096 and .rows[0].ops > 0 and (.verdict | test("ARC") | not)'
+}
