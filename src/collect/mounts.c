@@ -124,14 +124,14 @@ struct index_key {
 
 static struct index_key key_of_device(const char *device)
 {
-    struct index_key key;
+    struct index_key key = {0};
     text_format(key.text, sizeof key.text, "device %s", device);
     return key;
 }
 
 static struct index_key key_of(const char *kind, uint64_t number)
 {
-    struct index_key key;
+    struct index_key key = {0};
     text_format(key.text, sizeof key.text, "%s %" PRIu64, kind, number);
     return key;
 }

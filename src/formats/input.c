@@ -123,7 +123,7 @@ static int encoding_of(const char *b, size_t length)
 static bool refuse_packed(const struct input *input, const char *start, size_t length,
                           struct error *error)
 {
-#define MAGIC(text) text, sizeof text - 1
+#define MAGIC(text) (text), sizeof(text) - 1
     static const struct {
         size_t at;
         const char *magic;

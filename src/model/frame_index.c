@@ -56,10 +56,10 @@ static void catch_up(const struct frame *frame)
         while (slot_count < 4 * frame->count)
             slot_count *= 2;
         free_arrays(index);
-        *index = (struct frame_index){.slots = memory_new(slot_count, sizeof *index->slots),
-                                      .slot_count = slot_count,
-                                      .walked = memory_new(slot_count / 2, sizeof *index->walked),
-                                      .waiting = memory_new(slot_count / 2, sizeof(void *))};
+        *index = (struct frame_index){.slot_count = slot_count};
+        index->slots = memory_new(slot_count, sizeof *index->slots);
+        index->walked = memory_new(slot_count / 2, sizeof *index->walked);
+        index->waiting = memory_new(slot_count / 2, sizeof(void *));
     }
     while (index->indexed < frame->count) {
         uint32_t *slot = slot_of(frame, frame->rows[index->indexed++].device);

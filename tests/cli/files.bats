@@ -86,6 +86,7 @@ half_cached() {
     dd if=/dev/zero of="$MNT/file" bs=1M count=1 conv=notrunc status=none
     tune hang=1
     start sync -d "$MNT/file"
+    # shellcheck disable=SC2016 # awk's fields
     eventually awk '{ exit $2 == 0 }' "/sys/block/$NAME/inflight"
     run "$DMON" files --json "$MNT/file"
     is '.dirty_bytes == 1048576'

@@ -107,8 +107,8 @@ sorted() { head -n 1 "$1" && tail -n +2 "$1" | grep -v '^time' | sort "${@:2}"; 
 }
 
 @test "Windows-1252 keeps its quotes, dashes and euro signs" {
-    make_log 1 'total note=mark:~l’étape~–~5€' | iconv -f UTF-8 -t CP1252 >log.csv
-    has "$("$DMON" report log.csv)" 'l’étape – 5€$'
+    make_log 1 "total note=mark:~l’étape~–~5€" | iconv -f UTF-8 -t CP1252 >log.csv
+    has "$("$DMON" report log.csv)" "l’étape – 5€$"
 }
 
 @test "endless blank lines are refused" {

@@ -312,6 +312,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     filesystem ext4
     tune flush_us=20000
     start "$DMON" probe metadata "$MNT" --time 2s --size 4M 2>err >/dev/null
+    # shellcheck disable=SC2016 # awk's fields
     eventually awk -v n="$(($(counter 16) + 6))" '{ exit $16 < n }' "/sys/block/$NAME/stat"
     tune fail=1
     wait "$PID" || true

@@ -28,15 +28,15 @@ MAP(histograms, BPF_MAP_TYPE_HASH, struct histogram_key, struct traced_histogram
 MAP(flows, BPF_MAP_TYPE_PERCPU_HASH, __u32, struct flows, MOST_FLOWS, 0);
 MAP(users, BPF_MAP_TYPE_HASH, struct user_key, struct user_bytes, MOST_USERS, 0);
 MAP(tasks, BPF_MAP_TYPE_TASK_STORAGE, int, struct task_notes, 0, BPF_F_NO_PREALLOC);
-MAP(lost, BPF_MAP_TYPE_ARRAY, __u32, __u64, 1, 0);
+MAP(lost, BPF_MAP_TYPE_ARRAY, __u32, __u64, LOSSES, 0);
 /* Never written: the value that new entries start from, which is too large for the stack. */
 MAP(zeros, BPF_MAP_TYPE_ARRAY, __u32, struct traced_histogram, 1, 0);
 
 #define INLINE static __always_inline
 
-INLINE void count_loss(void)
+INLINE void count_loss(enum loss kind)
 {
-    __u64 *count = bpf_map_lookup_elem(&lost, &(__u32){0});
+    __u64 *count = bpf_map_lookup_elem(&lost, &(__u32){kind});
     if (count)
         __sync_fetch_and_add(count, 1);
 }
@@ -51,7 +51,7 @@ INLINE void *entry_of(void *map, const void *key)
         bpf_map_update_elem(map, key, zero, BPF_NOEXIST);
     entry = bpf_map_lookup_elem(map, key);
     if (!entry)
-        count_loss();
+        count_loss(LOSS_NO_ROOM);
     return entry;
 }
 

@@ -58,6 +58,9 @@ struct request {
     struct bio *bio, *biotail;
     struct block_device *part;
     __u64 start_time_ns;
+    struct {
+        int counter;
+    } ref; /* 0 while it is free */
 };
 
 struct page {

@@ -39,7 +39,7 @@ INLINE void set_mark(enum mark_kind kind, __u64 id, __u64 value)
     if (value == 0)
         bpf_map_delete_elem(&marks, &key);
     else if (bpf_map_update_elem(&marks, &key, &value, BPF_ANY) != 0)
-        count_loss();
+        count_loss(LOSS_NO_ROOM);
 }
 
 INLINE void mark_file(enum mark_kind kind, const struct inode *inode)

@@ -119,6 +119,10 @@ static int attach(struct programs *programs, struct bpf_object *object, uint32_t
     {
         if ((group_bit_of(programs, program) & chosen) == 0)
             continue;
+        if (text_equal(bpf_program__name(program), "requests_check")) {
+            programs->checker_fd = bpf_program__fd(program);
+            continue;
+        }
         programs->program_fds[programs->link_count] = bpf_program__fd(program);
         programs->links[programs->link_count] = bpf_program__attach(program);
         if (programs->links[programs->link_count] == NULL) {
@@ -217,6 +221,17 @@ bool programs_start(struct programs *programs, bool follows, struct error *error
 int programs_map(const struct programs *programs, const char *name)
 {
     return bpf_object__find_map_fd_by_name(programs->objects[0], name);
+}
+
+bool programs_find_ended(const struct programs *programs, uint64_t address, uint64_t start_ns)
+{
+    const uint64_t arguments[] = {address, start_ns};
+    struct bpf_test_run_opts run;
+    memset(&run, 0, sizeof run); /* libbpf wants its padding zeroed too */
+    run.sz = sizeof run;
+    run.ctx_in = arguments;
+    run.ctx_size_in = sizeof arguments;
+    return bpf_prog_test_run_opts(programs->checker_fd, &run) == 0 && run.retval == 1;
 }
 
 uint64_t programs_missed(const struct programs *programs)

@@ -23,6 +23,7 @@ struct programs {
     struct bpf_link *links[MOST_PROGRAMS];
     int program_fds[MOST_PROGRAMS];
     size_t link_count;
+    int checker_fd; /* while GROUP_REQUESTS runs */
     bool running[GROUPS];
     bool has_splice_read; /* the kernel has that function */
     char shortfall[512];
@@ -31,6 +32,8 @@ struct programs {
 /* Fails only if nothing at all can run. Stop them either way. */
 bool programs_start(struct programs *programs, bool follows, struct error *error);
 int programs_map(const struct programs *programs, const char *name);
+/* True if the request at that address, which began then, has ended unseen. Its entry is removed. */
+bool programs_find_ended(const struct programs *programs, uint64_t address, uint64_t start_ns);
 /* Events that the kernel skipped because the program was already running on that CPU. */
 uint64_t programs_missed(const struct programs *programs);
 void programs_stop(struct programs *programs);

@@ -25,10 +25,13 @@ struct trace_settings {
 struct in_flight {
     __u64 start_ns;
     __u32 device;
-    __u16 op;
+    __u8 op;
     __u8 own;
+    __u8 is_bio;
     __u8 handed_on; /* a bio that went on, as itself, to a queue; its end may never be seen */
 };
+
+enum loss { LOSS_NO_ROOM, LOSS_END_UNSEEN, LOSSES };
 
 struct histogram_key {
     __u32 device, op;

@@ -22,8 +22,20 @@ INLINE int op_of(unsigned int flags, unsigned int bytes)
 
 INLINE void begin(__u64 key, const struct in_flight *request)
 {
+    if (bpf_map_update_elem(&in_flight, &key, request, BPF_NOEXIST) == 0)
+        return;
+    /* A request that is issued again has the same start. */
+    const struct in_flight *old = bpf_map_lookup_elem(&in_flight, &key);
+    if (old && !old->is_bio && old->start_ns != request->start_ns)
+        count_loss(LOSS_END_UNSEEN);
     if (bpf_map_update_elem(&in_flight, &key, request, BPF_ANY) != 0)
-        count_loss();
+        count_loss(LOSS_NO_ROOM);
+}
+
+INLINE void forget(__u64 key)
+{
+    if (bpf_map_delete_elem(&in_flight, &key) == 0)
+        count_loss(LOSS_END_UNSEEN);
 }
 
 INLINE void add_time(__u32 device, __u32 op, __u64 ns)
@@ -37,11 +49,17 @@ INLINE void add_time(__u32 device, __u32 op, __u64 ns)
     }
 }
 
-INLINE void end(__u64 key)
+/* Some kernels skip a program now and then without counting that. The entry is then left to a later
+ * request at its address, such as an empty flush, which ends without ever being issued. */
+INLINE void end(__u64 key, __u64 start_ns_or_0)
 {
     const struct in_flight *found = bpf_map_lookup_elem(&in_flight, &key);
     if (!found)
         return;
+    if (start_ns_or_0 != 0 && start_ns_or_0 != found->start_ns) {
+        forget(key);
+        return;
+    }
     const struct in_flight request = *found;
     const __u64 now_ns = bpf_ktime_get_ns();
     const __u64 ns = now_ns > request.start_ns ? now_ns - request.start_ns : 0;
@@ -57,8 +75,27 @@ int requests_end(const __u64 *arguments)
 {
     const struct request *request = (void *)arguments[0];
     if ((unsigned int)arguments[2] >= request->__data_len) /* else only a part is done */
-        end(arguments[0]);
+        end(arguments[0], request->start_time_ns);
     return 0;
+}
+
+/* It is attached to nothing: dmon runs it, with a request's address and start. 1 if that request
+ * has ended unseen. One that is seen to end loses its entry before it is free, hence the order. */
+SEC("raw_tp")
+int requests_check(const __u64 *arguments)
+{
+    const __u64 key = arguments[0];
+    const struct request *request = (void *)key;
+    int references = 0;
+    bpf_core_read(&references, sizeof references, &request->ref);
+    const __u64 start_ns = BPF_CORE_READ(request, start_time_ns);
+    if (references != 0 && (start_ns == 0 || start_ns == arguments[1]))
+        return 0;
+    const struct in_flight *entry = bpf_map_lookup_elem(&in_flight, &key);
+    if (!entry || entry->start_ns != arguments[1])
+        return 0;
+    forget(key);
+    return 1;
 }
 
 SEC("tp_btf/block_rq_issue")
@@ -84,7 +121,7 @@ int requests_begin(const __u64 *arguments)
 SEC("tp_btf/block_bio_complete")
 int bios_end(const __u64 *arguments)
 {
-    end(arguments[1]);
+    end(arguments[1], 0);
     return 0;
 }
 
@@ -97,8 +134,8 @@ int bios_begin(const __u64 *arguments)
         return 0;
     const int op = op_of(bio->bi_opf, bio->bi_iter.bi_size);
     if (op >= 0)
-        begin(arguments[0],
-              &(struct in_flight){bpf_ktime_get_ns(), device_of(bio->bi_bdev), op, own, false});
+        begin(arguments[0], &(struct in_flight){bpf_ktime_get_ns(), device_of(bio->bi_bdev), op,
+                                                own, .is_bio = true});
     return 0;
 }
 
@@ -187,7 +224,7 @@ INLINE bool is_repeat(struct task_struct *task, __u64 mapping, __u64 index, __u6
 {
     struct task_notes *notes = notes_of(task);
     if (!notes) {
-        count_loss();
+        count_loss(LOSS_NO_ROOM);
         return true;
     }
     const bool repeat = notes->mapping == mapping && notes->last == last && index > notes->index;

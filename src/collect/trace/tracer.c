@@ -15,8 +15,10 @@
 #include "util/io.h"
 #include "util/text.h"
 
-/* A request this old on a device whose queue was empty has ended unseen. */
+/* A bio this old on a device whose queue was empty has ended unseen. */
 #define STALE_NS NS_PER_S
+/* Requests that ended unseen are worth a note from this share, which could move the p99. */
+#define UNSEEN_SHARE 0.01
 /* A bio that was handed on is kept so long, in case its end is seen after all. */
 #define HANDED_ON_NS (30 * NS_PER_S)
 
@@ -29,7 +31,8 @@ struct tracer {
     struct own_trace own;
     size_t cpus;
     double jiffy_ms;
-    uint64_t lost_before, stale;
+    uint64_t lost_before[LOSSES], stale;
+    uint64_t timed; /* requests in this sample */
     bool primed;
     const struct frame *frame; /* in hand */
     int64_t sampled_ns;
@@ -79,29 +82,32 @@ bool tracer_follow(struct tracer *tracer, pid_t pid, struct error *error)
  * holds bios uncounted while it has no path. */
 static bool is_known_idle(const struct row *row, const struct in_flight *request)
 {
+    if (row == NULL)
+        return false;
     const bool is_head = row->type == TYPE_DISK && row->parents != NULL;
     return row->queue == 0 && request->op != TRACE_FLUSH && !is_head;
 }
 
 static bool take_in_flight(void *context, const void *key, const void *now, const void *before)
 {
-    (void)key, (void)before;
+    (void)before;
     struct tracer *tracer = context;
     const struct in_flight *request = now;
     struct tally *tally = tally_of_device(&tracer->tallies, request->device);
     const int64_t age_ns = tracer->sampled_ns - (int64_t)request->start_ns;
     if (request->handed_on)
         return age_ns < HANDED_ON_NS;
-    if (age_ns > STALE_NS) {
-        const struct row *row =
-            tally != NULL ? frame_find(tracer->frame, tally->reading->name) : NULL;
-        if (tally == NULL || (row != NULL && is_known_idle(row, request))) {
-            tracer->stale += tally != NULL;
-            return false;
-        }
+    if (tally == NULL)
+        return age_ns < STALE_NS;
+    if (!request->is_bio &&
+        programs_find_ended(&tracer->programs, *(const uint64_t *)key, request->start_ns))
+        return true;
+    if (request->is_bio &&
+        is_known_idle(frame_find(tracer->frame, tally->reading->name), request)) {
+        tracer->stale += age_ns >= STALE_NS;
+        return age_ns < STALE_NS;
     }
-    if (tally != NULL)
-        tally_note_in_flight(&tracer->tallies, tally, (double)MAX(age_ns, 0) / 1e6);
+    tally_note_in_flight(&tracer->tallies, tally, (double)MAX(age_ns, 0) / 1e6);
     return true;
 }
 
@@ -124,6 +130,7 @@ static bool take_histogram(void *context, const void *any_key, const void *now_v
             grown.count += grown.buckets[i];
         }
     }
+    tracer->timed += key->device == OWN_DEVICE ? 0 : grown.count;
     if (key->device == OWN_DEVICE)
         histogram_merge(&tracer->own.times, &grown);
     else if (tally != NULL)
@@ -200,18 +207,28 @@ static bool take_user(void *context, const void *any_key, const void *now_value,
 
 static void note_losses(struct tracer *tracer, bool all_read, struct frame *frame)
 {
-    uint64_t lost = 0;
+    uint64_t counts[LOSSES] = {0};
+    uint64_t grown[LOSSES];
     char text[96];
-    all_read &=
-        bpf_map_lookup_elem(programs_map(&tracer->programs, "lost"), &(uint32_t){0}, &lost) == 0;
-    lost += programs_missed(&tracer->programs) + tracer->stale;
+    for (uint32_t kind = 0; kind < LOSSES; kind++)
+        all_read &=
+            bpf_map_lookup_elem(programs_map(&tracer->programs, "lost"), &kind, &counts[kind]) == 0;
+    counts[LOSS_NO_ROOM] += programs_missed(&tracer->programs);
+    counts[LOSS_END_UNSEEN] += tracer->stale;
+    for (size_t kind = 0; kind < LOSSES; kind++) {
+        grown[kind] = MAX(counts[kind], tracer->lost_before[kind]) - tracer->lost_before[kind];
+        tracer->lost_before[kind] += grown[kind];
+    }
+    const bool matters = grown[LOSS_NO_ROOM] > 0 ||
+                         (double)grown[LOSS_END_UNSEEN] > UNSEEN_SHARE * (double)tracer->timed;
+    tracer->timed = 0;
     if (!all_read) {
         frame_add_note(frame, "lost", "traced figures, since a map could not be read");
-    } else if (lost > tracer->lost_before) {
-        text_format(text, sizeof text, "%" PRIu64 " traced events", lost - tracer->lost_before);
+    } else if (matters) {
+        text_format(text, sizeof text, "%" PRIu64 " traced events",
+                    grown[LOSS_NO_ROOM] + grown[LOSS_END_UNSEEN]);
         frame_add_note(frame, "lost", text);
     }
-    tracer->lost_before = MAX(tracer->lost_before, lost);
 }
 
 void tracer_fill(struct tracer *tracer, const struct snapshot *snapshot,
