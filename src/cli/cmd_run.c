@@ -102,16 +102,14 @@ static void count_devices(struct run *run)
         const struct op_delta *writes = &grown.op[OP_WRITE];
         struct device_account *device =
             ARRAY_PUSH(account->devices, account->device_count, account->device_capacity);
-        *device = (struct device_account){"",
-                                          now->info->type,
-                                          reads->requests,
-                                          reads->sectors * SECTOR_BYTES,
-                                          ratio(reads->ms, reads->requests),
-                                          writes->requests,
-                                          writes->sectors * SECTOR_BYTES,
-                                          ratio(writes->ms, writes->requests),
-                                          grown.op[OP_FLUSH].requests,
-                                          false};
+        *device = (struct device_account){.type = now->info->type,
+                                          .reads = reads->requests,
+                                          .read_bytes = reads->sectors * SECTOR_BYTES,
+                                          .read_ms = ratio(reads->ms, reads->requests),
+                                          .writes = writes->requests,
+                                          .write_bytes = writes->sectors * SECTOR_BYTES,
+                                          .write_ms = ratio(writes->ms, writes->requests),
+                                          .flushes = grown.op[OP_FLUSH].requests};
         text_copy(device->device, sizeof device->device, now->name);
         device->other_io = has_other_io(account, device, continues && before->was_busy);
     }
@@ -119,7 +117,7 @@ static void count_devices(struct run *run)
 
 static void count_traced(struct account *account, const struct tracer *tracer)
 {
-    static const struct own_trace untraced = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, {0}, false};
+    static const struct own_trace untraced = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .timed = false};
     const struct own_trace *own = tracer != NULL ? tracer_own(tracer) : &untraced;
     account->asked_bytes = own->asked_bytes;
     account->fetched_bytes = own->fetched_bytes;
@@ -130,6 +128,12 @@ static void count_traced(struct account *account, const struct tracer *tracer)
     account->p50_ms = histogram_percentile_ns(times, 50) / 1e6;
     account->p99_ms = histogram_percentile_ns(times, 99) / 1e6;
     account->max_ms = histogram_percentile_ns(times, 100) / 1e6;
+    account->knows_devices = own->timed && !own->has_nameless_device;
+    for (size_t i = 0; i < account->device_count; i++) {
+        struct device_account *device = &account->devices[i];
+        device->got_reads = registry_find(&own->devices[OP_READ], device->device) != NULL;
+        device->got_writes = registry_find(&own->devices[OP_WRITE], device->device) != NULL;
+    }
 }
 
 static bool get_ready(struct run *run, const struct options *options, struct error *error)

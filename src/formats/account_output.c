@@ -19,7 +19,8 @@ static void add_sentence(struct buf *out, const char *pattern, ...)
     text_add_wrapped(out, sentence, TEXT_WIDTH, 0);
 }
 
-static void add_ratio(struct buf *out, const struct account *account, bool writing)
+/* True if it names a device. */
+static bool add_ratio(struct buf *out, const struct account *account, bool writing)
 {
     const struct device_account *device = account_main_device(account, writing);
     const double seconds = account->real_s + (writing ? or_zero(account->sync_s) : 0);
@@ -28,9 +29,10 @@ static void add_ratio(struct buf *out, const struct account *account, bool writi
     const double charged = writing ? kept : account->storage_read_bytes;
     const double disk = device == NULL ? 0 : writing ? device->write_bytes : device->read_bytes;
     if (!known(program) || max_known(program, charged) < WORTH_A_SENTENCE)
-        return;
-    if (charged < program / 100 || device == NULL ||
-        (disk < charged / 100 && !known(account->sync_s)))
+        return false;
+    const bool hardly_any = charged < program / 100 || device == NULL ||
+                            (disk < charged / 100 && !known(account->sync_s));
+    if (hardly_any)
         add_sentence(out, "The program %s %s, and hardly any of it %s a disk%s.",
                      writing ? "wrote" : "read", say_speed(program / 1024 / seconds).text,
                      writing ? "reached" : "came from",
@@ -50,6 +52,7 @@ static void add_ratio(struct buf *out, const struct account *account, bool writi
                      writing && disk < charged / 2 && !known(account->sync_s)
                          ? " so far; --sync waits for the rest"
                          : "");
+    return !hardly_any;
 }
 
 static void add_traced(struct buf *out, const struct account *account)
@@ -97,8 +100,11 @@ void account_add_text(struct buf *out, const struct account *account)
     table_sort(&devices, (struct ordering){schema_find(&device_account_schema, "other_io"), true});
     if (devices.count > 0)
         text_add_table(out, &devices, NULL, NULL);
-    add_ratio(out, account, false);
-    add_ratio(out, account, true);
+    const bool names_reader = add_ratio(out, account, false);
+    const bool names_writer = add_ratio(out, account, true);
+    if ((names_reader || names_writer) && !account->knows_devices)
+        add_sentence(out,
+                     "That disk was the busiest; only --trace proves that the command used it.");
     char shared[300] = "";
     for (size_t i = 0; i < account->device_count; i++)
         if (account->devices[i].other_io)

@@ -8,7 +8,8 @@ struct device_account {
     char device[DEVICE_NAME_MAX];
     enum device_type type;
     double reads, read_bytes, read_ms, writes, write_bytes, write_ms, flushes;
-    bool other_io; /* some of it was not the command's */
+    bool other_io;              /* some of it was not the command's */
+    bool got_reads, got_writes; /* of the command's, if the account knows its devices */
 };
 
 struct account {
@@ -19,11 +20,13 @@ struct account {
     /* With tracing: */
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms, requests, p50_ms, p99_ms,
         max_ms;
+    bool knows_devices;
     struct device_account *devices;
     size_t device_count, device_capacity;
 };
 
 extern const struct schema account_schema, device_account_schema;
 
-/* The device that read, or wrote, most; NULL if none did. Those with other I/O come last. */
+/* Of the command's devices, or else of all, the one that read, or wrote, most; NULL if none did.
+ * Those with other I/O come last. */
 const struct device_account *account_main_device(const struct account *account, bool writing);

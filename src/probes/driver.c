@@ -271,11 +271,15 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
     } while (run->spent_ns < share_ns && job->ops < job->ops_limit && !worker_cancelled);
     /* A wait between rounds would let read-ahead get on unseen, so only the last one waits. */
     const bool last = round + 1 == rounds || run->spent_ns >= run->time_ns;
+    const double load_before = or_zero(load_of_all(evidence_of_disks(&run->evidence)));
     witness_gather(&run->session->witness,
                    !trails ? SETTLE_NS
                    : last  ? SETTLE_CACHED_NS
                            : 0,
                    &run->testimony, &run->evidence);
+    const double load = load_of_all(evidence_of_disks(&run->evidence)) - load_before;
+    run->evidence.least_load_per_op =
+        min_known(run->evidence.least_load_per_op, ratio(load, (double)(job->ops - ops_before)));
     note_round(run, job->ops - ops_before, job->real_ns - real_before_ns);
     return !worker_cancelled;
 }

@@ -8,6 +8,8 @@
 #define FOREIGN_SHARE 0.25
 /* A journal commit or two is not "much I/O", however little the step did. */
 #define FOREIGN_FLOOR 16.0
+/* From so many requests of others it is worth a look whether they are slow ones. */
+#define WORTH_A_LOOK 3.0
 /* The same for the time that the worker was kept off the CPU; a few time slices are chance. */
 #define QUEUED_SHARE 0.2
 #define QUEUED_FLOOR_S 0.025
@@ -38,6 +40,23 @@ static double foreign_load_on_reader(const struct job *job, const struct evidenc
            or_zero(disks->op[OP_DISCARD].requests);
 }
 
+/* Other steps leave it to read-ahead or writeback how their requests reach the device. */
+static bool sends_each_request(const struct step *step)
+{
+    return step->mode == MODE_DIRECT || step->synchronous ||
+           (step->pattern == PATTERN_RANDOM && step->advice == ADVICE_OFF);
+}
+
+/* Each write of such a step costs the disks about the same, so what is beyond twice the cost in the
+ * quietest round is a burst of others'. */
+static double burst_on_writer(const struct job *job, const struct evidence *evidence)
+{
+    if (!sends_each_request(job->step) || job->engine->makes_files)
+        return 0;
+    return load_of_all(evidence_of_disks(evidence)) -
+           2 * evidence->least_load_per_op * (double)job->ops;
+}
+
 /* On the target's own filesystem others' writes look just like the journal's, so there the idle
  * disk is watched. Other volumes have counters of their own, which may cover further disks. */
 static double foreign_load_on_writer(const struct evidence *evidence, const struct probe_row *row)
@@ -48,15 +67,20 @@ static double foreign_load_on_writer(const struct evidence *evidence, const stru
     return max_known(evidence->idle_load_s * row->real_s, beside);
 }
 
-static bool is_crowded(const struct job *job, const struct evidence *evidence,
-                       const struct probe_row *row)
+static bool is_crowded(const struct witness *witness, const struct job *job,
+                       const struct evidence *evidence, const struct probe_row *row)
 {
     if (job->target->on_zfs) /* the counters are all of the machine's disks' */
         return false;
     const double all = load_of_all(evidence_of_disks(evidence));
-    const double foreign = job->engine->writes ? foreign_load_on_writer(evidence, row)
+    const double foreign = job->engine->writes ? max_known(foreign_load_on_writer(evidence, row),
+                                                           burst_on_writer(job, evidence))
                                                : foreign_load_on_reader(job, evidence);
-    return foreign > FOREIGN_FLOOR && foreign > FOREIGN_SHARE * (all - foreign);
+    if (foreign > FOREIGN_FLOOR && foreign > FOREIGN_SHARE * (all - foreign))
+        return true;
+    /* A few flushes or seeks can take most of a disk's time. Their times during the step would not
+     * tell, since they wait behind the probe's requests. */
+    return foreign >= WORTH_A_LOOK && witness_disks_are_contended(witness);
 }
 
 /* A stack may keep writes in a cache that is stable, but a read that never leaves it found no disk.
@@ -81,13 +105,6 @@ static double own_bytes(const struct job *job, const struct evidence *evidence)
     if (job->target->on_zfs)
         return UNKNOWN;
     return job->engine->writes ? evidence->own.write : evidence->own.read;
-}
-
-/* Other steps leave it to read-ahead or writeback how their requests reach the device. */
-static bool sends_each_request(const struct step *step)
-{
-    return step->mode == MODE_DIRECT || step->synchronous ||
-           (step->pattern == PATTERN_RANDOM && step->advice == ADVICE_OFF);
 }
 
 /* The bytes can all be there although few requests were: one that fetches a whole compressed extent
@@ -187,7 +204,7 @@ static enum doubt find_doubt(const struct witness *witness, const struct job *jo
         text_format(row->note, sizeof row->note,
                     "%s meanwhile; try again when /proc/mdstat shows it idle",
                     evidence->array_work);
-    else if (is_crowded(job, evidence, row))
+    else if (is_crowded(witness, job, evidence, row))
         text_format(row->note, sizeof row->note,
                     "much foreign I/O ran on the device%s meanwhile; try again when it is quiet",
                     witness->devices.sets[SET_BOTTOM].count > 0 ? ", or on the disks under it,"

@@ -47,6 +47,7 @@ static bool add_up(const struct sysroot *root, const struct registry *set, struc
             sum->op[op].requests += one.op[op].requests;
             sum->op[op].merges += one.op[op].merges;
             sum->op[op].sectors += one.op[op].sectors;
+            sum->op[op].ms += one.op[op].ms;
         }
         sum->in_flight += one.in_flight;
         sum->counted = MIN(sum->counted, one.counted);
@@ -70,7 +71,8 @@ void witness_ask(const struct witness *witness, int64_t patience_ns, struct test
 
 struct evidence evidence_none(void)
 {
-    struct evidence evidence = {.own = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
+    struct evidence evidence = {.own = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN},
+                                .least_load_per_op = UNKNOWN};
     for (size_t i = 0; i < DEVICE_SETS; i++)
         evidence.sets[i] = delta_unknown();
     return evidence;
@@ -114,6 +116,31 @@ double witness_idle_load(const struct witness *witness)
     clock_pause(IDLE_WATCH_NS);
     witness_gather(witness, 0, &before, &seen);
     return or_zero(load_of_all(evidence_of_disks(&seen))) / seconds_of(IDLE_WATCH_NS);
+}
+
+static bool disks_stay_busy(const struct witness *witness)
+{
+    struct testimony testimony;
+    struct evidence seen = evidence_none();
+    witness_ask(witness, 0, &testimony);
+    const size_t disks = testimony.readable[SET_BOTTOM] ? SET_BOTTOM : SET_OWN;
+    const bool was_busy = testimony.readable[disks] && testimony.sums[disks].in_flight > 0;
+    const int64_t start_ns = clock_now_ns();
+    clock_pause(IDLE_WATCH_NS);
+    witness_gather(witness, 0, &testimony, &seen);
+    const struct op_delta *ops = seen.sets[disks].op;
+    /* A flush's time is in that of its write too. */
+    const double busy_ms = ops[OP_READ].ms + ops[OP_WRITE].ms + or_zero(ops[OP_DISCARD].ms);
+    return busy_ms > seconds_of(clock_now_ns() - start_ns) * 1000 / 4 ||
+           (was_busy && testimony.sums[disks].in_flight > 0);
+}
+
+bool witness_disks_are_contended(const struct witness *witness)
+{
+    for (int watch = 0; watch < 2; watch++)
+        if (!disks_stay_busy(witness))
+            return false;
+    return true;
 }
 
 double witness_queued_s(void)

@@ -19,11 +19,12 @@ struct testimony {
 
 /* What happened in a step, added up over its rounds. */
 struct evidence {
-    struct delta sets[DEVICE_SETS]; /* only their counts */
+    struct delta sets[DEVICE_SETS]; /* only their requests */
     struct task_io own;
-    double idle_load_s;   /* the disks' load per second while the probe did nothing */
-    double queued_s;      /* for which the worker was ready to run, and kept off the CPU */
-    char array_work[112]; /* such as "md0 was running a check", or "" */
+    double idle_load_s;       /* the disks' load per second while the probe did nothing */
+    double least_load_per_op; /* on the disks, in any round */
+    double queued_s;          /* for which the worker was ready to run, and kept off the CPU */
+    char array_work[112];     /* such as "md0 was running a check", or "" */
 };
 
 void witness_init(struct witness *witness, const struct target *target);
@@ -37,6 +38,9 @@ void witness_gather(const struct witness *witness, int64_t patience_ns, struct t
 /* Watches the disks for a moment, and gives their load per second. */
 double witness_idle_load(const struct witness *witness);
 
+/* Watches the disks for two moments, and says whether requests kept them busy for a quarter of
+ * each. */
+bool witness_disks_are_contended(const struct witness *witness);
 /* How long the worker has been ready to run and kept off the CPU. */
 double witness_queued_s(void);
 /* Spins for a moment, without I/O, and says whether something else wanted the CPU. */

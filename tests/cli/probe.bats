@@ -344,3 +344,23 @@ as_zfs() { LD_PRELOAD=$BUILD/rig/as_zfs.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_
     RECORD_BYTES=131072 run --separate-stderr as_zfs probe latency ./file --time 50ms --json
     is '.rows[0].block_bytes == 4096 and .rows[0].ops > 0 and (.verdict | test("ARC") | not)'
 }
+
+@test "a few slow requests of others, which take the disk's time, are not trusted" {
+    known_disk 64
+    tune overhead_us=100 flush_us=30000
+    start sh -c "while dd if=/dev/zero of=$DEVICE bs=4k count=1 oflag=direct conv=fsync status=none; do :; done"
+    probe seqread "$DEVICE" --block 1m --time 500ms
+    [ "$status" = 3 ]
+    is '.verdict | test("foreign I/O")'
+}
+
+@test "a burst of others' writes in the middle of a step that writes is not trusted" {
+    private_disk 128M
+    filesystem ext4
+    dd if=/dev/zero of="$MNT/other" bs=1M count=32 conv=fsync status=none
+    start sh -c "until [ \$(awk '{ print \$16 }' /sys/block/$NAME/stat) -gt $(($(counter 16) + 40)) ]; do sleep 0.05; done
+        dd if=/dev/zero of=$MNT/other bs=4k oflag=direct conv=notrunc status=none count=3000"
+    probe latency "$MNT" --write --size 1M --time 2500ms --rate 50
+    [ "$status" = 3 ]
+    is '.verdict | test("foreign I/O")'
+}

@@ -63,3 +63,21 @@ account() { "$DMON" run --json --output account.json "$@"; }
     run "$DMON" run -- sleep 0.4
     has "$(tr '\n' ' ' <<<"$output")" "Other I/O ran on [^.]*$NAME"
 }
+
+@test "traced, the ratio is of a disk that the command used, and otherwise it says that it guesses" {
+    private_disk 128M
+    other=$DEVICE other_name=$NAME
+    private_disk 64M
+    mkfifo go over
+    for traced in --trace ''; do
+        start sh -c "cat go; dd if=/dev/zero of=$other bs=1M count=32 oflag=direct status=none; echo >over"
+        run "$DMON" run $traced -- sh -c "echo >go; dd if=/dev/zero of=$DEVICE bs=1M count=8 oflag=direct status=none; cat over"
+        said=$(tr '\n' ' ' <<<"$output")
+        if [ -n "$traced" ]; then
+            has "$said" "The program wrote .* the disk $NAME .*: 1.0 times"
+            lacks "$said" "the disk $other_name |busiest"
+        else
+            has "$said" 'only --trace proves'
+        fi
+    done
+}

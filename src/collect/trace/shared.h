@@ -34,7 +34,9 @@ struct in_flight {
 enum loss { LOSS_NO_ROOM, LOSS_END_UNSEEN, LOSSES };
 
 struct histogram_key {
-    __u32 device, op;
+    __u32 device;
+    __u16 op;
+    __u16 own; /* of the followed command's requests, which count in the other one too */
 };
 
 struct traced_histogram {

@@ -38,9 +38,10 @@ INLINE void forget(__u64 key)
         count_loss(LOSS_END_UNSEEN);
 }
 
-INLINE void add_time(__u32 device, __u32 op, __u64 ns)
+INLINE void add_time(const struct in_flight *request, bool own, __u64 ns)
 {
-    struct traced_histogram *histogram = entry_of(&histograms, &(struct histogram_key){device, op});
+    struct traced_histogram *histogram =
+        entry_of(&histograms, &(struct histogram_key){request->device, request->op, own});
     __u64 bucket = bucket_of(ns);
     asm volatile("" : "+r"(bucket)); /* keeps the check below, which the verifier must see */
     if (histogram && bucket < BUCKETS) {
@@ -64,9 +65,9 @@ INLINE void end(__u64 key, __u64 start_ns_or_0)
     const __u64 now_ns = bpf_ktime_get_ns();
     const __u64 ns = now_ns > request.start_ns ? now_ns - request.start_ns : 0;
     bpf_map_delete_elem(&in_flight, &key);
-    add_time(request.device, request.op, ns);
+    add_time(&request, false, ns);
     if (settings.follows && request.own)
-        add_time(OWN_DEVICE, request.op, ns);
+        add_time(&request, true, ns);
 }
 
 /* In each group the program that ends comes first, so that it is attached first. */

@@ -111,6 +111,17 @@ static bool take_in_flight(void *context, const void *key, const void *now, cons
     return true;
 }
 
+static void note_own_device(struct own_trace *own, const struct tally *tally, enum op op)
+{
+    char head[DEVICE_NAME_MAX];
+    own->has_nameless_device |= tally == NULL;
+    if (tally == NULL)
+        return;
+    registry_obtain(&own->devices[op], tally->reading->name, NULL);
+    if (device_head_of_path(tally->reading->name, head))
+        registry_obtain(&own->devices[op], head, NULL);
+}
+
 static bool take_histogram(void *context, const void *any_key, const void *now_value,
                            const void *before_value)
 {
@@ -120,7 +131,7 @@ static bool take_histogram(void *context, const void *any_key, const void *now_v
     const struct traced_histogram *before = before_value;
     struct tally *tally = tally_of_device(&tracer->tallies, key->device);
     if (now->sum_ns == before->sum_ns)
-        return tally != NULL || key->device == OWN_DEVICE;
+        return tally != NULL;
     struct histogram grown = {.sum_ns = now->sum_ns - before->sum_ns};
     for (uint32_t i = 0; i < BUCKETS; i++) {
         grown.buckets[i] = (uint32_t)(now->buckets[i] - before->buckets[i]);
@@ -130,11 +141,13 @@ static bool take_histogram(void *context, const void *any_key, const void *now_v
             grown.count += grown.buckets[i];
         }
     }
-    tracer->timed += key->device == OWN_DEVICE ? 0 : grown.count;
-    if (key->device == OWN_DEVICE)
+    if (key->own) {
         histogram_merge(&tracer->own.times, &grown);
-    else if (tally != NULL)
+        note_own_device(&tracer->own, tally, (enum op)key->op);
+    } else if (tally != NULL) {
         tally_add_times(&tracer->tallies, tally, (enum op)key->op, &grown);
+        tracer->timed += grown.count;
+    }
     return true;
 }
 
@@ -286,6 +299,8 @@ void tracer_stop(struct tracer *tracer)
     ledger_close(&tracer->users);
     tallies_free(&tracer->tallies);
     registry_clear(&tracer->latencies.devices);
+    for (size_t op = 0; op < OP_KINDS; op++)
+        registry_clear(&tracer->own.devices[op]);
     scan_free(&tracer->by_process);
     free(tracer);
 }
