@@ -120,6 +120,10 @@ static bool summarise(struct report *report, struct error *error)
     const enum next first = series_next(&report->series, error);
     if (first == NEXT_FAILED || (first == NEXT_FOUND && !take_window(report, error)))
         return false;
+    if (report->series.count > 1 && survey_found_extract(&report->series.survey))
+        return fail(error,
+                    "two of the files have the same samples with other rows or columns, as a "
+                    "log and its extract do, so they would count twice; name only one");
     for (size_t i = 0; i < report->count; i++)
         summary_finish(&report->summaries[i]);
     return recording_conclude(&report->recording, &report->series, error);

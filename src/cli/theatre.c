@@ -135,6 +135,7 @@ static void index_some(struct theatre *theatre)
     theatre->world.indexed_share = player_indexed_share(player);
     theatre->screen.dirty |=
         player->complete || clock_now_ns() > theatre->screen.drawn_ns + GROWTH_DRAW_NS;
+    theatre->world.has_several_hosts = player->survey.named_hosts > 1;
     if (player->complete && player->warnings.length > 0)
         ui_say(theatre->screen.ui, "%s", buf_text(&player->warnings));
     if (theatre->waiting.kind != REQUEST_NONE && !jump(theatre, &theatre->waiting, &error))

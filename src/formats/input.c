@@ -188,8 +188,10 @@ bool input_read(struct input *input, struct buf *out, struct error *error)
             return false;
         const size_t got = out->length - before;
         if (input->encoding == ENCODING_UNSEEN &&
-            !refuse_packed(input, out->bytes + before, got, error))
+            !refuse_packed(input, out->bytes + before, got, error)) {
+            input->is_packed_otherwise = true;
             return false;
+        }
         if (input->encoding == ENCODING_UNSEEN)
             input->encoding = encoding_of(out->bytes + before, got);
         if (input->encoding == ENCODING_UTF8 || got == 0)

@@ -11,6 +11,7 @@ struct input {
     struct buf packed, wide;     /* what each of the two decodings has yet to take */
     enum { ENCODING_UNSEEN, ENCODING_UTF8, ENCODING_UTF16_LE, ENCODING_UTF16_BE } encoding;
     bool started, mid_member;
+    bool is_packed_otherwise; /* which is why it could not be read */
 };
 
 /* "-" is stdin. The name must outlive the input. */

@@ -21,6 +21,7 @@ struct log_reader {
     const struct column *bound[MAX_COLUMNS]; /* each cell's column; NULL to ignore it */
     size_t width;
     size_t time_at, device_at;
+    bool lacks_states;
     int type_at; /* -1 if there is no such column */
     struct column foreign[MAX_COLUMNS];
     size_t foreign_count;
@@ -93,6 +94,7 @@ static bool bind_header(struct source *source, struct error *error)
     log->time_at = (size_t)sheet_find(sheet, "time");
     log->device_at = (size_t)sheet_find(sheet, "device");
     log->type_at = sheet_find(sheet, "type");
+    log->lacks_states = sheet_find(sheet, "state") < 0;
     if (sheet_find(sheet, "interval_s") < 0)
         text_format(source->warning, sizeof source->warning,
                     "%s has no column interval_s, so intervals are guessed from the times, and the "
@@ -307,6 +309,7 @@ static bool add_row(struct source *source, struct error *error)
         return fail_at_line(&source->lines, error, "more than %d devices in one sample",
                             MAX_DEVICES);
     struct row *row = frame_add(&source->frame, "", TYPE_DISK);
+    source->frame.lacks_states = log->lacks_states;
     for (size_t i = 0; i < log->width; i++) {
         const char *cell = log->sheet.cells[i];
         if (cell[0] != '\0' && log->bound[i] != NULL &&

@@ -6,22 +6,26 @@
 #include <sys/stat.h>
 
 #include "formats/sheet.h"
+#include "formats/source.h"
 #include "util/io.h"
 #include "util/text.h"
 
-/* Takes over the descriptor. */
-static bool holds_records(int fd, const char *path)
+/* What the file is, if it must be kept; or NULL. Takes over the descriptor. */
+static const char *kind_to_keep(int fd, const char *path)
 {
     struct lines lines = {0};
     struct sheet sheet = {.lines = &lines};
     struct error unreadable;
+    const char *kind = NULL;
     input_adopt(&lines.input, fd, path);
-    const bool holds =
-        lines_next(&lines, &unreadable) == NEXT_FOUND &&
-        (text_after(lines.text, "TS ") != NULL || sheet_take_header(&sheet, "time", "device"));
+    if (lines_next(&lines, &unreadable) != NEXT_FOUND)
+        kind = lines.input.is_packed_otherwise ? "packed, and may hold a log" : NULL;
+    else if (text_after(lines.text, "TS ") != NULL || source_looks_like_a_row(lines.text) ||
+             sheet_take_header(&sheet, "time", "device"))
+        kind = "a log, a capture or a probe's CSV";
     sheet_free(&sheet);
     lines_close(&lines);
-    return holds;
+    return kind;
 }
 
 bool overwrite_check(const char *path, struct error *error)
@@ -40,10 +44,7 @@ bool overwrite_check(const char *path, struct error *error)
                     "another file",
                     path);
     }
-    if (holds_records(fd, path))
-        return fail(
-            error,
-            "will not replace %s: it is a log, a capture or a probe's CSV; choose another file",
-            path);
-    return true;
+    const char *kind = kind_to_keep(fd, path);
+    return kind == NULL ||
+           fail(error, "will not replace %s: it is %s; choose another file", path, kind);
 }

@@ -60,10 +60,18 @@ void report_add_span(struct buf *out, const struct summary *summary)
         buf_printf(out, ", %" PRIu64 " gap%s", summary->gaps, summary->gaps == 1 ? "" : "s");
 }
 
+const char *report_findings_title(const struct summary *summary)
+{
+    if (summary->findings.count > 0)
+        return "Findings";
+    return summary->lacks_states ? "No findings, but the file lacks columns that they need"
+                                 : "No findings";
+}
+
 static void add_findings(struct buf *out, const struct summary *summary)
 {
     const struct findings *findings = &summary->findings;
-    buf_add_text(out, findings->count > 0 ? "Findings\n" : "No findings.\n");
+    buf_printf(out, "%s%s\n", report_findings_title(summary), findings->count > 0 ? "" : ".");
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->all[i];
         buf_printf(out, "  %s to %s  %s\n    ", report_time(summary, finding->start).text,
@@ -88,10 +96,22 @@ static void add_peak(struct buf *out, const struct summary *summary, const char 
                    report_time(summary, peak->time).text);
 }
 
+static void add_op(struct buf *out, const struct device_summary *device, enum op op)
+{
+    static const char *const names[OP_KINDS] = {"read", "written", "discarded", "flushed"};
+    const double requests = device->requests[op];
+    buf_printf(out, "  %-13s ", names[op]);
+    if (op != OP_FLUSH)
+        buf_printf(out, "%s%s", say_bytes(device->bytes[op]).text, known(requests) ? " in " : "");
+    if (known(requests))
+        buf_printf(out, "%.0f request%s of %s on average", requests,
+                   rounded(requests) == 1 ? "" : "s", say_mean_ms(device->ms[op]).text);
+    buf_add_char(out, '\n');
+}
+
 static void add_device(struct buf *out, const struct summary *summary,
                        const struct device_summary *device)
 {
-    static const char *const names[OP_KINDS] = {"read", "written", "discarded", "flushed"};
     const struct peak *peaks = device->peaks;
     buf_add_char(out, '\n');
     text_add_visible(out, device->device);
@@ -102,13 +122,9 @@ static void add_device(struct buf *out, const struct summary *summary,
     buf_free(&identity);
     buf_add_text(out, "\n");
     const size_t before = out->length;
-    for (size_t op = 0; op < OP_KINDS; op++)
+    for (enum op op = 0; op < OP_KINDS; op++)
         if (device->requests[op] >= 0.5 || device->bytes[op] > 0)
-            buf_printf(out, "  %-13s %s%s%.0f request%s of %s on average\n", names[op],
-                       op == OP_FLUSH ? "" : say_bytes(device->bytes[op]).text,
-                       op == OP_FLUSH ? "" : " in ", or_zero(device->requests[op]),
-                       rounded(device->requests[op]) == 1 ? "" : "s",
-                       say_mean_ms(device->ms[op]).text);
+            add_op(out, device, op);
     if (device->busy_pct.sum > 0)
         buf_printf(out, "  %-13s %.1f%% of %s, with a mean queue of %s\n", "busy",
                    device->busy_pct.sum / device->busy_pct.weight,

@@ -18,3 +18,5 @@ struct phrase report_end_time(const struct summary *summary, const struct findin
 void report_add_identity(struct buf *out, const struct device_summary *device);
 /* The line that says what the report covers. */
 void report_add_span(struct buf *out, const struct summary *summary);
+/* The heading of its findings. */
+const char *report_findings_title(const struct summary *summary);

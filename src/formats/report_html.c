@@ -258,8 +258,7 @@ static void add_lists(struct buf *out, const struct summary *summary)
 {
     const struct findings *findings = &summary->findings;
     const struct timeline *timeline = &summary->timeline;
-    buf_add_text(out,
-                 findings->count > 0 ? "<h2>Findings</h2><ul>\n" : "<h2>No findings</h2><ul>\n");
+    buf_printf(out, "<h2>%s</h2><ul>\n", report_findings_title(summary));
     for (size_t i = 0; i < MIN(findings->count, SHOWN_FINDINGS); i++) {
         buf_printf(out, "<li><time>%s to %s</time> <b>%s</b> ",
                    report_time(summary, findings->all[i].start).text,

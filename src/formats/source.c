@@ -9,7 +9,7 @@
 static const struct source_kind *const kinds[] = {&source_kind_capture, &source_kind_log};
 
 /* A time, a separator, and a number. */
-static bool looks_like_a_row(const char *line)
+bool source_looks_like_a_row(const char *line)
 {
     char cell[64];
     struct timestamp time;
@@ -37,7 +37,7 @@ static bool recognise(struct source *source, struct error *error)
                 source->kind = kinds[i];
                 return error->text[0] == '\0';
             }
-        if (looks_like_a_row(source->lines.text))
+        if (source_looks_like_a_row(source->lines.text))
             return fail_at_line(&source->lines, error,
                                 "neither a log nor a capture: rows come before any header, as "
                                 "after sort or tail; put the header first");
@@ -94,7 +94,7 @@ enum next source_next(struct source *source, struct error *error)
         lines_note_useful(&source->lines);
         return check_order(source, error) ? NEXT_FOUND : NEXT_FAILED;
     }
-    if (next == NEXT_END && source->lines.input.mid_member && source->warning[0] == '\0')
+    if (next == NEXT_END && source->lines.input.mid_member)
         text_format(source->warning, sizeof source->warning,
                     "%s: the gzip file is cut off; read "
                     "up to there",

@@ -57,3 +57,4 @@ enum next source_next(struct source *source, struct error *error);
 struct source_position source_tell(const struct source *source);
 bool source_seek(struct source *source, struct source_position position, struct error *error);
 void source_close(struct source *source);
+bool source_looks_like_a_row(const char *line);

@@ -9,7 +9,7 @@
 
 /* The filter is asked only about a time that is covered already, so its false answers, 3% in a
  * month at 5 s, can cost samples only just after the clock was set back. */
-enum { FILTER_BITS = 1 << 22, FILTER_PROBES = 3, MOST_SPANS = 128, NAMED_HOSTS = 8 };
+enum { FILTER_BITS = 1 << 22, FILTER_PROBES = 2, MOST_SPANS = 128, NAMED_HOSTS = 8 };
 
 struct span {
     int64_t first_ns, last_ns;
@@ -19,20 +19,35 @@ struct host_spans {
     struct span open, closed[MOST_SPANS];
     size_t count;
     int64_t covered_until_ns;
+    uint32_t number; /* samples that come before any host is named are the first one's */
 };
 
-/* Adds the frame to the filter, and says whether it was there. */
-static bool remember(struct survey *survey, const struct frame *frame)
+static uint64_t mix(uint64_t state, double figure)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &figure, sizeof bits);
+    return random_next(&state) ^ bits;
+}
+
+static uint64_t hash_of_time(const struct survey *survey, const struct frame *frame)
+{
+    return mix(mix((uint64_t)frame->time.ns, survey->current->number), 0);
+}
+
+static uint64_t hash_of_contents(const struct survey *survey, const struct frame *frame)
 {
     const struct row *last = &frame->rows[frame->count - 1];
     const double figures[] = {or_zero(last->interval_s), or_zero(last->op[OP_READ].per_s),
                               or_zero(last->op[OP_WRITE].per_s), (double)frame->count};
-    uint64_t state = (uint64_t)frame->time.ns ^ text_hash(survey_host(survey));
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, &figures[i], sizeof bits);
-        state = random_next(&state) ^ bits;
-    }
+    uint64_t state = hash_of_time(survey, frame);
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        state = mix(state, figures[i]);
+    return state;
+}
+
+/* Adds the hash to the filter, and says whether it was there. */
+static bool remember(struct survey *survey, uint64_t state)
+{
     if (survey->seen == NULL)
         survey->seen = memory_new(FILTER_BITS / 8, 1);
     bool there = true;
@@ -86,20 +101,40 @@ static bool is_covered(const struct host_spans *host, int64_t ns)
     return false;
 }
 
+static void turn_to_host(struct survey *survey, const char *name)
+{
+    bool added = false;
+    const struct host_spans *unnamed = survey->named_hosts == 0 ? survey->current : NULL;
+    survey->hosts.record_size = sizeof(struct host_spans);
+    survey->current = registry_obtain(&survey->hosts, name, &added);
+    if (!added || name[0] == '\0')
+        return;
+    if (unnamed != NULL)
+        *survey->current = *unnamed;
+    survey->current->number = survey->named_hosts++;
+}
+
 bool survey_take(struct survey *survey, const struct frame *frame)
 {
     const struct row *total = frame_total(frame);
     const char *host = total != NULL ? total->host : NULL;
-    survey->hosts.record_size = sizeof(struct host_spans);
     if (survey->current == NULL || (host != NULL && survey->hosts.count <= MOST_HOSTS))
-        survey->current = registry_obtain(&survey->hosts, text_or(host, ""), NULL);
+        turn_to_host(survey, text_or(host, ""));
     advance(survey->current, frame);
-    const bool seen = remember(survey, frame);
+    const bool time_seen = remember(survey, hash_of_time(survey, frame));
+    const bool seen = remember(survey, hash_of_contents(survey, frame)) && time_seen;
     if (!is_covered(survey->current, frame->time.ns))
         return false;
     survey->repeats += seen;
     survey->overlaps += !seen;
+    /* Two recorders can agree on the second, but hardly on the millisecond. */
+    survey->variants += !seen && time_seen && frame->time.ns % NS_PER_S != 0;
     return seen;
+}
+
+bool survey_found_extract(const struct survey *survey)
+{
+    return survey->variants > 1 && 2 * survey->variants > survey->overlaps;
 }
 
 const char *survey_host(const struct survey *survey)

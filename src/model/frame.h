@@ -47,6 +47,7 @@ struct frame {
     double interval_s;
     struct row *rows;
     size_t count, capacity;
+    bool lacks_states; /* it is of a log without that column, so its rows only seem to be ok */
     struct arena texts;
     struct frame_index *index; /* of the rows by name; made as searches need it */
 };

@@ -111,7 +111,6 @@ static void take_figures(struct device_summary *device, const struct row *row)
 {
     const double seconds = row->interval_s;
     device->seconds += or_zero(seconds);
-    device->stalled_s += row->state == STATE_STALLED ? or_zero(seconds) : 0;
     for (size_t i = 0; i < OP_KINDS; i++) {
         const double requests = row->op[i].per_s * seconds;
         device->requests[i] = add_known(device->requests[i], requests);
@@ -129,14 +128,18 @@ static void take_figures(struct device_summary *device, const struct row *row)
             device->peaks[i] = (struct peak){values[i], row->time};
 }
 
-static void take_row(struct summary *summary, const struct frame *frame, const struct row *row)
+static void take_row(struct summary *summary, const struct frame *frame, const struct row *row,
+                     bool with_top)
 {
     struct device_summary *device = summary_device_of(summary, frame, row);
     device->type = row->type;
     keep_text(&device->label, row->label);
     keep_text(&device->id, row->id);
     take_figures(device, row);
-    if (row->top != NULL)
+    if (!frame->lacks_states)
+        device->stalled_s = add_known(device->stalled_s,
+                                      row->state == STATE_STALLED ? or_zero(row->interval_s) : 0);
+    if (row->top != NULL && with_top)
         take_top(device, row->top, or_zero(row->interval_s));
     if (summary->with_charts)
         take_charts(summary, device, row);
@@ -152,8 +155,13 @@ bool summary_take(struct summary *summary, const struct frame *frame, const stru
     summary->previous = frame->time;
     timeline_advance(&summary->timeline, frame);
     findings_take(&summary->findings, frame);
-    for (size_t i = 0; i < rows->count; i++)
-        take_row(summary, frame, rows->entries[i].row);
+    summary->lacks_states |= frame->lacks_states;
+    /* The processes on `total` may have used any device of the log. */
+    const bool has_all = rows->count == frame->count;
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct row *row = rows->entries[i].row;
+        take_row(summary, frame, row, has_all || row->type != TYPE_TOTAL);
+    }
     return MAX(summary->devices.count, summary->by_name.count) <= MAX_DEVICES + 1 ||
            fail(error,
                 "more than %d devices; choose some with -f, or a shorter time with --from and --to",

@@ -12,6 +12,9 @@ static void status_text(const struct ui *ui, char *text, size_t size)
     const struct world *world = ui->world;
     const struct device_list *list = &ui->devices;
     const char *slash = world->log_path != NULL ? strrchr(world->log_path, '/') : NULL;
+    const struct row *total = frame_total(&ui->frame);
+    if (world->has_several_hosts && total != NULL && total->host != NULL)
+        text_append(text, size, "  %.*s", (int)MIN(strcspn(total->host, "."), 20), total->host);
     if (ui_is_replay(ui) && ui->frame.count > 0)
         text_append(text, size, "  %s", timestamp_plain(ui->frame.time).text);
     if (ui_is_replay(ui))

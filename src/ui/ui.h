@@ -30,7 +30,7 @@ struct world {
     const struct timeline *timeline;
     const struct track_slots *activity;
     double indexed_share, speed;
-    bool playing;
+    bool playing, has_several_hosts;
 };
 
 struct request {

@@ -135,3 +135,48 @@ capture() {
     run -0 "$DMON" replay <(capture '8 1 sda1' && capture '8 0 sda' '8 1 sda1' | sed 's/^TS 17/TS 18/') --json
     is -s 'map(select(.device == "sda1") | .type) | first == "disk" and last == "part"'
 }
+
+@test "a log together with an extract of it is refused, in either order" {
+    night db1 1 | sed 's/\.000+/.207+/' >log.csv
+    grep -v ',total,' log.csv >no-total.csv
+    "$DMON" replay log.csv --csv sda >sda.csv
+    local each
+    for each in no-total.csv sda.csv; do
+        refused 'count twice' report log.csv "$each"
+        refused 'count twice' report "$each" log.csv
+    done
+}
+
+@test "what a file has no column for is not reported as 0" {
+    make_log 5 'sda state=stalled writes_s=2 write_kib_s=1024' >log.csv
+    "$DMON" replay log.csv --csv --columns time,interval_s,device,write_kib_s >few.csv
+    report few.csv
+    is '.devices[0] | .stalled_s == null and .writes == null'
+    run -0 "$DMON" report few.csv
+    has "$output" 'written +5 MB$'
+    has "$output" 'lacks columns'
+}
+
+@test "the machine's processes are not reported as those of a chosen device" {
+    make_log 3 'sda reads_s=1' 'sdb writes_s=1' 'total top=dd[7]~r=0~w=4' >log.csv
+    has "$("$DMON" report log.csv)" 'dd\[7\]'
+    lacks "$("$DMON" report log.csv sda)" 'dd\[7\]'
+}
+
+@test "a gzip file that is cut off says so, also where that tears a line" {
+    make_log 3000 'sda reads_s=1' | gzip | head -c 9000 >cut.gz
+    report cut.gz
+    has "${stderr-}" 'the gzip file is cut off'
+}
+
+@test "no output replaces a log that was packed or sorted" {
+    night db1 1 >log.csv
+    sort log.csv >sorted.csv
+    tar -cf logs.tar log.csv
+    local each
+    for each in sorted.csv logs.tar; do
+        cp "$each" before
+        refused 'will not replace' report log.csv --html "$each"
+        cmp "$each" before
+    done
+}

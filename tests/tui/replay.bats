@@ -127,3 +127,13 @@ watch() {
     screen_has 'zeros.gz:1: the line is longer'
     screen_has "'sdz' is no file to read"
 }
+
+@test "with several hosts, the header names the one in view" {
+    make_log 2 'sda reads_s=1' 'total host=db1.example' >a.csv
+    make_log 2 'sda reads_s=1' 'total host=db2.example' >b.csv
+    terminal 80 24
+    enter "$DMON replay a.csv b.csv -I 20ms"
+    shows 'db2  2026-01-02 03:00:02'
+    keys Left Left
+    shows 'db1  2026-01-02 03:00:02'
+}
