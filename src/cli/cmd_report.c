@@ -56,6 +56,7 @@ static struct summary *add_summary(struct report *report)
 {
     struct summary *summary = ARRAY_PUSH(report->summaries, report->count, report->capacity);
     summary_init(summary, &report->options->selection, report->options->html != NULL);
+    summary->place = report->count - 1;
     return summary;
 }
 

@@ -49,9 +49,12 @@ static void add_escaped(struct buf *out, const char *text)
 }
 
 /* Each host's charts share an axis of their own. */
-static uint32_t axis_of(const struct summary *summary)
+static struct phrase axis_of(const struct summary *summary)
 {
-    return summary->host[0] != '\0' ? text_hash(summary->host) : 0;
+    struct phrase id = {"axis"};
+    if (summary->place > 0)
+        text_append(id.text, sizeof id.text, "%zu", summary->place);
+    return id;
 }
 
 static double x_of(const struct timeline *timeline, int64_t ns)
@@ -65,7 +68,7 @@ static double x_of(const struct timeline *timeline, int64_t ns)
 static void add_axis(struct buf *out, const struct summary *summary)
 {
     const struct timeline *timeline = &summary->timeline;
-    buf_printf(out, "<svg height=\"0\"><defs><g id=\"axis%x\">", axis_of(summary));
+    buf_printf(out, "<svg height=\"0\"><defs><g id=\"%s\">", axis_of(summary).text);
     for (size_t i = 0; i < MIN(summary->findings.count, SHOWN_FINDINGS); i++) {
         const struct finding *finding = &summary->findings.all[i];
         const double x = x_of(timeline, finding->start.ns);
@@ -142,8 +145,8 @@ static void add_chart(struct buf *out, const struct summary *summary, struct cha
         return;
     buf_printf(out,
                "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\"><use "
-               "href=\"#axis%x\"/><text x=\"%d\" y=\"13\">%s",
-               WIDTH, HEIGHT, chart.title, axis_of(summary), LEFT, chart.title);
+               "href=\"#%s\"/><text x=\"%d\" y=\"13\">%s",
+               WIDTH, HEIGHT, chart.title, axis_of(summary).text, LEFT, chart.title);
     for (size_t t = 0; t < 2 && chart.names[t] != NULL; t++)
         buf_printf(out, "<tspan class=\"%c\" dx=\"12\">%s</tspan>", (char)('a' + t),
                    chart.names[t]);

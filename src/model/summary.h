@@ -42,6 +42,7 @@ struct summary {
     bool with_charts;
     uint64_t samples, gaps;
     struct timestamp previous;
+    size_t place;        /* among the hosts of a report */
     bool lacks_states;   /* in some samples, so it can miss findings */
     bool changes_offset; /* so a time without its offset could be taken for another */
     char host[80];
