@@ -118,5 +118,6 @@ int next_completion(struct io_uring *ring, struct io_uring_cqe **cqe);
 #undef io_uring_for_each_cqe
 #define io_uring_for_each_cqe(ring, head, cqe) while ((head) = 0, (void)(head), next_completion(ring, &(cqe)))
 END
-    own_make BUILD="$WORK/build" CPPFLAGS="-isystem $WORK/include" CFLAGS=-Werror "$WORK/build/src/probes/engine_uring.o"
+    source=$(cd "$ROOT" && grep -rl io_uring_for_each_cqe src)
+    own_make BUILD="$WORK/build" CPPFLAGS="-isystem $WORK/include" CFLAGS=-Werror "$WORK/build/${source%.c}.o"
 }

@@ -34,7 +34,9 @@ query_gives() {
     is_valid m.prom
     file_has m.prom '^dmon_cache_bytes [1-9][0-9]*$'
     file_has m.prom '^dmon_findings_total [0-9]+$'
-    for name in $(grep -o '{"[a-z_]*_\(total\|bytes\|seconds\|requests\)"' "$ROOT/src/formats/prometheus.c" | tr -d '{"'); do
+    names=$(grep -rhoE '(\{|_METRIC\()"(device|cache|swap|pressure)_[a-z_]*(total|bytes|seconds|requests)"' "$ROOT/src" | cut -d'"' -f2)
+    [ "$(wc -w <<<"$names")" -ge 26 ]
+    for name in $names; do
         grep -q "\`dmon_$name\`" "$ROOT/docs/monitoring.md" || { echo "undocumented: $name" && false; }
     done
 }
@@ -209,5 +211,5 @@ END
     promtool test rules "$BATS_TEST_DIRNAME/alerts-test.yml"
     grep -o 'dmon_[a-z0-9_]*' "$ROOT/contrib/prometheus/alerts.yml" | grep -vx dmon_probe_p50_seconds >names
     # That one comes from the probe's summary, and has its own test above.
-    while read -r name; do grep -q "\"${name#dmon_}\"" "$ROOT/src/formats/prometheus.c"; done <names
+    while read -r name; do grep -rq "\"${name#dmon_}\"" "$ROOT/src"; done <names
 }
