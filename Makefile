@@ -10,7 +10,7 @@ LDFLAGS ?= -Wl,-z,relro -Wl,-z,now
 PACKAGES := ncursesw libudev libproc2 mount liburing zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wcast-qual
-SOURCES := $(wildcard src/*.c src/*/*.c src/model/rules/*.c)
+SOURCES := $(filter-out src/collect/trace/%,$(wildcard src/*.c src/*/*.c src/*/*/*.c))
 
 # Tracing is built in where libbpf and clang are, on the architectures whose registers it knows.
 # TRACE=0 leaves it out.
@@ -20,7 +20,7 @@ BPF_ARCH := $(if $(filter x86_64-%,$(MACHINE)),x86,$(if $(filter aarch64-%,$(MAC
 TRACE ?= $(shell [ -n "$(BPF_ARCH)" ] && $(PKG_CONFIG) --atleast-version=1.0 libbpf 2>/dev/null && \
 	command -v $(CLANG) >/dev/null && echo 1)
 TRACE := $(TRACE)
-TRACE_SOURCES := $(addprefix src/collect/trace/,ledger.c programs.c tally.c tracer.c)
+TRACE_SOURCES := $(addprefix src/collect/trace/,device_stats.c map_delta.c programs.c tracer.c)
 BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -Isrc \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 ifeq ($(TRACE),1)

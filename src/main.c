@@ -2,8 +2,8 @@
 #include <fcntl.h>
 
 #include "cli/commands.h"
-#include "cli/relay.h"
-#include "cli/signals.h"
+#include "sinks/stdout_relay.h"
+#include "util/signals.h"
 
 /* A closed stdout would otherwise become the first file that dmon opens. */
 static bool hold_standard_descriptors(struct error *error)

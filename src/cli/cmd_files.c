@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/commands.h"
-#include "collect/file_walk.h"
+#include "collect/files/file_walk.h"
 #include "util/text.h"
 
 enum { PRINT_AT_BYTES = 65536 };

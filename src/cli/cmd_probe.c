@@ -4,12 +4,12 @@
 
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "cli/probe_job.h"
-#include "cli/signals.h"
-#include "collect/lookup.h"
-#include "formats/probe_compare.h"
-#include "formats/probe_output.h"
+#include "collect/block/lookup.h"
+#include "formats/write/probe_compare.h"
+#include "formats/write/probe_output.h"
+#include "loop/probe_job.h"
 #include "util/io.h"
+#include "util/signals.h"
 #include "util/text.h"
 
 /* Time enough to remove a directory of small files. */

@@ -1,10 +1,10 @@
 /* dmon replay: shows or prints a log or a capture. */
 #include "cli/commands.h"
-#include "cli/printer.h"
-#include "cli/recording.h"
-#include "cli/theatre.h"
-#include "formats/log_writer.h"
-#include "formats/prometheus.h"
+#include "cli/inputs.h"
+#include "formats/write/log_writer.h"
+#include "formats/write/prometheus.h"
+#include "loop/replay_screen.h"
+#include "sinks/stdout.h"
 
 enum { PRINT_AT_BYTES = 65536, KEPT_FINDINGS = 64 };
 

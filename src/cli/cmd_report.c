@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/recording.h"
-#include "formats/report.h"
-#include "util/place.h"
+#include "cli/inputs.h"
+#include "formats/report/report.h"
+#include "util/safe_path.h"
 #include "util/text.h"
 
 struct window {

@@ -5,15 +5,15 @@
 
 #include "cli/child.h"
 #include "cli/commands.h"
-#include "cli/monitor.h"
 #include "cli/outputs.h"
-#include "cli/signals.h"
-#include "formats/account_output.h"
-#include "formats/overwrite.h"
+#include "formats/read/overwrite.h"
+#include "formats/write/account_output.h"
+#include "loop/monitor.h"
 #include "model/delta.h"
 #include "util/clock.h"
 #include "util/io.h"
-#include "util/place.h"
+#include "util/safe_path.h"
+#include "util/signals.h"
 #include "util/text.h"
 
 enum { EXIT_OWN_FAILURE = 125 };

@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/monitor.h"
 #include "cli/outputs.h"
-#include "cli/printer.h"
-#include "cli/relay.h"
-#include "cli/signals.h"
-#include "collect/lookup.h"
+#include "collect/block/lookup.h"
+#include "loop/live_screen.h"
+#include "loop/monitor.h"
+#include "sinks/stdout.h"
+#include "sinks/stdout_relay.h"
 #include "util/clock.h"
-#include "util/outlet.h"
+#include "util/nonblocking_writer.h"
+#include "util/signals.h"
 
 /* With this much unread, stdout gives way to the log; without a log, sampling waits for the reader.
  */

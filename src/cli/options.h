@@ -1,8 +1,8 @@
 /* The command line. One table makes the parser, --help and the shells' completions. */
 #pragma once
 
-#include "formats/dates.h"
-#include "formats/format.h"
+#include "formats/read/dates.h"
+#include "formats/write/format.h"
 #include "model/selection.h"
 #include "probes/probe.h"
 

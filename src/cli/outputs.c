@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/place.h"
+#include "util/safe_path.h"
 #include "util/text.h"
 #include "util/worker.h"
 

@@ -1,9 +1,9 @@
 /* The live source: each call takes a snapshot of the machine and derives a frame from it. */
 #pragma once
 
-#include "collect/diskstats.h"
-#include "collect/host.h"
-#include "collect/inventory.h"
+#include "collect/block/diskstats.h"
+#include "collect/block/inventory.h"
+#include "collect/host/host.h"
 #include "model/derive.h"
 
 struct sampler {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "util/registry.h"
+#include "util/name_map.h"
 #include "util/text.h"
 
 /* What reaches a device that another is built from is that other's I/O once more. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/frame.h"
-#include "model/process.h"
+#include "model/tables/procs.h"
 
 /* Fills `merged` with the scanned processes. With `traced`, which may be NULL, a process gets a row
  * for each device that it used, also if it has ended. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/frame.h"
-#include "util/registry.h"
+#include "util/name_map.h"
 
 /* A zeroed one is ready. */
 struct deriver {

@@ -4,7 +4,7 @@
 
 #include "model/histogram.h"
 #include "model/snapshot.h"
-#include "util/registry.h"
+#include "util/name_map.h"
 
 /* A heat map has a column for each sample and a band for each power of two. */
 enum { HEAT_COLUMNS = 128, HEAT_BANDS = BUCKETS / BUCKET_SUBS };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/histogram.h"
-#include "model/table.h"
+#include "model/listing.h"
 
 enum {
     PROBE_ROWS = 256,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "model/process.h"
+#include "model/tables/procs.h"
 #include "util/text.h"
 
 /* Bounds on the tree, which a log whose parents form a ring or a lattice would make endless. */

@@ -4,8 +4,8 @@
 #include <regex.h>
 
 #include "model/frame.h"
-#include "model/table.h"
-#include "util/registry.h"
+#include "model/listing.h"
+#include "util/name_map.h"
 
 /* A zeroed one selects everything. */
 struct selection {

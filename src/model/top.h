@@ -1,8 +1,8 @@
 /* The column `top`: items such as "NAME[PID] r=KIB_S w=KIB_S", joined by "; ". */
 #pragma once
 
-#include "model/process.h"
 #include "model/selection.h"
+#include "model/tables/procs.h"
 
 /* In place of the pid, where an item adds up the processes of one program. */
 #define SEVERAL_PIDS "[several]"

@@ -2,9 +2,9 @@
 
 #include <limits.h>
 
-#include "collect/diskstats.h"
-#include "collect/mounts.h"
-#include "collect/stack.h"
+#include "collect/block/diskstats.h"
+#include "collect/block/mounts.h"
+#include "collect/block/stack.h"
 #include "util/text.h"
 
 /* False if the device keeps no counters. */

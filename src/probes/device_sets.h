@@ -3,7 +3,7 @@
 #pragma once
 
 #include "probes/target.h"
-#include "util/registry.h"
+#include "util/name_map.h"
 
 enum device_set {
     SET_OWN,    /* whole devices, since flushes show only there */

@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "collect/extents.h"
-#include "collect/residency.h"
+#include "collect/files/extents.h"
+#include "collect/files/residency.h"
 #include "probes/session.h"
 #include "util/clock.h"
 #include "util/io.h"

@@ -10,10 +10,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "collect/leases.h"
-#include "collect/mounts.h"
-#include "collect/residency.h"
-#include "collect/stack.h"
+#include "collect/block/mounts.h"
+#include "collect/block/stack.h"
+#include "collect/files/leases.h"
+#include "collect/files/residency.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/random.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probes/step.h"
-#include "probes/witness.h"
+#include "probes/verify.h"
 
 /* A disturbance may be gone at another try. */
 enum doubt { DOUBT_NONE, DOUBT_MEMORY, DOUBT_DISTURBED };

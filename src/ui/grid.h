@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/table.h"
+#include "model/listing.h"
 #include "ui/canvas.h"
 #include "ui/keys.h"
 

@@ -13,7 +13,7 @@
 #include "ui/escapes.h"
 #include "util/clock.h"
 #include "util/io.h"
-#include "util/outlet.h"
+#include "util/nonblocking_writer.h"
 #include "util/text.h"
 
 #define LEAVE_PATIENCE_NS (200 * NS_PER_MS)

@@ -4,14 +4,14 @@
 
 #include <limits.h>
 
+#include "analysis/findings.h"
+#include "analysis/timeline.h"
 #include "model/details.h"
-#include "model/findings.h"
 #include "model/history.h"
 #include "model/latencies.h"
 #include "model/probe_result.h"
-#include "model/process.h"
 #include "model/selection.h"
-#include "model/timeline.h"
+#include "model/tables/procs.h"
 
 /* All that there is to show. The loop owns it; what does not apply is NULL. */
 struct world {

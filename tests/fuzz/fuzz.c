@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/format.h"
-#include "formats/log_writer.h"
-#include "formats/report.h"
-#include "formats/source.h"
+#include "formats/read/source.h"
+#include "formats/report/report.h"
+#include "formats/write/format.h"
+#include "formats/write/log_writer.h"
 #include "util/io.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "formats/probe_compare.h"
-#include "formats/probe_output.h"
+#include "formats/write/probe_compare.h"
+#include "formats/write/probe_output.h"
 #include "fuzz.h"
 #include "util/memory.h"
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "collect/host.h"
-#include "collect/task_io.h"
-#include "collect/waiting.h"
+#include "collect/host/host.h"
+#include "collect/process/task_io.h"
+#include "collect/process/waiting.h"
 #include "fuzz.h"
 
 static bool is_figure(double figure)

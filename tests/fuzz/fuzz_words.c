@@ -1,7 +1,7 @@
 /* Sizes, durations, dates and times of day. */
 #include <stdlib.h>
 
-#include "formats/dates.h"
+#include "formats/read/dates.h"
 #include "fuzz.h"
 
 static void check_date(const char *text, enum date_order order)

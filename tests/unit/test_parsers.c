@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "collect/host.h"
+#include "collect/host/host.h"
 
 TEST(diskstats_lines_of_every_length)
 {

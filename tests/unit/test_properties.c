@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/format.h"
-#include "formats/log_writer.h"
-#include "formats/source.h"
+#include "formats/read/source.h"
+#include "formats/write/format.h"
+#include "formats/write/log_writer.h"
 #include "scene.h"
 #include "util/io.h"
 #include "util/random.h"

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "collect/stack.h"
+#include "collect/block/stack.h"
 #include "heap.h"
 #include "machine.h"
 #include "util/text.h"

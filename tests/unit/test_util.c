@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "util/memory.h"
+#include "util/name_map.h"
 #include "util/random.h"
-#include "util/registry.h"
 #include "util/text.h"
 #include "util/timestamp.h"
 

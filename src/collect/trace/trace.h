@@ -4,10 +4,10 @@
 
 #include <sys/types.h>
 
-#include "collect/mounts.h"
+#include "collect/block/mounts.h"
 #include "model/frame.h"
 #include "model/latencies.h"
-#include "model/process.h"
+#include "model/tables/procs.h"
 
 struct tracer;
 

@@ -6,10 +6,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/trace/ledger.h"
+#include "collect/trace/device_stats.h"
+#include "collect/trace/map_delta.h"
 #include "collect/trace/programs.h"
 #include "collect/trace/shared.h"
-#include "collect/trace/tally.h"
 #include "collect/trace/trace.h"
 #include "util/clock.h"
 #include "util/io.h"

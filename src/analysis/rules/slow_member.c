@@ -1,0 +1,94 @@
+/* One member of an array is far slower than its peers under like load. */
+#include "analysis/rules/rule.h"
+#include "util/text.h"
+
+enum { OWN_MS, PEERS_MS, MOST_MEMBERS = 64 };
+
+#define LEAST_FACTOR 4.0
+/* Stacked devices time requests in jiffies, so a smaller difference may be rounding. */
+#define LEAST_DIFFERENCE_MS 5.0
+#define LEAST_OPS_S 3.0
+#define LIKE_FACTOR 2.0
+#define LEAST_SECONDS 2.9
+
+static bool are_alike(double a, double b)
+{
+    return !(a > LIKE_FACTOR * b || b > LIKE_FACTOR * a);
+}
+
+/* The slowest of the other members under like load, or unknown if there is none. */
+static double peers_ms(const struct row *const *members, size_t count, size_t member, enum op op)
+{
+    const struct op_figures *own = &members[member]->op[op];
+    double slowest = UNKNOWN;
+    for (size_t i = 0; i < count && own->per_s >= LEAST_OPS_S; i++) {
+        const struct op_figures *peer = &members[i]->op[op];
+        if (i != member && peer->per_s > 0 && are_alike(own->per_s, peer->per_s) &&
+            are_alike(own->kib_s, peer->kib_s))
+            slowest = max_known(slowest, peer->ms);
+    }
+    return slowest;
+}
+
+/* LVM's name for a member of its RAID. Other mapper devices on several disks, such as caches, are
+ * meant to be unequal. */
+static bool is_raid_image(const struct row *row)
+{
+    return row->label != NULL && strstr(row->label, "_rimage_") != NULL;
+}
+
+static bool has_raid_images(const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->count; i++)
+        if (is_raid_image(&frame->rows[i]))
+            return true;
+    return false;
+}
+
+static void look_at_array(struct lookout *lookout, const struct frame *frame,
+                          const struct row *array)
+{
+    const struct row *members[MOST_MEMBERS];
+    const size_t count = rule_parents(frame, array, members, MOST_MEMBERS);
+    for (size_t i = 0; i < count; i++) {
+        if (array->type == TYPE_DM && !is_raid_image(members[i]))
+            continue;
+        for (enum op op = OP_READ; op <= OP_WRITE; op++) {
+            const double own = members[i]->op[op].ms;
+            const double peers = peers_ms(members, count, i, op);
+            if (own >= LEAST_FACTOR * peers && own >= peers + LEAST_DIFFERENCE_MS) {
+                lookout_report(lookout,
+                               &(struct sighting){members[i], true, {own, peers}, array->device});
+                break;
+            }
+        }
+    }
+}
+
+static void look(struct lookout *lookout, const struct frame *frame)
+{
+    const bool maps_too = has_raid_images(frame);
+    for (size_t i = 0; i < frame->count; i++) {
+        const struct row *row = &frame->rows[i];
+        if ((row->type == TYPE_MD || (row->type == TYPE_DM && maps_too)) && row->parents != NULL &&
+            strchr(row->parents, ' ') != NULL)
+            look_at_array(lookout, frame, row);
+    }
+}
+
+static bool is_confirmed(const struct episode *episode)
+{
+    return episode->matched_s >= LEAST_SECONDS;
+}
+
+static void describe(const struct episode *episode, char *text, size_t size)
+{
+    text_format(text, size,
+                "%s took %s a request where its peers in %s took %s under like load, for %s: "
+                "check its health, and think of replacing it",
+                episode->device, say_seconds(episode->means[OWN_MS] / 1000).text, episode->other,
+                say_seconds(episode->means[PEERS_MS] / 1000).text,
+                say_seconds(episode->length_s).text);
+}
+
+const struct rule rule_slow_member = {"slow_member", ANYONE, 0, 10, look, is_confirmed, describe};

@@ -1,0 +1,213 @@
+#include "analysis/summary.h"
+
+#include <stdlib.h>
+
+#include "model/history.h"
+#include "model/top.h"
+#include "util/text.h"
+
+/* These bound the memory of a log in which devices, or trouble, keep coming. */
+enum { MOST_FINDINGS = 10000, MOST_TRACKS = 4 * 1024 };
+
+static void release_device(void *record)
+{
+    struct device_summary *device = record;
+    free(device->device);
+    free(device->earlier_names);
+    free(device->label);
+    free(device->id);
+    free(device->processes);
+}
+
+void summary_init(struct summary *summary, const struct selection *selection, bool with_charts)
+{
+    *summary = (struct summary){.with_charts = with_charts,
+                                .findings = {.most = MOST_FINDINGS, .selection = selection},
+                                .devices = REGISTRY_OF(struct device_summary, release_device)};
+    for (size_t i = 0; with_charts && i < HOST_CHARTS; i++)
+        summary->host_charts[i] = timeline_new_track(&summary->timeline);
+}
+
+static void weigh(struct weighted *mean, double value, double weight)
+{
+    if (known(value * weight)) {
+        mean->sum += value * weight;
+        mean->weight += weight;
+    }
+}
+
+static void keep_text(char **slot, const char *text)
+{
+    if (text != NULL && (*slot == NULL || !text_equal(*slot, text)))
+        memory_replace_text(slot, text);
+}
+
+/* A program's processes are one entry, or a hundred short runs would each look slight. */
+static bool joins_program(struct process_total *program, const char *name)
+{
+    const size_t length = top_program_length(name);
+    if (strncmp(program->name, name, length + 1) != 0 ||
+        top_program_length(program->name) != length)
+        return false;
+    if (!text_equal(program->name, name))
+        text_copy(program->name + length, sizeof program->name - length, SEVERAL_PIDS);
+    return true;
+}
+
+/* When the list is full, a newcomer takes the place and the rank of the least busy, so that a heavy
+ * process cannot be crowded out by many light ones (the Space-Saving method). */
+static struct process_total *process_named(struct device_summary *device, const char *name)
+{
+    if (device->processes == NULL)
+        device->processes = memory_new(KEPT_PROCESSES, sizeof *device->processes);
+    struct process_total *least = &device->processes[0];
+    for (size_t i = 0; i < device->process_count; i++) {
+        if (joins_program(&device->processes[i], name))
+            return &device->processes[i];
+        least = device->processes[i].rank_bytes < least->rank_bytes ? &device->processes[i] : least;
+    }
+    if (device->process_count < KEPT_PROCESSES)
+        least = &device->processes[device->process_count++];
+    *least = (struct process_total){.rank_bytes = least->rank_bytes};
+    text_copy(least->name, sizeof least->name, name);
+    return least;
+}
+
+static void take_top(struct device_summary *device, const char *top, double seconds)
+{
+    struct top_item item;
+    while (top_next(&top, &item)) {
+        struct process_total *process = process_named(device, item.name);
+        process->read_bytes += item.read_kib_s * 1024 * seconds;
+        process->write_bytes += item.write_kib_s * 1024 * seconds;
+        process->rank_bytes += (item.read_kib_s + item.write_kib_s) * 1024 * seconds;
+    }
+}
+
+static void take_charts(struct summary *summary, struct device_summary *device,
+                        const struct row *row)
+{
+    const double values[DEVICE_CHARTS] = {
+        row->op[OP_READ].kib_s, row->op[OP_WRITE].kib_s,
+        max_known(row->op_ms, max_known(row->op[OP_READ].ms, row->op[OP_WRITE].ms)),
+        max_known(row->queue, row->avg_queue)};
+    const bool begins =
+        device->charts[0] == NULL &&
+        (row->type == TYPE_TOTAL || (summary->timeline.track_count < MOST_TRACKS &&
+                                     (summary->devices.count < 64 || row_is_active(row))));
+    for (size_t i = 0; i < DEVICE_CHARTS; i++) {
+        if (begins)
+            device->charts[i] = timeline_new_track(&summary->timeline);
+        if (device->charts[i] != NULL)
+            timeline_put(&summary->timeline, device->charts[i], values[i]);
+    }
+    const double host[HOST_CHARTS] = {row->memory.cached_kib, row->memory.dirty_kib,
+                                      row->refault_kib_s, row->evicted_kib_s};
+    for (size_t i = 0; row->type == TYPE_TOTAL && i < HOST_CHARTS; i++)
+        timeline_put(&summary->timeline, summary->host_charts[i], host[i]);
+}
+
+static void take_figures(struct device_summary *device, const struct row *row)
+{
+    const double seconds = row->interval_s;
+    device->seconds += or_zero(seconds);
+    for (size_t i = 0; i < OP_KINDS; i++) {
+        const double requests = row->op[i].per_s * seconds;
+        device->requests[i] = add_known(device->requests[i], requests);
+        device->bytes[i] = add_known(device->bytes[i], row->op[i].kib_s * 1024 * seconds);
+        weigh(&device->ms[i], row->op[i].ms, requests);
+    }
+    weigh(&device->op_ms, row->op_ms, row->ops_s * seconds);
+    weigh(&device->busy_pct, row->busy_pct, seconds);
+    weigh(&device->avg_queue, row->avg_queue, seconds);
+    const double values[PEAKS] = {
+        known(row->kib_s) ? row->kib_s : row->op[OP_READ].kib_s + row->op[OP_WRITE].kib_s,
+        row->ops_s, row->op_ms, row->queue, row->busy_pct};
+    for (size_t i = 0; i < PEAKS; i++)
+        if (known(values[i]) && !(device->peaks[i].value >= values[i]))
+            device->peaks[i] = (struct peak){values[i], row->time};
+}
+
+static void take_row(struct summary *summary, const struct frame *frame, const struct row *row,
+                     bool with_top)
+{
+    struct device_summary *device = summary_device_of(summary, frame, row);
+    device->type = row->type;
+    keep_text(&device->label, row->label);
+    keep_text(&device->id, row->id);
+    take_figures(device, row);
+    if (!frame->lacks_states)
+        device->stalled_s = add_known(device->stalled_s,
+                                      row->state == STATE_STALLED ? or_zero(row->interval_s) : 0);
+    if (row->top != NULL && with_top)
+        take_top(device, row->top, or_zero(row->interval_s));
+    if (summary->with_charts)
+        take_charts(summary, device, row);
+}
+
+bool summary_take(struct summary *summary, const struct frame *frame, const struct table *rows,
+                  struct error *error)
+{
+    summary->changes_offset |=
+        summary->samples > 0 && frame->time.offset_s != summary->previous.offset_s;
+    summary->gaps +=
+        summary->samples++ > 0 && is_gap(summary->previous, frame->time, frame->interval_s);
+    summary->previous = frame->time;
+    timeline_advance(&summary->timeline, frame);
+    findings_take(&summary->findings, frame);
+    summary->lacks_states |= frame->lacks_states;
+    /* The processes on `total` may have used any device of the log. */
+    const bool has_all = rows->count == frame->count;
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct row *row = rows->entries[i].row;
+        take_row(summary, frame, row, has_all || row->type != TYPE_TOTAL);
+    }
+    return MAX(summary->devices.count, summary->by_name.count) <= MAX_DEVICES + 1 ||
+           fail(error,
+                "more than %d devices; choose some with -f, or a shorter time with --from and --to",
+                MAX_DEVICES);
+}
+
+static int busier_first(const void *left, const void *right)
+{
+    const struct process_total *a = left;
+    const struct process_total *b = right;
+    const double difference = (b->read_bytes + b->write_bytes) - (a->read_bytes + a->write_bytes);
+    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
+}
+
+void summary_finish(struct summary *summary)
+{
+    findings_finish(&summary->findings);
+    for (size_t i = 0; i < summary->devices.count; i++) {
+        struct device_summary *device = registry_at(&summary->devices, i);
+        if (device->process_count > 1)
+            qsort(device->processes, device->process_count, sizeof *device->processes,
+                  busier_first);
+        device->process_count = MIN(device->process_count, SHOWN_PROCESSES);
+    }
+}
+
+void summary_fill_table(const struct summary *summary, struct table *table)
+{
+    for (int totals = 0; totals <= 1; totals++)
+        for (size_t i = 0; i < summary->devices.count; i++) {
+            const struct device_summary *device = registry_at(&summary->devices, i);
+            if ((device->type == TYPE_TOTAL) == totals)
+                table_add(table, device, 0);
+        }
+}
+
+double summary_moved_bytes(const struct device_summary *device)
+{
+    return or_zero(device->bytes[OP_READ]) + or_zero(device->bytes[OP_WRITE]);
+}
+
+void summary_free(struct summary *summary)
+{
+    registry_clear(&summary->by_name);
+    registry_clear(&summary->by_identity);
+    registry_clear(&summary->devices);
+    findings_free(&summary->findings);
+    timeline_free(&summary->timeline);
+}

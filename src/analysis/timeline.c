@@ -1,0 +1,116 @@
+#include "analysis/timeline.h"
+
+#include <stdlib.h>
+
+#include "util/text.h"
+
+struct track_slots *timeline_new_track(struct timeline *timeline)
+{
+    struct track_slots *track = memory_new(1, sizeof *track);
+    for (size_t i = 0; i < TIMELINE_SLOTS; i++)
+        track->peaks[i] = NAN;
+    timeline->tracks = memory_grow(timeline->tracks, &timeline->track_capacity,
+                                   timeline->track_count + 1, sizeof(void *));
+    timeline->tracks[timeline->track_count++] = track;
+    return track;
+}
+
+/* Doubles the slots' length. What is there moves to the first half, or with `backwards` the second.
+ */
+static void coarsen(struct timeline *timeline, bool backwards)
+{
+    enum { HALF = TIMELINE_SLOTS / 2 };
+    for (size_t t = 0; t < timeline->track_count; t++) {
+        const struct track_slots old = *timeline->tracks[t];
+        float *peaks = timeline->tracks[t]->peaks;
+        for (size_t i = 0; i < HALF; i++) {
+            peaks[backwards ? HALF + i : i] =
+                (float)max_known(old.peaks[2 * i], old.peaks[2 * i + 1]);
+            peaks[backwards ? i : HALF + i] = NAN;
+        }
+    }
+    timeline->origin_ns -= backwards ? timeline->slot_ns * TIMELINE_SLOTS : 0;
+    timeline->slot_ns *= 2;
+}
+
+/* Whether the slots, as they are, can be coarsened without their span overflowing. */
+static bool can_coarsen(const struct timeline *timeline)
+{
+    return timeline->slot_ns < INT64_MAX / 8 / TIMELINE_SLOTS;
+}
+
+size_t timeline_slot_of(const struct timeline *timeline, int64_t ns)
+{
+    const double slot = timeline->slot_ns > 0
+                            ? ((double)ns - (double)timeline->origin_ns) / (double)timeline->slot_ns
+                            : 0;
+    return (size_t)CLAMP(slot, 0, TIMELINE_SLOTS - 1);
+}
+
+static void add_event(struct timeline *timeline, struct timestamp time, const char *text,
+                      size_t length)
+{
+    /* Longer than any that dmon writes, and a bound on the memory that an edited log can take. */
+    enum { LONGEST_EVENT = 20000 };
+    if (timeline->event_count == MOST_EVENTS) {
+        timeline->events_left_out++;
+        return;
+    }
+    char *copy = arena_text(&timeline->event_texts, text, MIN(length, LONGEST_EVENT));
+    if (length > LONGEST_EVENT)
+        memset(copy + LONGEST_EVENT - 3, '.', 3);
+    *ARRAY_PUSH(timeline->events, timeline->event_count, timeline->event_capacity) =
+        (struct event){time, copy};
+}
+
+static void take_events(struct timeline *timeline, const struct frame *frame)
+{
+    const struct row *total = frame_total(frame);
+    const char *at = total != NULL ? text_or(total->note, "") : "";
+    for (at += strspn(at, "; "); *at != '\0'; at += strspn(at, "; ")) {
+        const size_t length = strcspn(at, ";");
+        add_event(timeline, frame->time, at, length);
+        at += length;
+    }
+}
+
+void timeline_advance(struct timeline *timeline, const struct frame *frame)
+{
+    const struct timestamp start = timestamp_minus(frame->time, frame->interval_s);
+    if (timeline->slot_ns == 0) {
+        timeline->slot_ns = CLAMP((frame->time.ns - start.ns) / 8, NS_PER_MS, NS_PER_S);
+        timeline->origin_ns = start.ns;
+        timeline->first = start;
+    }
+    if (start.ns < timeline->first.ns)
+        timeline->first = start;
+    if (frame->time.ns > timeline->last.ns)
+        timeline->last = frame->time;
+    /* Rounding can put a start a little before the first one; that is not worth half the slots. */
+    while (start.ns < timeline->origin_ns - timeline->slot_ns && can_coarsen(timeline))
+        coarsen(timeline, true);
+    while (frame->time.ns > timeline->origin_ns + timeline->slot_ns * TIMELINE_SLOTS &&
+           can_coarsen(timeline))
+        coarsen(timeline, false);
+    timeline->to_slot = timeline_slot_of(timeline, frame->time.ns - timeline->slot_ns / 4);
+    timeline->from_slot =
+        MIN(timeline_slot_of(timeline, start.ns + timeline->slot_ns / 4), timeline->to_slot);
+    take_events(timeline, frame);
+}
+
+void timeline_put(const struct timeline *timeline, struct track_slots *track, double value)
+{
+    for (size_t i = timeline->from_slot; i <= timeline->to_slot && known(value); i++)
+        if (!(track->peaks[i] >= value))
+            track->peaks[i] = (float)value;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    for (size_t i = 0; i < timeline->track_count; i++)
+        free(timeline->tracks[i]);
+    free(timeline->tracks);
+    free(timeline->events);
+    arena_free(&timeline->event_texts);
+    *timeline = (struct timeline){0};
+}

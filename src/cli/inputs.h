@@ -1,0 +1,20 @@
+/* What `replay` and `report` share: files, and names of their devices. */
+#pragma once
+
+#include "cli/options.h"
+#include "formats/read/series.h"
+#include "model/wanted_names.h"
+
+struct recording {
+    const char **paths;
+    struct series_request files;
+    struct wanted_names wanted;
+};
+
+/* Tells the files among the arguments from the names, and selects the devices of those. Free it
+ * whether or not this succeeds. */
+bool recording_arguments(struct options *options, struct recording *recording, struct error *error);
+/* When all has been read: prints the warnings, and fails if a name has matched no device. */
+bool recording_conclude(const struct recording *recording, const struct series *series,
+                        struct error *error);
+void recording_free(struct recording *recording);

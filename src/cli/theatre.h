@@ -1,6 +1,0 @@
-/* The screen of a replay: joins the player and the UI. */
-#pragma once
-
-#include "cli/recording.h"
-
-void theatre_run(const struct options *options, struct recording *recording, struct error *error);

@@ -1,0 +1,276 @@
+#include "collect/block/mounts.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libmount.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "collect/block/stack.h"
+#include "util/io.h"
+#include "util/text.h"
+
+/* Under a sysroot "self" is dmon, in its container; the host's mounts are its first process's. */
+static const char *table_path(const struct sysroot *root)
+{
+    return !root->own && faccessat(root->fd, "proc/1/mountinfo", R_OK, 0) == 0
+               ? "proc/1/mountinfo"
+               : "proc/self/mountinfo";
+}
+
+int mounts_open_watch(const struct sysroot *root)
+{
+    return openat(root->fd, table_path(root), O_RDONLY | O_CLOEXEC);
+}
+
+static bool device_of_source(const struct sysroot *root, const char *source,
+                             char device[DEVICE_NAME_MAX])
+{
+    const char *name = source != NULL ? text_after(source, "/dev/") : NULL;
+    struct stat node;
+    if (name == NULL)
+        return false;
+    if (root->own && stat(source, &node) == 0 && S_ISBLK(node.st_mode))
+        return sysfs_device_by_number(root, major(node.st_rdev), minor(node.st_rdev), device);
+    return stack_find_by_name(root, text_or(text_after(name, "mapper/"), name), device);
+}
+
+static void add_btrfs_siblings(const struct sysroot *root, const char *device, struct buf *devices)
+{
+    DIR *filesystems = io_open_directory(root->fd, "sys/fs/btrfs");
+    for (const struct dirent *each; (each = io_next_entry(filesystems)) != NULL;) {
+        char path[PATH_MAX];
+        text_format(path, sizeof path, "sys/fs/btrfs/%s/devices/%s", each->d_name, device);
+        if (!io_exists(root->fd, path))
+            continue;
+        text_format(path, sizeof path, "sys/fs/btrfs/%s/devices", each->d_name);
+        DIR *members = io_open_directory(root->fd, path);
+        for (const struct dirent *member; (member = io_next_entry(members)) != NULL;)
+            if (!text_equal(member->d_name, device))
+                buf_printf(devices, " %s", member->d_name);
+        io_close_directory(members);
+    }
+    io_close_directory(filesystems);
+}
+
+static void add_member(struct buf *devices, const char *device)
+{
+    if (text_has_word(buf_text(devices), ' ', device))
+        return;
+    buf_separate(devices, " ");
+    buf_add_text(devices, device);
+}
+
+/* No option names an external journal, but its thread is called "jbd2/DEVICE". That of an internal
+ * one has an inode's number behind, and a name of 15 characters may have been cut. */
+static void add_ext4_journal(const struct sysroot *root, const char *device, struct buf *devices)
+{
+    char path[PATH_MAX];
+    char thread[DEVICE_NAME_MAX];
+    text_format(path, sizeof path, "sys/fs/ext4/%s/journal_task", device);
+    const double pid = io_read_number(root->fd, path);
+    if (!(pid > 0))
+        return;
+    text_format(path, sizeof path, "proc/%.0f/comm", pid);
+    io_read_line(root->fd, path, thread, sizeof thread);
+    const char *journal = text_after(thread, "jbd2/");
+    if (journal != NULL && strlen(thread) != 15 && sysfs_has(root, journal, "stat"))
+        add_member(devices, journal);
+}
+
+static const char *option_of(struct mounts *mounts, struct libmnt_fs *fs, const char *name)
+{
+    char *value = NULL;
+    size_t length = 0;
+    if (mnt_fs_get_option(fs, name, &value, &length) != 0 || value == NULL)
+        return NULL;
+    return arena_text(&mounts->texts, value, length);
+}
+
+/* btrfs has an anonymous device number, so its source has to be followed. bcachefs joins several
+ * sources with colons. */
+static void list_devices(struct mounts *mounts, const struct sysroot *root, struct libmnt_fs *fs,
+                         struct buf *devices)
+{
+    static const char *const xfs_options[] = {"logdev", "rtdev"};
+    const dev_t number = mnt_fs_get_devno(fs);
+    const char *type = text_or(mnt_fs_get_fstype(fs), "");
+    const char *sources = mnt_fs_get_srcpath(fs);
+    char first[DEVICE_NAME_MAX];
+    char other[DEVICE_NAME_MAX];
+    char source[PATH_MAX];
+    if (sysfs_device_by_number(root, major(number), minor(number), first) ||
+        device_of_source(root, sources, first))
+        add_member(devices, first);
+    while (text_equal(type, "bcachefs") && text_next_word(&sources, ':', source, sizeof source))
+        if (device_of_source(root, source, other))
+            add_member(devices, other);
+    if (devices->length == 0)
+        return;
+    if (text_equal(type, "btrfs"))
+        add_btrfs_siblings(root, first, devices);
+    if (text_has_word("ext3 ext4", ' ', type))
+        add_ext4_journal(root, first, devices);
+    for (size_t i = 0; text_equal(type, "xfs") && i < COUNT_OF(xfs_options); i++)
+        if (device_of_source(root, option_of(mounts, fs, xfs_options[i]), other))
+            add_member(devices, other);
+}
+
+struct index_key {
+    char text[DEVICE_NAME_MAX + 8];
+};
+
+static struct index_key key_of_device(const char *device)
+{
+    struct index_key key = {0};
+    text_format(key.text, sizeof key.text, "device %s", device);
+    return key;
+}
+
+static struct index_key key_of(const char *kind, uint64_t number)
+{
+    struct index_key key = {0};
+    text_format(key.text, sizeof key.text, "%s %" PRIu64, kind, number);
+    return key;
+}
+
+static const struct mount *look_up(const struct mounts *mounts, struct index_key key)
+{
+    const size_t *place = registry_find(&mounts->index, key.text);
+    return place != NULL ? &mounts->all[*place] : NULL;
+}
+
+static void index_mount(struct mounts *mounts, size_t place)
+{
+    const struct mount *mount = &mounts->all[place];
+    char device[DEVICE_NAME_MAX];
+    *(size_t *)registry_obtain(&mounts->index, key_of("id", mount->id).text, NULL) = place;
+    *(size_t *)registry_obtain(&mounts->index, key_of("number", mount->number).text, NULL) = place;
+    for (const char *at = mount->devices; text_next_word(&at, ' ', device, sizeof device);) {
+        const struct mount *best = mounts_of_device(mounts, device);
+        if (best == NULL || (mount->whole && !best->whole))
+            *(size_t *)registry_obtain(&mounts->index, key_of_device(device).text, NULL) = place;
+    }
+}
+
+static const char *keep(struct mounts *mounts, const char *text)
+{
+    return arena_text(&mounts->texts, text, strlen(text));
+}
+
+static void add_mount(struct mounts *mounts, const struct sysroot *root, struct libmnt_fs *fs)
+{
+    struct mount *mount = ARRAY_PUSH(mounts->all, mounts->count, mounts->capacity);
+    struct buf devices = {0};
+    *mount = (struct mount){
+        .id = (uint64_t)mnt_fs_get_id(fs),
+        .number = mnt_fs_get_devno(fs),
+        .target = keep(mounts, text_or(mnt_fs_get_target(fs), "")),
+        .type = keep(mounts, text_or(mnt_fs_get_fstype(fs), "")),
+        .whole = text_equal(text_or(mnt_fs_get_root(fs), "/"), "/"),
+        .writable = mnt_fs_get_option(fs, "ro", NULL, NULL) != 0,
+    };
+    list_devices(mounts, root, fs, &devices);
+    mount->devices = keep(mounts, buf_text(&devices));
+    if (text_equal(mount->type, "overlay")) {
+        mount->upper = option_of(mounts, fs, "upperdir");
+        mount->lower = option_of(mounts, fs, "lowerdir");
+    }
+    index_mount(mounts, mounts->count - 1);
+    buf_free(&devices);
+}
+
+static void load_table(struct mounts *mounts, const struct sysroot *root, const char *path)
+{
+    mounts->count = 0;
+    mounts->index.record_size = sizeof(size_t);
+    registry_clear(&mounts->index);
+    arena_reset(&mounts->texts);
+    struct libmnt_table *table = mnt_new_table_from_file(path);
+    struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
+    struct libmnt_fs *fs = NULL;
+    while (table != NULL && each != NULL && mnt_table_next_fs(table, each, &fs) == 0)
+        add_mount(mounts, root, fs);
+    mnt_free_iter(each);
+    mnt_unref_table(table);
+}
+
+void mounts_load(struct mounts *mounts, const struct sysroot *root)
+{
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s/%s", root->path, table_path(root));
+    load_table(mounts, root, path);
+}
+
+void mounts_load_of_process(struct mounts *mounts, const struct sysroot *root, int32_t pid)
+{
+    char path[PATH_MAX];
+    text_format(path, sizeof path, "%s/proc/%d/mountinfo", root->path, pid);
+    load_table(mounts, root, path);
+}
+
+const struct mount *mounts_of_device(const struct mounts *mounts, const char *device)
+{
+    return look_up(mounts, key_of_device(device));
+}
+
+const struct mount *mounts_of_number(const struct mounts *mounts, dev_t number)
+{
+    return look_up(mounts, key_of("number", number));
+}
+
+const struct mount *mounts_of_path(const struct mounts *mounts, const char *path)
+{
+    const struct mount *best = NULL;
+    for (size_t i = 0; i < mounts->count; i++) {
+        const struct mount *mount = &mounts->all[i];
+        const char *rest = text_after(path, mount->target);
+        const bool holds =
+            rest != NULL && (*rest == '\0' || *rest == '/' || text_equal(mount->target, "/"));
+        if (holds && (best == NULL || strlen(mount->target) >= strlen(best->target)))
+            best = mount;
+    }
+    return best;
+}
+
+const struct mount *mounts_of_file(const struct mounts *mounts, const struct statx *file)
+{
+    const bool has_id = (file->stx_mask & STATX_MNT_ID) != 0;
+    const struct mount *by_id = has_id ? look_up(mounts, key_of("id", file->stx_mnt_id)) : NULL;
+    if (by_id != NULL)
+        return by_id;
+    return mounts_of_number(mounts, makedev(file->stx_dev_major, file->stx_dev_minor));
+}
+
+const char *mounts_devices_under(const struct mounts *mounts, const struct mount *mount)
+{
+    /* In a container the upper directory's path means nothing, and leads back to the overlay. */
+    if (mount->upper != NULL && io_exists(AT_FDCWD, mount->upper))
+        mount = mounts_of_path(mounts, mount->upper);
+    return mount != NULL ? mount->devices : "";
+}
+
+void mounts_devices_of_file(const struct mounts *mounts, const struct sysroot *root,
+                            const struct statx *file, char *devices, size_t size)
+{
+    const bool is_device = S_ISBLK(file->stx_mode);
+    const struct mount *mount = is_device ? NULL : mounts_of_file(mounts, file);
+    char name[DEVICE_NAME_MAX];
+    if (mount != NULL)
+        text_copy(devices, size, mounts_devices_under(mounts, mount));
+    else if (sysfs_device_by_number(root, is_device ? file->stx_rdev_major : file->stx_dev_major,
+                                    is_device ? file->stx_rdev_minor : file->stx_dev_minor, name))
+        text_copy(devices, size, name);
+    else
+        devices[0] = '\0';
+}
+
+void mounts_free(struct mounts *mounts)
+{
+    registry_clear(&mounts->index);
+    free(mounts->all);
+    arena_free(&mounts->texts);
+    *mounts = (struct mounts){0};
+}

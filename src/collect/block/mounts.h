@@ -1,0 +1,48 @@
+/* The mount table, from libmount, with the devices of each filesystem. Reading it touches none of
+ * the filesystems. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "collect/sysroot.h"
+#include "util/memory.h"
+#include "util/name_map.h"
+
+struct mount {
+    uint64_t id;
+    dev_t number;
+    const char *target, *type;
+    /* Separated by spaces; "" for none or unknown. The first is the one that was mounted, and the
+     * others are further members, an external journal or a realtime device. */
+    const char *devices;
+    const char *upper, *lower; /* an overlay's directories, the second joined by ':'; or NULL */
+    bool whole;                /* not a bind mount of a part */
+    bool writable;
+};
+
+struct mounts {
+    struct mount *all;
+    size_t count, capacity;
+    struct arena texts;
+    struct registry index; /* places in `all`, by device, by id and by number */
+};
+
+/* Replaces the table. If it cannot be read it is empty, and mount points are unknown. */
+void mounts_load(struct mounts *mounts, const struct sysroot *root);
+/* The same for the mounts that another process sees. */
+void mounts_load_of_process(struct mounts *mounts, const struct sysroot *root, int32_t pid);
+/* A descriptor on which poll gives POLLPRI when the table changes, or -1. */
+int mounts_open_watch(const struct sysroot *root);
+/* The mount to name a device by, or NULL. */
+const struct mount *mounts_of_device(const struct mounts *mounts, const char *device);
+const struct mount *mounts_of_number(const struct mounts *mounts, dev_t number);
+/* By its text alone. */
+const struct mount *mounts_of_path(const struct mounts *mounts, const char *path);
+/* `file` must have been asked for STATX_MNT_ID. */
+const struct mount *mounts_of_file(const struct mounts *mounts, const struct statx *file);
+/* The devices that hold a file, or the device that it is; "" for none or unknown. */
+void mounts_devices_of_file(const struct mounts *mounts, const struct sysroot *root,
+                            const struct statx *file, char *devices, size_t size);
+/* The devices that take what is written there. The mount may be of another table. */
+const char *mounts_devices_under(const struct mounts *mounts, const struct mount *mount);
+void mounts_free(struct mounts *mounts);

@@ -1,0 +1,23 @@
+/* Walks files and trees for `dmon files`. It follows no symlink below the path it is given, opens
+ * nothing there but regular files and directories, and visits a hard-linked file once. */
+#pragma once
+
+#include "collect/files/leases.h"
+#include "model/tables/procs.h"
+#include "util/name_map.h"
+
+struct file_walk {
+    bool evict, with_map;
+    /* The row lasts until the call returns. */
+    void (*visit)(void *context, const struct file_row *row);
+    void (*complain)(void *context, const struct error *error);
+    void *context;
+
+    struct leases leases;
+    struct registry seen;
+    bool remembers_all; /* several paths may overlap, so not only hard links can come twice */
+    struct buf path;
+};
+
+void file_walk_path(struct file_walk *walk, const char *path);
+void file_walk_free(struct file_walk *walk);

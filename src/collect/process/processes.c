@@ -1,0 +1,194 @@
+#include "collect/process/processes.h"
+
+#include <libproc2/pids.h>
+#include <unistd.h>
+
+#include "collect/process/threads.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/text.h"
+
+/* A process stays listed this long after its last I/O, so that it can be read and chosen. */
+#define LINGER_NS (15 * NS_PER_S)
+enum { KERNEL_THREAD_FLAG = 0x00200000 };
+enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEMS };
+
+struct process {
+    struct threads threads;
+    struct task_io io;
+    struct process_row *row; /* once it has been listed */
+    int64_t active_ns;
+    uint64_t child_faults;
+    bool hidden, kernel_thread;
+};
+
+static void release_process(void *record)
+{
+    struct process *process = record;
+    threads_clear(&process->threads);
+    free(process->row);
+    *process = (struct process){0};
+}
+
+bool processes_open(struct process_scanner *scanner, struct error *error)
+{
+    enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS};
+    *scanner = (struct process_scanner){.known = REGISTRY_OF(struct process, release_process)};
+    threads_allow_descriptors();
+    const int result = procps_pids_new(&scanner->library, items, ITEMS);
+    return result >= 0 || fail_errno(error, -result, "cannot read the process table");
+}
+
+struct look {
+    const struct file_finder *finder;
+    struct process_wishes wishes;
+    int64_t now_ns;
+    double interval_s;   /* unknown in the first scan */
+    bool could_see_more; /* as root; a security module may hide a process from root too */
+};
+
+/* False if it has vanished. */
+static bool describe(const struct process_scanner *scanner, struct process *process, int32_t pid)
+{
+    unsigned int wanted = (unsigned int)pid;
+    const struct pids_fetch *found =
+        procps_pids_select(scanner->library, &wanted, 1, PIDS_SELECT_PID);
+    if (found == NULL || found->counts->total != 1)
+        return false;
+    /* The accessor macros changed their arguments in procps 4.0.5; the fields did not. */
+    const struct pids_result *item = found->stacks[0]->head;
+    if (process->row == NULL)
+        process->row = memory_new(1, sizeof *process->row);
+    process->row->pid = pid;
+    text_copy(process->row->user, sizeof process->row->user, item[ITEM_USER].result.str);
+    text_copy(process->row->command, sizeof process->row->command, item[ITEM_COMMAND].result.str);
+    process->kernel_thread = (item[ITEM_FLAGS].result.ul_int & KERNEL_THREAD_FLAG) != 0;
+    return true;
+}
+
+static bool any_moved(struct task_io moved)
+{
+    return moved.app_read + moved.app_write + moved.read + moved.write + moved.cancelled > 0;
+}
+
+static struct task_io read_process_io(int proc, int32_t pid)
+{
+    char path[32];
+    text_format(path, sizeof path, "%d/io", pid);
+    return task_io_read(proc, path);
+}
+
+/* Whether it has reaped a child since the last call, which its children's faults show. libproc2
+ * gives those only added to the process's own. */
+static bool has_reaped(struct process *process, int proc, int32_t pid)
+{
+    enum { FIELDS_TO_CHILD_FAULTS = 9 };
+    char path[32];
+    char status[512];
+    char word[32] = "";
+    text_format(path, sizeof path, "%d/stat", pid);
+    io_read_line(proc, path, status, sizeof status);
+    const char *at = strrchr(status, ')'); /* the name before it may hold anything */
+    for (int i = 0; i <= FIELDS_TO_CHILD_FAULTS; i++)
+        text_next_word(&at, ' ', word, sizeof word);
+    const uint64_t before = process->child_faults;
+    return parse_u64(word, &process->child_faults) && process->child_faults != before;
+}
+
+/* A reaped child's totals jump into its parent's file. The threads' own files lack those, but also
+ * what an ended thread did last, so they stand in only for an interval in which that happened. */
+static struct task_io without_children(struct process *process, int proc, int32_t pid,
+                                       struct task_io moved)
+{
+    const struct task_io by_threads = threads_take_io(&process->threads, proc, pid);
+    if (!has_reaped(process, proc, pid) || !known(moved.read))
+        return moved;
+    /* The child may have been reaped just after the process's file was read. */
+    process->io = read_process_io(proc, pid);
+    return by_threads;
+}
+
+/* Returns what it moved since the last scan. */
+static struct task_io examine(const struct process_scanner *scanner, const struct look *look,
+                              struct process *process, int32_t pid)
+{
+    threads_refresh(&process->threads, look->finder->proc, pid);
+    const struct task_io now = read_process_io(look->finder->proc, pid);
+    struct task_io moved = task_io_minus(now, process->io);
+    process->io = now;
+    process->hidden = !known(now.read);
+    if (!process->hidden && (any_moved(moved) || !known(moved.read)))
+        moved = without_children(process, look->finder->proc, pid, moved);
+    const bool waits = threads_waiting_on(&process->threads) != NULL;
+    const bool notable =
+        waits || (known(look->interval_s) && (process->hidden || any_moved(moved)));
+    if (!(notable || look->wishes.all) || !describe(scanner, process, pid))
+        return moved;
+    const bool active =
+        waits || (notable && (any_moved(moved) || (process->hidden && !process->kernel_thread)));
+    if (active)
+        process->active_ns = look->now_ns;
+    if ((active || look->wishes.all) && look->wishes.devices && !process->hidden)
+        held_devices(look->finder, pid, process->row->device, sizeof process->row->device);
+    return moved;
+}
+
+static void add_row(const struct look *look, const struct process *process, struct task_io moved,
+                    struct scan *scan)
+{
+    struct process_row *row = ARRAY_PUSH(scan->processes, scan->count, scan->capacity);
+    const double per_kib_s = process->hidden ? UNKNOWN : ratio(1.0 / 1024, look->interval_s);
+    *row = *process->row;
+    row->time = look->wishes.time;
+    row->app_read_kib_s = moved.app_read * per_kib_s;
+    row->app_write_kib_s = moved.app_write * per_kib_s;
+    row->read_kib_s = moved.read * per_kib_s;
+    row->write_kib_s = moved.write * per_kib_s;
+    row->cancelled_kib_s = moved.cancelled * per_kib_s;
+    row->active = process->active_ns == look->now_ns;
+    text_copy(row->waiting_on, sizeof row->waiting_on,
+              text_or(threads_waiting_on(&process->threads), ""));
+}
+
+static void scan_one(struct process_scanner *scanner, const struct look *look, const char *name,
+                     int32_t pid, struct scan *scan)
+{
+    /* A new record's counters are 0, which is right for a process born since the last scan. */
+    struct process *process = registry_obtain(&scanner->known, name, NULL);
+    const enum liveness liveness = threads_check(&process->threads, pid);
+    struct task_io moved = {0};
+    if (liveness == THREADS_REPLACED)
+        release_process(process);
+    if (liveness != THREADS_IDLE)
+        moved = examine(scanner, look, process, pid);
+    else if (threads_waiting_on(&process->threads) != NULL)
+        process->active_ns = look->now_ns;
+    scan->some_hidden |= process->hidden && look->could_see_more;
+    const bool recent = process->active_ns > 0 && look->now_ns - process->active_ns < LINGER_NS;
+    if (process->row != NULL && (recent || look->wishes.all))
+        add_row(look, process, moved, scan);
+}
+
+void processes_scan(struct process_scanner *scanner, const struct file_finder *finder,
+                    struct process_wishes wishes, struct scan *scan)
+{
+    const int64_t now_ns = clock_now_ns();
+    const struct look look = {
+        finder, wishes, now_ns,
+        scanner->last_ns > 0 ? seconds_of(now_ns - scanner->last_ns) : UNKNOWN, geteuid() != 0};
+    const pid_t own = getpid();
+    DIR *listing = io_open_directory(finder->proc, ".");
+    scan->count = 0;
+    /* With hidepid, others' processes are not even listed. */
+    scan->some_hidden = !io_exists(finder->proc, "1/stat");
+    scan->measured = known(look.interval_s);
+    for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
+        uint64_t pid = 0;
+        if (parse_u64(entry->d_name, &pid) && (pid_t)pid != own)
+            scan_one(scanner, &look, entry->d_name, (int32_t)pid, scan);
+    }
+    io_close_directory(listing);
+    registry_sweep(&scanner->known);
+    scan_sort(scan);
+    scanner->last_ns = now_ns;
+}

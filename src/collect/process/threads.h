@@ -1,0 +1,33 @@
+/* The threads of one process, and whether any has run since the last look. A thread that has not
+ * run has done no I/O, begun no wait and started no thread, so one cheap read rules out most of a
+ * machine's processes. */
+#pragma once
+
+#include "collect/process/task_io.h"
+
+struct thread {
+    int32_t tid;
+    int schedstat; /* kept open, so it fails if the id comes to mean another thread; or -1 */
+    uint64_t run_ns;
+    bool ran;
+    const char *waiting_on; /* NULL if it is not blocked */
+    struct task_io io;
+};
+
+struct threads {
+    struct thread *all;
+    size_t count, capacity;
+};
+
+enum liveness { THREADS_IDLE, THREADS_RAN, THREADS_REPLACED };
+
+enum liveness threads_check(struct threads *threads, int32_t pid);
+/* Lists them anew, and looks at what those that ran are waiting on. */
+void threads_refresh(struct threads *threads, int proc, int32_t pid);
+/* What they moved since the last call. Unlike the process's own file, this leaves out reaped
+ * children. */
+struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid);
+const char *threads_waiting_on(const struct threads *threads);
+void threads_clear(struct threads *threads);
+/* Raises the limit on open files as far as it goes. */
+void threads_allow_descriptors(void);

@@ -1,0 +1,298 @@
+#include "formats/read/csv_reader.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "util/text.h"
+
+/* Moves a quoted cell's text to its start, and returns what follows the closing quote. */
+static char *unquote(char *cell, char **end, bool *open_quote)
+{
+    char *to = cell;
+    char *at = cell + 1;
+    for (; *at != '\0' && (*at != '"' || at[1] == '"'); at++) {
+        at += *at == '"';
+        *to++ = *at;
+    }
+    *open_quote = *at == '\0';
+    *end = to;
+    return at + !*open_quote;
+}
+
+size_t sheet_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote)
+{
+    size_t count = 0;
+    *open_quote = false;
+    for (char *at = line; count < MAX_COLUMNS; at++) {
+        if (*at == separator) { /* most cells of a log are empty */
+            *at = '\0';
+            cells[count++] = at;
+            continue;
+        }
+        while (*at == ' ')
+            at++;
+        char *const cell = at;
+        char *end = NULL;
+        if (*at == '"')
+            at = unquote(cell, &end, open_quote);
+        while (*at != separator && *at != '\0')
+            at++;
+        if (end == NULL)
+            for (end = at; end > cell && end[-1] == ' ';)
+                end--;
+        const bool last = *at == '\0';
+        *end = '\0';
+        cells[count++] = cell;
+        if (last)
+            return count;
+    }
+    return MAX_COLUMNS + 1;
+}
+
+int sheet_find(const struct sheet *sheet, const char *name)
+{
+    for (size_t i = 0; i < sheet->count; i++)
+        if (strcasecmp(sheet->cells[i], name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static bool is_caption(const char *cell)
+{
+    static const char *const words[] = {"", "total", "totals", "sum", "average", "mean", "units"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(cell, words[i]) == 0)
+            return true;
+    return false;
+}
+
+bool sheet_is_remark(const struct sheet *sheet, size_t one, size_t other)
+{
+    return is_caption(sheet->cells[one]) && is_caption(sheet->cells[other]);
+}
+
+bool sheet_record_is_header(struct sheet *sheet, const char *name, const char *other_name)
+{
+    for (size_t i = 0; i < sheet->count; i++)
+        sheet->cells[i] = text_trim(sheet->cells[i]);
+    if (sheet_find(sheet, name) < 0 || sheet_find(sheet, other_name) < 0)
+        return false;
+    for (size_t i = 0; i < sheet->count; i++)
+        for (char *c = sheet->cells[i]; *c != '\0'; c++)
+            *c = (char)(*c == ' ' ? '_' : tolower((uint8_t)*c));
+    return true;
+}
+
+bool sheet_take_header(struct sheet *sheet, const char *name, const char *other_name)
+{
+    for (const char *separator = ",;\t|"; *separator != '\0'; separator++) {
+        sheet->joined.length = 0;
+        buf_add_text(&sheet->joined, sheet->lines->text);
+        sheet->count =
+            sheet_split(buf_text(&sheet->joined), *separator, sheet->cells, &sheet->open_quote);
+        if (sheet->count <= MAX_COLUMNS && sheet_record_is_header(sheet, name, other_name)) {
+            sheet->separator = *separator;
+            sheet->position = sheet->lines->position;
+            return true;
+        }
+    }
+    sheet->count = 0;
+    return false;
+}
+
+/* Only a quote at the start of a cell opens one. */
+static bool ends_inside_quotes(const char *at, char separator, bool inside)
+{
+    for (bool at_start = !inside; *at != '\0'; at++) {
+        if (inside && *at == '"' && at[1] == '"')
+            at++;
+        else if (*at == '"')
+            inside = at_start;
+        at_start = !inside && (*at == separator || (at_start && *at == ' '));
+    }
+    return inside;
+}
+
+/* dmon writes no line break in a cell, but a spreadsheet may. Returns the whole record, or NULL. */
+static char *join_quoted_lines(struct sheet *sheet, struct error *error)
+{
+    struct lines *lines = sheet->lines;
+    if (strchr(lines->text, '"') == NULL ||
+        !ends_inside_quotes(lines->text, sheet->separator, false))
+        return lines->text;
+    sheet->joined.length = 0;
+    buf_add_text(&sheet->joined, lines->text);
+    while (lines->terminated) {
+        const enum next next = lines_next(lines, error);
+        if (next == NEXT_FAILED)
+            return NULL;
+        if (next == NEXT_END || sheet->joined.length > MAX_LINE_BYTES)
+            break;
+        buf_printf(&sheet->joined, "\n%s", lines->text);
+        if (!ends_inside_quotes(lines->text, sheet->separator, true))
+            return buf_text(&sheet->joined);
+    }
+    if (lines->position.number == sheet->position.number)
+        return buf_text(&sheet->joined);
+    lines->position = sheet->position;
+    lines_set_error(lines, error, "a quote is opened and never closed");
+    return NULL;
+}
+
+static bool is_group_mark(const char **at)
+{
+    static const char *const marks[] = {" ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (text_after(*at, marks[i]) != NULL) {
+            *at += strlen(marks[i]) - 1;
+            return true;
+        }
+    return false;
+}
+
+/* The decimal mark that a number proves, or 0: 1,234 and 1.234 prove nothing. */
+static char mark_shown_by(const char *cell)
+{
+    const char *last = NULL;
+    if (!is_digit(cell[0]) || cell[strspn(cell, "0123456789.,eE+-")] != '\0')
+        return 0;
+    for (const char *at = cell; *at != '\0'; at++)
+        last = *at == '.' || *at == ',' ? at : last;
+    if (last == NULL || !is_digit(last[1]))
+        return 0;
+    const bool could_group = strspn(last + 1, "0123456789") == 3 && last[4] == '\0';
+    if (strchr(cell, *last) != last) /* a mark that comes twice groups, or this is no number */
+        return (char)(could_group ? '.' + ',' - *last : 0);
+    const bool alone = strpbrk(cell, ".,") == last;
+    return (char)(could_group && alone && last - cell <= 3 && cell[0] != '0' ? 0 : *last);
+}
+
+/* A line without the separator stays whole: it may be the header of a file that has another. */
+static void split_record(struct sheet *sheet, char *record)
+{
+    sheet->cells[0] = record;
+    sheet->open_quote = false;
+    sheet->count = strchr(record, sheet->separator) == NULL
+                       ? 1
+                       : sheet_split(record, sheet->separator, sheet->cells, &sheet->open_quote);
+}
+
+enum next sheet_next(struct sheet *sheet, struct error *error)
+{
+    for (;;) {
+        const enum next next = lines_next(sheet->lines, error);
+        if (next != NEXT_FOUND)
+            return next;
+        if (!is_digit(sheet->lines->text[0]) && line_is_blank(sheet->lines->text))
+            continue;
+        sheet->position = sheet->lines->position;
+        char *record = join_quoted_lines(sheet, error);
+        if (record == NULL)
+            return NEXT_FAILED;
+        split_record(sheet, record);
+        if (sheet->count > MAX_COLUMNS) {
+            lines_set_error(sheet->lines, error, "more than %d columns", MAX_COLUMNS);
+            return NEXT_FAILED;
+        }
+        for (size_t i = 0; i < sheet->count && sheet->decimal_mark == 0; i++)
+            sheet->decimal_mark = mark_shown_by(sheet->cells[i]);
+        for (size_t i = 0; i < sheet->count; i++)
+            if (sheet->cells[i][0] != '\0')
+                return NEXT_FOUND;
+    }
+}
+
+static bool means_unknown(const char *cell)
+{
+    static const char *const words[] = {"", "-", "nan", "na", "n/a", "#n/a", "null", "none"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(cell, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Copies a number without its grouping, and with a point. Groups must be of three digits. */
+static bool normalise(const char *at, char mark, char *out, size_t size)
+{
+    size_t length = 0;
+    for (bool in_fraction = false; *at != '\0' && length + 1 < size; at++) {
+        if (*at == mark) {
+            in_fraction = true;
+            out[length++] = '.';
+        } else if (*at == '.' || *at == ',' || is_group_mark(&at)) {
+            if (in_fraction || length == 0 || out[0] == '0' || strspn(at + 1, "0123456789") != 3)
+                return false;
+        } else {
+            out[length++] = *at;
+        }
+    }
+    out[length] = '\0';
+    return *at == '\0' && out[strspn(out, "0123456789.eE+-")] == '\0';
+}
+
+bool sheet_parse_number(struct sheet *sheet, const char *cell, const char *column, double *number,
+                        struct error *error)
+{
+    char trimmed[64];
+    char plain[64];
+    char *end = NULL;
+    text_copy(trimmed, sizeof trimmed, cell);
+    cell = text_trim(trimmed);
+    *number = UNKNOWN;
+    if (means_unknown(cell))
+        return true;
+    /* One mark that nothing else explains is taken as decimal, unless it is the separator too. */
+    char mark = (char)(sheet->decimal_mark != 0 ? sheet->decimal_mark : '.');
+    if (sheet->decimal_mark == 0 && strpbrk(cell, ".,") != NULL)
+        mark = sheet->assumed_mark = *strpbrk(cell, ".,");
+    if ((sheet->decimal_mark == 0 && mark == sheet->separator) ||
+        (sheet->assumed_mark != 0 && sheet->decimal_mark != 0 && sheet->assumed_mark != mark))
+        return fail_at_line(sheet->lines, error,
+                            "'%s' in %s: cannot tell the decimal mark from the "
+                            "thousands separator; save the file without the latter",
+                            cell, column);
+    if (normalise(cell, mark, plain, sizeof plain))
+        *number = strtod(plain, &end);
+    if (end == NULL || end == plain || *end != '\0' || !(*number >= 0 && *number < 1e30))
+        return fail_at_line(sheet->lines, error,
+                            "'%s' in %s is not a number from 0 up, with '%c' "
+                            "as its decimal mark",
+                            cell, column, mark);
+    return true;
+}
+
+/* It differs from Latin-1 only where that has control characters. */
+static uint32_t from_windows_1252(uint8_t byte)
+{
+    static const uint16_t codes[] = {
+        0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+        0x2039, 0x0152, 0x008d, 0x017d, 0x008f, 0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178};
+    return byte >= 0x80 && byte < 0xa0 ? codes[byte - 0x80] : byte;
+}
+
+const char *sheet_text(const char *cell, struct arena *arena)
+{
+    if (cell[0] == '\0')
+        return NULL;
+    cell += cell[0] == '\'' && cell[1] != '\0' && strchr("=+-@", cell[1]) != NULL;
+    uint32_t code = 0;
+    const char *at = cell;
+    for (size_t length = 1; *at != '\0' && length > 0; at += length)
+        length = (uint8_t)*at < 0x80 ? 1 : utf8_decode(at, &code);
+    if (*at == '\0')
+        return arena_text(arena, cell, (size_t)(at - cell));
+    /* dmon writes valid UTF-8, so this was saved in a Western code page. */
+    struct buf converted = {0};
+    for (at = cell; *at != '\0'; at++)
+        utf8_encode(&converted, from_windows_1252((uint8_t)*at));
+    const char *text = arena_text(arena, converted.bytes, converted.length);
+    buf_free(&converted);
+    return text;
+}
+
+void sheet_free(struct sheet *sheet)
+{
+    buf_free(&sheet->joined);
+}

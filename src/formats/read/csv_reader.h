@@ -1,0 +1,66 @@
+/* Reads CSV as spreadsheets and editors leave it: any separator, quotes, spaces, decimal commas,
+ * grouped thousands, and a header whose names are in any case. */
+#pragma once
+
+#include "formats/read/lines.h"
+#include "model/column.h"
+#include "util/memory.h"
+
+/* Lines above the header: a title, or notes on an export. */
+enum { MAX_TITLE_LINES = 100 };
+
+struct sheet {
+    struct lines *lines;
+    char separator;
+    char decimal_mark; /* '.', ',' or 0 while no number has shown which */
+    char assumed_mark; /* what was taken for it meanwhile */
+    struct buf joined;
+
+    /* The current record, which lasts until the next line is read. */
+    char *cells[MAX_COLUMNS];
+    size_t count;
+    struct line_position position;
+    bool open_quote; /* the file ended inside it */
+};
+
+/* If the current line is a header with both names, sets the separator and makes it the record, with
+ * its names in lower case and '_' for spaces. Otherwise leaves the line as it was. */
+bool sheet_take_header(struct sheet *sheet, const char *name, const char *other_name);
+/* True if the record repeats a header, as where files were joined. Its names are then made plain.
+ */
+bool sheet_record_is_header(struct sheet *sheet, const char *name, const char *other_name);
+/* The next record with anything in it. */
+enum next sheet_next(struct sheet *sheet, struct error *error);
+/* Splits one line in place. Returns the number of cells, or more than MAX_COLUMNS. */
+size_t sheet_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote);
+/* True if these two of the record's cells, which every real row fills, are empty or say "Total". */
+bool sheet_is_remark(const struct sheet *sheet, size_t one, size_t other);
+/* Where a name is among the record's cells, or -1. */
+int sheet_find(const struct sheet *sheet, const char *name);
+
+bool sheet_parse_number(struct sheet *sheet, const char *cell, const char *column, double *number,
+                        struct error *error);
+
+/* The cell's number, or unknown if it is empty. The common case is inline, for speed. */
+static inline bool sheet_number(struct sheet *sheet, const char *cell, const char *column,
+                                double *number, struct error *error)
+{
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
+    const char *at = cell;
+    uint64_t digits = 0;
+    size_t decimals = 0;
+    for (; (uint8_t)(*at - '0') < 10; at++)
+        digits = digits * 10 + (uint8_t)(*at - '0');
+    if (*at == sheet->decimal_mark && *at != '\0')
+        for (at++; (uint8_t)(*at - '0') < 10; at++, decimals++)
+            digits = digits * 10 + (uint8_t)(*at - '0');
+    if (*at != '\0' || at - cell > 15 || decimals >= COUNT_OF(scales) || (uint8_t)(*cell - '0') > 9)
+        return sheet_parse_number(sheet, cell, column, number, error);
+    *number = (double)(int64_t)digits / scales[decimals];
+    return true;
+}
+
+/* A copy of the cell as UTF-8, without the apostrophe that guards a formula; NULL if it is empty.
+ */
+const char *sheet_text(const char *cell, struct arena *arena);
+void sheet_free(struct sheet *sheet);

@@ -1,0 +1,160 @@
+#include "formats/read/series.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "formats/write/format.h"
+#include "util/io.h"
+#include "util/text.h"
+
+enum { WRITE_AT_BYTES = 65536 };
+
+static void order_parts(struct series *series)
+{
+    for (size_t i = 1; i < series->count; i++) {
+        const struct part part = series->parts[i];
+        size_t place = i;
+        for (; place > 0 &&
+               series->parts[place - 1].source->frame.time.ns > part.source->frame.time.ns;
+             place--)
+            series->parts[place] = series->parts[place - 1];
+        series->parts[place] = part;
+    }
+}
+
+/* Unknown columns can be carried along only for one file, whose reader owns them. */
+static void choose_columns(struct series *series)
+{
+    const struct column_list *first = &series->parts[0].source->columns;
+    for (size_t i = 1; i < series->count; i++) {
+        const struct column_list *other = &series->parts[i].source->columns;
+        if (other->count != first->count ||
+            memcmp(other->at, first->at, first->count * sizeof(void *)) != 0)
+            return;
+    }
+    series->columns = *first;
+}
+
+bool series_open(struct series *series, const struct series_request *request, bool drops_repeats,
+                 struct error *error)
+{
+    *series = (struct series){.parts = memory_new(request->count, sizeof *series->parts),
+                              .drops_repeats = drops_repeats || request->count > 1};
+    for (size_t i = 0; i < request->count; i++) {
+        struct part *part = &series->parts[series->count++];
+        part->source = memory_new(1, sizeof *part->source);
+        if (!source_open(part->source, request->paths[i], request->options, error))
+            return false;
+        if (request->count == 1)
+            break; /* it has no order to find, and its heading need not wait for a sample */
+        const enum next first = source_next(part->source, error);
+        if (first == NEXT_FAILED)
+            return false;
+        part->has_frame = first == NEXT_FOUND;
+    }
+    order_parts(series);
+    choose_columns(series);
+    return true;
+}
+
+enum next series_next(struct series *series, struct error *error)
+{
+    while (series->at < series->count) {
+        struct part *part = &series->parts[series->at];
+        const enum next next = part->has_frame ? NEXT_FOUND : source_next(part->source, error);
+        part->has_frame = false;
+        if (next == NEXT_FAILED)
+            return next;
+        if (next == NEXT_END) {
+            series->at++;
+            continue;
+        }
+        series->frame = &part->source->frame;
+        /* A capture that is only shown starts afresh where its time goes back. */
+        if (part->source->kind == &source_kind_capture && !series->drops_repeats)
+            return NEXT_FOUND;
+        const bool repeated = survey_take(&series->survey, series->frame);
+        if (!repeated || !series->drops_repeats)
+            return NEXT_FOUND;
+    }
+    return NEXT_END;
+}
+
+bool series_is_ready(const struct series *series)
+{
+    return series->at < series->count && lines_are_ready(&series->parts[series->at].source->lines);
+}
+
+void series_add_warnings(const struct series *series, struct buf *out)
+{
+    for (size_t i = 0; i < series->count; i++) {
+        const char *warning = series->parts[i].source->warning;
+        text_add_visible(out, warning);
+        if (warning[0] != '\0')
+            buf_add_char(out, '\n');
+    }
+    survey_add_warnings(&series->survey, series->drops_repeats, out);
+}
+
+static int open_unnamed(void)
+{
+    const int fd =
+        open(text_or(getenv("TMPDIR"), "/tmp"), O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+    return fd >= 0 ? fd : memfd_create("dmon", MFD_CLOEXEC);
+}
+
+/* On failure, errno says why. */
+static bool write_frames(struct series *series, int fd, struct error *damage)
+{
+    struct table rows = {0};
+    struct buf text = {0};
+    bool written = true;
+    for (size_t i = 0; i < frame_schema.count; i++)
+        if (frame_schema.columns[i].storage != STORE_DERIVED)
+            columns_add(&rows.columns, &frame_schema.columns[i]);
+    csv_add_header(&text, &rows.columns);
+    for (bool more = true; more && written;) {
+        rows.count = 0;
+        table_add_array(&rows, series->frame->rows, series->frame->count, sizeof(struct row));
+        format_csv.page(&text, &(struct page){.table = &rows});
+        more = series_next(series, damage) == NEXT_FOUND;
+        if (more && text.length < WRITE_AT_BYTES)
+            continue;
+        written = io_write_all(fd, text.bytes, text.length);
+        text.length = 0;
+    }
+    const int reason = errno;
+    table_free(&rows);
+    buf_free(&text);
+    errno = reason;
+    return written;
+}
+
+int series_copy(struct series *series, struct error *error)
+{
+    const char *name = series->parts[0].source->lines.input.name;
+    const enum next first = series_next(series, error);
+    if (first == NEXT_END)
+        error_set(error, 0, false, "%s has no sample to show", name);
+    if (first != NEXT_FOUND)
+        return -1;
+    int fd = open_unnamed();
+    if (fd >= 0 && write_frames(series, fd, error))
+        return fd;
+    error_set(error, errno, false, "cannot keep a decoded copy of %s in TMPDIR", name);
+    io_close(&fd);
+    return -1;
+}
+
+void series_close(struct series *series)
+{
+    for (size_t i = 0; i < series->count; i++) {
+        source_close(series->parts[i].source);
+        free(series->parts[i].source);
+    }
+    free(series->parts);
+    survey_free(&series->survey);
+    *series = (struct series){0};
+}

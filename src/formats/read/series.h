@@ -1,0 +1,38 @@
+/* The frames of one or more files, which are taken in the order of their first samples. */
+#pragma once
+
+#include "formats/read/join_check.h"
+#include "formats/read/source.h"
+
+struct series_request {
+    const char *const *paths; /* "-" is stdin */
+    size_t count;
+    struct source_options options;
+};
+
+struct series {
+    struct part {
+        struct source *source; /* it has read its first frame, if it has one */
+        bool has_frame;
+    } * parts;
+    size_t count, at;
+    bool drops_repeats;
+    const struct frame *frame;
+    struct column_list columns; /* those of the files, if all are logs with the same */
+    struct survey survey;
+};
+
+/* Samples that come twice are dropped if that is asked for, or the files are several. Close the
+ * series whether or not this succeeds. */
+bool series_open(struct series *series, const struct series_request *request, bool drops_repeats,
+                 struct error *error);
+/* Sets series->frame. */
+enum next series_next(struct series *series, struct error *error);
+/* False if the next frame could keep the reader waiting, as behind `tail -f`. */
+bool series_is_ready(const struct series *series);
+/* Adds a line for each. */
+void series_add_warnings(const struct series *series, struct buf *out);
+/* Writes the frames as a log into an unnamed file, which can seek, and returns its descriptor; or
+ * -1. If a file is damaged after its first frames, the copy ends there, and `error` is set too. */
+int series_copy(struct series *series, struct error *error);
+void series_close(struct series *series);

@@ -1,0 +1,132 @@
+#include "formats/write/account_output.h"
+
+#include "formats/write/format.h"
+#include "util/text.h"
+
+enum { TEXT_WIDTH = 79 };
+/* Below this, what a program moved is only its start-up. */
+#define WORTH_A_SENTENCE (256.0 * 1024)
+
+static void add_sentence(struct buf *out, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+static void add_sentence(struct buf *out, const char *pattern, ...)
+{
+    char sentence[512];
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(sentence, sizeof sentence, pattern, arguments);
+    va_end(arguments);
+    text_add_wrapped(out, sentence, TEXT_WIDTH, 0);
+}
+
+/* True if it names a device. */
+static bool add_ratio(struct buf *out, const struct account *account, bool writing)
+{
+    const struct device_account *device = account_main_device(account, writing);
+    const double seconds = account->real_s + (writing ? or_zero(account->sync_s) : 0);
+    const double program = writing ? account->app_write_bytes : account->app_read_bytes;
+    const double kept = max_known(0, account->storage_write_bytes - account->cancelled_bytes);
+    const double charged = writing ? kept : account->storage_read_bytes;
+    const double disk = device == NULL ? 0 : writing ? device->write_bytes : device->read_bytes;
+    if (!known(program) || max_known(program, charged) < WORTH_A_SENTENCE)
+        return false;
+    const bool hardly_any = charged < program / 100 || device == NULL ||
+                            (disk < charged / 100 && !known(account->sync_s));
+    if (hardly_any)
+        add_sentence(out, "The program %s %s, and hardly any of it %s a disk%s.",
+                     writing ? "wrote" : "read", say_speed(program / 1024 / seconds).text,
+                     writing ? "reached" : "came from",
+                     writing && charged >= program / 100 && !known(account->sync_s)
+                         ? " yet; --sync waits for it"
+                         : "");
+    else if (program < WORTH_A_SENTENCE)
+        add_sentence(out,
+                     "The disk %s %s %s for the program, but not through read or write calls, so "
+                     "how much it used cannot be seen.",
+                     device->device, writing ? "wrote" : "read",
+                     say_speed(disk / 1024 / seconds).text);
+    else
+        add_sentence(out, "The program %s %s and the disk %s %s: %.1f times as much%s.",
+                     writing ? "wrote" : "read", say_speed(program / 1024 / seconds).text,
+                     device->device, say_speed(disk / 1024 / seconds).text, disk / program,
+                     writing && disk < charged / 2 && !known(account->sync_s)
+                         ? " so far; --sync waits for the rest"
+                         : "");
+    return !hardly_any;
+}
+
+static void add_traced(struct buf *out, const struct account *account)
+{
+    if (known(account->fetched_bytes))
+        buf_printf(out, "cache     asked %s, missed %s, hits %s%s; page faults fetched %s\n",
+                   say_bytes(account->asked_bytes).text, say_bytes(account->fetched_bytes).text,
+                   say_number(column_number(schema_find(&account_schema, "hit_pct"), account)).text,
+                   account->asked_bytes > 0 ? "%" : "", say_bytes(account->faulted_bytes).text);
+    if (account->requests > 0)
+        buf_printf(out, "latency   %.0f requests: p50 %s, p99 %s, max %s\n", account->requests,
+                   say_seconds(account->p50_ms / 1000).text,
+                   say_seconds(account->p99_ms / 1000).text,
+                   say_seconds(account->max_ms / 1000).text);
+    if (account->throttled_ms > 0)
+        buf_printf(out, "held      %s for dirty data\n",
+                   say_seconds(account->throttled_ms / 1000).text);
+}
+
+void account_add_text(struct buf *out, const struct account *account)
+{
+    struct table devices = {0};
+    buf_printf(out, "time      real %.3f s, user %.3f s, sys %.3f s", account->real_s,
+               account->user_s, account->sys_s);
+    if (known(account->sync_s))
+        buf_printf(out, ", then sync %.3f s", account->sync_s);
+    buf_printf(out, "; exit status %.0f\n", account->exit_status);
+    buf_printf(out, "memory    %s at most; faults: %.0f major, %.0f minor\n",
+               say_bytes(account->max_rss_bytes).text, account->major_faults,
+               account->minor_faults);
+    buf_printf(out, "switches  %.0f voluntary, %.0f involuntary\n", account->voluntary_switches,
+               account->involuntary_switches);
+    buf_printf(out, "program   read %s and wrote %s through system calls\n",
+               say_bytes(account->app_read_bytes).text, say_bytes(account->app_write_bytes).text);
+    buf_printf(out, "storage   read %s for it; %s was written or made dirty\n",
+               say_bytes(account->storage_read_bytes).text,
+               say_bytes(account->storage_write_bytes).text);
+    if (account->cancelled_bytes > 0)
+        buf_printf(out, "undone    %s of dirty data was deleted before it was written\n",
+                   say_bytes(account->cancelled_bytes).text);
+    add_traced(out, account);
+    columns_add_all(&devices.columns, &(struct schema){device_account_schema.columns,
+                                                       device_account_schema.count - 2});
+    table_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
+    table_sort(&devices, (struct ordering){schema_find(&device_account_schema, "other_io"), true});
+    if (devices.count > 0)
+        text_add_table(out, &devices, NULL, NULL);
+    const bool names_reader = add_ratio(out, account, false);
+    const bool names_writer = add_ratio(out, account, true);
+    if ((names_reader || names_writer) && !account->knows_devices)
+        add_sentence(out,
+                     "That disk was the busiest; only --trace proves that the command used it.");
+    char shared[300] = "";
+    for (size_t i = 0; i < account->device_count; i++)
+        if (account->devices[i].other_io)
+            text_append(shared, sizeof shared, "%s%s", shared[0] != '\0' ? ", " : "",
+                        account->devices[i].device);
+    if (shared[0] != '\0')
+        add_sentence(out, "Other I/O ran on %s meanwhile, so not all of that is the command's.",
+                     shared);
+    table_free(&devices);
+}
+
+void account_add_json(struct buf *out, const struct account *account)
+{
+    struct column_list figures = {0};
+    struct table devices = {0};
+    columns_add_all(&figures, &account_schema);
+    columns_add_all(&devices.columns, &device_account_schema);
+    table_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
+    buf_add_char(out, '{');
+    json_add_members(out, &figures, account);
+    json_add_key(out, "devices");
+    json_add_rows(out, &devices);
+    buf_add_text(out, "}\n");
+    table_free(&devices);
+}

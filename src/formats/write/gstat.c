@@ -1,0 +1,118 @@
+/* FreeBSD gstat's batch and CSV output, to the character, for the scripts that read them. These two
+ * formats alone print 0 for unknown. */
+#include "formats/write/format.h"
+#include "model/frame.h"
+#include "util/text.h"
+
+enum { ALWAYS = 0, SIZES = 1, DISCARDS = 2, FLUSHES = 4 };
+
+/* The spelling of the CSV names is gstat's, irregular as it is. */
+static const struct gstat_column {
+    const char *key, *csv_name;
+    uint32_t when;
+} layout[] = {
+    {"queue", "q-depth", ALWAYS},
+    {"ops_s", "total_ops/s", ALWAYS},
+    {"reads_s", "read/s", ALWAYS},
+    {"read_size_kib", "read_sz-KiB", SIZES},
+    {"read_kib_s", "read-KiB/s", ALWAYS},
+    {"read_ms", "ms/read", ALWAYS},
+    {"writes_s", "write/s", ALWAYS},
+    {"write_size_kib", "write_sz-KiB", SIZES},
+    {"write_kib_s", "write-KiB/s", ALWAYS},
+    {"write_ms", "ms/write", ALWAYS},
+    {"discards_s", "delete/s", DISCARDS},
+    {"discard_size_kib", "delete-sz-KiB", DISCARDS | SIZES},
+    {"discard_kib_s", "delete-KiB/s", DISCARDS},
+    {"discard_ms", "ms/delete", DISCARDS},
+    {"flushes_s", "other/s", FLUSHES},
+    {"flush_ms", "ms/other", FLUSHES},
+    {"busy_pct", "%busy", ALWAYS},
+};
+
+void gstat_columns(struct column_list *list, struct gstat_extras extras)
+{
+    const uint32_t chosen = (extras.sizes ? SIZES : 0) | (extras.discards ? DISCARDS : 0) |
+                            (extras.flushes ? FLUSHES : 0);
+    for (size_t i = 0; i < COUNT_OF(layout); i++)
+        if ((layout[i].when & ~chosen) == 0)
+            columns_pick(list, &frame_schema, layout[i].key);
+}
+
+static bool is_printed(const struct row *row)
+{
+    return row->type != TYPE_TOTAL && row->state != STATE_NEW && row->state != STATE_RESET;
+}
+
+static size_t spell(char *text, const struct column *column, const struct row *row)
+{
+    const double number = or_zero(column_number(column, row));
+    if (column->unit == UNIT_MS)
+        return format_fixed(text, number, number > 1000 ? 0 : number > 1 ? 1 : 3);
+    return format_fixed(text, number, column->unit == UNIT_PERCENT ? 1 : 0);
+}
+
+static void add_right(struct buf *out, const char *text, size_t length, size_t width)
+{
+    buf_repeat(out, ' ', 1 + width - MIN(width, length));
+    buf_add(out, text, length);
+}
+
+static void add_batch(struct buf *out, const struct page *page)
+{
+    const struct column_list *columns = &page->table->columns;
+    text_add_interval_line(out, page);
+    for (size_t c = 0; c < columns->count; c++) {
+        const struct column *column = columns->at[c];
+        const char *title = column->unit == UNIT_REQUEST_KIB ? "kB" : column->title;
+        add_right(out, title, strlen(title), column->width + (column->unit == UNIT_PERCENT));
+    }
+    buf_add_text(out, " Name\n");
+    for (size_t r = 0; r < page->table->count; r++) {
+        const struct entry *entry = &page->table->entries[r];
+        const struct row *row = entry->row;
+        if (!is_printed(row))
+            continue;
+        for (size_t c = 0; c < columns->count; c++) {
+            char text[NUMBER_TEXT_MAX] = "";
+            add_right(out, text, spell(text, columns->at[c], row), columns->at[c]->width);
+        }
+        buf_repeat(out, ' ', 2 + entry->depth);
+        text_add_visible(out, row->device);
+        buf_add_char(out, '\n');
+    }
+}
+
+static void add_csv_header(struct buf *out, const struct page *page)
+{
+    buf_add_text(out, "timestamp,name");
+    for (size_t c = 0; c < page->table->columns.count; c++)
+        for (size_t i = 0; i < COUNT_OF(layout); i++)
+            if (text_equal(layout[i].key, page->table->columns.at[c]->key))
+                buf_printf(out, ",%s", layout[i].csv_name);
+    buf_add_char(out, '\n');
+}
+
+static void add_csv_rows(struct buf *out, const struct page *page)
+{
+    const struct table *table = page->table;
+    struct phrase time = {""};
+    for (size_t r = 0; r < table->count; r++) {
+        const struct row *row = table->entries[r].row;
+        if (!is_printed(row))
+            continue;
+        if (time.text[0] == '\0')
+            time = timestamp_gstat(row->time);
+        buf_add_text(out, time.text);
+        buf_add_char(out, ',');
+        csv_add_text(out, row->device);
+        for (size_t c = 0; c < table->columns.count; c++) {
+            buf_add_char(out, ',');
+            out->length += spell(buf_room(out, NUMBER_TEXT_MAX), table->columns.at[c], row);
+        }
+        buf_add_char(out, '\n');
+    }
+}
+
+const struct format format_gstat = {NULL, add_batch};
+const struct format format_gstat_csv = {add_csv_header, add_csv_rows};

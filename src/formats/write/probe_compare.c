@@ -1,0 +1,250 @@
+#include "formats/write/probe_compare.h"
+
+#include <strings.h>
+
+#include "formats/read/csv_reader.h"
+#include "util/text.h"
+
+/* Repeats within one run understate how much two runs differ. */
+#define LEAST_SPREAD_PCT 2.0
+
+struct header {
+    char names[MAX_COLUMNS][PROBE_WORD];
+    size_t count, probe_at, step_at;
+};
+
+static bool find_header(struct sheet *sheet, struct error *error)
+{
+    for (size_t tried = 0; tried < MAX_TITLE_LINES; tried++) {
+        const enum next next = lines_next(sheet->lines, error);
+        if (next == NEXT_FAILED)
+            return false;
+        if (next == NEXT_END)
+            break;
+        if (sheet_take_header(sheet, "probe", "step"))
+            return true;
+    }
+    return fail(error,
+                "%s is not a probe's CSV: it has no header with the columns probe and step; "
+                "make one with 'dmon probe NAME --csv'",
+                sheet->lines->input.name);
+}
+
+static void keep_header(const struct sheet *sheet, struct header *header)
+{
+    for (header->count = sheet->count; sheet->cells[header->count - 1][0] == '\0';)
+        header->count--;
+    for (size_t i = 0; i < header->count; i++)
+        text_copy(header->names[i], PROBE_WORD, sheet->cells[i]);
+    header->probe_at = (size_t)sheet_find(sheet, "probe");
+    header->step_at = (size_t)sheet_find(sheet, "step");
+}
+
+static void keep_figure(struct sheet *sheet, const char *name, const char *cell, const char *text,
+                        struct probe_result *old)
+{
+    struct error not_a_number;
+    double number = UNKNOWN;
+    if (text_has_word("target device", ' ', name))
+        probe_figure_set_text(&old->setup, name, text);
+    else if (name[0] == '\0' || text_after(name, "was_") != NULL || text_equal(name, "change"))
+        return;
+    else if (!text_has_word("kernel scheduler", ' ', name) &&
+             /* these can look like 6.1 or "none" */ sheet_number(sheet, cell, name, &number,
+                                                                  &not_a_number))
+        probe_figure_set(&old->summary, name, number);
+    else
+        probe_figure_set_text(&old->summary, name, text);
+}
+
+static bool read_cell(struct sheet *sheet, const char *name, const char *cell,
+                      struct probe_result *old, struct error *error)
+{
+    struct probe_row *row = &old->rows[old->row_count];
+    const struct column *column = schema_find(&probe_row_schema, name);
+    struct arena arena = {0};
+    const char *text = text_or(sheet_text(cell, &arena), "");
+    bool read = true;
+    if (text_equal(name, "probe"))
+        read = strcasecmp(text, old->probe) == 0 ||
+               fail_at_line(sheet->lines, error,
+                            "this is the CSV of the probe '%.40s', not of "
+                            "'%s'; run that one to compare",
+                            text, old->probe);
+    else if (column == NULL)
+        keep_figure(sheet, name, cell, text, old);
+    else if (column->storage == STORE_NUMBER)
+        read = sheet_number(sheet, cell, name, (void *)((char *)row + column->offset), error);
+    else if (column->storage == STORE_FLAG)
+        row->trusted = strcasecmp(text, "false") != 0 && !text_equal(text, "0");
+    else if (text_equal(name, "step"))
+        text_copy(row->step, sizeof row->step, text);
+    else if (text_equal(name, "mode"))
+        text_copy(row->mode, sizeof row->mode, text);
+    arena_free(&arena);
+    return read;
+}
+
+static bool read_rows(struct sheet *sheet, struct probe_result *old, struct error *error)
+{
+    struct header header;
+    keep_header(sheet, &header);
+    for (enum next next; (next = sheet_next(sheet, error)) != NEXT_END;) {
+        if (next == NEXT_FAILED)
+            return false;
+        if (sheet_record_is_header(sheet, "probe", "step")) { /* joined runs: the last one counts */
+            keep_header(sheet, &header);
+            old->row_count = 0;
+            continue;
+        }
+        while (sheet->count > header.count && sheet->cells[sheet->count - 1][0] == '\0')
+            sheet->count--;
+        if (sheet->count != header.count)
+            return fail_at_line(sheet->lines, error, "%zu cells, but the header has %zu",
+                                sheet->count, header.count);
+        if (sheet_is_remark(sheet, header.probe_at, header.step_at))
+            continue;
+        if (old->row_count == PROBE_ROWS)
+            return fail_at_line(sheet->lines, error, "more than %d rows", PROBE_ROWS);
+        probe_row_init(&old->rows[old->row_count]);
+        for (size_t i = 0; i < header.count; i++)
+            if (!read_cell(sheet, header.names[i], sheet->cells[i], old, error))
+                return false;
+        old->row_count++;
+    }
+    return old->row_count > 0 ||
+           fail(error, "%s has no rows to compare with", sheet->lines->input.name);
+}
+
+bool compare_load(const char *path, const char *probe, struct probe_result *old,
+                  struct error *error)
+{
+    struct lines lines = {0};
+    struct sheet sheet = {.lines = &lines};
+    text_copy(old->probe, sizeof old->probe, probe);
+    const bool loaded = input_open(&lines.input, path, error) && find_header(&sheet, error) &&
+                        read_rows(&sheet, old, error);
+    sheet_free(&sheet);
+    lines_close(&lines);
+    return loaded;
+}
+
+static const char *spell(const struct probe_figure *figure, struct phrase *scratch)
+{
+    *scratch = say_number(figure->number);
+    return text_or(figure->text, scratch->text);
+}
+
+static void warn_if_differs(struct probe_result *result, const struct probe_figure *now,
+                            const struct probe_figure *before)
+{
+    struct phrase a;
+    struct phrase b;
+    if (before != NULL && !text_equal(spell(now, &a), spell(before, &b)))
+        probe_result_warn(result, "the set-up differs: %s is %s, was %s", now->key, spell(now, &a),
+                          spell(before, &b));
+}
+
+void compare_setups(struct probe_result *result, struct probe_result *old)
+{
+    struct probe_figure device = {.key = "device", .number = UNKNOWN};
+    text_copy(device.text, sizeof device.text, result->device);
+    warn_if_differs(result, &device, probe_figure_find(&old->setup, "device"));
+    for (size_t i = 0; i < result->setup.count; i++)
+        warn_if_differs(result, &result->setup.at[i],
+                        probe_figure_find(&old->summary, result->setup.at[i].key));
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct probe_row *before = compare_find_row(old, &result->rows[i]);
+        if (before == NULL)
+            probe_result_warn(result, "the set-up differs: the earlier run lacks some of these "
+                                      "steps, or ran them in another mode");
+        else if (!before->trusted)
+            probe_result_warn(result, "some of the earlier figures could not be trusted");
+    }
+    /* Summaries of unlike workloads, such as reads and writes, say nothing side by side. */
+    const bool alike = result->row_count > 0 && compare_find_row(old, &result->rows[0]) != NULL;
+    size_t kept = 0;
+    for (size_t i = 0; alike && i < old->summary.count; i++)
+        if (probe_figure_find(&result->summary, old->summary.at[i].key) != NULL)
+            old->summary.at[kept++] = old->summary.at[i];
+    old->summary.count = kept;
+}
+
+/* A column that was removed from the old file matches anything. */
+static bool same_or_unknown(double now, double before)
+{
+    return !known(now) || !known(before) || now == before;
+}
+
+const struct probe_row *compare_find_row(const struct probe_result *old,
+                                         const struct probe_row *row)
+{
+    for (size_t i = 0; i < old->row_count; i++) {
+        const struct probe_row *before = &old->rows[i];
+        if (strcasecmp(before->step, row->step) == 0 &&
+            same_or_unknown(row->depth, before->depth) &&
+            same_or_unknown(row->block_bytes, before->block_bytes) &&
+            (before->mode[0] == '\0' || strcasecmp(before->mode, row->mode) == 0))
+            return before;
+    }
+    return NULL;
+}
+
+static double change_pct(const struct probe_row *row, const struct probe_row *before)
+{
+    const double factor =
+        before->ops_s > 0 ? row->ops_s / before->ops_s : ratio(row->kib_s, before->kib_s);
+    return 100 * (factor - 1);
+}
+
+const char *compare_change_word(const struct probe_row *row, const struct probe_row *before)
+{
+    const double change = change_pct(row, before);
+    if (!known(change))
+        return NULL;
+    if (fabs(change) <=
+        max_known(LEAST_SPREAD_PCT, or_zero(row->spread_pct) + or_zero(before->spread_pct)))
+        return "noise";
+    return change > 0 ? "faster" : "slower";
+}
+
+static void add_row_line(struct buf *out, const struct probe_row *row,
+                         const struct probe_row *before)
+{
+    char speed[96];
+    if (row->kib_s > 0)
+        text_format(speed, sizeof speed, "%s, was %s", say_speed(row->kib_s).text,
+                    say_speed(before->kib_s).text);
+    else
+        text_format(speed, sizeof speed, "%s ops/s, was %s", say_number(row->ops_s).text,
+                    say_number(before->ops_s).text);
+    buf_printf(out, "  %-22s %-30s", row->step, speed);
+    if (compare_change_word(row, before) != NULL)
+        buf_printf(out, " %+5.0f%% %s", change_pct(row, before), compare_change_word(row, before));
+    if (known(row->p50_us) && known(before->p50_us))
+        buf_printf(out, "\n  %-22s p50 %s, was %s; p99 %s, was %s", "",
+                   say_seconds(row->p50_us / 1e6).text, say_seconds(before->p50_us / 1e6).text,
+                   say_seconds(row->p99_us / 1e6).text, say_seconds(before->p99_us / 1e6).text);
+    buf_add_char(out, '\n');
+}
+
+void compare_add_text(struct buf *out, const struct probe_result *result,
+                      const struct probe_result *old)
+{
+    buf_add_text(out, "\nCompared with the earlier run:\n");
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct probe_row *before = compare_find_row(old, &result->rows[i]);
+        if (before != NULL && !result->rows[i].skipped)
+            add_row_line(out, &result->rows[i], before);
+    }
+    for (size_t i = 0; i < result->summary.count; i++) {
+        const struct probe_figure *now = &result->summary.at[i];
+        const struct probe_figure *before = probe_figure_find(&old->summary, now->key);
+        struct phrase scratch;
+        if (before == NULL)
+            continue;
+        buf_printf(out, "  %-22s %s, was ", now->key, spell(now, &scratch));
+        text_add_visible(out, spell(before, &scratch));
+        buf_add_char(out, '\n');
+    }
+}

@@ -1,0 +1,288 @@
+#include "formats/write/prometheus.h"
+
+#include <inttypes.h>
+
+#include "formats/write/format.h"
+#include "util/text.h"
+
+enum metric_kind {
+    GAUGE,
+    COUNT_RATE,   /* the column is per second */
+    COUNT_AMOUNT, /* the column is per interval */
+};
+
+struct metric {
+    const char *name, *column;
+    double scale;
+    enum metric_kind kind;
+    bool of_host;
+    const char *help;
+};
+
+// clang-format off
+static const struct metric metrics[] = {
+    {"device_queue_requests", "queue", 1, GAUGE, false, "Requests in flight."},
+    {"device_reads_total", "reads_s", 1, COUNT_RATE, false, "Reads completed."},
+    {"device_writes_total", "writes_s", 1, COUNT_RATE, false, "Writes completed."},
+    {"device_flushes_total", "flushes_s", 1, COUNT_RATE, false, "Flushes completed."},
+    {"device_read_bytes_total", "read_kib_s", 1024, COUNT_RATE, false, "Bytes read."},
+    {"device_written_bytes_total", "write_kib_s", 1024, COUNT_RATE, false, "Bytes written."},
+    {"device_busy_seconds_total", "busy_pct", 0.01, COUNT_RATE, false, "Time with requests in flight."},
+    {"device_read_ahead_bytes", "read_ahead_kib", 1024, GAUGE, false, "The read-ahead setting."},
+    {"device_oldest_request_seconds", "oldest_ms", 1e-3, GAUGE, false, "Age of the oldest request in flight."},
+    {"device_throttled_seconds_total", "throttled_ms", 1e-3, COUNT_AMOUNT, false, "Time for which writers were paused."},
+    {"cache_asked_bytes_total", "asked_kib_s", 1024, COUNT_RATE, false, "Read by system calls through the cache."},
+    {"cache_fetched_bytes_total", "fetched_kib_s", 1024, COUNT_RATE, false, "Fetched for those reads; the rest were hits."},
+    {"cache_faulted_bytes_total", "faulted_kib_s", 1024, COUNT_RATE, false, "Fetched for page faults and prefetch."},
+    {"cache_bytes", "cached_kib", 1024, GAUGE, true, "Disk-backed cache."},
+    {"cache_dirty_bytes", "dirty_kib", 1024, GAUGE, true, "Cache that waits to be written."},
+    {"cache_writeback_bytes", "writeback_kib", 1024, GAUGE, true, "Cache that is being written."},
+    {"cache_dirty_background_bytes", "dirty_background_kib", 1024, GAUGE, true, "Dirty data at which writeback starts."},
+    {"cache_dirty_limit_bytes", "dirty_limit_kib", 1024, GAUGE, true, "The most dirty data allowed."},
+    {"cache_dirtied_bytes_total", "dirtied_kib_s", 1024, COUNT_RATE, true, "Cache made dirty."},
+    {"cache_written_bytes_total", "written_kib_s", 1024, COUNT_RATE, true, "Dirty cache written out."},
+    {"cache_evicted_bytes_total", "evicted_kib_s", 1024, COUNT_RATE, true, "Cache reclaimed."},
+    {"cache_refaulted_bytes_total", "refault_kib_s", 1024, COUNT_RATE, true, "Evicted cache read again."},
+    {"swap_in_bytes_total", "swap_in_kib_s", 1024, COUNT_RATE, true, "Read from swap."},
+    {"swap_out_bytes_total", "swap_out_kib_s", 1024, COUNT_RATE, true, "Written to swap."},
+    {"pressure_some_seconds_total", "pressure_some_pct", 0.01, COUNT_RATE, true, "Time in which some task waited for I/O."},
+    {"pressure_full_seconds_total", "pressure_full_pct", 0.01, COUNT_RATE, true, "Time in which all busy tasks waited for I/O."},
+};
+// clang-format on
+
+struct device_totals {
+    double values[COUNT_OF(metrics)];
+    uint32_t id_hash; /* 0 while the id is unknown */
+};
+
+/* False if the name is new, or has passed to another device. */
+static bool continues(struct device_totals *own, const struct row *row, bool added)
+{
+    const uint32_t before = own->id_hash;
+    if (row->id != NULL)
+        own->id_hash = text_hash(row->id);
+    return !added && (before == 0 || before == own->id_hash);
+}
+
+void prometheus_totals_free(struct prometheus_totals *totals)
+{
+    registry_clear(&totals->devices);
+    table_free(&totals->rows);
+}
+
+void prometheus_take(struct prometheus_totals *totals, const struct selection *selection,
+                     const struct frame *frame)
+{
+    const struct column *columns[COUNT_OF(metrics)];
+    for (size_t m = 0; m < COUNT_OF(metrics); m++)
+        columns[m] = schema_find(&frame_schema, metrics[m].column);
+    totals->devices.record_size = sizeof(struct device_totals);
+    totals->rows.count = 0;
+    for (size_t r = 0; r < frame->count; r++) {
+        const struct row *row = &frame->rows[r];
+        bool added = false;
+        if (!selection_covers(selection, row))
+            continue;
+        table_add(&totals->rows, row, 0);
+        struct device_totals *own = registry_obtain(&totals->devices, row->device, &added);
+        const bool goes_on = continues(own, row, added);
+        double *values = own->values;
+        for (size_t m = 0; m < COUNT_OF(metrics); m++) {
+            const double value = column_number(columns[m], row) * metrics[m].scale;
+            if (metrics[m].kind == GAUGE)
+                values[m] = value;
+            else
+                values[m] =
+                    add_known(goes_on ? values[m] : UNKNOWN,
+                              value * (metrics[m].kind == COUNT_RATE ? row->interval_s : 1));
+        }
+    }
+    if (!totals->keeps_absent || totals->devices.count > MAX_DEVICES)
+        registry_sweep(&totals->devices);
+}
+
+static void add_heading(struct buf *out, const char *name, const char *type, const char *help)
+{
+    buf_printf(out, "# HELP dmon_%s %s\n# TYPE dmon_%s %s\n", name, help, name, type);
+}
+
+/* `labels` is names and values in turn, then NULL. json_add_text makes control characters and
+ * broken UTF-8 visible and escapes only quotes and backslashes, which is what a label needs. */
+static void add_sample(struct buf *out, const char *name, const char *const *labels, double value)
+{
+    buf_add_text(out, "dmon_");
+    buf_add_text(out, name);
+    for (size_t i = 0; labels[i] != NULL; i += 2) {
+        buf_printf(out, "%c%s=", i == 0 ? '{' : ',', labels[i]);
+        json_add_text(out, text_or(labels[i + 1], ""));
+    }
+    buf_add_text(out, labels[0] != NULL ? "} " : " ");
+    out->length += format_trimmed(buf_room(out, NUMBER_TEXT_MAX), value, fabs(value) < 1e6 ? 9 : 3);
+    buf_add_char(out, '\n');
+}
+
+#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void add_metric(struct buf *out, size_t m, const struct prometheus_totals *totals,
+                       const struct table *rows)
+{
+    const struct metric *metric = &metrics[m];
+    bool headed = false;
+    for (size_t r = 0; r < rows->count; r++) {
+        const struct row *row = rows->entries[r].row;
+        const struct device_totals *own = registry_find(&totals->devices, row->device);
+        if ((row->type == TYPE_TOTAL) != metric->of_host || own == NULL || !known(own->values[m]))
+            continue;
+        if (!headed)
+            add_heading(out, metric->name, metric->kind == GAUGE ? "gauge" : "counter",
+                        metric->help);
+        headed = true;
+        /* Sums of rounded rates are whole numbers only nearly. */
+        const bool whole = metric->scale >= 1;
+        const double grain =
+            metric->scale > 1 && text_after(metric->name, "device_") != NULL ? 512 : 1;
+        add_sample(out, metric->name,
+                   metric->of_host ? LABELS(NULL) : LABELS("device", row->device),
+                   whole ? rounded(own->values[m] / grain) * grain : own->values[m]);
+    }
+}
+
+void prometheus_add_devices(struct buf *out, const struct prometheus_totals *totals)
+{
+    const struct table *rows = &totals->rows;
+    if (rows->count == 0)
+        return;
+    add_heading(out, "last_sample_timestamp_seconds", "gauge", "When the latest sample was taken.");
+    add_sample(out, "last_sample_timestamp_seconds", LABELS(NULL),
+               seconds_of(((const struct row *)rows->entries[0].row)->time.ns));
+    add_heading(out, "device_info", "gauge", "What a device is; always 1.");
+    for (size_t r = 0; r < rows->count; r++) {
+        const struct row *row = rows->entries[r].row;
+        if (row->type != TYPE_TOTAL)
+            add_sample(out, "device_info",
+                       LABELS("device", row->device, "label", row->label, "id", row->id, "type",
+                              device_type_words[row->type], "parents", row->parents),
+                       1);
+    }
+    add_heading(out, "device_state", "gauge",
+                "1 for the state that a device is in, 0 for the others.");
+    for (size_t r = 0; r < rows->count; r++) {
+        const struct row *row = rows->entries[r].row;
+        for (size_t s = 0; row->type != TYPE_TOTAL && state_words[s] != NULL; s++)
+            add_sample(out, "device_state", LABELS("device", row->device, "state", state_words[s]),
+                       row->state == s);
+    }
+    for (size_t m = 0; m < COUNT_OF(metrics); m++)
+        add_metric(out, m, totals, rows);
+}
+
+static void add_histogram(struct buf *out, const char *device, const char *op,
+                          const struct histogram *times)
+{
+    /* Each power of two from 16 us to 69 s: on the buckets' own edges, so the counts are exact. */
+    uint64_t below = 0;
+    for (uint32_t bucket = 0; bucket_floor_ns(bucket) <= UINT64_C(1) << 36;
+         below += times->buckets[bucket++])
+        if (bucket % BUCKET_SUBS == 0 && bucket_floor_ns(bucket) >= UINT64_C(1) << 14) {
+            struct phrase bound;
+            format_trimmed(bound.text, (double)bucket_floor_ns(bucket) / 1e9, 9);
+            add_sample(out, "request_duration_seconds_bucket",
+                       LABELS("device", device, "op", op, "le", bound.text), (double)below);
+        }
+    add_sample(out, "request_duration_seconds_bucket",
+               LABELS("device", device, "op", op, "le", "+Inf"), (double)times->count);
+    add_sample(out, "request_duration_seconds_sum", LABELS("device", device, "op", op),
+               (double)times->sum_ns / 1e9);
+    add_sample(out, "request_duration_seconds_count", LABELS("device", device, "op", op),
+               (double)times->count);
+}
+
+void prometheus_add_latencies(struct buf *out, const struct prometheus_totals *totals,
+                              const struct latencies *latencies)
+{
+    const struct table *rows = &totals->rows;
+    static const char *const ops[OP_KINDS] = {"read", "write", "discard", "flush"};
+    add_heading(out, "request_duration_seconds", "histogram", "Times of single requests.");
+    for (size_t r = 0; r < rows->count; r++) {
+        const struct row *row = rows->entries[r].row;
+        const struct device_latencies *own =
+            row->type != TYPE_TOTAL ? registry_find(&latencies->devices, row->device) : NULL;
+        for (size_t op = 0; own != NULL && op < OP_KINDS; op++)
+            if (own->by_op[op].count > 0)
+                add_histogram(out, row->device, ops[op], &own->by_op[op]);
+    }
+}
+
+void prometheus_add_findings(struct buf *out, const struct findings *findings)
+{
+    add_heading(out, "findings_total", "counter", "Episodes of trouble that have been found.");
+    add_sample(out, "findings_total", LABELS(NULL), (double)(findings->count + findings->dropped));
+    add_heading(out, "finding_active", "gauge", "1 while an episode goes on.");
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->all[i].open)
+            add_sample(out, "finding_active",
+                       LABELS("kind", findings->all[i].kind, "device", findings->all[i].device), 1);
+}
+
+/* A probe's key says its unit by its end. Returns the factor to the base unit. */
+static double base_name(const char *prefix, const char *key, char *name, size_t size)
+{
+    static const struct {
+        const char *ending, *base;
+        double scale;
+    } units[] = {{"kib_s", "bytes_per_second", 1024},
+                 {"ops_s", "operations_per_second", 1},
+                 {"kib", "bytes", 1024},
+                 {"us", "seconds", 1e-6},
+                 {"", "", 1}};
+    size_t i = 0;
+    while (strlen(key) < strlen(units[i].ending) ||
+           !text_equal(key + strlen(key) - strlen(units[i].ending), units[i].ending))
+        i++;
+    text_format(name, size, "%s%.*s%s", prefix, (int)(strlen(key) - strlen(units[i].ending)), key,
+                units[i].base);
+    return units[i].scale;
+}
+
+#define PROBE_LABELS(result) \
+    "probe", (result)->probe, "target", (result)->target, "device", (result)->device
+
+static void add_probe_rows(struct buf *out, const struct probe_result *result, const char *key)
+{
+    const struct column *column = schema_find(&probe_row_schema, key);
+    char name[96];
+    const double scale = base_name("probe_step_", key, name, sizeof name);
+    add_heading(out, name, "gauge", column->help);
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct probe_row *row = &result->rows[i];
+        if (row->trusted && known(column_number(column, row)))
+            add_sample(out, name, LABELS(PROBE_LABELS(result), "step", row->step),
+                       column_number(column, row) * scale);
+    }
+}
+
+void prometheus_add_probe(struct buf *out, const struct probe_result *result)
+{
+    static const char *const row_keys[] = {"kib_s", "ops_s", "p50_us", "p99_us"};
+    add_heading(out, "probe_trusted", "gauge",
+                "1 if the probe finished and its result can be trusted.");
+    add_sample(out, "probe_trusted", LABELS(PROBE_LABELS(result)), result->trusted);
+    if (result->row_count == 0)
+        return;
+    add_heading(out, "probe_timestamp_seconds", "gauge", "When the probe's last step ended.");
+    add_sample(out, "probe_timestamp_seconds", LABELS(PROBE_LABELS(result)),
+               seconds_of(result->rows[result->row_count - 1].time.ns));
+    for (size_t i = 0; i < COUNT_OF(row_keys); i++)
+        add_probe_rows(out, result, row_keys[i]);
+    for (size_t i = 0; result->trusted && i < result->summary.count; i++) {
+        const struct probe_figure *figure = &result->summary.at[i];
+        char name[96];
+        const double scale = base_name("probe_", figure->key, name, sizeof name);
+        if (figure->text[0] != '\0' || known(figure->number))
+            add_heading(out, name, "gauge", "From the probe's summary; see dmon-probe(1).");
+        if (figure->text[0] != '\0')
+            add_sample(out, name, LABELS(PROBE_LABELS(result), "value", figure->text), 1);
+        else if (known(figure->number))
+            add_sample(out, name, LABELS(PROBE_LABELS(result)), figure->number * scale);
+    }
+}

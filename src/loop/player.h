@@ -1,0 +1,48 @@
+/* Moves through a log or a capture. The file is indexed bit by bit while it is already on screen,
+ * and the index has a fixed size, however long the file is. */
+#pragma once
+
+#include "analysis/findings.h"
+#include "analysis/timeline.h"
+#include "formats/read/series.h"
+#include "model/history.h"
+#include "model/wanted_names.h"
+
+enum { INDEX_ENTRIES = 4096 };
+
+struct player {
+    int fd;
+    bool is_copy; /* of files that cannot seek, or of several */
+    int64_t file_bytes;
+    struct source shown, indexer;
+    struct history history;
+    uint64_t next; /* the number of the frame that `shown` gives next */
+
+    struct index_entry {
+        struct source_position position;
+        int64_t time_ns;
+    } index[INDEX_ENTRIES]; /* of every `stride`th frame */
+    uint64_t stride, indexed;
+    bool complete;
+    struct buf warnings; /* whole once it is complete, with why it ends early if it does */
+    struct survey survey;
+    struct wanted_names *wanted;
+    struct timeline timeline;
+    struct track_slots *activity;
+    struct findings findings;
+};
+
+/* The player is zeroed. It shows the first frame. Close it whether or not this succeeds. */
+bool player_open(struct player *player, const struct series_request *files,
+                 struct wanted_names *wanted, struct error *error);
+void player_index_until(struct player *player, int64_t deadline_ns);
+double player_indexed_share(const struct player *player);
+enum next player_advance(struct player *player, struct error *error);
+bool player_step_back(struct player *player, struct error *error);
+/* To the first frame that ends at or after the time, or else the last. */
+bool player_go_to(struct player *player, int64_t time_ns, struct error *error);
+/* The time of the nearest finding or note in a direction, among those indexed and selected; or 0.
+ */
+int64_t player_find_event(const struct player *player, const struct selection *selection,
+                          int direction);
+void player_close(struct player *player);

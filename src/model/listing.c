@@ -1,0 +1,75 @@
+#include "model/listing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/memory.h"
+
+void table_add(struct table *table, const void *row, uint32_t depth)
+{
+    const struct entry entry = {row, depth, (uint32_t)table->count};
+    *ARRAY_PUSH(table->entries, table->count, table->capacity) = entry;
+}
+
+void table_add_array(struct table *table, const void *rows, size_t count, size_t row_size)
+{
+    for (size_t i = 0; i < count; i++)
+        table_add(table, (const char *)rows + i * row_size, 0);
+}
+
+static int compare_present(struct value a, struct value b)
+{
+    switch (a.kind) {
+    case VALUE_NUMBER:
+        return (a.number < b.number) - (a.number > b.number);
+    case VALUE_TEXT:
+        return strverscmp(a.text, b.text);
+    case VALUE_TIME:
+        return (a.time->ns > b.time->ns) - (a.time->ns < b.time->ns);
+    case VALUE_FLAG:
+        return (int)b.flag - (int)a.flag;
+    default:
+        return 0;
+    }
+}
+
+static int compare_entries(const void *left, const void *right, void *context)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+    const struct ordering *ordering = context;
+    int order = (a->arrival > b->arrival) - (a->arrival < b->arrival);
+    if (ordering->column != NULL) {
+        const struct value x = column_value(ordering->column, a->row);
+        const struct value y = column_value(ordering->column, b->row);
+        if (x.kind != y.kind)
+            return x.kind == VALUE_ABSENT ? 1 : -1;
+        const int by_value = compare_present(x, y);
+        if (by_value == 0)
+            return order;
+        order = by_value;
+    }
+    return ordering->reversed ? -order : order;
+}
+
+void table_sort(struct table *table, struct ordering ordering)
+{
+    if (table->count > 1 && (ordering.column != NULL || ordering.reversed))
+        qsort_r(table->entries, table->count, sizeof *table->entries, compare_entries, &ordering);
+}
+
+void table_free(struct table *table)
+{
+    free(table->entries);
+    table->entries = NULL;
+    table->count = table->capacity = 0;
+}
+
+bool ordering_parse(struct ordering *ordering, const struct schema *schema, const char *text,
+                    struct error *error)
+{
+    ordering->reversed = text[0] == '-';
+    ordering->column = schema_find(schema, text + ordering->reversed);
+    return ordering->column != NULL ||
+           fail_usage(error, "cannot sort by '%s': no such column; see --list-columns", text);
+}

@@ -1,0 +1,135 @@
+/* A short run of what applies to the target, ending in what this storage is good and bad at. */
+#include "probes/scratch_dir.h"
+#include "probes/session.h"
+#include "util/text.h"
+
+enum { STREAM, PLAIN, CACHED, RANDOM, PARALLEL, COMMIT, CREATE, WRITE, CHECKS };
+
+/* Good is what a SATA SSD does; bad is what a single hard disk does, or worse. */
+static const struct check {
+    const char *key, *subject;
+    double good, bad; /* KiB/s for large blocks, else operations a second; 0 for no judgement */
+    struct step step;
+} checks[CHECKS] = {
+    [STREAM] = {"stream_kib_s",
+                "streaming reads",
+                400 * 1024,
+                100 * 1024,
+                {"sequential-read", .block_bytes = MIB}},
+    [PLAIN] = {"plain_kib_s",
+               "plain reads",
+               0,
+               0,
+               {"plain-read", .mode = MODE_COLD, .block_bytes = 64 * KIB}},
+    [CACHED] = {"cached_kib_s",
+                "cached reads",
+                0,
+                0,
+                {"cached-read", .mode = MODE_WARM, .block_bytes = 64 * KIB}},
+    [RANDOM] = {"random_ops_s",
+                "single random reads",
+                4000,
+                500,
+                {"random-read", .pattern = PATTERN_RANDOM, .block_bytes = 4 * KIB}},
+    [PARALLEL] = {"parallel_ops_s",
+                  "parallel random reads",
+                  30000,
+                  2000,
+                  {"parallel-read", .pattern = PATTERN_RANDOM, .block_bytes = 4 * KIB,
+                   .depth = 32}},
+    [COMMIT] = {"commit_ops_s",
+                "synchronous writes",
+                1000,
+                200,
+                {"sync-write", &engine_write, .pattern = PATTERN_RANDOM, .block_bytes = 4 * KIB,
+                 .synchronous = true}},
+    [CREATE] = {"create_ops_s",
+                "durable small files",
+                500,
+                100,
+                {"create-sync", &engine_create, .mode = MODE_BUFFERED, .block_bytes = KIB,
+                 .synchronous = true, .once = true}},
+    [WRITE] = {"write_kib_s",
+               "streaming writes",
+               300 * 1024,
+               80 * 1024,
+               {"sequential-write", &engine_write, .block_bytes = MIB, .sync_counts = true}},
+};
+
+static const struct probe_row *run_creates(struct session *session, struct step step)
+{
+    struct nursery nursery;
+    struct error *error = &session->result.error;
+    step.context = &nursery;
+    step.span_bytes = MAX(MIN(session->working_set_bytes / (32 * KIB), 4000), 1) * step.block_bytes;
+    const struct probe_row *row =
+        nursery_open(&nursery, &session->target, error) ? driver_run(session, &step, NULL) : NULL;
+    return nursery_close(&nursery, &session->target, row != NULL ? error : &session->leftover)
+               ? row
+               : NULL;
+}
+
+static const struct probe_row *run_check(struct session *session, size_t which)
+{
+    struct step step = checks[which].step;
+    if (step.engine != NULL && session->target.kind != TARGET_DIRECTORY)
+        return session_skip(session, &step, "writes need a directory for their scratch file");
+    if (step.depth > 0)
+        step.engine = engine_for_depth();
+    return which == CREATE ? run_creates(session, step) : driver_run(session, &step, NULL);
+}
+
+static void say_grades(struct session *session, const struct probe_row *const rows[CHECKS])
+{
+    static const char *const grades[] = {"Good at", "Middling at", "Bad at"};
+    char lists[COUNT_OF(grades)][400] = {"", "", ""};
+    for (size_t i = 0; i < CHECKS; i++) {
+        const bool streams = checks[i].step.block_bytes >= 64 * KIB;
+        const double figure = streams ? rows[i]->kib_s : rows[i]->ops_s;
+        probe_figure_set(&session->result.summary, checks[i].key, figure);
+        if (!known(figure) || checks[i].good == 0)
+            continue;
+        char *list = lists[figure >= checks[i].good ? 0 : figure >= checks[i].bad ? 1 : 2];
+        text_append(list, sizeof lists[0], "%s%s (%s%s)", list[0] != '\0' ? ", " : "",
+                    checks[i].subject, streams ? say_speed(figure).text : say_number(figure).text,
+                    streams ? "" : "/s");
+    }
+    for (size_t i = 0; i < COUNT_OF(grades); i++)
+        if (lists[i][0] != '\0')
+            session_say(session, "%s %s.", grades[i], lists[i]);
+}
+
+static bool run(struct session *session)
+{
+    const struct probe_row *rows[CHECKS];
+    session->result.planned_rows = CHECKS;
+    for (size_t i = 0; i < CHECKS; i++) {
+        rows[i] = run_check(session, i);
+        if (rows[i] == NULL)
+            return false;
+    }
+    say_grades(session, rows);
+    if (rows[PLAIN]->kib_s < 0.6 * rows[STREAM]->kib_s)
+        session_say(session, "Plain reads of a file get only %s; 'dmon probe layers' says why.",
+                    say_speed(rows[PLAIN]->kib_s).text);
+    if (rows[RANDOM]->p99_us > 10 * rows[RANDOM]->p50_us)
+        session_say(session, "Random reads have a long tail; 'dmon probe latency' draws it.");
+    if (rows[PARALLEL]->ops_s < 1.5 * rows[RANDOM]->ops_s)
+        session_say(session, "It gains little from parallel requests.");
+    return true;
+}
+
+const struct probe probe_checkup = {
+    .about = {"checkup", "A bit of each, in 30 seconds: what this storage is good and bad at",
+              false},
+    .size_bytes = 256 * MIB,
+    .time_ns = 3 * NS_PER_S,
+    .evicts = true,
+    .also = "in a directory it also overwrites that data and makes small files",
+    .columns = "step,block_bytes,depth,kib_s,ops_s,p50_us,p99_us,spread_pct",
+    .bar = "ops_s",
+    .spans_magnitudes = true,
+    .summary_keys = "stream_kib_s,plain_kib_s,cached_kib_s,random_ops_s,parallel_ops_s,commit_ops_"
+                    "s,create_ops_s,write_kib_s",
+    .run = run,
+};

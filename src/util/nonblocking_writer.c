@@ -1,0 +1,74 @@
+#include "util/nonblocking_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/text.h"
+
+/* O_NONBLOCK on the inherited descriptor would change it for the shell too, so open it anew. */
+static int reopen(int fd)
+{
+    const int flags = O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    char path[32];
+    text_format(path, sizeof path, "/proc/self/fd/%d", fd);
+    const int own = open(path, flags);
+    /* After su, the terminal belongs to someone else and opens only by this name. */
+    return own < 0 && tcgetsid(fd) >= 0 ? open("/dev/tty", flags) : own;
+}
+
+bool outlet_open(struct outlet *outlet, int fd)
+{
+    *outlet = (struct outlet){.fd = -1};
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    const bool has_reader = S_ISFIFO(status.st_mode) || isatty(fd);
+    if (has_reader)
+        outlet->fd = reopen(fd);
+    if (outlet->fd < 0) {
+        outlet->fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+        const bool waits = (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0;
+        outlet->may_block = waits && (has_reader || S_ISSOCK(status.st_mode));
+    }
+    return outlet->fd >= 0;
+}
+
+bool outlet_push(struct outlet *outlet)
+{
+    size_t done = 0;
+    ssize_t put = 0;
+    while (done < outlet->pending.length && put >= 0) {
+        size_t length = outlet->pending.length - done;
+        if (outlet->may_block) {
+            if (poll(&(struct pollfd){outlet->fd, POLLOUT, 0}, 1, 0) <= 0)
+                break;
+            length = MIN(length, PIPE_BUF);
+        }
+        put = write(outlet->fd, outlet->pending.bytes + done, length);
+        done += (size_t)MAX(put, 0);
+    }
+    buf_drop_front(&outlet->pending, done);
+    return put >= 0 || errno == EAGAIN || errno == EINTR;
+}
+
+bool outlet_drain(struct outlet *outlet, int64_t deadline_ns)
+{
+    while (outlet_push(outlet))
+        if (outlet->pending.length == 0 ||
+            poll(&(struct pollfd){outlet->fd, POLLOUT, 0}, 1, clock_ms_until(deadline_ns)) <= 0)
+            return true;
+    return false;
+}
+
+void outlet_close(struct outlet *outlet)
+{
+    io_close(&outlet->fd);
+    buf_free(&outlet->pending);
+}
