@@ -39,15 +39,15 @@ struct tracked {
     uint64_t number; /* of its finding, counting those dropped */
 };
 
-struct lookout {
+struct rule_context {
     struct findings *findings;
     const struct frame *frame;
     const struct rule *rule;
     struct scope *scope;
 };
 
-size_t rule_parents(const struct frame *frame, const struct row *row, const struct row **parents,
-                    size_t most)
+size_t rule_parents(const struct frame *frame, const struct disk_row *row,
+                    const struct disk_row **parents, size_t most)
 {
     char name[DEVICE_NAME_MAX];
     size_t count = 0;
@@ -112,7 +112,7 @@ static void write_up(const struct findings *findings, const struct tracked *trac
 
 /* Only a device's own list counts, which takes tracing: the machine's busiest process may never
  * have touched that disk. */
-static void note_busiest(struct tracked *tracked, const struct row *row)
+static void note_busiest(struct tracked *tracked, const struct disk_row *row)
 {
     const enum suspects suspects = tracked->rule->suspects;
     double most_kib_s = 0;
@@ -128,69 +128,68 @@ static void note_busiest(struct tracked *tracked, const struct row *row)
     }
 }
 
-static void prolong(struct tracked *tracked, const struct sighting *sighting,
-                    const struct frame *frame)
+static void prolong(struct tracked *tracked, const struct match *match, const struct frame *frame)
 {
     for (size_t i = 0; i < EPISODE_FIGURES; i++) {
         tracked->sums.seconds[i] += tracked->since_match.seconds[i];
         tracked->sums.weighted[i] += tracked->since_match.weighted[i];
-        tracked->peaks[i] = max_known(tracked->peaks[i], sighting->figures[i]);
+        tracked->peaks[i] = max_known(tracked->peaks[i], match->figures[i]);
     }
     tracked->since_match = (struct sums){{0}, {0}};
     tracked->matched_s += or_zero(frame->interval_s);
     tracked->end = frame->time;
-    text_copy(tracked->other, sizeof tracked->other, text_or(sighting->other, ""));
-    note_busiest(tracked, sighting->row);
+    text_copy(tracked->other, sizeof tracked->other, text_or(match->other, ""));
+    note_busiest(tracked, match->row);
 }
 
-void lookout_report(struct lookout *lookout, const struct sighting *sighting)
+void rule_report(struct rule_context *context, const struct match *match)
 {
-    const struct frame *frame = lookout->frame;
-    struct registry *episodes = &lookout->findings->episodes;
+    const struct frame *frame = context->frame;
+    struct name_map *episodes = &context->findings->episodes;
     char key[DEVICE_NAME_MAX + 32];
     bool added = false;
-    if (!sighting->matches && episodes->count == 0)
+    if (!match->matches && episodes->count == 0)
         return;
-    if (!scope_has(lookout->scope, sighting->row->device))
+    if (!scope_has(context->scope, match->row->device))
         return;
-    text_format(key, sizeof key, "%s %s", lookout->rule->kind, sighting->row->device);
+    text_format(key, sizeof key, "%s %s", context->rule->kind, match->row->device);
     struct tracked *tracked =
-        sighting->matches ? registry_obtain(episodes, key, &added) : registry_find(episodes, key);
+        match->matches ? name_map_obtain(episodes, key, &added) : name_map_find(episodes, key);
     if (tracked == NULL)
         return;
     if (added) {
-        tracked->rule = lookout->rule;
+        tracked->rule = context->rule;
         tracked->start =
-            timestamp_minus(frame->time, max_known(frame->interval_s, lookout->rule->lead_s));
-        text_copy(tracked->device, sizeof tracked->device, sighting->row->device);
+            timestamp_minus(frame->time, max_known(frame->interval_s, context->rule->lead_s));
+        text_copy(tracked->device, sizeof tracked->device, match->row->device);
     }
     for (size_t i = 0; i < EPISODE_FIGURES; i++)
-        if (known(sighting->figures[i] * frame->interval_s)) {
+        if (known(match->figures[i] * frame->interval_s)) {
             tracked->since_match.seconds[i] += frame->interval_s;
-            tracked->since_match.weighted[i] += sighting->figures[i] * frame->interval_s;
+            tracked->since_match.weighted[i] += match->figures[i] * frame->interval_s;
         }
-    if (!sighting->matches)
+    if (!match->matches)
         return;
-    prolong(tracked, sighting, frame);
+    prolong(tracked, match, frame);
     const struct episode episode = episode_of(tracked);
     if (!tracked->confirmed && tracked->rule->is_confirmed(&episode))
-        confirm(lookout->findings, tracked);
+        confirm(context->findings, tracked);
 }
 
 /* Ends the episodes that have paused for too long; with no frame, all of them. */
 static void end_episodes(struct findings *findings, const struct frame *frame)
 {
     for (size_t i = 0; i < findings->episodes.count; i++) {
-        const struct tracked *tracked = registry_at(&findings->episodes, i);
+        const struct tracked *tracked = name_map_at(&findings->episodes, i);
         const bool goes_on =
             frame != NULL && (double)(timestamp_ms(frame->time) - timestamp_ms(tracked->end)) <=
                                  tracked->rule->pause_s * 1000;
         if (goes_on)
-            registry_obtain(&findings->episodes, registry_name(tracked), NULL);
+            name_map_obtain(&findings->episodes, name_map_name(tracked), NULL);
         else
             write_up(findings, tracked, false);
     }
-    registry_sweep(&findings->episodes);
+    name_map_sweep(&findings->episodes);
 }
 
 void findings_take(struct findings *findings, const struct frame *frame)
@@ -201,7 +200,7 @@ void findings_take(struct findings *findings, const struct frame *frame)
     findings->last_time = frame->time;
     struct scope scope = {.selection = findings->selection, .frame = frame};
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i]->look(&(struct lookout){findings, frame, rules[i], &scope}, frame);
+        rules[i]->look(&(struct rule_context){findings, frame, rules[i], &scope}, frame);
     scope_free(&scope);
     end_episodes(findings, frame);
 }
@@ -209,7 +208,7 @@ void findings_take(struct findings *findings, const struct frame *frame)
 void findings_refresh(struct findings *findings)
 {
     for (size_t i = 0; i < findings->episodes.count; i++)
-        write_up(findings, registry_at(&findings->episodes, i), true);
+        write_up(findings, name_map_at(&findings->episodes, i), true);
 }
 
 static int earlier_first(const void *left, const void *right)
@@ -247,7 +246,7 @@ const struct finding *findings_at(const struct findings *findings, struct scope 
 
 void findings_free(struct findings *findings)
 {
-    registry_clear(&findings->episodes);
+    name_map_clear(&findings->episodes);
     free(findings->all);
     *findings = (struct findings){0};
 }

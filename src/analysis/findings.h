@@ -21,7 +21,7 @@ struct findings {
     struct finding *all; /* in the order they were confirmed */
     size_t count, capacity;
     uint64_t dropped; /* so many came before all[0], or were left out */
-    struct registry episodes;
+    struct name_map episodes;
     struct timestamp last_time;
 };
 

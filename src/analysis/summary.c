@@ -23,7 +23,7 @@ void summary_init(struct summary *summary, const struct selection *selection, bo
 {
     *summary = (struct summary){.with_charts = with_charts,
                                 .findings = {.most = MOST_FINDINGS, .selection = selection},
-                                .devices = REGISTRY_OF(struct device_summary, release_device)};
+                                .devices = NAME_MAP_OF(struct device_summary, release_device)};
     for (size_t i = 0; with_charts && i < HOST_CHARTS; i++)
         summary->host_charts[i] = timeline_new_track(&summary->timeline);
 }
@@ -85,7 +85,7 @@ static void take_top(struct device_summary *device, const char *top, double seco
 }
 
 static void take_charts(struct summary *summary, struct device_summary *device,
-                        const struct row *row)
+                        const struct disk_row *row)
 {
     const double values[DEVICE_CHARTS] = {
         row->op[OP_READ].kib_s, row->op[OP_WRITE].kib_s,
@@ -107,7 +107,7 @@ static void take_charts(struct summary *summary, struct device_summary *device,
         timeline_put(&summary->timeline, summary->host_charts[i], host[i]);
 }
 
-static void take_figures(struct device_summary *device, const struct row *row)
+static void take_figures(struct device_summary *device, const struct disk_row *row)
 {
     const double seconds = row->interval_s;
     device->seconds += or_zero(seconds);
@@ -128,7 +128,7 @@ static void take_figures(struct device_summary *device, const struct row *row)
             device->peaks[i] = (struct peak){values[i], row->time};
 }
 
-static void take_row(struct summary *summary, const struct frame *frame, const struct row *row,
+static void take_row(struct summary *summary, const struct frame *frame, const struct disk_row *row,
                      bool with_top)
 {
     struct device_summary *device = summary_device_of(summary, frame, row);
@@ -145,7 +145,7 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
         take_charts(summary, device, row);
 }
 
-bool summary_take(struct summary *summary, const struct frame *frame, const struct table *rows,
+bool summary_take(struct summary *summary, const struct frame *frame, const struct listing *rows,
                   struct error *error)
 {
     summary->changes_offset |=
@@ -159,7 +159,7 @@ bool summary_take(struct summary *summary, const struct frame *frame, const stru
     /* The processes on `total` may have used any device of the log. */
     const bool has_all = rows->count == frame->count;
     for (size_t i = 0; i < rows->count; i++) {
-        const struct row *row = rows->entries[i].row;
+        const struct disk_row *row = rows->entries[i].row;
         take_row(summary, frame, row, has_all || row->type != TYPE_TOTAL);
     }
     return MAX(summary->devices.count, summary->by_name.count) <= MAX_DEVICES + 1 ||
@@ -180,7 +180,7 @@ void summary_finish(struct summary *summary)
 {
     findings_finish(&summary->findings);
     for (size_t i = 0; i < summary->devices.count; i++) {
-        struct device_summary *device = registry_at(&summary->devices, i);
+        struct device_summary *device = name_map_at(&summary->devices, i);
         if (device->process_count > 1)
             qsort(device->processes, device->process_count, sizeof *device->processes,
                   busier_first);
@@ -188,13 +188,13 @@ void summary_finish(struct summary *summary)
     }
 }
 
-void summary_fill_table(const struct summary *summary, struct table *table)
+void summary_fill_listing(const struct summary *summary, struct listing *listing)
 {
     for (int totals = 0; totals <= 1; totals++)
         for (size_t i = 0; i < summary->devices.count; i++) {
-            const struct device_summary *device = registry_at(&summary->devices, i);
+            const struct device_summary *device = name_map_at(&summary->devices, i);
             if ((device->type == TYPE_TOTAL) == totals)
-                table_add(table, device, 0);
+                listing_add(listing, device, 0);
         }
 }
 
@@ -205,9 +205,9 @@ double summary_moved_bytes(const struct device_summary *device)
 
 void summary_free(struct summary *summary)
 {
-    registry_clear(&summary->by_name);
-    registry_clear(&summary->by_identity);
-    registry_clear(&summary->devices);
+    name_map_clear(&summary->by_name);
+    name_map_clear(&summary->by_identity);
+    name_map_clear(&summary->devices);
     findings_free(&summary->findings);
     timeline_free(&summary->timeline);
 }

@@ -46,8 +46,8 @@ struct summary {
     bool lacks_states;   /* in some samples, so it can miss findings */
     bool changes_offset; /* so a time without its offset could be taken for another */
     char host[80];
-    struct registry devices;              /* in the order of their arrival */
-    struct registry by_name, by_identity; /* pointers to them; see summary_devices.c */
+    struct name_map devices;              /* in the order of their arrival */
+    struct name_map by_name, by_identity; /* pointers to them; see summary_devices.c */
     struct findings findings;
     struct timeline timeline;
     struct track_slots *host_charts[HOST_CHARTS];
@@ -59,12 +59,12 @@ extern const struct schema summary_schema, process_total_schema;
 void summary_init(struct summary *summary, const struct selection *selection, bool with_charts);
 /* The entry for the device that a row is of, whatever it is called at that time. */
 struct device_summary *summary_device_of(struct summary *summary, const struct frame *frame,
-                                         const struct row *row);
+                                         const struct disk_row *row);
 /* Findings come from the selection's scope; the figures, from the rows in the table. */
-bool summary_take(struct summary *summary, const struct frame *frame, const struct table *rows,
+bool summary_take(struct summary *summary, const struct frame *frame, const struct listing *rows,
                   struct error *error);
 void summary_finish(struct summary *summary);
 /* The devices in the order of their arrival, and `total` last. */
-void summary_fill_table(const struct summary *summary, struct table *table);
+void summary_fill_listing(const struct summary *summary, struct listing *listing);
 double summary_moved_bytes(const struct device_summary *device);
 void summary_free(struct summary *summary);

@@ -15,7 +15,7 @@ static const char *identity_of(enum device_type type, const char *id, const char
 }
 
 /* True unless something shows that they differ. */
-static bool may_be(const struct device_summary *device, const struct row *row)
+static bool may_be(const struct device_summary *device, const struct disk_row *row)
 {
     if (device->id != NULL && row->id != NULL)
         return text_equal(device->id, row->id);
@@ -24,22 +24,22 @@ static bool may_be(const struct device_summary *device, const struct row *row)
     return true;
 }
 
-static struct identity_entry *entry_of(struct summary *summary, const struct row *row,
+static struct identity_entry *entry_of(struct summary *summary, const struct disk_row *row,
                                        const char *name)
 {
     struct buf key = {0};
     buf_printf(&key, "%d/%s/%s", row->type, name, identity_of(row->type, row->id, row->label));
     summary->by_identity.record_size = sizeof(struct identity_entry);
-    struct identity_entry *entry = registry_obtain(&summary->by_identity, buf_text(&key), NULL);
+    struct identity_entry *entry = name_map_obtain(&summary->by_identity, buf_text(&key), NULL);
     buf_free(&key);
     return entry;
 }
 
-static struct device_summary *add_device(struct summary *summary, const struct row *row)
+static struct device_summary *add_device(struct summary *summary, const struct disk_row *row)
 {
     struct phrase number;
     format_fixed(number.text, (double)summary->devices.count, 0);
-    struct device_summary *device = registry_obtain(&summary->devices, number.text, NULL);
+    struct device_summary *device = name_map_obtain(&summary->devices, number.text, NULL);
     device->device = memory_copy_text(row->device);
     device->stalled_s = UNKNOWN;
     for (size_t i = 0; i < OP_KINDS; i++)
@@ -69,7 +69,7 @@ static struct device_summary *find_renamed(struct identity_entry *entry, const s
 {
     if (entry->device == NULL)
         return NULL;
-    const struct row *other = frame_find(frame, entry->device->device);
+    const struct disk_row *other = frame_find(frame, entry->device->device);
     entry->shared |= other != NULL && may_be(entry->device, other) &&
                      identity_of(other->type, other->id, other->label) != NULL;
     return entry->shared ? NULL : entry->device;
@@ -77,7 +77,7 @@ static struct device_summary *find_renamed(struct identity_entry *entry, const s
 
 /* `unnamed` is the device of this name so far, if that had no identity. */
 static struct device_summary *find_by_identity(struct summary *summary, const struct frame *frame,
-                                               const struct row *row,
+                                               const struct disk_row *row,
                                                struct device_summary *unnamed)
 {
     struct identity_entry *named = entry_of(summary, row, row->device);
@@ -94,10 +94,10 @@ static struct device_summary *find_by_identity(struct summary *summary, const st
 }
 
 struct device_summary *summary_device_of(struct summary *summary, const struct frame *frame,
-                                         const struct row *row)
+                                         const struct disk_row *row)
 {
     summary->by_name.record_size = sizeof(void *);
-    struct device_summary **slot = registry_obtain(&summary->by_name, row->device, NULL);
+    struct device_summary **slot = name_map_obtain(&summary->by_name, row->device, NULL);
     struct device_summary *before = *slot;
     const bool keeps_name = before != NULL && text_equal(before->device, row->device);
     const bool goes_on = keeps_name && may_be(before, row);

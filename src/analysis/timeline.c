@@ -65,7 +65,7 @@ static void add_event(struct timeline *timeline, struct timestamp time, const ch
 
 static void take_events(struct timeline *timeline, const struct frame *frame)
 {
-    const struct row *total = frame_total(frame);
+    const struct disk_row *total = frame_total(frame);
     const char *at = total != NULL ? text_or(total->note, "") : "";
     for (at += strspn(at, "; "); *at != '\0'; at += strspn(at, "; ")) {
         const size_t length = strcspn(at, ";");

@@ -10,12 +10,12 @@ enum { PRINT_AT_BYTES = 65536, KEPT_FINDINGS = 64 };
 
 struct replay {
     const struct options *options;
-    struct recording *recording;
+    struct inputs *inputs;
     struct series series;
     struct printer printer;
     struct buf out, sample, metrics;
     struct log_writer log;
-    struct table selected;
+    struct listing selected;
     struct prometheus_totals totals;
     struct findings findings;
 };
@@ -34,7 +34,7 @@ static bool write_files(struct replay *replay, const struct frame *frame, struct
         return true;
     selection_fill(&options->selection, (struct arrangement){0}, frame, &replay->selected);
     replay->sample.length = 0;
-    format_csv.page(&replay->sample, &(struct page){.table = &replay->selected});
+    format_csv.page(&replay->sample, &(struct page){.listing = &replay->selected});
     return log_writer_append(&replay->log, buf_text(&replay->sample), NULL, error);
 }
 
@@ -56,7 +56,7 @@ static void play_all(struct replay *replay, struct error *error)
         if (series_next(&replay->series, error) != NEXT_FOUND)
             break;
         const struct frame *frame = replay->series.frame;
-        wanted_names_take(&replay->recording->wanted, frame);
+        wanted_names_take(&replay->inputs->wanted, frame);
         if (!options->quiet)
             printer_take(&replay->printer, frame, NULL,
                          options->interval_ns > 0 ? seconds_of(options->interval_ns)
@@ -69,23 +69,22 @@ static void play_all(struct replay *replay, struct error *error)
     }
     flush(replay, error->text[0] == '\0' ? error : &later);
     if (going && error->text[0] == '\0')
-        recording_conclude(replay->recording, &replay->series, error);
+        inputs_conclude(replay->inputs, &replay->series, error);
     if (options->prometheus != NULL && error->text[0] == '\0')
         output_replace(options->prometheus, &replay->metrics, MODE_PUBLIC, error);
 }
 
-static void print_replay(const struct options *options, struct recording *recording,
-                         struct error *error)
+static void print_replay(const struct options *options, struct inputs *inputs, struct error *error)
 {
     static struct replay replay;
     replay.options = options;
-    replay.recording = recording;
-    replay.log.fd = replay.log.place.directory = -1;
+    replay.inputs = inputs;
+    replay.log.fd = replay.log.where.directory = -1;
     replay.findings = (struct findings){
         .most = KEPT_FINDINGS, .selection = &options->selection, .keeps_latest = true};
     replay.totals.keeps_absent = true;
     log_columns(&replay.selected.columns);
-    if (series_open(&replay.series, &recording->files,
+    if (series_open(&replay.series, &inputs->files,
                     options->log != NULL || options->prometheus != NULL, error) &&
         printer_open(&replay.printer, options, &replay.series.columns, error) &&
         (options->log == NULL ||
@@ -97,7 +96,7 @@ static void print_replay(const struct options *options, struct recording *record
     log_writer_close(&replay.log);
     printer_close(&replay.printer);
     series_close(&replay.series);
-    table_free(&replay.selected);
+    listing_free(&replay.selected);
     prometheus_totals_free(&replay.totals);
     findings_free(&replay.findings);
     buf_free(&replay.out);
@@ -105,27 +104,27 @@ static void print_replay(const struct options *options, struct recording *record
     buf_free(&replay.metrics);
 }
 
-static void show_or_print(struct options *options, struct recording *recording, struct error *error)
+static void show_or_print(struct options *options, struct inputs *inputs, struct error *error)
 {
     const bool on_screen = output_wants_screen(options, true);
     if (on_screen && (options->log != NULL || options->prometheus != NULL))
         error_set(error, 0, true,
                   "a replay on the screen can go back, so it writes no file; add --quiet");
     else if (on_screen)
-        theatre_run(options, recording, error);
+        replay_screen_run(options, inputs, error);
     else if (options->view == VIEW_PROCS)
         error_set(error, 0, true,
                   "a file holds no table of processes; try --columns time,device,top");
     else
-        print_replay(options, recording, error);
+        print_replay(options, inputs, error);
 }
 
 static int run(struct options *options, struct error *error)
 {
-    struct recording recording;
-    if (recording_arguments(options, &recording, error))
-        show_or_print(options, &recording, error);
-    recording_free(&recording);
+    struct inputs inputs;
+    if (inputs_from_arguments(options, &inputs, error))
+        show_or_print(options, &inputs, error);
+    inputs_free(&inputs);
     return EXIT_DONE;
 }
 

@@ -45,11 +45,11 @@ static int64_t as_meant(struct moment bound, struct timestamp time, struct times
 
 struct report {
     const struct options *options;
-    struct recording recording;
+    struct inputs inputs;
     struct series series;
     struct summary *summaries; /* one for each host; there is always a first */
     size_t count, capacity;
-    struct table rows;
+    struct listing rows;
 };
 
 static struct summary *add_summary(struct report *report)
@@ -71,7 +71,7 @@ static bool take_frame(struct report *report, struct error *error)
     const struct frame *frame = report->series.frame;
     struct summary *summary = NULL;
     char host[sizeof summary->host];
-    text_copy(host, sizeof host, survey_host(&report->series.survey));
+    text_copy(host, sizeof host, join_check_host(&report->series.joins));
     for (size_t i = report->count; summary == NULL && i-- > 0;)
         if (text_equal(report->summaries[i].host, host) || report->summaries[i].host[0] == '\0')
             summary = &report->summaries[i];
@@ -96,7 +96,7 @@ static bool take_window(struct report *report, struct error *error)
     for (; next == NEXT_FOUND; next = series_next(&report->series, error)) {
         const struct frame *frame = report->series.frame;
         const int64_t ns = as_meant(options->from, frame->time, first);
-        wanted_names_take(&report->recording.wanted, frame);
+        wanted_names_take(&report->inputs.wanted, frame);
         if (ns >= window.restart_ns) {
             window = (struct window){window.restart_ns, INT64_MAX, INT64_MAX};
             drop_summaries(report);
@@ -115,19 +115,19 @@ static bool take_window(struct report *report, struct error *error)
 
 static bool summarise(struct report *report, struct error *error)
 {
-    if (!series_open(&report->series, &report->recording.files, true, error))
+    if (!series_open(&report->series, &report->inputs.files, true, error))
         return false;
     add_summary(report);
     const enum next first = series_next(&report->series, error);
     if (first == NEXT_FAILED || (first == NEXT_FOUND && !take_window(report, error)))
         return false;
-    if (report->series.count > 1 && survey_found_extract(&report->series.survey))
+    if (report->series.count > 1 && join_check_found_extract(&report->series.joins))
         return fail(error,
                     "two of the files have the same samples with other rows or columns, as a "
                     "log and its extract do, so they would count twice; name only one");
     for (size_t i = 0; i < report->count; i++)
         summary_finish(&report->summaries[i]);
-    return recording_conclude(&report->recording, &report->series, error);
+    return inputs_conclude(&report->inputs, &report->series, error);
 }
 
 static bool write_page(const struct report *report, struct error *error)
@@ -159,13 +159,13 @@ static void publish(const struct report *report, struct error *error)
 static int run(struct options *options, struct error *error)
 {
     struct report report = {.options = options};
-    if (recording_arguments(options, &report.recording, error) && summarise(&report, error))
+    if (inputs_from_arguments(options, &report.inputs, error) && summarise(&report, error))
         publish(&report, error);
     drop_summaries(&report);
     free(report.summaries);
-    table_free(&report.rows);
+    listing_free(&report.rows);
     series_close(&report.series);
-    recording_free(&report.recording);
+    inputs_free(&report.inputs);
     return EXIT_DONE;
 }
 

@@ -30,7 +30,7 @@ struct run {
     struct monitor monitor;
     struct child child;
     struct account account;
-    struct registry baselines;
+    struct name_map baselines;
     struct worker syncer;
 };
 
@@ -67,7 +67,7 @@ static void take_baselines(struct run *run)
         const struct counters *now = &snapshot->readings[i].counters;
         bool added = false;
         struct baseline *baseline =
-            registry_obtain(&run->baselines, snapshot->readings[i].name, &added);
+            name_map_obtain(&run->baselines, snapshot->readings[i].name, &added);
         const struct delta grown = delta_between(&baseline->counters, now);
         baseline->was_busy = !added && delta_completions(&grown) >= 2;
         baseline->counters = *now;
@@ -88,7 +88,7 @@ static void count_devices(struct run *run)
     struct account *account = &run->account;
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct reading *now = &snapshot->readings[i];
-        const struct baseline *before = registry_find(&run->baselines, now->name);
+        const struct baseline *before = name_map_find(&run->baselines, now->name);
         /* A device that came, or came anew, during the run counts from 0. */
         const bool continues =
             before != NULL && !counters_restarted(&before->counters, &now->counters);
@@ -131,8 +131,8 @@ static void count_traced(struct account *account, const struct tracer *tracer)
     account->knows_devices = own->timed && !own->has_nameless_device;
     for (size_t i = 0; i < account->device_count; i++) {
         struct device_account *device = &account->devices[i];
-        device->got_reads = registry_find(&own->devices[OP_READ], device->device) != NULL;
-        device->got_writes = registry_find(&own->devices[OP_WRITE], device->device) != NULL;
+        device->got_reads = name_map_find(&own->devices[OP_READ], device->device) != NULL;
+        device->got_writes = name_map_find(&own->devices[OP_WRITE], device->device) != NULL;
     }
 }
 
@@ -238,7 +238,7 @@ static int run_command(struct options *options, struct error *error)
     int output = -1;
     if (!outputs_check(options, NULL, 0, error) || !open_output(options->output, &output, error))
         return EXIT_OWN_FAILURE;
-    run.baselines = REGISTRY_OF(struct baseline, NULL);
+    run.baselines = NAME_MAP_OF(struct baseline, NULL);
     run.monitor.follows = true;
     int status =
         get_ready(&run, options, error) ? child_release(&run.child, error) : EXIT_OWN_FAILURE;
@@ -251,7 +251,7 @@ static int run_command(struct options *options, struct error *error)
     else if (run.child.pid > 0)
         child_abandon(&run.child);
     monitor_close(&run.monitor, error);
-    registry_clear(&run.baselines);
+    name_map_clear(&run.baselines);
     free(run.account.devices);
     io_close(&output);
     return status;

@@ -23,7 +23,7 @@
 struct batch {
     struct monitor monitor;
     struct printer printer;
-    struct outlet outlet;
+    struct nonblocking_writer writer;
     uint64_t unprinted;
     int output_failure;
     bool troubled, said_hidden;
@@ -55,14 +55,15 @@ static void on_frame(void *context, const struct frame *frame)
     say_once(batch);
     if (monitor->options->quiet)
         return;
-    if (batch->outlet.pending.length > MOST_UNREAD && writes_files) {
+    if (batch->writer.pending.length > MOST_UNREAD && writes_files) {
         batch->unprinted++;
         return;
     }
     printer_take(&batch->printer, frame, monitor->processes_fresh ? &monitor->processes : NULL,
-                 seconds_of(monitor->interval_ns), &batch->outlet.pending);
-    const bool waits = batch->outlet.pending.length > MOST_UNREAD && !writes_files;
-    if (!(waits ? outlet_drain(&batch->outlet, INT64_MAX) : outlet_push(&batch->outlet)))
+                 seconds_of(monitor->interval_ns), &batch->writer.pending);
+    const bool waits = batch->writer.pending.length > MOST_UNREAD && !writes_files;
+    if (!(waits ? nonblocking_writer_drain(&batch->writer, INT64_MAX)
+                : nonblocking_writer_push(&batch->writer)))
         batch->output_failure = errno;
 }
 
@@ -70,7 +71,7 @@ static void on_writable(void *context, int16_t events)
 {
     (void)events;
     struct batch *batch = context;
-    if (!outlet_push(&batch->outlet))
+    if (!nonblocking_writer_push(&batch->writer))
         batch->output_failure = errno;
 }
 
@@ -84,8 +85,8 @@ static void loop(struct batch *batch, struct error *error)
     while (running && !monitor_is_done(monitor) && !signals_ending() &&
            batch->output_failure == 0 && !monitor->logger.refused) {
         struct poller poller = {0};
-        if (batch->outlet.pending.length > 0)
-            poller_add(&poller, batch->outlet.fd, POLLOUT, on_writable, batch);
+        if (batch->writer.pending.length > 0)
+            poller_add(&poller, batch->writer.fd, POLLOUT, on_writable, batch);
         running = monitor_turn(monitor, &poller, error);
     }
 }
@@ -104,14 +105,14 @@ static void run_batch(const struct options *options, struct error *error)
     if ((batch.monitor.needs & NEED_TRACE) != 0 && options->columns != NULL && !options->trace)
         warn_user("some of these columns stay empty without --trace");
     relay_begin();
-    if (!outlet_open(&batch.outlet, STDOUT_FILENO))
+    if (!nonblocking_writer_open(&batch.writer, STDOUT_FILENO))
         batch.output_failure = errno;
     else if (signals_catch_endings(error) && monitor_open(&batch.monitor, options, true, error))
         loop(&batch, error);
     monitor_close(&batch.monitor, error);
     if (batch.output_failure == 0 &&
-        !outlet_drain(&batch.outlet,
-                      signals_ending() ? clock_now_ns() + ENDING_PATIENCE_NS : INT64_MAX))
+        !nonblocking_writer_drain(
+            &batch.writer, signals_ending() ? clock_now_ns() + ENDING_PATIENCE_NS : INT64_MAX))
         batch.output_failure = errno;
     if (batch.unprinted > 0)
         warn_user("%" PRIu64 " samples were logged but not printed, since stdout was not read",
@@ -121,7 +122,7 @@ static void run_batch(const struct options *options, struct error *error)
         error_set(error, batch.output_failure, false, "cannot write to stdout");
     struct error later;
     relay_finish_stdout(error->text[0] == '\0' ? error : &later);
-    outlet_close(&batch.outlet);
+    nonblocking_writer_close(&batch.writer);
     printer_close(&batch.printer);
 }
 
@@ -133,7 +134,7 @@ static int run(struct options *options, struct error *error)
         if (!lookup_select(options->sysroot, options->arguments[i], &options->selection, error))
             return EXIT_FAILED;
     if (output_wants_screen(options, false))
-        console_run(options, error);
+        live_screen_run(options, error);
     else if (options->view == VIEW_PROBES && !options->quiet) /* live, that view is its menu */
         return options_inform(options, error);
     else if (options->log_size > 0 && options->log == NULL)

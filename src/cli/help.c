@@ -70,14 +70,14 @@ static void add_probes(struct buf *out, const struct options *options)
     const struct format *format = options->json  ? &format_json
                                   : options->csv ? &format_csv
                                                  : &format_text;
-    struct table table = {.continues = true};
-    columns_add_all(&table.columns, &probe_about_schema);
+    struct listing listing = {.continues = true};
+    columns_add_all(&listing.columns, &probe_about_schema);
     for (size_t i = 0; i < probe_count; i++)
-        table_add(&table, &probes[i]->about, 0);
+        listing_add(&listing, &probes[i]->about, 0);
     if (format->begin != NULL)
-        format->begin(out, &(struct page){.table = &table});
-    format->page(out, &(struct page){.table = &table});
-    table_free(&table);
+        format->begin(out, &(struct page){.listing = &listing});
+    format->page(out, &(struct page){.listing = &listing});
+    listing_free(&listing);
 }
 
 int options_inform(const struct options *options, struct error *error)

@@ -30,22 +30,22 @@ static bool is_file(const char *argument)
 }
 
 /* The file may be another machine's, so a path can only be matched with its labels. */
-static void want_device(struct recording *recording, const char *argument)
+static void want_device(struct inputs *inputs, const char *argument)
 {
     char name[PATH_MAX];
     const char *node = text_or(text_after(argument, "/dev/mapper/"), text_after(argument, "/dev/"));
     text_copy(name, sizeof name, text_or(node, argument));
     for (size_t length = strlen(name); length > 1 && name[length - 1] == '/';)
         name[--length] = '\0';
-    wanted_names_add(&recording->wanted, name);
+    wanted_names_add(&inputs->wanted, name);
 }
 
-bool recording_arguments(struct options *options, struct recording *recording, struct error *error)
+bool inputs_from_arguments(struct options *options, struct inputs *inputs, struct error *error)
 {
-    *recording = (struct recording){.paths = memory_new(options->argument_count, sizeof(char *)),
-                                    .wanted.selection = &options->selection};
-    struct series_request *files = &recording->files;
-    files->paths = recording->paths;
+    *inputs = (struct inputs){.paths = memory_new(options->argument_count, sizeof(char *)),
+                              .wanted.selection = &options->selection};
+    struct series_request *files = &inputs->files;
+    files->paths = inputs->paths;
     files->options = (struct source_options){options->all, &options->selection,
                                              (enum date_order)options->date_order};
     if (options->argument_count == 0)
@@ -53,9 +53,9 @@ bool recording_arguments(struct options *options, struct recording *recording, s
                           options->command->name);
     for (size_t i = 0; i < options->argument_count; i++) {
         if (i == 0 || is_file(options->arguments[i]))
-            recording->paths[files->count++] = options->arguments[i];
+            inputs->paths[files->count++] = options->arguments[i];
         else
-            want_device(recording, options->arguments[i]);
+            want_device(inputs, options->arguments[i]);
     }
     if (!outputs_check(options, files->paths, files->count, error))
         return false;
@@ -63,19 +63,18 @@ bool recording_arguments(struct options *options, struct recording *recording, s
     return replaced == NULL || overwrite_check(replaced, error);
 }
 
-bool recording_conclude(const struct recording *recording, const struct series *series,
-                        struct error *error)
+bool inputs_conclude(const struct inputs *inputs, const struct series *series, struct error *error)
 {
     struct buf warnings = {0};
     series_add_warnings(series, &warnings);
     for (char *line = buf_text(&warnings), *end; (end = strchr(line, '\n')) != NULL; line = end + 1)
         warn_user("%.*s", (int)(end - line), line);
     buf_free(&warnings);
-    return wanted_names_check(&recording->wanted, error);
+    return wanted_names_check(&inputs->wanted, error);
 }
 
-void recording_free(struct recording *recording)
+void inputs_free(struct inputs *inputs)
 {
-    free(recording->paths);
-    wanted_names_free(&recording->wanted);
+    free(inputs->paths);
+    wanted_names_free(&inputs->wanted);
 }

@@ -5,7 +5,7 @@
 #include "formats/read/series.h"
 #include "model/wanted_names.h"
 
-struct recording {
+struct inputs {
     const char **paths;
     struct series_request files;
     struct wanted_names wanted;
@@ -13,8 +13,7 @@ struct recording {
 
 /* Tells the files among the arguments from the names, and selects the devices of those. Free it
  * whether or not this succeeds. */
-bool recording_arguments(struct options *options, struct recording *recording, struct error *error);
+bool inputs_from_arguments(struct options *options, struct inputs *inputs, struct error *error);
 /* When all has been read: prints the warnings, and fails if a name has matched no device. */
-bool recording_conclude(const struct recording *recording, const struct series *series,
-                        struct error *error);
-void recording_free(struct recording *recording);
+bool inputs_conclude(const struct inputs *inputs, const struct series *series, struct error *error);
+void inputs_free(struct inputs *inputs);

@@ -39,17 +39,17 @@ static struct file_id id_of_path(const char *path)
 {
     struct file_id id = {.found = false};
     struct stat status;
-    struct place place;
+    struct safe_path where;
     struct error ignored;
     if (path == NULL)
         return id;
     if (stat(path, &status) == 0)
         return (struct file_id){S_ISREG(status.st_mode), status.st_dev, status.st_ino, ""};
-    if (place_find(&place, path, &ignored) && fstat(place.directory, &status) == 0) {
+    if (safe_path_find(&where, path, &ignored) && fstat(where.directory, &status) == 0) {
         id = (struct file_id){true, status.st_dev, status.st_ino, ""};
-        text_copy(id.name, sizeof id.name, place.name);
+        text_copy(id.name, sizeof id.name, where.name);
     }
-    place_close(&place);
+    safe_path_close(&where);
     return id;
 }
 

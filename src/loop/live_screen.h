@@ -3,4 +3,4 @@
 
 #include "cli/options.h"
 
-void console_run(const struct options *options, struct error *error);
+void live_screen_run(const struct options *options, struct error *error);

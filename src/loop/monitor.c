@@ -341,7 +341,7 @@ void monitor_close(struct monitor *monitor, struct error *error)
     scan_free(&monitor->processes);
     findings_free(&monitor->findings);
     prometheus_totals_free(&monitor->totals);
-    table_free(&monitor->selected);
+    listing_free(&monitor->selected);
     buf_free(&monitor->notes);
     io_close(&monitor->timer);
 }

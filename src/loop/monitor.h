@@ -37,7 +37,7 @@ struct monitor {
     int64_t hold_until_ns;
     struct findings findings; /* for the metrics */
     struct buf notes;         /* kinds and texts in turn, each with its NUL */
-    struct table selected;
+    struct listing selected;
     struct logger logger;
     struct exporter exporter;
     struct prometheus_totals totals;

@@ -36,7 +36,7 @@ static void finish_index(struct player *player, const char *trouble)
     findings_finish(&player->findings);
     if (!player->is_copy) {
         add_warning(player, text_or(trouble, player->indexer.warning));
-        survey_add_warnings(&player->survey, false, warnings);
+        join_check_add_warnings(&player->joins, false, warnings);
     }
     struct buf joined = {0};
     char line[1024];
@@ -58,7 +58,7 @@ static void index_one(struct player *player)
         finish_index(player, next == NEXT_FAILED ? trouble.text : "");
         return;
     }
-    survey_take(&player->survey, frame);
+    join_check_take(&player->joins, frame);
     wanted_names_take(player->wanted, frame);
     double busiest = 0;
     for (size_t i = 0; i < frame->count; i++)
@@ -206,7 +206,7 @@ void player_close(struct player *player)
 {
     source_close(&player->shown);
     source_close(&player->indexer);
-    survey_free(&player->survey);
+    join_check_free(&player->joins);
     buf_free(&player->warnings);
     history_clear(&player->history);
     timeline_free(&player->timeline);

@@ -25,7 +25,7 @@ struct player {
     uint64_t stride, indexed;
     bool complete;
     struct buf warnings; /* whole once it is complete, with why it ends early if it does */
-    struct survey survey;
+    struct join_check joins;
     struct wanted_names *wanted;
     struct timeline timeline;
     struct track_slots *activity;

@@ -11,33 +11,33 @@
 #define SLOWEST_SPEED (1.0 / 16)
 #define FASTEST_SPEED 65536.0
 
-struct theatre {
+struct replay_screen {
     const struct options *options;
     struct player player;
     struct screen screen;
-    struct world world;
+    struct ui_data data;
     int64_t due_ns;         /* of the next frame, while playing */
     struct request waiting; /* a jump whose target has not been indexed yet */
 };
 
-static int64_t frame_length_ns(const struct theatre *theatre)
+static int64_t frame_length_ns(const struct replay_screen *replay)
 {
-    const double interval_s = theatre->player.shown.frame.interval_s;
-    const double length_s = theatre->options->interval_ns > 0
-                                ? seconds_of(theatre->options->interval_ns)
+    const double interval_s = replay->player.shown.frame.interval_s;
+    const double length_s = replay->options->interval_ns > 0
+                                ? seconds_of(replay->options->interval_ns)
                             : known(interval_s) ? min_known(interval_s, 3600)
                                                 : 1;
-    return (int64_t)(length_s * 1e9 / theatre->world.speed);
+    return (int64_t)(length_s * 1e9 / replay->data.speed);
 }
 
-static bool advance(struct theatre *theatre, struct error *error)
+static bool advance(struct replay_screen *replay, struct error *error)
 {
-    const enum next next = player_advance(&theatre->player, error);
+    const enum next next = player_advance(&replay->player, error);
     if (next == NEXT_END)
-        ui_say(theatre->screen.ui, "This is the end of the file. %s",
-               buf_text(&theatre->player.warnings));
-    theatre->world.playing &= next == NEXT_FOUND;
-    theatre->screen.dirty = true;
+        ui_say(replay->screen.ui, "This is the end of the file. %s",
+               buf_text(&replay->player.warnings));
+    replay->data.playing &= next == NEXT_FOUND;
+    replay->screen.dirty = true;
     return next != NEXT_FAILED;
 }
 
@@ -54,14 +54,14 @@ static int64_t resolve_nearby(const struct player *player, struct moment moment)
 }
 
 /* Gives 0 if the target is not known yet. */
-static bool find_target(const struct theatre *theatre, const struct request *request, int64_t *ns,
-                        struct error *error)
+static bool find_target(const struct replay_screen *replay, const struct request *request,
+                        int64_t *ns, struct error *error)
 {
-    const struct player *player = &theatre->player;
+    const struct player *player = &replay->player;
     const struct timeline *timeline = &player->timeline;
     struct moment moment;
     if (request->kind == REQUEST_JUMP) {
-        *ns = player_find_event(player, ui_selection(theatre->screen.ui), request->number);
+        *ns = player_find_event(player, ui_selection(replay->screen.ui), request->number);
         return *ns != 0 || (!player->complete && request->number > 0) ||
                fail(error, "There is no %s finding, mark or probe.",
                     request->number > 0 ? "later" : "earlier");
@@ -81,76 +81,76 @@ static bool find_target(const struct theatre *theatre, const struct request *req
     return true;
 }
 
-static bool jump(struct theatre *theatre, const struct request *request, struct error *error)
+static bool jump(struct replay_screen *replay, const struct request *request, struct error *error)
 {
     int64_t ns = 0;
-    const bool valid = find_target(theatre, request, &ns, error);
-    theatre->waiting = *request;
+    const bool valid = find_target(replay, request, &ns, error);
+    replay->waiting = *request;
     if (!valid || ns != 0) {
-        theatre->waiting.kind = REQUEST_NONE;
-        theatre->screen.dirty = true;
+        replay->waiting.kind = REQUEST_NONE;
+        replay->screen.dirty = true;
     }
     if (!valid || ns == 0)
         return valid;
-    if (!player_go_to(&theatre->player, ns, error))
+    if (!player_go_to(&replay->player, ns, error))
         return false;
-    struct scope scope = {.selection = ui_selection(theatre->screen.ui),
-                          .frame = &theatre->player.shown.frame};
-    const struct finding *finding = findings_at(&theatre->player.findings, &scope, 0);
+    struct scope scope = {.selection = ui_selection(replay->screen.ui),
+                          .frame = &replay->player.shown.frame};
+    const struct finding *finding = findings_at(&replay->player.findings, &scope, 0);
     if (finding != NULL)
-        ui_choose_device(theatre->screen.ui, finding->device);
+        ui_choose_device(replay->screen.ui, finding->device);
     scope_free(&scope);
     return true;
 }
 
 static void carry_out(void *context, const struct request *request)
 {
-    struct theatre *theatre = context;
-    struct world *world = &theatre->world;
+    struct replay_screen *replay = context;
+    struct ui_data *data = &replay->data;
     struct error error;
     bool done = true;
     if (request->kind == REQUEST_HALVE || request->kind == REQUEST_DOUBLE) {
-        world->speed = CLAMP(world->speed * (request->kind == REQUEST_DOUBLE ? 2 : 0.5),
-                             SLOWEST_SPEED, FASTEST_SPEED);
+        data->speed = CLAMP(data->speed * (request->kind == REQUEST_DOUBLE ? 2 : 0.5),
+                            SLOWEST_SPEED, FASTEST_SPEED);
     } else if (request->kind == REQUEST_PLAY) {
-        world->playing = !world->playing;
+        data->playing = !data->playing;
     } else {
-        world->playing = false;
+        data->playing = false;
         if (request->kind == REQUEST_STEP)
-            done = request->number > 0 ? advance(theatre, &error)
-                                       : player_step_back(&theatre->player, &error);
+            done = request->number > 0 ? advance(replay, &error)
+                                       : player_step_back(&replay->player, &error);
         else
-            done = jump(theatre, request, &error);
+            done = jump(replay, request, &error);
     }
     if (!done)
-        ui_say(theatre->screen.ui, "%s", error.text);
-    theatre->due_ns = clock_now_ns() + frame_length_ns(theatre);
+        ui_say(replay->screen.ui, "%s", error.text);
+    replay->due_ns = clock_now_ns() + frame_length_ns(replay);
 }
 
-static void index_some(struct theatre *theatre)
+static void index_some(struct replay_screen *replay)
 {
-    struct player *player = &theatre->player;
+    struct player *player = &replay->player;
     struct error error;
     player_index_until(player, clock_now_ns() + SLICE_NS);
-    theatre->world.indexed_share = player_indexed_share(player);
-    theatre->screen.dirty |=
-        player->complete || clock_now_ns() > theatre->screen.drawn_ns + GROWTH_DRAW_NS;
-    theatre->world.has_several_hosts = player->survey.named_hosts > 1;
+    replay->data.indexed_share = player_indexed_share(player);
+    replay->screen.dirty |=
+        player->complete || clock_now_ns() > replay->screen.drawn_ns + GROWTH_DRAW_NS;
+    replay->data.has_several_hosts = player->joins.named_hosts > 1;
     if (player->complete && player->warnings.length > 0)
-        ui_say(theatre->screen.ui, "%s", buf_text(&player->warnings));
-    if (theatre->waiting.kind != REQUEST_NONE && !jump(theatre, &theatre->waiting, &error))
-        ui_say(theatre->screen.ui, "%s", error.text);
+        ui_say(replay->screen.ui, "%s", buf_text(&player->warnings));
+    if (replay->waiting.kind != REQUEST_NONE && !jump(replay, &replay->waiting, &error))
+        ui_say(replay->screen.ui, "%s", error.text);
 }
 
-static void play(struct theatre *theatre)
+static void play(struct replay_screen *replay)
 {
     const int64_t start_ns = clock_now_ns();
     struct error error;
-    while (theatre->world.playing && theatre->due_ns <= start_ns &&
+    while (replay->data.playing && replay->due_ns <= start_ns &&
            clock_now_ns() < start_ns + SLICE_NS) {
-        if (!advance(theatre, &error))
-            ui_say(theatre->screen.ui, "%s", error.text);
-        theatre->due_ns = MAX(theatre->due_ns, start_ns - 4 * SLICE_NS) + frame_length_ns(theatre);
+        if (!advance(replay, &error))
+            ui_say(replay->screen.ui, "%s", error.text);
+        replay->due_ns = MAX(replay->due_ns, start_ns - 4 * SLICE_NS) + frame_length_ns(replay);
     }
 }
 
@@ -159,41 +159,41 @@ static bool check_names(const struct player *player, struct error *error)
     return !player->complete || wanted_names_check(player->wanted, error);
 }
 
-static void loop(struct theatre *theatre, struct error *error)
+static void loop(struct replay_screen *replay, struct error *error)
 {
-    const uint64_t count = theatre->options->count;
-    theatre->due_ns = clock_now_ns() + frame_length_ns(theatre);
+    const uint64_t count = replay->options->count;
+    replay->due_ns = clock_now_ns() + frame_length_ns(replay);
     for (bool running = true;
-         running && !theatre->screen.quit && (count == 0 || theatre->player.next <= count);) {
+         running && !replay->screen.quit && (count == 0 || replay->player.next <= count);) {
         struct poller poller = {0};
-        if (theatre->world.indexed_share < 1)
-            index_some(theatre);
-        play(theatre);
-        screen_turn(&theatre->screen, &poller);
-        if (theatre->world.indexed_share < 1 || theatre->world.playing)
-            poller_wake_by(&poller, theatre->world.indexed_share < 1 ? 0 : theatre->due_ns);
-        running = check_names(&theatre->player, error) && poller_wait(&poller, error);
+        if (replay->data.indexed_share < 1)
+            index_some(replay);
+        play(replay);
+        screen_turn(&replay->screen, &poller);
+        if (replay->data.indexed_share < 1 || replay->data.playing)
+            poller_wake_by(&poller, replay->data.indexed_share < 1 ? 0 : replay->due_ns);
+        running = check_names(&replay->player, error) && poller_wait(&poller, error);
     }
 }
 
-void theatre_run(const struct options *options, struct recording *recording, struct error *error)
+void replay_screen_run(const struct options *options, struct inputs *inputs, struct error *error)
 {
-    static struct theatre theatre;
-    struct player *player = &theatre.player;
-    theatre.options = options;
-    theatre.screen = (struct screen){.carry_out = carry_out, .context = &theatre};
-    if (!screen_prepare(&theatre.screen, options, error))
+    static struct replay_screen replay;
+    struct player *player = &replay.player;
+    replay.options = options;
+    replay.screen = (struct screen){.carry_out = carry_out, .context = &replay};
+    if (!screen_prepare(&replay.screen, options, error))
         return;
-    if (player_open(player, &recording->files, &recording->wanted, error)) {
-        theatre.world = (struct world){.history = &player->history,
+    if (player_open(player, &inputs->files, &inputs->wanted, error)) {
+        replay.data = (struct ui_data){.history = &player->history,
                                        .findings = &player->findings,
                                        .timeline = &player->timeline,
                                        .activity = player->activity,
                                        .speed = 1,
                                        .playing = true};
-        if (screen_open(&theatre.screen, &theatre.world, error))
-            loop(&theatre, error);
+        if (screen_open(&replay.screen, &replay.data, error))
+            loop(&replay, error);
     }
-    screen_close(&theatre.screen);
+    screen_close(&replay.screen);
     player_close(player);
 }

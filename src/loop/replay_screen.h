@@ -3,4 +3,4 @@
 
 #include "cli/inputs.h"
 
-void theatre_run(const struct options *options, struct recording *recording, struct error *error);
+void replay_screen_run(const struct options *options, struct inputs *inputs, struct error *error);

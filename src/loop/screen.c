@@ -22,12 +22,12 @@ bool screen_prepare(struct screen *screen, const struct options *options, struct
     return view_choices(options, &screen->columns, &screen->settings.arrangement, error);
 }
 
-bool screen_open(struct screen *screen, const struct world *world, struct error *error)
+bool screen_open(struct screen *screen, const struct ui_data *data, struct error *error)
 {
     if (!signals_catch_endings(error) || !signals_catch(SIGWINCH, error) ||
         !signals_catch(SIGTSTP, error) || !signals_catch(SIGCONT, error))
         return false;
-    screen->ui = ui_open(&screen->settings, world, error);
+    screen->ui = ui_open(&screen->settings, data, error);
     screen->dirty = true;
     return screen->ui != NULL;
 }

@@ -18,7 +18,7 @@ struct screen {
 
 /* Checks the options; nothing is drawn yet. */
 bool screen_prepare(struct screen *screen, const struct options *options, struct error *error);
-bool screen_open(struct screen *screen, const struct world *world, struct error *error);
+bool screen_open(struct screen *screen, const struct ui_data *data, struct error *error);
 /* Before each wait: handles signals, draws if it should and can, and says what it waits for. */
 void screen_turn(struct screen *screen, struct poller *poller);
 void screen_close(struct screen *screen);

@@ -6,14 +6,14 @@
 #include "util/text.h"
 
 /* What reaches a device that another is built from is that other's I/O once more. */
-static void gather_members(const struct frame *frame, struct registry *members)
+static void gather_members(const struct frame *frame, struct name_map *members)
 {
     char name[DEVICE_NAME_MAX];
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         const char *parents = row->type != TYPE_PART ? row->parents : NULL;
         while (text_next_word(&parents, ' ', name, sizeof name))
-            registry_obtain(members, name, NULL);
+            name_map_obtain(members, name, NULL);
     }
 }
 
@@ -58,7 +58,7 @@ void attribution_merge(const struct scan *scanned, const struct scan *traced,
     scan_copy(merged, scanned);
     if (traced == NULL)
         return;
-    struct registry members = {0};
+    struct name_map members = {0};
     struct scan ordered = {0};
     gather_members(frame, &members);
     /* So that cancelled writes go to the device on which the process wrote most. */
@@ -68,7 +68,7 @@ void attribution_merge(const struct scan *scanned, const struct scan *traced,
     for (size_t i = 0; i < merged->count; i++)
         merged->processes[i].read_kib_s = merged->processes[i].write_kib_s = UNKNOWN;
     for (size_t i = 0; i < ordered.count; i++)
-        if (registry_find(&members, ordered.processes[i].device) == NULL)
+        if (name_map_find(&members, ordered.processes[i].device) == NULL)
             add_traced(merged, scanned->count, &ordered.processes[i]);
     for (size_t i = 0; i < merged->count; i++) {
         merged->processes[i].read_kib_s = or_zero(merged->processes[i].read_kib_s);
@@ -77,5 +77,5 @@ void attribution_merge(const struct scan *scanned, const struct scan *traced,
     merged->measured = true;
     scan_sort(merged);
     scan_free(&ordered);
-    registry_clear(&members);
+    name_map_clear(&members);
 }

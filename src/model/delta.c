@@ -100,7 +100,7 @@ void delta_add(struct delta *sum, const struct delta *part)
     sum->busy_ms = max_known(sum->busy_ms, part->busy_ms);
 }
 
-void delta_fill_row(const struct delta *delta, struct row *row)
+void delta_fill_row(const struct delta *delta, struct disk_row *row)
 {
     const double per_s = ratio(1, row->interval_s);
     /* Flushes stay out of the sum: the kernel counts each as a write already. */

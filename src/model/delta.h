@@ -26,4 +26,4 @@ void op_delta_add(struct op_delta *sum, const struct op_delta *part);
 void delta_add(struct delta *sum, const struct delta *part);
 double delta_completions(const struct delta *delta);
 /* Sets the row's rates, times and sizes over its interval. */
-void delta_fill_row(const struct delta *delta, struct row *row);
+void delta_fill_row(const struct delta *delta, struct disk_row *row);

@@ -62,7 +62,7 @@ static void take_readings(struct deriver *deriver, const struct snapshot *snapsh
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct reading *reading = &snapshot->readings[i];
         bool added = false;
-        struct track *track = registry_obtain(&deriver->tracks, reading->name, &added);
+        struct track *track = name_map_obtain(&deriver->tracks, reading->name, &added);
         if (track->sample == deriver->sample)
             continue; /* hot-plug in the middle of a read can repeat a line */
         track->sample = deriver->sample;
@@ -70,12 +70,12 @@ static void take_readings(struct deriver *deriver, const struct snapshot *snapsh
         if (reading->info != NULL)
             deriver->present[deriver->count++] = track;
     }
-    registry_sweep(&deriver->tracks);
+    name_map_sweep(&deriver->tracks);
 }
 
 static struct track *described(const struct deriver *deriver, const char *name)
 {
-    struct track *track = name != NULL ? registry_find(&deriver->tracks, name) : NULL;
+    struct track *track = name != NULL ? name_map_find(&deriver->tracks, name) : NULL;
     return track != NULL && track->reading->info != NULL ? track : NULL;
 }
 
@@ -185,7 +185,7 @@ static void add_device_row(const struct track *track, struct frame *frame)
         counters_all_zero(&reading->counters) && !(track->queue > 0) && !track->used_by_paths;
     if (!reading->wanted && (info->empty || unused))
         return;
-    struct row *row = frame_add(frame, reading->name, info->type);
+    struct disk_row *row = frame_add(frame, reading->name, info->type);
     row->label = info->label;
     row->id = info->id;
     row->parents = info->parents;
@@ -206,13 +206,14 @@ static bool counts_in_total(const struct deriver *deriver, const struct track *t
         return head_of(deriver, track) == NULL;
     case TYPE_PART:
         return parents != NULL && device_type_by_name(parents) == TYPE_DISK &&
-               registry_find(&deriver->tracks, parents) == NULL;
+               name_map_find(&deriver->tracks, parents) == NULL;
     default:
         return type_of(track) == TYPE_DISK;
     }
 }
 
-static void fill_host(const struct deriver *deriver, const struct snapshot *now, struct row *total)
+static void fill_host(const struct deriver *deriver, const struct snapshot *now,
+                      struct disk_row *total)
 {
     double rate[HOST_COUNTERS];
     for (size_t i = 0; i < HOST_COUNTERS; i++) {
@@ -237,7 +238,7 @@ static void fill_host(const struct deriver *deriver, const struct snapshot *now,
 static void add_total_row(const struct deriver *deriver, const struct snapshot *snapshot,
                           struct frame *frame)
 {
-    struct row *total = frame_add(frame, "total", TYPE_TOTAL);
+    struct disk_row *total = frame_add(frame, "total", TYPE_TOTAL);
     struct delta sum = delta_unknown();
     bool any_stuck = false;
     for (size_t i = 0; i < deriver->count; i++) {
@@ -261,8 +262,8 @@ bool derive_frame(struct deriver *deriver, const struct snapshot *snapshot, stru
     const int64_t interval_us = snapshot->steady_ns / NS_PER_US - deriver->steady_ns / NS_PER_US;
     const bool continues = deriver->primed && interval_us > 0;
     if (!continues) {
-        registry_clear(&deriver->tracks);
-        deriver->tracks = REGISTRY_OF(struct track, NULL);
+        name_map_clear(&deriver->tracks);
+        deriver->tracks = NAME_MAP_OF(struct track, NULL);
     }
     frame_reset(frame);
     frame->time = snapshot->time;
@@ -289,7 +290,7 @@ bool derive_frame(struct deriver *deriver, const struct snapshot *snapshot, stru
 
 void deriver_clear(struct deriver *deriver)
 {
-    registry_clear(&deriver->tracks);
+    name_map_clear(&deriver->tracks);
     free(deriver->present);
     *deriver = (struct deriver){0};
 }

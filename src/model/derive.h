@@ -7,7 +7,7 @@
 
 /* A zeroed one is ready. */
 struct deriver {
-    struct registry tracks;
+    struct name_map tracks;
     struct track **present; /* the tracks of the snapshot in hand */
     size_t count, capacity;
     uint64_t sample;

@@ -7,7 +7,7 @@
 
 const char *const state_words[] = {"ok", "new", "reset", "stalled", "suspect", NULL};
 
-static double *figures_of(struct row *row)
+static double *figures_of(struct disk_row *row)
 {
     return (void *)((char *)row + ROW_FIGURES_AT);
 }
@@ -19,11 +19,11 @@ void frame_reset(struct frame *frame)
     frame_reindex(frame);
 }
 
-struct row *frame_add(struct frame *frame, const char *device, enum device_type type)
+struct disk_row *frame_add(struct frame *frame, const char *device, enum device_type type)
 {
     if (frame->index == NULL)
         frame_reindex(frame);
-    struct row *row = ARRAY_PUSH(frame->rows, frame->count, frame->capacity);
+    struct disk_row *row = ARRAY_PUSH(frame->rows, frame->count, frame->capacity);
     memset(row, 0, ROW_FIGURES_AT);
     /* All bits set is a NaN. */
     memset(figures_of(row), 0xff, ROW_FIGURES * sizeof(double));
@@ -34,7 +34,7 @@ struct row *frame_add(struct frame *frame, const char *device, enum device_type 
     return row;
 }
 
-struct row *frame_total(const struct frame *frame)
+struct disk_row *frame_total(const struct frame *frame)
 {
     const bool there = frame->count > 0 && frame->rows[frame->count - 1].type == TYPE_TOTAL;
     return there ? &frame->rows[frame->count - 1] : NULL;
@@ -54,7 +54,7 @@ void list_add_item(struct buf *list, const char *kind, const char *text)
 
 void frame_add_note(struct frame *frame, const char *kind, const char *text)
 {
-    struct row *total = frame_total(frame);
+    struct disk_row *total = frame_total(frame);
     if (total == NULL)
         return;
     struct buf note = {0};
@@ -72,19 +72,19 @@ void frame_free(struct frame *frame)
     *frame = (struct frame){0};
 }
 
-void row_round(struct row *row)
+void row_round(struct disk_row *row)
 {
     double *figures = figures_of(row);
     for (size_t i = 1; i < ROW_FIGURES; i++) /* the first is the interval, with six decimals */
         figures[i] = round_thousandths(figures[i]);
 }
 
-bool row_is_active(const struct row *row)
+bool row_is_active(const struct disk_row *row)
 {
     return row->ops_s > 0 || row->op[OP_FLUSH].per_s > 0 || row->queue > 0 || row->busy_pct >= 0.1;
 }
 
-double row_throttle_kib(const struct row *total)
+double row_throttle_kib(const struct disk_row *total)
 {
     return (total->memory.dirty_background_kib + total->memory.dirty_limit_kib) / 2;
 }

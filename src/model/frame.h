@@ -14,7 +14,7 @@ struct op_figures {
     double per_s, kib_s, ms, size_kib, merges_s;
 };
 
-struct row {
+struct disk_row {
     struct timestamp time;
     enum device_type type;
     enum state state;
@@ -36,38 +36,38 @@ struct row {
 };
 
 /* For code that treats every text or every figure of a row alike. */
-#define ROW_TEXTS_AT offsetof(struct row, device)
-#define ROW_TEXTS ((offsetof(struct row, foreign) - ROW_TEXTS_AT) / sizeof(char *))
-#define ROW_FIGURES_AT offsetof(struct row, interval_s)
-#define ROW_FIGURES ((sizeof(struct row) - ROW_FIGURES_AT) / sizeof(double))
+#define ROW_TEXTS_AT offsetof(struct disk_row, device)
+#define ROW_TEXTS ((offsetof(struct disk_row, foreign) - ROW_TEXTS_AT) / sizeof(char *))
+#define ROW_FIGURES_AT offsetof(struct disk_row, interval_s)
+#define ROW_FIGURES ((sizeof(struct disk_row) - ROW_FIGURES_AT) / sizeof(double))
 
 /* Texts belong to the frame's arena or to its source, and last until the source's next frame. */
 struct frame {
     struct timestamp time;
     double interval_s;
-    struct row *rows;
+    struct disk_row *rows;
     size_t count, capacity;
     bool lacks_states; /* it is of a log without that column, so its rows only seem to be ok */
     struct arena texts;
     struct frame_index *index; /* of the rows by name; made as searches need it */
 };
 
-extern const struct schema frame_schema;
+extern const struct schema disk_schema;
 /* The first so many columns of the schema are the log's, in its order. */
 extern const size_t frame_logged_columns;
 
 void frame_reset(struct frame *frame);
 /* A row with the frame's time and interval, and all else unknown. */
-struct row *frame_add(struct frame *frame, const char *device, enum device_type type);
+struct disk_row *frame_add(struct frame *frame, const char *device, enum device_type type);
 /* NULL if there is no such row; an edited log may lack even `total`. A row that has been searched
  * for must keep its name and its place, or the frame be reindexed. */
-struct row *frame_find(const struct frame *frame, const char *device);
-struct row *frame_total(const struct frame *frame);
+struct disk_row *frame_find(const struct frame *frame, const char *device);
+struct disk_row *frame_total(const struct frame *frame);
 void frame_reindex(struct frame *frame);
 /* Visits the row and each that it stands on, directly or not, once. A visitor that returns false
  * hears no more of what is under that row. It must not start another walk. */
-typedef bool row_visitor(void *context, const struct row *row);
-void frame_walk_down(const struct frame *frame, const struct row *row, row_visitor *visit,
+typedef bool row_visitor(void *context, const struct disk_row *row);
+void frame_walk_down(const struct frame *frame, const struct disk_row *row, row_visitor *visit,
                      void *context);
 /* True if `upper` is the device or stands on it, directly or not. */
 bool frame_is_over(const struct frame *frame, const char *upper, const char *device);
@@ -76,10 +76,10 @@ void frame_add_note(struct frame *frame, const char *kind, const char *text);
 void frame_free(struct frame *frame);
 
 /* Rounds as the log does, so that a frame is the same live and in a replay. */
-void row_round(struct row *row);
-bool row_is_active(const struct row *row);
+void row_round(struct disk_row *row);
+bool row_is_active(const struct disk_row *row);
 /* The dirty bytes at which the kernel begins to hold writers: midway between its thresholds. */
-double row_throttle_kib(const struct row *total);
+double row_throttle_kib(const struct disk_row *total);
 /* Adds an item to a list joined by "; ". A ';' in it becomes ','. */
 struct buf;
 void list_add_item(struct buf *list, const char *kind, const char *text);

@@ -10,7 +10,7 @@ struct frame_index {
     size_t indexed;   /* the first so many rows */
     uint64_t *walked; /* for each row, the last walk that came by */
     uint64_t walk;
-    const struct row **waiting; /* the walk's stack */
+    const struct disk_row **waiting; /* the walk's stack */
 };
 
 void frame_reindex(struct frame *frame)
@@ -68,7 +68,7 @@ static void catch_up(const struct frame *frame)
     }
 }
 
-struct row *frame_find(const struct frame *frame, const char *device)
+struct disk_row *frame_find(const struct frame *frame, const char *device)
 {
     if (frame->count == 0)
         return NULL;
@@ -77,7 +77,7 @@ struct row *frame_find(const struct frame *frame, const char *device)
     return place > 0 ? &frame->rows[place - 1] : NULL;
 }
 
-void frame_walk_down(const struct frame *frame, const struct row *row, row_visitor *visit,
+void frame_walk_down(const struct frame *frame, const struct disk_row *row, row_visitor *visit,
                      void *context)
 {
     struct frame_index *index = frame->index;
@@ -87,11 +87,11 @@ void frame_walk_down(const struct frame *frame, const struct row *row, row_visit
     index->walked[row - frame->rows] = ++index->walk;
     index->waiting[waiting++] = row;
     while (waiting > 0) {
-        const struct row *upper = index->waiting[--waiting];
+        const struct disk_row *upper = index->waiting[--waiting];
         if (!visit(context, upper))
             continue;
         for (const char *at = upper->parents; text_next_word(&at, ' ', name, sizeof name);) {
-            const struct row *lower = frame_find(frame, name);
+            const struct disk_row *lower = frame_find(frame, name);
             if (lower == NULL || index->walked[lower - frame->rows] == index->walk)
                 continue;
             index->walked[lower - frame->rows] = index->walk;
@@ -105,7 +105,7 @@ struct search {
     bool found;
 };
 
-static bool look_for(void *context, const struct row *row)
+static bool look_for(void *context, const struct disk_row *row)
 {
     struct search *search = context;
     search->found |= text_equal(row->device, search->device);
@@ -115,7 +115,7 @@ static bool look_for(void *context, const struct row *row)
 bool frame_is_over(const struct frame *frame, const char *upper, const char *device)
 {
     struct search search = {device, text_equal(upper, device)};
-    const struct row *row = frame_find(frame, upper);
+    const struct disk_row *row = frame_find(frame, upper);
     if (row != NULL)
         frame_walk_down(frame, row, look_for, &search);
     return search.found;

@@ -14,12 +14,12 @@ struct packed_head {
     uint8_t type, state;
 };
 
-static const char *const *texts_of(const struct row *row)
+static const char *const *texts_of(const struct disk_row *row)
 {
     return (const void *)((const char *)row + ROW_TEXTS_AT);
 }
 
-static void pack_row(struct buf *out, const struct row *row)
+static void pack_row(struct buf *out, const struct disk_row *row)
 {
     const double *figures = (const void *)((const char *)row + ROW_FIGURES_AT);
     struct packed_head head = {.type = (uint8_t)row->type, .state = (uint8_t)row->state};
@@ -46,7 +46,7 @@ static const char *packed_row(const struct history_slot *slot, size_t index)
     return slot->bytes + offset;
 }
 
-static void unpack_row(const struct history_slot *slot, size_t index, struct row *row)
+static void unpack_row(const struct history_slot *slot, size_t index, struct disk_row *row)
 {
     const char **texts = (void *)((char *)row + ROW_TEXTS_AT);
     double *figures = (void *)((char *)row + ROW_FIGURES_AT);
@@ -111,7 +111,7 @@ void history_load(const struct history *history, uint64_t number, struct frame *
 }
 
 bool history_row(const struct history *history, uint64_t number, const char *device, size_t *hint,
-                 struct row *row)
+                 struct disk_row *row)
 {
     if (number < history->first || number >= history->end)
         return false;

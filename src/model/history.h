@@ -23,7 +23,7 @@ void history_add(struct history *history, const struct frame *frame);
 void history_load(const struct history *history, uint64_t number, struct frame *frame);
 /* One device's row of one frame. `hint` keeps its place from one call to the next. */
 bool history_row(const struct history *history, uint64_t number, const char *device, size_t *hint,
-                 struct row *row);
+                 struct disk_row *row);
 /* True if time is missing before this frame: a restart, a suspend, or lost samples. */
 bool history_gap_before(const struct history *history, uint64_t number);
 /* `to` is empty. Frames keep their numbers. */

@@ -4,7 +4,7 @@ void latencies_add(struct latencies *latencies, const char *device, enum op op,
                    const struct histogram *interval)
 {
     latencies->devices.record_size = sizeof(struct device_latencies);
-    struct device_latencies *own = registry_obtain(&latencies->devices, device, NULL);
+    struct device_latencies *own = name_map_obtain(&latencies->devices, device, NULL);
     struct heat_column *column = &own->heat[latencies->sample % HEAT_COLUMNS];
     histogram_merge(&own->by_op[op], interval);
     if (column->sample != latencies->sample)

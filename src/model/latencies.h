@@ -19,7 +19,7 @@ struct device_latencies {
 
 /* A zeroed one is empty. */
 struct latencies {
-    struct registry devices;
+    struct name_map devices;
     uint64_t sample; /* the latest */
 };
 

@@ -5,16 +5,16 @@
 
 #include "util/memory.h"
 
-void table_add(struct table *table, const void *row, uint32_t depth)
+void listing_add(struct listing *listing, const void *row, uint32_t depth)
 {
-    const struct entry entry = {row, depth, (uint32_t)table->count};
-    *ARRAY_PUSH(table->entries, table->count, table->capacity) = entry;
+    const struct entry entry = {row, depth, (uint32_t)listing->count};
+    *ARRAY_PUSH(listing->entries, listing->count, listing->capacity) = entry;
 }
 
-void table_add_array(struct table *table, const void *rows, size_t count, size_t row_size)
+void listing_add_array(struct listing *listing, const void *rows, size_t count, size_t row_size)
 {
     for (size_t i = 0; i < count; i++)
-        table_add(table, (const char *)rows + i * row_size, 0);
+        listing_add(listing, (const char *)rows + i * row_size, 0);
 }
 
 static int compare_present(struct value a, struct value b)
@@ -52,17 +52,18 @@ static int compare_entries(const void *left, const void *right, void *context)
     return ordering->reversed ? -order : order;
 }
 
-void table_sort(struct table *table, struct ordering ordering)
+void listing_sort(struct listing *listing, struct ordering ordering)
 {
-    if (table->count > 1 && (ordering.column != NULL || ordering.reversed))
-        qsort_r(table->entries, table->count, sizeof *table->entries, compare_entries, &ordering);
+    if (listing->count > 1 && (ordering.column != NULL || ordering.reversed))
+        qsort_r(listing->entries, listing->count, sizeof *listing->entries, compare_entries,
+                &ordering);
 }
 
-void table_free(struct table *table)
+void listing_free(struct listing *listing)
 {
-    free(table->entries);
-    table->entries = NULL;
-    table->count = table->capacity = 0;
+    free(listing->entries);
+    listing->entries = NULL;
+    listing->count = listing->capacity = 0;
 }
 
 bool ordering_parse(struct ordering *ordering, const struct schema *schema, const char *text,

@@ -10,7 +10,7 @@ struct entry {
     uint32_t arrival;
 };
 
-struct table {
+struct listing {
     struct column_list columns;
     const struct column *indented; /* the column that shows an entry's depth */
     bool continues;                /* earlier rows were printed already, under the heading */
@@ -24,10 +24,10 @@ struct ordering {
     bool reversed;
 };
 
-void table_add(struct table *table, const void *row, uint32_t depth);
-void table_add_array(struct table *table, const void *rows, size_t count, size_t row_size);
-void table_sort(struct table *table, struct ordering ordering);
-void table_free(struct table *table);
+void listing_add(struct listing *listing, const void *row, uint32_t depth);
+void listing_add_array(struct listing *listing, const void *rows, size_t count, size_t row_size);
+void listing_sort(struct listing *listing, struct ordering ordering);
+void listing_free(struct listing *listing);
 /* A key, with a leading '-' for the reverse. */
 bool ordering_parse(struct ordering *ordering, const struct schema *schema, const char *text,
                     struct error *error);

@@ -132,10 +132,10 @@ void probe_result_warn(struct probe_result *result, const char *pattern, ...)
         text_copy(result->warnings[result->warning_count++], sizeof text, text);
 }
 
-void probe_result_table(const struct probe_result *result, struct table *table)
+void probe_result_listing(const struct probe_result *result, struct listing *listing)
 {
-    columns_pick(&table->columns, &probe_row_schema, text_or(result->columns, "step"));
-    table_add_array(table, result->rows, result->row_count, sizeof result->rows[0]);
+    columns_pick(&listing->columns, &probe_row_schema, text_or(result->columns, "step"));
+    listing_add_array(listing, result->rows, result->row_count, sizeof result->rows[0]);
 }
 
 /* 1 + log2, with straight lines between the powers of two, which is near enough for a bar. */

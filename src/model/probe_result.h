@@ -67,6 +67,6 @@ struct value probe_figure_value(const struct probe_figure *figure);
 /* Adds a warning, unless it is there already. */
 void probe_result_warn(struct probe_result *result, const char *pattern, ...) PRINTF_LIKE(2, 3);
 /* Fills an empty table with the rows, and the columns that a person should see. */
-void probe_result_table(const struct probe_result *result, struct table *table);
+void probe_result_listing(const struct probe_result *result, struct listing *listing);
 /* How long a row's bar is, from 0 to 1, or unknown. */
 double probe_result_bar(const struct probe_result *result, const struct probe_row *row);

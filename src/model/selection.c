@@ -37,12 +37,12 @@ bool selection_set_filter(struct selection *selection, const char *pattern, stru
 
 void selection_add_name(struct selection *selection, const char *name)
 {
-    registry_obtain(&selection->names, name, NULL);
+    name_map_obtain(&selection->names, name, NULL);
 }
 
 bool selection_names(const struct selection *selection, const char *name)
 {
-    return name != NULL && registry_find(&selection->names, name) != NULL;
+    return name != NULL && name_map_find(&selection->names, name) != NULL;
 }
 
 static bool filter_matches(const struct selection *selection, const char *text)
@@ -55,7 +55,7 @@ bool selection_narrows(const struct selection *selection)
     return selection->physical_only || selection->names.count > 0 || selection->filter_text != NULL;
 }
 
-static bool passes_names(const struct selection *selection, const struct row *row)
+static bool passes_names(const struct selection *selection, const struct disk_row *row)
 {
     if (selection->physical_only && row->type != TYPE_DISK && row->type != TYPE_PATH)
         return false;
@@ -63,19 +63,19 @@ static bool passes_names(const struct selection *selection, const struct row *ro
            selection_names(selection, row->label) || selection_names(selection, row->id);
 }
 
-static bool passes_filter(const struct selection *selection, const struct row *row)
+static bool passes_filter(const struct selection *selection, const struct disk_row *row)
 {
     return selection->filter_text == NULL || filter_matches(selection, row->device) ||
            filter_matches(selection, row->label);
 }
 
-bool selection_covers(const struct selection *selection, const struct row *row)
+bool selection_covers(const struct selection *selection, const struct disk_row *row)
 {
     return row->type == TYPE_TOTAL ||
            (passes_names(selection, row) && passes_filter(selection, row));
 }
 
-bool selection_takes(const struct selection *selection, const struct row *row)
+bool selection_takes(const struct selection *selection, const struct disk_row *row)
 {
     if (selection->active_only && row->type != TYPE_TOTAL && !row_is_active(row))
         return false;
@@ -83,9 +83,9 @@ bool selection_takes(const struct selection *selection, const struct row *row)
 }
 
 /* For a device that the frame lacks, of which only the name is known. */
-static struct row bare_row(const char *device)
+static struct disk_row bare_row(const char *device)
 {
-    return (struct row){.device = device, .type = device_type_by_name(device)};
+    return (struct disk_row){.device = device, .type = device_type_by_name(device)};
 }
 
 struct user_match {
@@ -93,7 +93,7 @@ struct user_match {
     bool named, filtered;
 };
 
-static bool match_device(void *context, const struct row *row)
+static bool match_device(void *context, const struct disk_row *row)
 {
     struct user_match *match = context;
     match->named = match->named || passes_names(match->selection, row);
@@ -112,8 +112,8 @@ bool selection_covers_user(const struct selection *selection, const struct frame
                                .filtered = selection->filter_text == NULL ||
                                            filter_matches(selection, name)};
     while (text_next_word(&devices, ' ', device, sizeof device)) {
-        const struct row *row = frame_find(frame, device);
-        const struct row bare = bare_row(device);
+        const struct disk_row *row = frame_find(frame, device);
+        const struct disk_row bare = bare_row(device);
         if (row != NULL)
             frame_walk_down(frame, row, match_device, &match);
         else
@@ -130,10 +130,10 @@ bool selection_takes_process(const struct selection *selection, const struct fra
     return selection_covers_user(selection, frame, row->command, row->device);
 }
 
-static bool add_to_scope(void *context, const struct row *row)
+static bool add_to_scope(void *context, const struct disk_row *row)
 {
     bool added = false;
-    registry_obtain(context, row->device, &added);
+    name_map_obtain(context, row->device, &added);
     return added;
 }
 
@@ -146,15 +146,15 @@ bool scope_has(struct scope *scope, const char *device)
         if (selection_covers(scope->selection, &frame->rows[i]))
             frame_walk_down(frame, &frame->rows[i], add_to_scope, &scope->devices);
     scope->gathered = true;
-    const struct row bare = bare_row(device);
+    const struct disk_row bare = bare_row(device);
     if (frame_find(frame, device) == NULL)
         return selection_covers(scope->selection, &bare);
-    return registry_find(&scope->devices, device) != NULL;
+    return name_map_find(&scope->devices, device) != NULL;
 }
 
 void scope_free(struct scope *scope)
 {
-    registry_clear(&scope->devices);
+    name_map_clear(&scope->devices);
 }
 
 uint32_t selection_needs(const struct selection *selection)
@@ -165,7 +165,7 @@ uint32_t selection_needs(const struct selection *selection)
 void selection_free(struct selection *selection)
 {
     clear_filter(selection);
-    registry_clear(&selection->names);
+    name_map_clear(&selection->names);
 }
 
 struct link {
@@ -174,17 +174,17 @@ struct link {
 };
 
 struct branch {
-    const struct row *row;
+    const struct disk_row *row;
     struct link *children;
     bool has_parent;
     uint32_t shown;
 };
 
-static void link_to_parents(struct registry *branches, struct branch *child, struct arena *links)
+static void link_to_parents(struct name_map *branches, struct branch *child, struct arena *links)
 {
     char name[DEVICE_NAME_MAX];
     for (const char *at = child->row->parents; text_next_word(&at, ' ', name, sizeof name);) {
-        struct branch *parent = registry_find(branches, name);
+        struct branch *parent = name_map_find(branches, name);
         if (parent != NULL && parent != child) {
             struct link *link = arena_take(links, sizeof *link);
             *link = (struct link){parent->children, child};
@@ -194,49 +194,49 @@ static void link_to_parents(struct registry *branches, struct branch *child, str
     }
 }
 
-static void add_branch(struct table *table, struct branch *branch, uint32_t depth)
+static void add_branch(struct listing *listing, struct branch *branch, uint32_t depth)
 {
     if (depth > MAX_DEPTH || branch->shown++ >= MAX_REPEATS)
         return;
-    table_add(table, branch->row, depth);
+    listing_add(listing, branch->row, depth);
     for (const struct link *link = branch->children; link != NULL; link = link->next)
-        add_branch(table, link->child, depth + 1);
+        add_branch(listing, link->child, depth + 1);
 }
 
-static void arrange_as_tree(struct table *table)
+static void arrange_as_tree(struct listing *listing)
 {
-    struct registry branches = REGISTRY_OF(struct branch, NULL);
+    struct name_map branches = NAME_MAP_OF(struct branch, NULL);
     struct arena links = {0};
-    for (size_t i = 0; i < table->count; i++) {
-        const struct row *row = table->entries[i].row;
-        ((struct branch *)registry_obtain(&branches, row->device, NULL))->row = row;
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct disk_row *row = listing->entries[i].row;
+        ((struct branch *)name_map_obtain(&branches, row->device, NULL))->row = row;
     }
     for (size_t i = branches.count; i-- > 0;)
-        link_to_parents(&branches, registry_at(&branches, i), &links);
-    table->count = 0;
+        link_to_parents(&branches, name_map_at(&branches, i), &links);
+    listing->count = 0;
     for (size_t i = 0; i < branches.count; i++)
-        if (!((struct branch *)registry_at(&branches, i))->has_parent)
-            add_branch(table, registry_at(&branches, i), 0);
+        if (!((struct branch *)name_map_at(&branches, i))->has_parent)
+            add_branch(listing, name_map_at(&branches, i), 0);
     for (size_t i = 0; i < branches.count; i++)
-        if (((struct branch *)registry_at(&branches, i))->shown == 0)
-            add_branch(table, registry_at(&branches, i), 0);
+        if (((struct branch *)name_map_at(&branches, i))->shown == 0)
+            add_branch(listing, name_map_at(&branches, i), 0);
     arena_free(&links);
-    registry_clear(&branches);
+    name_map_clear(&branches);
 }
 
 void selection_fill(const struct selection *selection, struct arrangement arrangement,
-                    const struct frame *frame, struct table *table)
+                    const struct frame *frame, struct listing *listing)
 {
-    const struct row *total = frame_total(frame);
-    table->count = 0;
+    const struct disk_row *total = frame_total(frame);
+    listing->count = 0;
     for (size_t i = 0; i < frame->count; i++)
         if (&frame->rows[i] != total && selection_takes(selection, &frame->rows[i]))
-            table_add(table, &frame->rows[i], 0);
-    table_sort(table, arrangement.ordering);
+            listing_add(listing, &frame->rows[i], 0);
+    listing_sort(listing, arrangement.ordering);
     if (arrangement.tree) {
-        arrange_as_tree(table);
-        table->indented = schema_find(&frame_schema, "device");
+        arrange_as_tree(listing);
+        listing->indented = schema_find(&disk_schema, "device");
     }
     if (total != NULL)
-        table_add(table, total, 0);
+        listing_add(listing, total, 0);
 }

@@ -10,7 +10,7 @@
 /* A zeroed one selects everything. */
 struct selection {
     bool active_only, physical_only;
-    struct registry names; /* kernel names, labels or ids; empty for all */
+    struct name_map names; /* kernel names, labels or ids; empty for all */
     bool names_labels;     /* some of them are no kernel names */
     char *filter_text;     /* NULL for none */
     regex_t filter;
@@ -20,11 +20,11 @@ struct selection {
 bool selection_set_filter(struct selection *selection, const char *pattern, struct error *error);
 void selection_add_name(struct selection *selection, const char *name);
 bool selection_names(const struct selection *selection, const char *name);
-bool selection_takes(const struct selection *selection, const struct row *row);
+bool selection_takes(const struct selection *selection, const struct disk_row *row);
 /* False if it lets every device pass, active or not. */
 bool selection_narrows(const struct selection *selection);
 /* As selection_takes, but whether or not the row is active. */
-bool selection_covers(const struct selection *selection, const struct row *row);
+bool selection_covers(const struct selection *selection, const struct disk_row *row);
 /* For a process or a file: one of its devices is selected, or stands on one that is. The filter may
  * match its name instead. What is on no known device passes only where no device is named. */
 bool selection_covers_user(const struct selection *selection, const struct frame *frame,
@@ -39,7 +39,7 @@ void selection_free(struct selection *selection);
 struct scope {
     const struct selection *selection; /* NULL for all */
     const struct frame *frame;
-    struct registry devices;
+    struct name_map devices;
     bool gathered;
 };
 
@@ -53,4 +53,4 @@ struct arrangement {
 
 /* Replaces the table's entries with the selected rows, and then `total`. */
 void selection_fill(const struct selection *selection, struct arrangement arrangement,
-                    const struct frame *frame, struct table *table);
+                    const struct frame *frame, struct listing *listing);

@@ -8,7 +8,7 @@ enum { TOP_ITEMS = 5, SEVERAL = -1 };
 
 /* What a process moved, as it counts for one row. */
 struct share {
-    const struct row *row;
+    const struct disk_row *row;
     const char *command;
     double pid, read_kib_s, write_kib_s;
 };
@@ -19,7 +19,7 @@ struct shares {
     const struct process_row *process; /* in hand */
 };
 
-static bool add_share(void *context, const struct row *row)
+static bool add_share(void *context, const struct disk_row *row)
 {
     struct shares *shares = context;
     const struct process_row *process = shares->process;
@@ -100,13 +100,13 @@ void top_fill(const struct scan *processes, const struct selection *selection, b
     /* Kept, so that a sample allocates nothing. */
     static struct shares shares;
     static struct buf top;
-    const struct row *total = frame_total(frame);
+    const struct disk_row *total = frame_total(frame);
     shares.count = 0;
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = shares.process = &processes->processes[i];
         if (!(process_storage_kib_s(process) > 0))
             break;
-        const struct row *used = per_device ? frame_find(frame, process->device) : NULL;
+        const struct disk_row *used = per_device ? frame_find(frame, process->device) : NULL;
         if (used != NULL)
             frame_walk_down(frame, used, add_share, &shares);
         if (total != NULL &&
@@ -116,7 +116,7 @@ void top_fill(const struct scan *processes, const struct selection *selection, b
     if (shares.count > 1)
         qsort(shares.all, shares.count, sizeof *shares.all, by_row_and_program);
     for (size_t first = 0, end = 0; first < shares.count; first = end) {
-        struct row *row = &frame->rows[shares.all[first].row - frame->rows];
+        struct disk_row *row = &frame->rows[shares.all[first].row - frame->rows];
         while (end < shares.count && shares.all[end].row == row)
             end++;
         write_top(shares.all + first, end - first, &top);

@@ -6,7 +6,7 @@ void wanted_names_add(struct wanted_names *wanted, const char *name)
 {
     bool added = false;
     wanted->names.record_size = sizeof(bool);
-    registry_obtain(&wanted->names, name, &added);
+    name_map_obtain(&wanted->names, name, &added);
     wanted->missing += added;
     selection_add_name(wanted->selection, name);
 }
@@ -14,7 +14,7 @@ void wanted_names_add(struct wanted_names *wanted, const char *name)
 /* True if the name is wanted. */
 static bool tick_off(struct wanted_names *wanted, const char *name)
 {
-    bool *found = name != NULL ? registry_find(&wanted->names, name) : NULL;
+    bool *found = name != NULL ? name_map_find(&wanted->names, name) : NULL;
     if (found == NULL)
         return false;
     wanted->missing -= !*found;
@@ -23,7 +23,7 @@ static bool tick_off(struct wanted_names *wanted, const char *name)
 }
 
 /* By its id where it has one, since its name may be another's later in the file. */
-static bool select_row(void *selection, const struct row *row)
+static bool select_row(void *selection, const struct disk_row *row)
 {
     if (!selection_names(selection, row->label))
         selection_add_name(selection, text_or(row->id, row->device));
@@ -35,7 +35,7 @@ void wanted_names_take(struct wanted_names *wanted, const struct frame *frame)
     if (wanted->missing == 0)
         return;
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         tick_off(wanted, row->device);
         tick_off(wanted, row->id);
         if (tick_off(wanted, row->label) && row->label[0] == '/')
@@ -46,17 +46,17 @@ void wanted_names_take(struct wanted_names *wanted, const struct frame *frame)
 bool wanted_names_check(const struct wanted_names *wanted, struct error *error)
 {
     for (size_t i = 0; i < wanted->names.count; i++) {
-        const bool *found = registry_at(&wanted->names, i);
+        const bool *found = name_map_at(&wanted->names, i);
         if (!*found)
             return fail_usage(error,
                               "'%s' is no file to read, and no device, label or id in the samples; "
                               "'dmon report FILE' lists their devices",
-                              registry_name(found));
+                              name_map_name(found));
     }
     return true;
 }
 
 void wanted_names_free(struct wanted_names *wanted)
 {
-    registry_clear(&wanted->names);
+    name_map_clear(&wanted->names);
 }

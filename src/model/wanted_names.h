@@ -7,7 +7,7 @@
 /* A zeroed one wants nothing. */
 struct wanted_names {
     struct selection *selection;
-    struct registry names;
+    struct name_map names;
     size_t missing;
 };
 

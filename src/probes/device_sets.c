@@ -8,7 +8,7 @@
 #include "util/text.h"
 
 /* False if the device keeps no counters. */
-static bool add_counting(const struct sysroot *root, const char *device, struct registry *set)
+static bool add_counting(const struct sysroot *root, const char *device, struct name_map *set)
 {
     char disk[DEVICE_NAME_MAX];
     struct counters counters;
@@ -21,14 +21,14 @@ static bool add_counting(const struct sysroot *root, const char *device, struct 
     const char *names = is_head ? buf_text(&paths) : disk;
     bool counting = true;
     for (char name[DEVICE_NAME_MAX]; text_next_word(&names, ' ', name, sizeof name);) {
-        registry_obtain(set, name, NULL);
+        name_map_obtain(set, name, NULL);
         counting &= !stack_counters_are_off(root, name);
     }
     buf_free(&paths);
     return counting;
 }
 
-static void add_every_disk(const struct sysroot *root, struct registry *set)
+static void add_every_disk(const struct sysroot *root, struct name_map *set)
 {
     struct diskstats diskstats;
     struct snapshot snapshot = {0};
@@ -40,13 +40,13 @@ static void add_every_disk(const struct sysroot *root, struct registry *set)
         const enum device_type type = device_type_by_name(name);
         const bool is_disk = type == TYPE_DISK || type == TYPE_PATH;
         if (is_disk && sysfs_has(root, name, "mq"))
-            registry_obtain(set, name, NULL);
+            name_map_obtain(set, name, NULL);
     }
     snapshot_free(&snapshot);
     diskstats_close(&diskstats);
 }
 
-static void add_stacks(const struct sysroot *root, const char *devices, struct registry *stack)
+static void add_stacks(const struct sysroot *root, const char *devices, struct name_map *stack)
 {
     char device[DEVICE_NAME_MAX];
     while (text_next_word(&devices, ' ', device, sizeof device))
@@ -55,7 +55,7 @@ static void add_stacks(const struct sysroot *root, const char *devices, struct r
 
 /* Adds the devices under the loop device's file to those that have yet to be looked at. */
 static void look_behind_loop(struct device_sets *sets, const struct sysroot *root, const char *loop,
-                             struct registry *reached)
+                             struct name_map *reached)
 {
     char file[PATH_MAX];
     struct mounts mounts = {0};
@@ -80,10 +80,10 @@ static void look_behind_loop(struct device_sets *sets, const struct sysroot *roo
 static void find_memory(struct device_sets *sets, const struct target *target)
 {
     const struct sysroot *root = &target->root;
-    struct registry reached = {0};
+    struct name_map reached = {0};
     add_stacks(root, target->devices, &reached);
     for (size_t i = 0; i < reached.count; i++) {
-        const char *name = registry_name(registry_at(&reached, i));
+        const char *name = name_map_name(name_map_at(&reached, i));
         struct buf parents = {0};
         const enum device_type type = stack_describe_linked(root, name, &parents);
         if (type == TYPE_RAM || text_after(name, "nullb") != NULL)
@@ -94,40 +94,40 @@ static void find_memory(struct device_sets *sets, const struct target *target)
             look_behind_loop(sets, root, name, &reached);
         buf_free(&parents);
     }
-    registry_clear(&reached);
+    name_map_clear(&reached);
 }
 
 /* A disk's partitions lie in its directory, and a device's users in "holders". */
 static void add_neighbours(const struct sysroot *root, const char *device,
-                           const struct registry *stack, struct registry *beside)
+                           const struct name_map *stack, struct name_map *beside)
 {
     struct buf names = {0};
     char name[DEVICE_NAME_MAX];
     stack_list(root, device, "", &names);
     for (const char *at = buf_text(&names); text_next_word(&at, ' ', name, sizeof name);)
-        if (text_after(name, device) != NULL && registry_find(stack, name) == NULL)
-            registry_obtain(beside, name, NULL);
+        if (text_after(name, device) != NULL && name_map_find(stack, name) == NULL)
+            name_map_obtain(beside, name, NULL);
     names.length = 0;
     stack_list(root, device, "holders", &names);
     for (const char *at = buf_text(&names); text_next_word(&at, ' ', name, sizeof name);)
-        if (registry_find(stack, name) == NULL)
-            registry_obtain(beside, name, NULL);
+        if (name_map_find(stack, name) == NULL)
+            name_map_obtain(beside, name, NULL);
     buf_free(&names);
 }
 
 static void find_below(struct device_sets *sets, const struct target *target)
 {
     const struct sysroot *root = &target->root;
-    struct registry stack = {0};
+    struct name_map stack = {0};
     bool stacked = false;
     bool counting = true;
     add_stacks(root, target->devices, &stack);
     for (size_t i = 0; i < stack.count; i++) {
-        const char *name = registry_name(registry_at(&stack, i));
+        const char *name = name_map_name(name_map_at(&stack, i));
         struct buf parents = {0};
         const enum device_type type = stack_describe_linked(root, name, &parents);
         if (type == TYPE_MD)
-            registry_obtain(&sets->arrays, name, NULL);
+            name_map_obtain(&sets->arrays, name, NULL);
         if (parents.length == 0)
             counting &= add_counting(root, name, &sets->sets[SET_BOTTOM]);
         stacked |= type != TYPE_PART && parents.length > 0;
@@ -135,13 +135,13 @@ static void find_below(struct device_sets *sets, const struct target *target)
         buf_free(&parents);
     }
     if (!stacked || !counting)
-        registry_clear(&sets->sets[SET_BOTTOM]);
-    registry_clear(&stack);
+        name_map_clear(&sets->sets[SET_BOTTOM]);
+    name_map_clear(&stack);
 }
 
 void device_sets_find(struct device_sets *sets, const struct target *target)
 {
-    struct registry *own = &sets->sets[SET_OWN];
+    struct name_map *own = &sets->sets[SET_OWN];
     char device[DEVICE_NAME_MAX];
     bool counting = true;
     *sets = (struct device_sets){.counts_flushes = true};
@@ -150,9 +150,9 @@ void device_sets_find(struct device_sets *sets, const struct target *target)
     for (const char *at = target->devices; text_next_word(&at, ' ', device, sizeof device);)
         counting &= add_counting(&target->root, device, own);
     if (!counting)
-        registry_clear(own);
+        name_map_clear(own);
     for (size_t i = 0; i < own->count; i++)
-        sets->counts_flushes &= sysfs_has(&target->root, registry_name(registry_at(own, i)), "mq");
+        sets->counts_flushes &= sysfs_has(&target->root, name_map_name(name_map_at(own, i)), "mq");
     find_below(sets, target);
     find_memory(sets, target);
     if (is_memory_filesystem(target->filesystem))
@@ -163,7 +163,7 @@ const char *device_sets_busy_array(const struct device_sets *sets, const struct 
                                    char action[32])
 {
     for (size_t i = 0; i < sets->arrays.count; i++) {
-        const char *array = registry_name(registry_at(&sets->arrays, i));
+        const char *array = name_map_name(name_map_at(&sets->arrays, i));
         if (sysfs_text(root, array, "md/sync_action", action, 32) &&
             !text_has_word("idle frozen", ' ', action))
             return array;
@@ -174,6 +174,6 @@ const char *device_sets_busy_array(const struct device_sets *sets, const struct 
 void device_sets_free(struct device_sets *sets)
 {
     for (size_t i = 0; i < DEVICE_SETS; i++)
-        registry_clear(&sets->sets[i]);
-    registry_clear(&sets->arrays);
+        name_map_clear(&sets->sets[i]);
+    name_map_clear(&sets->arrays);
 }

@@ -13,8 +13,8 @@ enum device_set {
 };
 
 struct device_sets {
-    struct registry sets[DEVICE_SETS]; /* of names; empty if one of them keeps no counters */
-    struct registry arrays;            /* the md devices among all of the stack */
+    struct name_map sets[DEVICE_SETS]; /* of names; empty if one of them keeps no counters */
+    struct name_map arrays;            /* the md devices among all of the stack */
     bool counts_flushes;
     char in_memory[160];    /* which part of the stack is no disk, or "" */
     char through_cache[64]; /* a loop device that reads its file through the page cache, or "" */

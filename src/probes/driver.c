@@ -33,8 +33,8 @@ struct run {
     bool opened, interleaved;
     int64_t time_ns, spent_ns, sync_ns;
     double user_s, sys_s;
-    struct testimony testimony;
-    struct evidence evidence;
+    struct probe_counters counters;
+    struct counter_delta delta;
     double round_ops_s[MAX_ROUNDS], round_p50_us[MAX_ROUNDS];
     size_t rounds;
 };
@@ -127,10 +127,10 @@ static void end_pass(struct run *run)
 static bool evict(const struct run *run)
 {
     const struct job *job = &run->job;
-    struct testimony ignored;
+    struct probe_counters ignored;
     /* Pages that are still being read ahead cannot go. Of a file all must go, since a range that
      * cuts a large folio frees none of it; a device's other pages are its filesystem's. */
-    witness_ask(&run->session->witness, SETTLE_CACHED_NS, &ignored);
+    verifier_read(&run->session->verifier, SETTLE_CACHED_NS, &ignored);
     const bool is_device = job->step->source == SOURCE_DEVICE || job->target->kind == TARGET_DEVICE;
     return residency_evict(job->fd, job->base, is_device ? job->span_bytes + 64 * MIB : 0);
 }
@@ -175,7 +175,7 @@ static bool start_run(struct run *run, struct session *session, const struct ste
 {
     struct job *job = &run->job;
     run->session = session;
-    run->evidence = evidence_none();
+    run->delta = counter_delta_unknown();
     run->time_ns = step->time_ns > 0 ? step->time_ns : session->request.time_ns;
     job->step = step;
     job->target = &session->target;
@@ -198,7 +198,7 @@ static bool start_run(struct run *run, struct session *session, const struct ste
     /* The first direct read pays for looking up extents and for waking the device. */
     const bool warms_up = run->opened && step->mode == MODE_DIRECT && !job->engine->writes;
     if (job->engine->writes)
-        run->evidence.idle_load_s = witness_idle_load(&session->witness);
+        run->delta.idle_load_s = verifier_idle_load(&session->verifier);
     return !warms_up || engine_read.transfer(job, job->base + (job->slots - 1) * step->block_bytes);
 }
 
@@ -213,7 +213,7 @@ static bool run_stretch(struct run *run, int64_t length_ns)
     const struct engine *engine = job->engine;
     struct rusage before;
     struct rusage after;
-    const double queued_s = witness_queued_s();
+    const double queued_s = verifier_queued_s();
     if (getrusage(RUSAGE_SELF, &before) != 0)
         return false;
     const int64_t start_ns = clock_now_ns();
@@ -227,7 +227,7 @@ static bool run_stretch(struct run *run, int64_t length_ns)
     job->real_ns += end_ns - start_ns;
     run->user_s += timeval_seconds(after.ru_utime) - timeval_seconds(before.ru_utime);
     run->sys_s += timeval_seconds(after.ru_stime) - timeval_seconds(before.ru_stime);
-    run->evidence.queued_s += witness_queued_s() - queued_s;
+    run->delta.queued_s += verifier_queued_s() - queued_s;
     const int64_t sync_start_ns = clock_now_ns();
     const bool synced = job->step->sync_counts || sync_job(job);
     run->sync_ns += engine->sync != NULL ? clock_now_ns() - sync_start_ns : 0;
@@ -260,7 +260,7 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
     job->sample_count = 0;
     /* Read-ahead goes on between rounds, so the counting must not pause unless another step ran. */
     if (round == 0 || run->interleaved)
-        witness_ask(&run->session->witness, 0, &run->testimony);
+        verifier_read(&run->session->verifier, 0, &run->counters);
     const int64_t origin_ns = clock_now_ns() - run->spent_ns;
     do {
         if (!job->wraps && !step->once && job->pass_done == job->pass_ops && !begin_pass(run))
@@ -271,15 +271,15 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
     } while (run->spent_ns < share_ns && job->ops < job->ops_limit && !worker_cancelled);
     /* A wait between rounds would let read-ahead get on unseen, so only the last one waits. */
     const bool last = round + 1 == rounds || run->spent_ns >= run->time_ns;
-    const double load_before = or_zero(load_of_all(evidence_of_disks(&run->evidence)));
-    witness_gather(&run->session->witness,
-                   !trails ? SETTLE_NS
-                   : last  ? SETTLE_CACHED_NS
-                           : 0,
-                   &run->testimony, &run->evidence);
-    const double load = load_of_all(evidence_of_disks(&run->evidence)) - load_before;
-    run->evidence.least_load_per_op =
-        min_known(run->evidence.least_load_per_op, ratio(load, (double)(job->ops - ops_before)));
+    const double load_before = or_zero(load_of_all(counter_delta_of_disks(&run->delta)));
+    verifier_add_delta(&run->session->verifier,
+                       !trails ? SETTLE_NS
+                       : last  ? SETTLE_CACHED_NS
+                               : 0,
+                       &run->counters, &run->delta);
+    const double load = load_of_all(counter_delta_of_disks(&run->delta)) - load_before;
+    run->delta.least_load_per_op =
+        min_known(run->delta.least_load_per_op, ratio(load, (double)(job->ops - ops_before)));
     note_round(run, job->ops - ops_before, job->real_ns - real_before_ns);
     return !worker_cancelled;
 }
@@ -346,7 +346,7 @@ static void warn_of(const struct run *run, const struct probe_row *row)
     if (row->trusted && may_fit_drive_cache(run))
         probe_result_warn(result, "the working set is small, so the drive's own cache may have "
                                   "served it; try a --size of 1G or more");
-    if (row->trusted && trust_shared_cpu(&run->evidence, row))
+    if (row->trusted && trust_shared_cpu(&run->delta, row))
         probe_result_warn(result, "the probe shared its CPU, most likely with the kernel's work on "
                                   "its own requests, so the CPU may be the limit");
     if (row->spread_pct > UNSTEADY_PCT && row->real_s > 0.1)
@@ -360,21 +360,21 @@ static void warn_of(const struct run *run, const struct probe_row *row)
         probe_figure_set_text(&result->setup, "engine", run->job.engine->name);
 }
 
-static enum doubt finish_run(struct run *run, struct outcome *outcome)
+static enum distrust finish_run(struct run *run, struct outcome *outcome)
 {
     const struct step *step = run->job.step;
     *outcome = (struct outcome){.histogram = run->job.histogram, .rounds = run->rounds};
     memcpy(outcome->round_p50_us, run->round_p50_us, sizeof outcome->round_p50_us);
     if (run->skip[0] != '\0') {
         outcome->row = session_skip(run->session, step, run->skip);
-        return DOUBT_NONE;
+        return DISTRUST_NONE;
     }
-    if (run->evidence.idle_load_s > 0) /* what is there both before and after is not the probe's */
-        run->evidence.idle_load_s =
-            min_known(run->evidence.idle_load_s, witness_idle_load(&run->session->witness));
+    if (run->delta.idle_load_s > 0) /* what is there both before and after is not the probe's */
+        run->delta.idle_load_s =
+            min_known(run->delta.idle_load_s, verifier_idle_load(&run->session->verifier));
     outcome->row = session_add_row(run->session, step);
     fill_row(run, outcome->row);
-    return trust_judge(&run->session->witness, &run->job, &run->evidence, outcome->row);
+    return trust_judge(&run->session->verifier, &run->job, &run->delta, outcome->row);
 }
 
 static bool step_failed(const struct run *run)
@@ -414,7 +414,7 @@ static bool try_steps(struct session *session, const struct step *steps, size_t 
     const bool ran = run_rounds(session, runs, steps, count, rounds);
     bool disturbed = false;
     for (size_t i = 0; ran && i < count; i++)
-        disturbed |= finish_run(&runs[i], &outcomes[i]) == DOUBT_DISTURBED &&
+        disturbed |= finish_run(&runs[i], &outcomes[i]) == DISTRUST_DISTURBED &&
                      runs[i].time_ns <= RETRY_BELOW_NS && !runs[i].job.engine->makes_files;
     *again = *again && disturbed && session->result.trusted;
     if (*again)

@@ -11,28 +11,28 @@
 #include "util/io.h"
 #include "util/text.h"
 
-bool nursery_open(struct nursery *nursery, const struct target *target, struct error *error)
+bool scratch_dir_open(struct scratch_dir *scratch, const struct target *target, struct error *error)
 {
-    *nursery = (struct nursery){.parent = -1, .fd = -1};
-    text_format(nursery->name, sizeof nursery->name, ".dmon-%d-%" PRIx64, getpid(),
+    *scratch = (struct scratch_dir){.parent = -1, .fd = -1};
+    text_format(scratch->name, sizeof scratch->name, ".dmon-%d-%" PRIx64, getpid(),
                 (uint64_t)clock_now_ns());
-    if (mkdirat(target->directory, nursery->name, 0700) != 0)
+    if (mkdirat(target->directory, scratch->name, 0700) != 0)
         return fail_errno(error, errno, "cannot make a directory in %s", target->path);
-    nursery->parent = target->directory;
+    scratch->parent = target->directory;
     struct stat made;
-    struct stat scratch;
-    nursery->fd =
-        openat(nursery->parent, nursery->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (nursery->fd < 0 || fstat(nursery->fd, &made) != 0 || fstat(target->fd, &scratch) != 0)
-        return fail_errno(error, errno, "cannot open %s in %s", nursery->name, target->path);
+    struct stat file;
+    scratch->fd =
+        openat(scratch->parent, scratch->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (scratch->fd < 0 || fstat(scratch->fd, &made) != 0 || fstat(target->fd, &file) != 0)
+        return fail_errno(error, errno, "cannot open %s in %s", scratch->name, target->path);
     /* The scratch file shows who this user is here; NFS may map root to someone else. */
-    return made.st_uid == scratch.st_uid ||
-           fail(error, "someone replaced %s in %s", nursery->name, target->path);
+    return made.st_uid == file.st_uid ||
+           fail(error, "someone replaced %s in %s", scratch->name, target->path);
 }
 
-static struct phrase file_name(const struct nursery *nursery, uint64_t number)
+static struct phrase file_name(const struct scratch_dir *scratch, uint64_t number)
 {
-    struct phrase name = {{number < nursery->renamed ? 'b' : 'a'}};
+    struct phrase name = {{number < scratch->renamed ? 'b' : 'a'}};
     format_fixed(name.text + 1, (double)number, 0);
     return name;
 }
@@ -47,37 +47,39 @@ static bool sync_directory(int handle)
 }
 
 /* By name, so that nothing that the probe did not make can be removed. */
-bool nursery_close(struct nursery *nursery, const struct target *target, struct error *error)
+bool scratch_dir_close(struct scratch_dir *scratch, const struct target *target,
+                       struct error *error)
 {
     int failure = 0;
-    for (uint64_t i = 0; i < nursery->created; i++)
-        if (unlinkat(nursery->fd, file_name(nursery, i).text, 0) != 0 && errno != ENOENT)
+    for (uint64_t i = 0; i < scratch->created; i++)
+        if (unlinkat(scratch->fd, file_name(scratch, i).text, 0) != 0 && errno != ENOENT)
             failure = errno;
-    io_close(&nursery->fd);
-    if (nursery->parent < 0)
+    io_close(&scratch->fd);
+    if (scratch->parent < 0)
         return true;
-    if (failure == 0 && unlinkat(nursery->parent, nursery->name, AT_REMOVEDIR) != 0)
+    if (failure == 0 && unlinkat(scratch->parent, scratch->name, AT_REMOVEDIR) != 0)
         failure = errno;
     /* On a failing disk a removal can succeed in memory alone, and the next mount undoes it. */
-    if (failure == 0 && !sync_directory(nursery->parent))
+    if (failure == 0 && !sync_directory(scratch->parent))
         failure = errno;
     return failure == 0 ||
-           fail_errno(error, failure, "%s is left in %s, since it cannot be removed", nursery->name,
+           fail_errno(error, failure, "%s is left in %s, since it cannot be removed", scratch->name,
                       target->path);
 }
 
 static bool settle(const struct job *job)
 {
-    return !job->step->synchronous || fsync(((const struct nursery *)job->step->context)->fd) == 0;
+    return !job->step->synchronous ||
+           fsync(((const struct scratch_dir *)job->step->context)->fd) == 0;
 }
 
 static bool create_file(struct job *job, uint64_t offset)
 {
     (void)offset;
-    struct nursery *nursery = job->step->context;
-    int fd = openat(nursery->fd, file_name(nursery, nursery->created).text,
+    struct scratch_dir *scratch = job->step->context;
+    int fd = openat(scratch->fd, file_name(scratch, scratch->created).text,
                     O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    nursery->created += fd >= 0;
+    scratch->created += fd >= 0;
     const bool written = fd >= 0 && io_write_all(fd, job_fresh_data(job), job->step->block_bytes) &&
                          (!job->step->synchronous || fsync(fd) == 0);
     io_close(&fd);
@@ -86,53 +88,53 @@ static bool create_file(struct job *job, uint64_t offset)
 
 static bool stat_file(struct job *job, uint64_t offset)
 {
-    const struct nursery *nursery = job->step->context;
+    const struct scratch_dir *scratch = job->step->context;
     struct stat status;
-    return fstatat(nursery->fd, file_name(nursery, offset / job->step->block_bytes).text, &status,
+    return fstatat(scratch->fd, file_name(scratch, offset / job->step->block_bytes).text, &status,
                    0) == 0;
 }
 
 static bool rename_file(struct job *job, uint64_t offset)
 {
     (void)offset;
-    struct nursery *nursery = job->step->context;
-    const struct phrase from = file_name(nursery, nursery->renamed);
+    struct scratch_dir *scratch = job->step->context;
+    const struct phrase from = file_name(scratch, scratch->renamed);
     struct phrase to = from;
     to.text[0] = 'b';
-    if (renameat(nursery->fd, from.text, nursery->fd, to.text) != 0)
+    if (renameat(scratch->fd, from.text, scratch->fd, to.text) != 0)
         return false;
-    nursery->renamed++;
+    scratch->renamed++;
     return settle(job);
 }
 
 static bool unlink_file(struct job *job, uint64_t offset)
 {
     (void)offset;
-    struct nursery *nursery = job->step->context;
-    if (unlinkat(nursery->fd, file_name(nursery, nursery->created - 1).text, 0) != 0)
+    struct scratch_dir *scratch = job->step->context;
+    if (unlinkat(scratch->fd, file_name(scratch, scratch->created - 1).text, 0) != 0)
         return false;
-    nursery->created--;
+    scratch->created--;
     return settle(job);
 }
 
 /* Makes the step's delayed writes happen, so that they are counted. syncfs would force out others'
  * too. */
-static bool sync_nursery(struct job *job)
+static bool sync_scratch_dir(struct job *job)
 {
-    struct nursery *nursery = job->step->context;
-    for (; !job->step->synchronous && nursery->written_out < nursery->created;
-         nursery->written_out++) {
-        int fd = openat(nursery->fd, file_name(nursery, nursery->written_out).text,
+    struct scratch_dir *scratch = job->step->context;
+    for (; !job->step->synchronous && scratch->written_out < scratch->created;
+         scratch->written_out++) {
+        int fd = openat(scratch->fd, file_name(scratch, scratch->written_out).text,
                         O_RDONLY | O_CLOEXEC);
         const bool started = fd >= 0 && sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE) == 0;
         io_close(&fd);
         if (!started)
             return false;
     }
-    return job->step->synchronous || fsync(nursery->fd) == 0;
+    return job->step->synchronous || fsync(scratch->fd) == 0;
 }
 
-#define CHANGES_FILES .name = "files", .writes = true, .makes_files = true, .sync = sync_nursery
+#define CHANGES_FILES .name = "files", .writes = true, .makes_files = true, .sync = sync_scratch_dir
 
 const struct engine engine_create = {CHANGES_FILES, .transfer = create_file};
 const struct engine engine_rename = {CHANGES_FILES, .transfer = rename_file};

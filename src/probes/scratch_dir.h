@@ -1,10 +1,10 @@
 /* A directory of the probe's own, and engines that create, stat, rename and unlink files in it. A
- * step's `context` is the nursery, and each of its blocks stands for one file. */
+ * step's `context` is the directory, and each of its blocks stands for one file. */
 #pragma once
 
 #include "probes/step.h"
 
-struct nursery {
+struct scratch_dir {
     int parent, fd;
     char name[64];
     uint64_t created, written_out, renamed;
@@ -13,6 +13,8 @@ struct nursery {
 extern const struct engine engine_create, engine_stat, engine_rename, engine_unlink;
 
 /* Close it whether or not this succeeds. */
-bool nursery_open(struct nursery *nursery, const struct target *target, struct error *error);
+bool scratch_dir_open(struct scratch_dir *scratch, const struct target *target,
+                      struct error *error);
 /* Removes the directory and all that is in it. */
-bool nursery_close(struct nursery *nursery, const struct target *target, struct error *error);
+bool scratch_dir_close(struct scratch_dir *scratch, const struct target *target,
+                       struct error *error);

@@ -156,7 +156,7 @@ static void describe_setup(struct session *session)
 /* What the counters cannot vouch for on this target. */
 static void warn_of_limits(struct session *session)
 {
-    const struct device_sets *devices = &session->witness.devices;
+    const struct device_sets *devices = &session->verifier.devices;
     struct probe_result *result = &session->result;
     if (devices->in_memory[0] != '\0')
         return;
@@ -182,7 +182,7 @@ static bool prepare(struct session *session, struct error *error)
                                            : size_existing(session, error)))
         return false;
     text_copy(session->result.device, sizeof session->result.device, target->devices);
-    witness_init(&session->witness, target);
+    verifier_init(&session->verifier, target);
     warn_of_limits(session);
     announce(session);
     describe_setup(session);
@@ -221,19 +221,19 @@ static void begin(struct session *session)
 static bool conclude(struct session *session)
 {
     struct probe_result *result = &session->result;
-    const struct probe_row *doubted = NULL;
+    const struct probe_row *untrusted = NULL;
     const struct probe_row *skipped = NULL;
     size_t measured = 0;
     for (size_t i = result->row_count; i-- > 0;) {
         measured += !result->rows[i].skipped && result->rows[i].mode[0] != '\0';
-        doubted = result->rows[i].trusted ? doubted : &result->rows[i];
+        untrusted = result->rows[i].trusted ? untrusted : &result->rows[i];
         skipped = result->rows[i].skipped ? &result->rows[i] : skipped;
     }
     if (measured == 0 && skipped != NULL)
         return fail(&result->error, "cannot probe %s: %s", session->target.path, skipped->note);
-    if (doubted != NULL)
+    if (untrusted != NULL)
         text_format(result->verdict, sizeof result->verdict, "This result cannot be trusted: %s.",
-                    doubted->note);
+                    untrusted->note);
     return true;
 }
 
@@ -245,7 +245,7 @@ void session_main(void *request)
     begin(session);
     const bool done = prepare(session, &result->error) && session->request.probe->run(session) &&
                       conclude(session);
-    witness_free(&session->witness);
+    verifier_free(&session->verifier);
     target_close(&session->target);
     result->finished = true;
     result->cancelled = !done && worker_cancelled;

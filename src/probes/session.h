@@ -7,7 +7,7 @@
 struct session {
     struct probe_request request; /* with the probe's defaults filled in */
     struct target target;
-    struct witness witness;
+    struct verifier verifier;
     uint64_t working_set_bytes;
     struct probe_result result;
     struct error leftover; /* what could not be removed after a failure, to be told with it */

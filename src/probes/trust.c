@@ -21,12 +21,12 @@ static double bytes_of(const struct op_delta *op)
 
 /* The worker's own counter says how many of the bytes read were its own, and all else is others'.
  */
-static double foreign_load_on_reader(const struct job *job, const struct evidence *evidence)
+static double foreign_load_on_reader(const struct job *job, const struct counter_delta *delta)
 {
-    const struct delta *disks = evidence_of_disks(evidence);
+    const struct delta *disks = counter_delta_of_disks(delta);
     const struct op_delta *reads = &disks->op[OP_READ];
-    const double own = known(evidence->own.read) || job->step->mode != MODE_DIRECT
-                           ? evidence->own.read
+    const double own = known(delta->own.read) || job->step->mode != MODE_DIRECT
+                           ? delta->own.read
                            : (double)(job->ops * job->step->block_bytes);
     const double bytes = max_known(0, bytes_of(reads) - own);
     double requests = or_zero(reads->requests * ratio(bytes, bytes_of(reads)));
@@ -49,49 +49,49 @@ static bool sends_each_request(const struct step *step)
 
 /* Each write of such a step costs the disks about the same, so what is beyond twice the cost in the
  * quietest round is a burst of others'. */
-static double burst_on_writer(const struct job *job, const struct evidence *evidence)
+static double burst_on_writer(const struct job *job, const struct counter_delta *delta)
 {
     if (!sends_each_request(job->step) || job->engine->makes_files)
         return 0;
-    return load_of_all(evidence_of_disks(evidence)) -
-           2 * evidence->least_load_per_op * (double)job->ops;
+    return load_of_all(counter_delta_of_disks(delta)) -
+           2 * delta->least_load_per_op * (double)job->ops;
 }
 
 /* On the target's own filesystem others' writes look just like the journal's, so there the idle
  * disk is watched. Other volumes have counters of their own, which may cover further disks. */
-static double foreign_load_on_writer(const struct evidence *evidence, const struct probe_row *row)
+static double foreign_load_on_writer(const struct counter_delta *delta, const struct probe_row *row)
 {
     const double unexplained =
-        load_of_all(evidence_of_disks(evidence)) - load_of(0, or_zero(row->bytes));
-    const double beside = min_known(or_zero(load_of_all(&evidence->sets[SET_BESIDE])), unexplained);
-    return max_known(evidence->idle_load_s * row->real_s, beside);
+        load_of_all(counter_delta_of_disks(delta)) - load_of(0, or_zero(row->bytes));
+    const double beside = min_known(or_zero(load_of_all(&delta->sets[SET_BESIDE])), unexplained);
+    return max_known(delta->idle_load_s * row->real_s, beside);
 }
 
-static bool is_crowded(const struct witness *witness, const struct job *job,
-                       const struct evidence *evidence, const struct probe_row *row)
+static bool is_crowded(const struct verifier *verifier, const struct job *job,
+                       const struct counter_delta *delta, const struct probe_row *row)
 {
     if (job->target->on_zfs) /* the counters are all of the machine's disks' */
         return false;
-    const double all = load_of_all(evidence_of_disks(evidence));
-    const double foreign = job->engine->writes ? max_known(foreign_load_on_writer(evidence, row),
-                                                           burst_on_writer(job, evidence))
-                                               : foreign_load_on_reader(job, evidence);
+    const double all = load_of_all(counter_delta_of_disks(delta));
+    const double foreign = job->engine->writes ? max_known(foreign_load_on_writer(delta, row),
+                                                           burst_on_writer(job, delta))
+                                               : foreign_load_on_reader(job, delta);
     if (foreign > FOREIGN_FLOOR && foreign > FOREIGN_SHARE * (all - foreign))
         return true;
     /* A few flushes or seeks can take most of a disk's time. Their times during the step would not
      * tell, since they wait behind the probe's requests. */
-    return foreign >= WORTH_A_LOOK && witness_disks_are_contended(witness);
+    return foreign >= WORTH_A_LOOK && verifier_disks_are_contended(verifier);
 }
 
 /* A stack may keep writes in a cache that is stable, but a read that never leaves it found no disk.
  */
-static double least_seen(const struct job *job, const struct evidence *evidence,
+static double least_seen(const struct job *job, const struct counter_delta *delta,
                          double (*amount_of)(const struct op_delta *))
 {
     if (job->engine->writes)
-        return amount_of(&evidence->sets[SET_OWN].op[OP_WRITE]);
-    return min_known(amount_of(&evidence->sets[SET_OWN].op[OP_READ]),
-                     amount_of(&evidence->sets[SET_BOTTOM].op[OP_READ]));
+        return amount_of(&delta->sets[SET_OWN].op[OP_WRITE]);
+    return min_known(amount_of(&delta->sets[SET_OWN].op[OP_READ]),
+                     amount_of(&delta->sets[SET_BOTTOM].op[OP_READ]));
 }
 
 static double arrivals_of(const struct op_delta *op)
@@ -100,33 +100,33 @@ static double arrivals_of(const struct op_delta *op)
 }
 
 /* Unknown on ZFS, which charges a process for what its ARC serves too. */
-static double own_bytes(const struct job *job, const struct evidence *evidence)
+static double own_bytes(const struct job *job, const struct counter_delta *delta)
 {
     if (job->target->on_zfs)
         return UNKNOWN;
-    return job->engine->writes ? evidence->own.write : evidence->own.read;
+    return job->engine->writes ? delta->own.write : delta->own.read;
 }
 
 /* The bytes can all be there although few requests were: one that fetches a whole compressed extent
  * or page leaves the next ones to the cache. */
-static const char *request_doubt(const struct job *job, const struct evidence *evidence,
-                                 const struct probe_row *row)
+static const char *request_distrust(const struct job *job, const struct counter_delta *delta,
+                                    const struct probe_row *row)
 {
-    const double arrived = least_seen(job, evidence, arrivals_of);
+    const double arrived = least_seen(job, delta, arrivals_of);
     if (!sends_each_request(job->step) || arrived >= PROVEN_SHARE * row->ops)
         return NULL;
     if (job->engine->writes)
         return known(arrived) ? "the device saw fewer writes than were made stable" : NULL;
-    if (!known(arrived) && own_bytes(job, evidence) < 2 * row->bytes)
+    if (!known(arrived) && own_bytes(job, delta) < 2 * row->bytes)
         return NULL;
     return "many reads were served from the cache, since each miss fetched more than its own "
            "block: compression, or a --block below a page";
 }
 
-static const char *byte_doubt(const struct job *job, const struct evidence *evidence,
-                              const struct probe_row *row)
+static const char *byte_distrust(const struct job *job, const struct counter_delta *delta,
+                                 const struct probe_row *row)
 {
-    const double proven = min_known(least_seen(job, evidence, bytes_of), own_bytes(job, evidence));
+    const double proven = min_known(least_seen(job, delta, bytes_of), own_bytes(job, delta));
     if (!known(proven))
         return "no counter can confirm that a disk was reached";
     if (proven >= PROVEN_SHARE * row->bytes)
@@ -140,7 +140,7 @@ static const char *byte_doubt(const struct job *job, const struct evidence *evid
            "that could not be evicted";
 }
 
-static const char *zfs_doubt(const struct job *job, bool bypasses_cache)
+static const char *zfs_distrust(const struct job *job, bool bypasses_cache)
 {
     if (!job->target->on_zfs || job->engine->makes_files)
         return NULL;
@@ -153,84 +153,83 @@ static const char *zfs_doubt(const struct job *job, bool bypasses_cache)
     return NULL;
 }
 
-static const char *memory_doubt(const struct job *job, const struct evidence *evidence,
-                                const struct probe_row *row)
+static const char *memory_distrust(const struct job *job, const struct counter_delta *delta,
+                                   const struct probe_row *row)
 {
     const struct step *step = job->step;
     const struct target *target = job->target;
     const bool bypasses_cache = step->mode == MODE_DIRECT && target->direct_is_real;
     if (step->mode == MODE_WARM) {
-        const double fetched = target->on_zfs ? row->device_bytes : evidence->own.read;
+        const double fetched = target->on_zfs ? row->device_bytes : delta->own.read;
         return fetched > (1 - PROVEN_SHARE) * row->bytes
                    ? "the working set did not stay in the cache; try a smaller --size"
                    : NULL;
     }
-    const char *on_zfs = zfs_doubt(job, bypasses_cache);
+    const char *on_zfs = zfs_distrust(job, bypasses_cache);
     if (on_zfs != NULL)
         return on_zfs;
     if (step->mode == MODE_DIRECT && step->source == SOURCE_TARGET && !bypasses_cache)
         return "the filesystem ignores or refuses O_DIRECT here; try --mode cold";
-    const char *reason = job->engine->makes_files ? NULL : byte_doubt(job, evidence, row);
-    return reason != NULL ? reason : request_doubt(job, evidence, row);
+    const char *reason = job->engine->makes_files ? NULL : byte_distrust(job, delta, row);
+    return reason != NULL ? reason : request_distrust(job, delta, row);
 }
 
-bool trust_shared_cpu(const struct evidence *evidence, const struct probe_row *row)
+bool trust_shared_cpu(const struct counter_delta *delta, const struct probe_row *row)
 {
-    return evidence->queued_s > max_known(QUEUED_FLOOR_S, QUEUED_SHARE * row->real_s);
+    return delta->queued_s > max_known(QUEUED_FLOOR_S, QUEUED_SHARE * row->real_s);
 }
 
 /* The kernel's threads that serve the probe's own requests take its CPU too, but those are a part
  * of the storage, and they rest when it does. */
-static bool was_kept_off_cpu(const struct evidence *evidence, const struct probe_row *row)
+static bool was_kept_off_cpu(const struct counter_delta *delta, const struct probe_row *row)
 {
-    return trust_shared_cpu(evidence, row) && witness_cpu_is_contended();
+    return trust_shared_cpu(delta, row) && verifier_cpu_is_contended();
 }
 
 /* Writes the reason, if there is one, into the row's note. */
-static enum doubt find_doubt(const struct witness *witness, const struct job *job,
-                             const struct evidence *evidence, struct probe_row *row)
+static enum distrust find_distrust(const struct verifier *verifier, const struct job *job,
+                                   const struct counter_delta *delta, struct probe_row *row)
 {
-    const char *in_memory = witness->devices.in_memory;
+    const char *in_memory = verifier->devices.in_memory;
     if (in_memory[0] != '\0') {
         text_format(row->note, sizeof row->note, "%s, so no disk was measured", in_memory);
-        return DOUBT_MEMORY;
+        return DISTRUST_MEMORY;
     }
-    text_copy(row->note, sizeof row->note, text_or(memory_doubt(job, evidence, row), ""));
+    text_copy(row->note, sizeof row->note, text_or(memory_distrust(job, delta, row), ""));
     if (row->note[0] != '\0')
-        return DOUBT_MEMORY;
+        return DISTRUST_MEMORY;
     if (job->step->mode == MODE_WARM)
-        return DOUBT_NONE;
-    if (evidence->array_work[0] != '\0')
+        return DISTRUST_NONE;
+    if (delta->array_work[0] != '\0')
         text_format(row->note, sizeof row->note,
-                    "%s meanwhile; try again when /proc/mdstat shows it idle",
-                    evidence->array_work);
-    else if (is_crowded(witness, job, evidence, row))
+                    "%s meanwhile; try again when /proc/mdstat shows it idle", delta->array_work);
+    else if (is_crowded(verifier, job, delta, row))
         text_format(row->note, sizeof row->note,
                     "much foreign I/O ran on the device%s meanwhile; try again when it is quiet",
-                    witness->devices.sets[SET_BOTTOM].count > 0 ? ", or on the disks under it,"
-                                                                : "");
-    return row->note[0] != '\0' ? DOUBT_DISTURBED : DOUBT_NONE;
+                    verifier->devices.sets[SET_BOTTOM].count > 0 ? ", or on the disks under it,"
+                                                                 : "");
+    return row->note[0] != '\0' ? DISTRUST_DISTURBED : DISTRUST_NONE;
 }
 
-enum doubt trust_judge(const struct witness *witness, const struct job *job,
-                       const struct evidence *evidence, struct probe_row *row)
+enum distrust trust_judge(const struct verifier *verifier, const struct job *job,
+                          const struct counter_delta *delta, struct probe_row *row)
 {
-    enum doubt doubt = DOUBT_NONE;
+    enum distrust distrust = DISTRUST_NONE;
     if (job->step->source != SOURCE_NULL && job->step->source != SOURCE_ZERO) {
-        const struct delta *own = &evidence->sets[SET_OWN];
+        const struct delta *own = &delta->sets[SET_OWN];
         const struct op_delta *seen = &own->op[job->engine->writes ? OP_WRITE : OP_READ];
         row->device_ops = seen->requests;
         row->device_bytes = bytes_of(seen);
         row->device_flushes =
-            witness->devices.counts_flushes ? own->op[OP_FLUSH].requests : UNKNOWN;
-        doubt = find_doubt(witness, job, evidence, row);
+            verifier->devices.counts_flushes ? own->op[OP_FLUSH].requests : UNKNOWN;
+        distrust = find_distrust(verifier, job, delta, row);
     }
-    if (doubt == DOUBT_NONE && was_kept_off_cpu(evidence, row)) {
+    if (distrust == DISTRUST_NONE && was_kept_off_cpu(delta, row)) {
         text_copy(row->note, sizeof row->note,
                   "other work kept the probe off the CPU for over a fifth of a step, so its times "
                   "are too long");
-        doubt = DOUBT_DISTURBED;
+        distrust = DISTRUST_DISTURBED;
     }
-    row->trusted = doubt == DOUBT_NONE;
-    return doubt;
+    row->trusted = distrust == DISTRUST_NONE;
+    return distrust;
 }

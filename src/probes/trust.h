@@ -5,10 +5,10 @@
 #include "probes/verify.h"
 
 /* A disturbance may be gone at another try. */
-enum doubt { DOUBT_NONE, DOUBT_MEMORY, DOUBT_DISTURBED };
+enum distrust { DISTRUST_NONE, DISTRUST_MEMORY, DISTRUST_DISTURBED };
 
 /* Fills in the row's device figures and `trusted`, with the reason in its note. */
-enum doubt trust_judge(const struct witness *witness, const struct job *job,
-                       const struct evidence *evidence, struct probe_row *row);
+enum distrust trust_judge(const struct verifier *verifier, const struct job *job,
+                          const struct counter_delta *delta, struct probe_row *row);
 /* True if the worker waited for the CPU for a fair part of the step. */
-bool trust_shared_cpu(const struct evidence *evidence, const struct probe_row *row);
+bool trust_shared_cpu(const struct counter_delta *delta, const struct probe_row *row);

@@ -6,19 +6,19 @@
 #include "model/delta.h"
 #include "probes/device_sets.h"
 
-struct witness {
+struct verifier {
     const struct sysroot *root;
     struct device_sets devices;
 };
 
-struct testimony {
+struct probe_counters {
     struct counters sums[DEVICE_SETS];
     bool readable[DEVICE_SETS];
     struct task_io own;
 };
 
 /* What happened in a step, added up over its rounds. */
-struct evidence {
+struct counter_delta {
     struct delta sets[DEVICE_SETS]; /* only their requests */
     struct task_io own;
     double idle_load_s;       /* the disks' load per second while the probe did nothing */
@@ -27,27 +27,28 @@ struct evidence {
     char array_work[112];     /* such as "md0 was running a check", or "" */
 };
 
-void witness_init(struct witness *witness, const struct target *target);
-void witness_free(struct witness *witness);
+void verifier_init(struct verifier *verifier, const struct target *target);
+void verifier_free(struct verifier *verifier);
 /* Waits a moment for requests in flight, whose counters move only when they end. */
-void witness_ask(const struct witness *witness, int64_t patience_ns, struct testimony *testimony);
-struct evidence evidence_none(void);
-/* Adds what has happened since the testimony, and brings that up to date. */
-void witness_gather(const struct witness *witness, int64_t patience_ns, struct testimony *before,
-                    struct evidence *evidence);
+void verifier_read(const struct verifier *verifier, int64_t patience_ns,
+                   struct probe_counters *counters);
+struct counter_delta counter_delta_unknown(void);
+/* Adds what has happened since `before`, and brings that up to date. */
+void verifier_add_delta(const struct verifier *verifier, int64_t patience_ns,
+                        struct probe_counters *before, struct counter_delta *delta);
 /* Watches the disks for a moment, and gives their load per second. */
-double witness_idle_load(const struct witness *witness);
+double verifier_idle_load(const struct verifier *verifier);
 
 /* Watches the disks for two moments, and says whether requests kept them busy for a quarter of
  * each. */
-bool witness_disks_are_contended(const struct witness *witness);
+bool verifier_disks_are_contended(const struct verifier *verifier);
 /* How long the worker has been ready to run and kept off the CPU. */
-double witness_queued_s(void);
+double verifier_queued_s(void);
 /* Spins for a moment, without I/O, and says whether something else wanted the CPU. */
-bool witness_cpu_is_contended(void);
+bool verifier_cpu_is_contended(void);
 
-/* The disks' part of the evidence: the bottom of a stack, or else the target's own devices. */
-const struct delta *evidence_of_disks(const struct evidence *evidence);
+/* The disks' part of the delta: the bottom of a stack, or else the target's own devices. */
+const struct delta *counter_delta_of_disks(const struct counter_delta *delta);
 /* One figure for requests and bytes: moving 128 KiB costs about as much as one more request. */
 double load_of(double requests, double bytes);
 double load_of_op(const struct op_delta *op);

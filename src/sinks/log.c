@@ -94,7 +94,7 @@ static void discard(struct logger *logger)
 {
     worker_release(&logger->worker);
     worker_shared_free(logger->progress, sizeof *logger->progress);
-    table_free(&logger->table);
+    listing_free(&logger->listing);
     buf_free(&logger->text);
     free(logger->path);
     memset(logger, 0, sizeof *logger);
@@ -107,7 +107,7 @@ bool logger_open(struct logger *logger, const char *path, uint64_t size_limit, i
     logger->size_limit = size_limit;
     logger->caught_up_ns = clock_now_ns();
     logger->progress = worker_shared_new(sizeof *logger->progress);
-    log_columns(&logger->table.columns);
+    log_columns(&logger->listing.columns);
     const bool started = logger->progress != NULL
                              ? worker_start(&logger->worker, "dmon-log", serve, logger, error)
                              : fail_errno(error, errno, "cannot start the log's writer");
@@ -130,16 +130,16 @@ static void note_progress(struct logger *logger)
     logger->done_then = done;
 }
 
-void logger_take(struct logger *logger, const struct table *rows)
+void logger_take(struct logger *logger, const struct listing *rows)
 {
     struct error ignored;
     if (logger->refused)
         return;
     note_progress(logger);
-    logger->table.count = logger->text.length = 0;
+    logger->listing.count = logger->text.length = 0;
     for (size_t i = 0; i < rows->count; i++)
-        table_add(&logger->table, rows->entries[i].row, 0);
-    format_csv.page(&logger->text, &(struct page){.table = &logger->table});
+        listing_add(&logger->listing, rows->entries[i].row, 0);
+    format_csv.page(&logger->text, &(struct page){.listing = &logger->listing});
     if (logger->worker.outbox.length > MAX(BUFFER_BYTES, BUFFER_SAMPLES * logger->text.length) ||
         (logger->worker.pid == 0 &&
          !worker_start(&logger->worker, "dmon-log", serve, logger, &ignored))) {

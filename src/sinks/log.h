@@ -17,7 +17,7 @@ struct logger {
     uint64_t done_then;
     bool answered, repaired, refused;
     struct error refusal;
-    struct table table;
+    struct listing listing;
     struct buf text;
     char trouble[900];
 };
@@ -25,7 +25,7 @@ struct logger {
 /* Waits a moment to hear whether the file can be used. A later refusal sets `refused`. */
 bool logger_open(struct logger *logger, const char *path, uint64_t size_limit, int64_t patience_ns,
                  struct error *error);
-void logger_take(struct logger *logger, const struct table *rows);
+void logger_take(struct logger *logger, const struct listing *rows);
 void logger_watch(struct logger *logger, struct poller *poller);
 /* What is wrong with the log now, or NULL. */
 const char *logger_trouble(struct logger *logger);

@@ -15,7 +15,7 @@ static const char *const usual_columns[] = {
 
 const struct schema *view_schema(uint32_t view)
 {
-    return view == VIEW_PROCS ? &process_schema : &frame_schema;
+    return view == VIEW_PROCS ? &process_schema : &disk_schema;
 }
 
 bool view_choices(const struct options *options, struct column_list *columns,
@@ -46,25 +46,25 @@ bool output_wants_screen(struct options *options, bool replays)
 /* Every column of the host, for a program to read. */
 static void add_cache_columns(struct column_list *columns)
 {
-    columns_pick(columns, &frame_schema, "time,interval_s,device");
-    for (size_t i = 0; i < frame_schema.count; i++)
-        if ((frame_schema.columns[i].needs & NEED_MEMORY) != 0)
-            columns_add(columns, &frame_schema.columns[i]);
+    columns_pick(columns, &disk_schema, "time,interval_s,device");
+    for (size_t i = 0; i < disk_schema.count; i++)
+        if ((disk_schema.columns[i].needs & NEED_MEMORY) != 0)
+            columns_add(columns, &disk_schema.columns[i]);
 }
 
 static void choose_usual(struct printer *printer, const struct column_list *own_columns)
 {
     const struct options *options = printer->options;
-    struct column_list *columns = &printer->table.columns;
+    struct column_list *columns = &printer->listing.columns;
     const bool for_programs = printer->format != &format_text;
     if (options->view == VIEW_DISKS && !for_programs && (options->trace || options->top)) {
         /* gstat's format has no place for what these two were given for. */
         gstat_columns(columns, options->extras);
-        columns_pick(columns, &frame_schema,
+        columns_pick(columns, &disk_schema,
                      options->trace ? "p50_ms,p99_ms,oldest_ms,hit_pct,fetch_factor,device"
                                     : "device");
         if (options->top)
-            columns_pick(columns, &frame_schema, "top");
+            columns_pick(columns, &disk_schema, "top");
     } else if (options->view == VIEW_DISKS && (options->gstat_csv || !for_programs)) {
         printer->format = options->gstat_csv ? &format_gstat_csv : &format_gstat;
         gstat_columns(columns, options->extras);
@@ -88,11 +88,11 @@ bool printer_open(struct printer *printer, const struct options *options,
     printer->format = options->json                        ? &format_json
                       : options->csv || options->gstat_csv ? &format_csv
                                                            : &format_text;
-    if (!view_choices(options, &printer->table.columns, &printer->arrangement, error))
+    if (!view_choices(options, &printer->listing.columns, &printer->arrangement, error))
         return false;
     /* A tree repeats a device that has two parents, which would mislead a program that adds up. */
     printer->arrangement.tree &= printer->format == &format_text;
-    if (printer->table.columns.count == 0)
+    if (printer->listing.columns.count == 0)
         choose_usual(printer, own_columns);
     return true;
 }
@@ -100,7 +100,8 @@ bool printer_open(struct printer *printer, const struct options *options,
 uint32_t printer_needs(const struct printer *printer)
 {
     const struct column *sorted = printer->arrangement.ordering.column;
-    uint32_t needs = columns_needs(&printer->table.columns) | (sorted != NULL ? sorted->needs : 0);
+    uint32_t needs =
+        columns_needs(&printer->listing.columns) | (sorted != NULL ? sorted->needs : 0);
     if (printer->options->columns == NULL) /* the log's `top` stays empty without --top */
         needs &= ~(uint32_t)NEED_TOP;
     return needs | (printer->options->view == VIEW_PROCS ? NEED_PROCESSES : 0);
@@ -109,7 +110,7 @@ uint32_t printer_needs(const struct printer *printer)
 void printer_begin(struct printer *printer, struct buf *out)
 {
     if (!printer->begun && printer->format->begin != NULL)
-        printer->format->begin(out, &(struct page){.table = &printer->table});
+        printer->format->begin(out, &(struct page){.listing = &printer->listing});
     printer->begun = true;
 }
 
@@ -120,31 +121,31 @@ static void fill_processes(struct printer *printer, const struct frame *frame,
     for (size_t i = 0; processes != NULL && i < processes->count; i++)
         if ((processes->processes[i].active || options->all) &&
             selection_takes_process(&options->selection, frame, &processes->processes[i]))
-            table_add(&printer->table, &processes->processes[i], 0);
-    table_sort(&printer->table, printer->arrangement.ordering);
+            listing_add(&printer->listing, &processes->processes[i], 0);
+    listing_sort(&printer->listing, printer->arrangement.ordering);
 }
 
 void printer_take(struct printer *printer, const struct frame *frame, const struct scan *processes,
                   double wanted_interval_s, struct buf *out)
 {
     const struct options *options = printer->options;
-    const struct row *total = frame_total(frame);
-    printer->table.count = 0;
+    const struct disk_row *total = frame_total(frame);
+    printer->listing.count = 0;
     printer_begin(printer, out);
     if (options->view == VIEW_DISKS)
-        selection_fill(&options->selection, printer->arrangement, frame, &printer->table);
+        selection_fill(&options->selection, printer->arrangement, frame, &printer->listing);
     else if (options->view == VIEW_PROCS)
         fill_processes(printer, frame, processes);
     else if (total != NULL && (options->view == VIEW_CACHE ||
                                (total->note != NULL && strstr(total->note, "probe: ") != NULL)))
-        table_add(&printer->table, total, 0);
+        listing_add(&printer->listing, total, 0);
     else
         return;
-    printer->format->page(out, &(struct page){&printer->table, frame->interval_s, wanted_interval_s,
-                                              options->selection.filter_text});
+    printer->format->page(out, &(struct page){&printer->listing, frame->interval_s,
+                                              wanted_interval_s, options->selection.filter_text});
 }
 
 void printer_close(struct printer *printer)
 {
-    table_free(&printer->table);
+    listing_free(&printer->listing);
 }

@@ -7,7 +7,7 @@
 struct printer {
     const struct options *options;
     const struct format *format;
-    struct table table;
+    struct listing listing;
     struct arrangement arrangement;
     bool begun;
 };

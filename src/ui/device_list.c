@@ -29,14 +29,14 @@ static const struct {
 };
 
 /* In the frame before the first interval every device is new, which is not worth a word. */
-static bool is_troubled(const struct row *row)
+static bool is_troubled(const struct disk_row *row)
 {
     return row->state != STATE_OK && known(row->interval_s);
 }
 
 static enum style cell_style(const struct column *column, const void *any)
 {
-    const struct row *row = any;
+    const struct disk_row *row = any;
     if (text_equal(column->key, "state"))
         return row->state == STATE_STALLED ? STYLE_ALARM : STYLE_WARM;
     if (text_equal(column->key, "busy_pct") && row->busy_pct > 0)
@@ -48,17 +48,17 @@ static enum style cell_style(const struct column *column, const void *any)
 
 static const char *cell_text(const struct column *column, const void *row)
 {
-    return column->offset == offsetof(struct row, state) && !is_troubled(row) ? "" : NULL;
+    return column->offset == offsetof(struct disk_row, state) && !is_troubled(row) ? "" : NULL;
 }
 
-const struct row *device_list_fill(struct ui *ui)
+const struct disk_row *device_list_fill(struct ui *ui)
 {
     struct device_list *list = &ui->devices;
-    selection_fill(&list->selection, list->arrangement, &ui->frame, &list->table);
+    selection_fill(&list->selection, list->arrangement, &ui->frame, &list->listing);
     /* With no device to choose, `total` is chosen only until one comes. */
-    const struct row *chosen =
-        cursor_follow(&list->cursor, &list->table, schema_find(&frame_schema, "device"));
-    if (list->table.count == 1 && chosen->type == TYPE_TOTAL)
+    const struct disk_row *chosen =
+        cursor_follow(&list->cursor, &list->listing, schema_find(&disk_schema, "device"));
+    if (list->listing.count == 1 && chosen->type == TYPE_TOTAL)
         list->cursor.key[0] = '\0';
     return chosen;
 }
@@ -68,10 +68,10 @@ static void choose_columns(const struct ui *ui, struct column_list *columns, uin
     static const struct column *resolved[COUNT_OF(layout)];
     const struct device_list *list = &ui->devices;
     uint32_t state = (list->sizes ? SIZES : 0) | (list->discards ? DISCARDS : 0) |
-                     (list->flushes ? FLUSHES : 0) | (ui->world->latencies != NULL ? TRACED : 0);
+                     (list->flushes ? FLUSHES : 0) | (ui->data->latencies != NULL ? TRACED : 0);
     bool stalled = false;
-    for (size_t i = 0; i < list->table.count; i++) {
-        const struct row *row = list->table.entries[i].row;
+    for (size_t i = 0; i < list->listing.count; i++) {
+        const struct disk_row *row = list->listing.entries[i].row;
         state |= (is_troubled(row) ? TROUBLED : 0) |
                  (known(row->oldest_ms) || known(row->asked_kib_s) ? TRACED : 0);
         stalled |= row->state == STATE_STALLED;
@@ -79,7 +79,7 @@ static void choose_columns(const struct ui *ui, struct column_list *columns, uin
     columns->count = 0;
     for (size_t i = 0; i < COUNT_OF(layout); i++) {
         if (resolved[i] == NULL)
-            resolved[i] = schema_find(&frame_schema, layout[i].key);
+            resolved[i] = schema_find(&disk_schema, layout[i].key);
         if ((layout[i].when & ~state) != 0)
             continue;
         /* What a key or a flag asked for, or what matters in a hang, must not be the first to go.
@@ -97,10 +97,10 @@ uint32_t device_list_draw(struct ui *ui, struct area area)
     uint8_t priorities[MAX_COLUMNS];
     memset(priorities, 1, sizeof priorities);
     if (list->chosen.count > 0)
-        list->table.columns = list->chosen;
+        list->listing.columns = list->chosen;
     else
-        choose_columns(ui, &list->table.columns, priorities);
-    grid_draw(area, &(struct grid){.table = &list->table,
+        choose_columns(ui, &list->listing.columns, priorities);
+    grid_draw(area, &(struct grid){.listing = &list->listing,
                                    .priorities = priorities,
                                    .cursor = &list->cursor,
                                    .pins_last = frame_total(&ui->frame) != NULL,

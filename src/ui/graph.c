@@ -38,7 +38,7 @@ static struct phrase say_in_unit(double value, enum unit unit)
 static void draw_one(struct area area, const struct graph *graph, const double *values,
                      size_t count)
 {
-    const enum unit unit = schema_find(&frame_schema, graph->key)->unit;
+    const enum unit unit = schema_find(&disk_schema, graph->key)->unit;
     double peak = UNKNOWN;
     for (size_t i = 0; i < count; i++)
         peak = values[i] >= 0 ? max_known(peak, values[i]) : peak;
@@ -62,15 +62,15 @@ void graphs_draw(struct area area, const struct history *history, uint64_t last,
     const int width = area.width / (int)MAX(count, 1);
     const size_t points = (size_t)CLAMP(width - 1, 0, HISTORY_FRAMES);
     for (size_t g = 0; g < count; g++) {
-        columns[g][0] = schema_find(&frame_schema, graphs[g].key);
+        columns[g][0] = schema_find(&disk_schema, graphs[g].key);
         columns[g][1] =
-            graphs[g].added_key != NULL ? schema_find(&frame_schema, graphs[g].added_key) : NULL;
+            graphs[g].added_key != NULL ? schema_find(&disk_schema, graphs[g].added_key) : NULL;
     }
     size_t hint = 0;
     size_t at = points;
     const char *id = NULL;
     for (uint64_t number = last + 1; at > 0 && number-- > history->first;) {
-        struct row row;
+        struct disk_row row;
         const bool there = history_row(history, number, device, &hint, &row);
         if (there && row.id != NULL) {
             if (id != NULL && !text_equal(id, row.id))

@@ -33,20 +33,20 @@ static const char *cell_text(const struct grid *grid, const struct column *colum
 static int indent_of(const struct grid *grid, const struct column *column,
                      const struct entry *entry)
 {
-    return column == grid->table->indented ? (int)entry->depth : 0;
+    return column == grid->listing->indented ? (int)entry->depth : 0;
 }
 
 static struct slot measure(const struct grid *grid, size_t index, size_t first, size_t end)
 {
-    const struct column *column = grid->table->columns.at[index];
+    const struct column *column = grid->listing->columns.at[index];
     struct slot slot = {column, .priority = grid->priorities != NULL ? grid->priorities[index]
                                                                      : column->priority};
     slot.least = slot.wanted = MAX(column->width, (int)strlen(column->title));
     for (size_t r = first;
-         column->unit == UNIT_TEXT && r < end + (grid->pins_last && end < grid->table->count);
+         column->unit == UNIT_TEXT && r < end + (grid->pins_last && end < grid->listing->count);
          r++) {
         struct phrase scratch;
-        const struct entry *entry = &grid->table->entries[r < end ? r : grid->table->count - 1];
+        const struct entry *entry = &grid->listing->entries[r < end ? r : grid->listing->count - 1];
         const int width = indent_of(grid, column, entry) +
                           shown_width(cell_text(grid, column, entry->row, 0, &scratch));
         slot.wanted = MAX(slot.wanted, width);
@@ -103,7 +103,7 @@ static void choose_slots(struct layout *layout, int width, int suffix_width)
 static void lay_out(struct layout *layout, const struct grid *grid, int width, size_t first,
                     size_t end)
 {
-    layout->count = grid->table->columns.count;
+    layout->count = grid->listing->columns.count;
     layout->lacks_some = false;
     for (size_t i = 0; i < layout->count; i++)
         layout->slots[i] = measure(grid, i, first, end);
@@ -173,7 +173,7 @@ static void draw_heading(struct area line, const struct grid *grid, const struct
 static void draw_row(struct area line, const struct grid *grid, const struct layout *layout,
                      size_t index)
 {
-    const struct entry *entry = &grid->table->entries[index];
+    const struct entry *entry = &grid->listing->entries[index];
     const bool chosen = grid->cursor != NULL && !grid->hides_choice && grid->cursor->index == index;
     for (size_t i = 0; i < layout->count; i++) {
         const struct slot *slot = &layout->slots[i];
@@ -196,7 +196,7 @@ void grid_draw(struct area area, const struct grid *grid)
 {
     struct cursor unused = {0};
     struct cursor *cursor = grid->cursor != NULL ? grid->cursor : &unused;
-    const size_t count = grid->table->count;
+    const size_t count = grid->listing->count;
     const struct area heading = cut_top(&area, area.height > 1 || count == 0);
     cursor->count = count;
     cursor->pinned = grid->pins_last && count > 0 && area.height > 1;
@@ -221,29 +221,29 @@ void grid_draw(struct area area, const struct grid *grid)
         draw_row(cut_top(&area, 1), grid, &layout, count - 1);
 }
 
-static bool has_key(const struct table *table, size_t index, const struct column *column,
+static bool has_key(const struct listing *listing, size_t index, const struct column *column,
                     const char *key)
 {
     struct phrase scratch;
-    return text_equal(column_show(column, table->entries[index].row, NUMBER_TEXT_MAX, &scratch),
+    return text_equal(column_show(column, listing->entries[index].row, NUMBER_TEXT_MAX, &scratch),
                       key);
 }
 
-const void *cursor_follow(struct cursor *cursor, const struct table *table,
+const void *cursor_follow(struct cursor *cursor, const struct listing *listing,
                           const struct column *key)
 {
     struct phrase scratch;
-    cursor->count = table->count;
-    if (table->count == 0)
+    cursor->count = listing->count;
+    if (listing->count == 0)
         return NULL;
-    cursor->index = MIN(cursor->index, table->count - 1);
-    if (cursor->key[0] != '\0' && !has_key(table, cursor->index, key, cursor->key)) {
+    cursor->index = MIN(cursor->index, listing->count - 1);
+    if (cursor->key[0] != '\0' && !has_key(listing, cursor->index, key, cursor->key)) {
         size_t found = 0;
-        while (found < table->count && !has_key(table, found, key, cursor->key))
+        while (found < listing->count && !has_key(listing, found, key, cursor->key))
             found++;
-        cursor->index = found < table->count ? found : 0;
+        cursor->index = found < listing->count ? found : 0;
     }
-    const void *row = table->entries[cursor->index].row;
+    const void *row = listing->entries[cursor->index].row;
     text_copy(cursor->key, sizeof cursor->key, column_show(key, row, NUMBER_TEXT_MAX, &scratch));
     return row;
 }

@@ -15,7 +15,7 @@ struct cursor {
 };
 
 struct grid {
-    const struct table *table;
+    const struct listing *listing;
     const uint8_t *priorities; /* NULL: the columns' own */
     struct cursor *cursor;     /* NULL: from the first row, none chosen */
     bool hides_choice;         /* the cursor only scrolls */
@@ -33,7 +33,7 @@ struct grid {
 void grid_draw(struct area area, const struct grid *grid);
 /* Finds the chosen row again by its text in the key column. Returns it, or NULL in an empty table.
  */
-const void *cursor_follow(struct cursor *cursor, const struct table *table,
+const void *cursor_follow(struct cursor *cursor, const struct listing *listing,
                           const struct column *key);
 /* False if the input is no movement. */
 bool cursor_move(struct cursor *cursor, struct input_event input);

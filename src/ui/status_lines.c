@@ -9,26 +9,26 @@ enum { MOST_FOOTER_LINES = 3 };
 
 static void status_text(const struct ui *ui, char *text, size_t size)
 {
-    const struct world *world = ui->world;
+    const struct ui_data *data = ui->data;
     const struct device_list *list = &ui->devices;
-    const char *slash = world->log_path != NULL ? strrchr(world->log_path, '/') : NULL;
-    const struct row *total = frame_total(&ui->frame);
-    if (world->has_several_hosts && total != NULL && total->host != NULL)
+    const char *slash = data->log_path != NULL ? strrchr(data->log_path, '/') : NULL;
+    const struct disk_row *total = frame_total(&ui->frame);
+    if (data->has_several_hosts && total != NULL && total->host != NULL)
         text_append(text, size, "  %.*s", (int)MIN(strcspn(total->host, "."), 20), total->host);
     if (ui_is_replay(ui) && ui->frame.count > 0)
         text_append(text, size, "  %s", timestamp_plain(ui->frame.time).text);
     if (ui_is_replay(ui))
-        text_append(text, size, "  %s x%g", world->playing ? "play" : "paused", world->speed);
+        text_append(text, size, "  %s x%g", data->playing ? "play" : "paused", data->speed);
     else if (ui->paused)
         text_append(text, size, "  paused at %s", timestamp_clock(ui->frame.time).text);
     else
         text_append(text, size, "  dT %.3fs",
-                    fabs(ui->frame.interval_s / world->interval_s - 1) < 0.4 ? ui->frame.interval_s
-                                                                             : world->interval_s);
-    if (world->latencies != NULL)
+                    fabs(ui->frame.interval_s / data->interval_s - 1) < 0.4 ? ui->frame.interval_s
+                                                                            : data->interval_s);
+    if (data->latencies != NULL)
         text_append(text, size, "  trace");
-    if (world->log_path != NULL)
-        text_append(text, size, "  log %s", slash != NULL ? slash + 1 : world->log_path);
+    if (data->log_path != NULL)
+        text_append(text, size, "  log %s", slash != NULL ? slash + 1 : data->log_path);
     if (list->selection.filter_text != NULL)
         text_append(text, size, "  filter %s", list->selection.filter_text);
     if (list->selection.active_only || list->selection.physical_only)
@@ -36,7 +36,7 @@ static void status_text(const struct ui *ui, char *text, size_t size)
                     list->selection.physical_only ? "p" : "");
 }
 
-void chrome_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
+void status_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
                         size_t count)
 {
     char status[256] = "";
@@ -73,14 +73,14 @@ static void put_part(struct area *line, enum style style, const char *name, cons
         put_format(line, style, "%s%s%s", name, figure, text_equal(figure, "-") ? "" : unit);
 }
 
-void chrome_draw_cache_line(const struct ui *ui, struct area *area)
+void status_draw_cache_line(const struct ui *ui, struct area *area)
 {
-    const struct row *total = frame_total(&ui->frame);
+    const struct disk_row *total = frame_total(&ui->frame);
     struct area line = cut_top(area, area->height > 4);
     if (total == NULL)
         return;
     const struct memory_levels *memory = &total->memory;
-    const double drain_s = column_number(schema_find(&frame_schema, "drain_s"), total);
+    const double drain_s = column_number(schema_find(&disk_schema, "drain_s"), total);
     const double waiting_pct = total->pressure_some_pct;
     const enum style dirty = memory->dirty_kib + memory->writeback_kib >= row_throttle_kib(total)
                                  ? STYLE_HOT
@@ -102,7 +102,7 @@ void chrome_draw_cache_line(const struct ui *ui, struct area *area)
 static void put_at_time(const struct ui *ui, struct area line, struct timestamp time,
                         enum style style, const char *mark)
 {
-    const struct timeline *timeline = ui->world->timeline;
+    const struct timeline *timeline = ui->data->timeline;
     const double share = or_zero(ratio(seconds_of(time.ns - timeline->first.ns),
                                        seconds_of(timeline->last.ns - timeline->first.ns)));
     cut_left(&line, (int)min_known(share * line.width, line.width - 1));
@@ -111,7 +111,7 @@ static void put_at_time(const struct ui *ui, struct area line, struct timestamp 
 
 static void draw_activity(const struct ui *ui, struct area line)
 {
-    const struct timeline *timeline = ui->world->timeline;
+    const struct timeline *timeline = ui->data->timeline;
     const int64_t cell_ns = (timeline->last.ns - timeline->first.ns) / MAX(line.width, 1);
     double values[TIMELINE_SLOTS];
     const size_t count = (size_t)MIN(line.width, TIMELINE_SLOTS);
@@ -120,7 +120,7 @@ static void draw_activity(const struct ui *ui, struct area line)
         values[i] = UNKNOWN;
         for (size_t slot = timeline_slot_of(timeline, from_ns);
              slot <= timeline_slot_of(timeline, from_ns + cell_ns); slot++)
-            values[i] = max_known(values[i], ui->world->activity->peaks[slot]);
+            values[i] = max_known(values[i], ui->data->activity->peaks[slot]);
     }
     plot_draw(line, values, count, 100, STYLE_COOL);
 }
@@ -136,8 +136,8 @@ static struct phrase month_and_day(struct timestamp time)
  * place. */
 static void draw_timeline(struct ui *ui, struct scope *scope, struct area area)
 {
-    const struct world *world = ui->world;
-    const struct timeline *timeline = world->timeline;
+    const struct ui_data *data = ui->data;
+    const struct timeline *timeline = data->timeline;
     struct area start = cut_left(&area, 10);
     struct area end = cut_right(&area, 10);
     const bool spans_days =
@@ -147,17 +147,17 @@ static void draw_timeline(struct ui *ui, struct scope *scope, struct area area)
     draw_line(&end, STYLE_PLAIN, "%s", timestamp_clock(timeline->last).text);
     if (spans_days)
         draw_line(&start, STYLE_PLAIN, "%s", month_and_day(timeline->first).text);
-    if (world->indexed_share < 1)
-        draw_line(&end, STYLE_WARM, "read %.0f%%", 100 * world->indexed_share);
+    if (data->indexed_share < 1)
+        draw_line(&end, STYLE_WARM, "read %.0f%%", 100 * data->indexed_share);
     else if (spans_days)
         draw_line(&end, STYLE_PLAIN, "%s", month_and_day(timeline->last).text);
     draw_activity(ui, cut_top(&area, 1));
     for (size_t i = 0; i < timeline->event_count; i++)
         put_at_time(ui, area, timeline->events[i].time, STYLE_CALM,
                     (char[]){timeline->events[i].text[0], '\0'});
-    for (size_t i = 0; i < world->findings->count; i++)
-        if (scope_has(scope, world->findings->all[i].device))
-            put_at_time(ui, area, world->findings->all[i].start, STYLE_ALARM, "!");
+    for (size_t i = 0; i < data->findings->count; i++)
+        if (scope_has(scope, data->findings->all[i].device))
+            put_at_time(ui, area, data->findings->all[i].start, STYLE_ALARM, "!");
     put_at_time(ui, area, ui->frame.time, STYLE_CHOSEN, "^");
 }
 
@@ -183,10 +183,10 @@ static void draw_prompt(const struct prompt *prompt, struct area line)
 
 static void draw_footer(struct ui *ui, struct scope *scope, struct area *area)
 {
-    const struct world *world = ui->world;
+    const struct ui_data *data = ui->data;
     const struct finding *finding =
-        findings_at(world->findings, scope, ui_is_replay(ui) ? 0 : FINDING_GRACE_S);
-    const struct row *total = frame_total(&ui->frame);
+        findings_at(data->findings, scope, ui_is_replay(ui) ? 0 : FINDING_GRACE_S);
+    const struct disk_row *total = frame_total(&ui->frame);
     if (ui->prompt.question != NULL)
         draw_prompt(&ui->prompt, cut_bottom(area, 1));
     else if (ui->message[0] != '\0')
@@ -200,14 +200,14 @@ static void draw_footer(struct ui *ui, struct scope *scope, struct area *area)
     if (finding != NULL && area->height > 3)
         draw_notice(area, finding->end.ns >= ui->frame.time.ns ? STYLE_ALARM : STYLE_PLAIN, "! ",
                     finding->text);
-    if (world->log_trouble != NULL && area->height > 3)
-        draw_notice(area, STYLE_ALARM, "! ", world->log_trouble);
+    if (data->log_trouble != NULL && area->height > 3)
+        draw_notice(area, STYLE_ALARM, "! ", data->log_trouble);
     if (total != NULL && total->note != NULL && (ui_is_replay(ui) || ui->paused) &&
         area->height > 5)
         draw_notice(area, STYLE_CALM, "", total->note);
 }
 
-void chrome_draw_footer(struct ui *ui, struct area *area)
+void status_draw_footer(struct ui *ui, struct area *area)
 {
     struct scope scope = {.selection = &ui->devices.selection, .frame = &ui->frame};
     draw_footer(ui, &scope, area);

@@ -22,7 +22,7 @@ enum { ESCAPE_DELAY_MS = 25, MOST_CELLS = 2000 };
 static struct {
     SCREEN *screen;
     FILE *spool, *input;
-    struct outlet outlet;
+    struct nonblocking_writer writer;
     struct termios shell_modes;
     char leave_text[512]; /* what undoes curses, ready for a signal handler */
     size_t leave_length;
@@ -42,14 +42,14 @@ static bool collect_spool(struct buf *into)
 
 bool terminal_send(void)
 {
-    return collect_spool(&terminal.outlet.pending) && outlet_push(&terminal.outlet);
+    return collect_spool(&terminal.writer.pending) && nonblocking_writer_push(&terminal.writer);
 }
 
 /* It is a signal handler's too. If a call fails here, the terminal is gone. */
 static void restore_at_once(void)
 {
     if (terminal.taken && tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.shell_modes) == 0)
-        (void)io_write_all(terminal.outlet.fd, terminal.leave_text, terminal.leave_length);
+        (void)io_write_all(terminal.writer.fd, terminal.leave_text, terminal.leave_length);
     terminal.taken = false;
 }
 
@@ -92,7 +92,7 @@ static bool open_streams(void)
     terminal.input = input >= 0 ? fdopen(input, "r") : NULL;
     terminal.spool = spool >= 0 ? fdopen(spool, "w") : NULL;
     return terminal.input != NULL && terminal.spool != NULL &&
-           outlet_open(&terminal.outlet, STDOUT_FILENO) &&
+           nonblocking_writer_open(&terminal.writer, STDOUT_FILENO) &&
            tcgetattr(STDOUT_FILENO, &terminal.shell_modes) == 0;
 }
 
@@ -101,9 +101,9 @@ static void rehearse_leaving(void)
 {
     struct buf text = {0};
     refresh();
-    if (collect_spool(&terminal.outlet.pending)) {
+    if (collect_spool(&terminal.writer.pending)) {
         endwin();
-        terminal.outlet.pending.length = 0;
+        terminal.writer.pending.length = 0;
     }
     if (collect_spool(&text)) {
         buf_add_text(&text, PASTE_MARKS_OFF);
@@ -119,7 +119,7 @@ static void resume_curses(void)
     refresh();
     keypad(stdscr, FALSE);
     keypad(stdscr, TRUE);
-    buf_add_text(&terminal.outlet.pending, PASTE_MARKS_ON);
+    buf_add_text(&terminal.writer.pending, PASTE_MARKS_ON);
 }
 
 bool terminal_open(struct error *error)
@@ -160,7 +160,7 @@ int terminal_input_fd(void)
 
 int terminal_backlog_fd(void)
 {
-    return terminal.outlet.pending.length > 0 ? terminal.outlet.fd : -1;
+    return terminal.writer.pending.length > 0 ? terminal.writer.fd : -1;
 }
 
 void terminal_resize(void)
@@ -176,10 +176,10 @@ void terminal_leave(void)
     if (!terminal.taken)
         return;
     endwin();
-    buf_add_text(&terminal.outlet.pending, PASTE_MARKS_OFF);
+    buf_add_text(&terminal.writer.pending, PASTE_MARKS_OFF);
     /* If any of this fails, the terminal is gone and needs no restoring. */
-    if (collect_spool(&terminal.outlet.pending))
-        (void)outlet_drain(&terminal.outlet, clock_now_ns() + LEAVE_PATIENCE_NS);
+    if (collect_spool(&terminal.writer.pending))
+        (void)nonblocking_writer_drain(&terminal.writer, clock_now_ns() + LEAVE_PATIENCE_NS);
     (void)tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.shell_modes);
     terminal.taken = false;
 }
@@ -200,7 +200,7 @@ void terminal_close(void)
     /* One was only read and the other is memory, so closing them can lose nothing. */
     if (terminal.spool != NULL) {
         (void)fclose(terminal.spool);
-        outlet_close(&terminal.outlet);
+        nonblocking_writer_close(&terminal.writer);
     }
     if (terminal.input != NULL)
         (void)fclose(terminal.input);

@@ -32,7 +32,7 @@ static void take_settings(struct ui *ui, const struct ui_settings *settings)
     list->selection.physical_only = given->physical_only;
     selection_set_filter(&list->selection, given->filter_text, &already_checked);
     for (size_t i = 0; i < given->names.count; i++)
-        selection_add_name(&list->selection, registry_name(registry_at(&given->names, i)));
+        selection_add_name(&list->selection, name_map_name(name_map_at(&given->names, i)));
     list->arrangement.tree = settings->arrangement.tree;
     list->discards = settings->discards;
     list->flushes = settings->flushes;
@@ -43,7 +43,7 @@ static void take_settings(struct ui *ui, const struct ui_settings *settings)
     }
 }
 
-struct ui *ui_open(const struct ui_settings *settings, const struct world *world,
+struct ui *ui_open(const struct ui_settings *settings, const struct ui_data *data,
                    struct error *error)
 {
     if (!terminal_open(error)) {
@@ -52,7 +52,7 @@ struct ui *ui_open(const struct ui_settings *settings, const struct world *world
     }
     canvas_init();
     struct ui *ui = memory_new(1, sizeof *ui);
-    ui->world = world;
+    ui->data = data;
     ui->settings = settings;
     for (size_t i = 0; i < COUNT_OF(views); i++)
         ui->states[i] = memory_new(1, MAX(views[i]->state_size, 1));
@@ -68,8 +68,8 @@ void ui_close(struct ui *ui)
     for (size_t i = 0; i < COUNT_OF(views); i++)
         free(ui->states[i]);
     selection_free(&ui->devices.selection);
-    table_free(&ui->devices.table);
-    table_free(&ui->scratch);
+    listing_free(&ui->devices.listing);
+    listing_free(&ui->scratch);
     frame_free(&ui->frame);
     history_clear(&ui->frozen);
     scan_free(&ui->frozen_scan);
@@ -78,10 +78,8 @@ void ui_close(struct ui *ui)
 
 static void load_moment(struct ui *ui)
 {
-    ui->history = ui->paused ? &ui->frozen : ui->world->history;
-    ui->scan = !ui->paused                   ? ui->world->scan
-               : ui->number == ui->paused_at ? &ui->frozen_scan
-                                             : NULL;
+    ui->history = ui->paused ? &ui->frozen : ui->data->history;
+    ui->scan = !ui->paused ? ui->data->scan : ui->number == ui->paused_at ? &ui->frozen_scan : NULL;
     if (!ui->paused)
         ui->number = ui->history->end - (ui->history->end > 0);
     history_load(ui->history, ui->number, &ui->frame);
@@ -93,9 +91,9 @@ void ui_draw(struct ui *ui)
     load_moment(ui);
     /* On a screen of a line or two, the table comes first. */
     if (area.height > 2 || ui->prompt.question != NULL)
-        chrome_draw_footer(ui, &area);
+        status_draw_footer(ui, &area);
     if (area.height > 2)
-        chrome_draw_header(ui, &area, views, COUNT_OF(views));
+        status_draw_header(ui, &area, views, COUNT_OF(views));
     ui->opened_pid = 0;
     if (ui->helping)
         keys_draw_help(area, ui_is_replay(ui));
@@ -104,7 +102,7 @@ void ui_draw(struct ui *ui)
     canvas_end();
 }
 
-struct table *ui_table(struct ui *ui, const struct schema *schema, const char *keys)
+struct listing *ui_listing(struct ui *ui, const struct schema *schema, const char *keys)
 {
     ui->scratch.count = ui->scratch.columns.count = 0;
     columns_pick(&ui->scratch.columns, schema, keys);
@@ -170,7 +168,7 @@ static void toggle_log(struct ui *ui, struct request *request)
 {
     char name[64];
     text_format(name, sizeof name, "dmon-%.10s.csv", timestamp_plain(ui->frame.time).text);
-    if (ui->world->log_path != NULL)
+    if (ui->data->log_path != NULL)
         request_set(request, REQUEST_LOG, 0, "");
     else
         ui_ask(ui, "Log to", text_or(ui->settings->log_name, name), accept_log);
@@ -179,8 +177,8 @@ static void toggle_log(struct ui *ui, struct request *request)
 static void freeze(struct ui *ui)
 {
     history_clear(&ui->frozen);
-    history_copy(&ui->frozen, ui->world->history);
-    scan_copy(&ui->frozen_scan, ui->world->scan);
+    history_copy(&ui->frozen, ui->data->history);
+    scan_copy(&ui->frozen_scan, ui->data->scan);
     ui->paused_at = ui->frozen.end - 1;
     ui->paused = true;
 }
@@ -270,7 +268,7 @@ static void take_common(struct ui *ui, struct input_event input, struct request 
         toggle_log(ui, request);
         break;
     case ACTION_MARK:
-        if (ui->world->log_path != NULL)
+        if (ui->data->log_path != NULL)
             ui_ask(ui, "Mark", "here", accept_mark);
         else
             ui_say(ui, "There is no log to mark; l starts one.");

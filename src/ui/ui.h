@@ -1,4 +1,4 @@
-/* The screen. It reads the world and does nothing to it: what a key asks for comes back as a
+/* The screen. It reads its data and changes none of it: what a key asks for comes back as a
  * request, which the loop carries out. */
 #pragma once
 
@@ -14,7 +14,7 @@
 #include "model/tables/procs.h"
 
 /* All that there is to show. The loop owns it; what does not apply is NULL. */
-struct world {
+struct ui_data {
     const struct history *history; /* its last frame is the present */
     const struct findings *findings;
     const struct scan *scan;
@@ -66,7 +66,7 @@ struct ui_settings {
     const char *log_name; /* to offer; may be NULL */
 };
 
-struct ui *ui_open(const struct ui_settings *settings, const struct world *world,
+struct ui *ui_open(const struct ui_settings *settings, const struct ui_data *data,
                    struct error *error);
 void ui_draw(struct ui *ui);
 /* Handles waiting keys up to the first that asks something of the loop. False when there are no

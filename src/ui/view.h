@@ -19,7 +19,7 @@ struct device_list {
     struct arrangement arrangement;
     bool discards, flushes, sizes;
     struct column_list chosen, shown;
-    struct table table;
+    struct listing listing;
     struct cursor cursor;
 };
 
@@ -33,13 +33,13 @@ struct prompt {
 enum { MOST_VIEWS = 9 };
 
 struct ui {
-    const struct world *world;
+    const struct ui_data *data;
     const struct ui_settings *settings;
     size_t view;
     void *states[MOST_VIEWS];
     struct area tabs[MOST_VIEWS], timeline_area;
     struct device_list devices;
-    struct table scratch; /* for a view's other tables, while it draws */
+    struct listing scratch; /* for a view's other tables, while it draws */
     struct prompt prompt;
     char message[1024];
     bool helping;
@@ -61,11 +61,11 @@ struct ui {
 
 static inline bool ui_is_replay(const struct ui *ui)
 {
-    return ui->world->timeline != NULL;
+    return ui->data->timeline != NULL;
 }
 
 /* An empty table with these columns. */
-struct table *ui_table(struct ui *ui, const struct schema *schema, const char *keys);
+struct listing *ui_listing(struct ui *ui, const struct schema *schema, const char *keys);
 /* An empty answer takes the fallback. */
 void ui_ask(struct ui *ui, const char *question, const char *fallback,
             void (*accept)(struct ui *ui, const char *text, struct request *request));
@@ -73,18 +73,18 @@ bool request_set(struct request *request, enum request_kind kind, int number, co
 
 /* device_list.c */
 /* Arranges the shown frame's rows, and returns the chosen one or NULL. */
-const struct row *device_list_fill(struct ui *ui);
+const struct disk_row *device_list_fill(struct ui *ui);
 /* Returns what its visible columns need. */
 uint32_t device_list_draw(struct ui *ui, struct area area);
 bool device_list_take(struct ui *ui, struct input_event input);
 
-/* chrome.c: what stands around every view. Each takes its lines from the area. */
-void chrome_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
+/* status_lines.c: what stands around every view. Each takes its lines from the area. */
+void status_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
                         size_t count);
-void chrome_draw_cache_line(const struct ui *ui, struct area *area);
-void chrome_draw_footer(struct ui *ui, struct area *area);
+void status_draw_cache_line(const struct ui *ui, struct area *area);
+void status_draw_footer(struct ui *ui, struct area *area);
 
 /* device_details.c */
-void device_details_draw(struct ui *ui, struct area area, const struct row *row);
+void device_details_draw(struct ui *ui, struct area area, const struct disk_row *row);
 /* The processes that a row's `top` names, a line each. */
-void top_draw(struct area *area, const struct row *row);
+void top_draw(struct area *area, const struct disk_row *row);

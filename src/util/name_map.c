@@ -6,121 +6,119 @@
 #include "util/memory.h"
 #include "util/text.h"
 
-struct registry_node {
-    struct registry_node *next;
+struct name_map_node {
+    struct name_map_node *next;
     const char *name; /* stored after the record */
     size_t index;
     bool touched;
     alignas(16) char record[];
 };
 
-static struct registry_node **bucket_of(const struct registry *registry, const char *name)
+static struct name_map_node **bucket_of(const struct name_map *map, const char *name)
 {
-    return &registry->buckets[text_hash(name) & (registry->bucket_count - 1)];
+    return &map->buckets[text_hash(name) & (map->bucket_count - 1)];
 }
 
-static struct registry_node *find_node(const struct registry *registry, const char *name)
+static struct name_map_node *find_node(const struct name_map *map, const char *name)
 {
-    if (registry->count == 0)
+    if (map->count == 0)
         return NULL;
-    struct registry_node *node = *bucket_of(registry, name);
+    struct name_map_node *node = *bucket_of(map, name);
     while (node != NULL && !text_equal(node->name, name))
         node = node->next;
     return node;
 }
 
-static void link_node(struct registry *registry, struct registry_node *node)
+static void link_node(struct name_map *map, struct name_map_node *node)
 {
-    struct registry_node **bucket = bucket_of(registry, node->name);
+    struct name_map_node **bucket = bucket_of(map, node->name);
     node->next = *bucket;
     *bucket = node;
 }
 
-static struct registry_node *add_node(struct registry *registry, const char *name)
+static struct name_map_node *add_node(struct name_map *map, const char *name)
 {
-    if (registry->count >= registry->bucket_count) {
-        free(registry->buckets);
-        registry->bucket_count = MAX(16, registry->bucket_count * 2);
-        registry->buckets = memory_new(registry->bucket_count, sizeof(void *));
-        for (size_t i = 0; i < registry->count; i++)
-            link_node(registry, registry->order[i]);
+    if (map->count >= map->bucket_count) {
+        free(map->buckets);
+        map->bucket_count = MAX(16, map->bucket_count * 2);
+        map->buckets = memory_new(map->bucket_count, sizeof(void *));
+        for (size_t i = 0; i < map->count; i++)
+            link_node(map, map->order[i]);
     }
     const size_t name_size = strlen(name) + 1;
-    struct registry_node *node = memory_new(1, sizeof *node + registry->record_size + name_size);
-    node->name = memcpy(node->record + registry->record_size, name, name_size);
-    node->index = registry->count++;
-    registry->order =
-        memory_grow(registry->order, &registry->capacity, registry->count, sizeof(void *));
-    registry->order[node->index] = node;
-    link_node(registry, node);
+    struct name_map_node *node = memory_new(1, sizeof *node + map->record_size + name_size);
+    node->name = memcpy(node->record + map->record_size, name, name_size);
+    node->index = map->count++;
+    map->order = memory_grow(map->order, &map->capacity, map->count, sizeof(void *));
+    map->order[node->index] = node;
+    link_node(map, node);
     return node;
 }
 
-void *registry_find(const struct registry *registry, const char *name)
+void *name_map_find(const struct name_map *map, const char *name)
 {
-    struct registry_node *node = find_node(registry, name);
+    struct name_map_node *node = find_node(map, name);
     return node != NULL ? node->record : NULL;
 }
 
-void *registry_obtain(struct registry *registry, const char *name, bool *added)
+void *name_map_obtain(struct name_map *map, const char *name, bool *added)
 {
-    const size_t guess = registry->expected < registry->count ? registry->expected : 0;
-    struct registry_node *node = registry->count > 0 ? registry->order[guess] : NULL;
+    const size_t guess = map->expected < map->count ? map->expected : 0;
+    struct name_map_node *node = map->count > 0 ? map->order[guess] : NULL;
     if (node == NULL || !text_equal(node->name, name))
-        node = find_node(registry, name);
+        node = find_node(map, name);
     if (added != NULL)
         *added = node == NULL;
     if (node == NULL)
-        node = add_node(registry, name);
-    registry->expected = node->index + 1;
+        node = add_node(map, name);
+    map->expected = node->index + 1;
     node->touched = true;
     return node->record;
 }
 
-static void drop_node(struct registry *registry, struct registry_node *node)
+static void drop_node(struct name_map *map, struct name_map_node *node)
 {
-    struct registry_node **link = bucket_of(registry, node->name);
+    struct name_map_node **link = bucket_of(map, node->name);
     while (*link != node)
         link = &(*link)->next;
     *link = node->next;
-    if (registry->release != NULL)
-        registry->release(node->record);
+    if (map->release != NULL)
+        map->release(node->record);
     free(node);
 }
 
-void registry_sweep(struct registry *registry)
+void name_map_sweep(struct name_map *map)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < registry->count; i++) {
-        struct registry_node *node = registry->order[i];
+    for (size_t i = 0; i < map->count; i++) {
+        struct name_map_node *node = map->order[i];
         if (node->touched) {
             node->touched = false;
             node->index = kept;
-            registry->order[kept++] = node;
+            map->order[kept++] = node;
         } else {
-            drop_node(registry, node);
+            drop_node(map, node);
         }
     }
-    registry->count = kept;
+    map->count = kept;
 }
 
-void *registry_at(const struct registry *registry, size_t index)
+void *name_map_at(const struct name_map *map, size_t index)
 {
-    return registry->order[index]->record;
+    return map->order[index]->record;
 }
 
-const char *registry_name(const void *record)
+const char *name_map_name(const void *record)
 {
-    const void *node = (const char *)record - offsetof(struct registry_node, record);
-    return ((const struct registry_node *)node)->name;
+    const void *node = (const char *)record - offsetof(struct name_map_node, record);
+    return ((const struct name_map_node *)node)->name;
 }
 
-void registry_clear(struct registry *registry)
+void name_map_clear(struct name_map *map)
 {
-    for (size_t i = 0; i < registry->count; i++)
-        drop_node(registry, registry->order[i]);
-    free(registry->order);
-    free(registry->buckets);
-    *registry =
-        (struct registry){.record_size = registry->record_size, .release = registry->release};
+    for (size_t i = 0; i < map->count; i++)
+        drop_node(map, map->order[i]);
+    free(map->order);
+    free(map->buckets);
+    *map = (struct name_map){.record_size = map->record_size, .release = map->release};
 }

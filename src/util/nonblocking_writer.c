@@ -23,52 +23,52 @@ static int reopen(int fd)
     return own < 0 && tcgetsid(fd) >= 0 ? open("/dev/tty", flags) : own;
 }
 
-bool outlet_open(struct outlet *outlet, int fd)
+bool nonblocking_writer_open(struct nonblocking_writer *writer, int fd)
 {
-    *outlet = (struct outlet){.fd = -1};
+    *writer = (struct nonblocking_writer){.fd = -1};
     struct stat status;
     if (fstat(fd, &status) != 0)
         return false;
     const bool has_reader = S_ISFIFO(status.st_mode) || isatty(fd);
     if (has_reader)
-        outlet->fd = reopen(fd);
-    if (outlet->fd < 0) {
-        outlet->fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+        writer->fd = reopen(fd);
+    if (writer->fd < 0) {
+        writer->fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
         const bool waits = (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0;
-        outlet->may_block = waits && (has_reader || S_ISSOCK(status.st_mode));
+        writer->may_block = waits && (has_reader || S_ISSOCK(status.st_mode));
     }
-    return outlet->fd >= 0;
+    return writer->fd >= 0;
 }
 
-bool outlet_push(struct outlet *outlet)
+bool nonblocking_writer_push(struct nonblocking_writer *writer)
 {
     size_t done = 0;
     ssize_t put = 0;
-    while (done < outlet->pending.length && put >= 0) {
-        size_t length = outlet->pending.length - done;
-        if (outlet->may_block) {
-            if (poll(&(struct pollfd){outlet->fd, POLLOUT, 0}, 1, 0) <= 0)
+    while (done < writer->pending.length && put >= 0) {
+        size_t length = writer->pending.length - done;
+        if (writer->may_block) {
+            if (poll(&(struct pollfd){writer->fd, POLLOUT, 0}, 1, 0) <= 0)
                 break;
             length = MIN(length, PIPE_BUF);
         }
-        put = write(outlet->fd, outlet->pending.bytes + done, length);
+        put = write(writer->fd, writer->pending.bytes + done, length);
         done += (size_t)MAX(put, 0);
     }
-    buf_drop_front(&outlet->pending, done);
+    buf_drop_front(&writer->pending, done);
     return put >= 0 || errno == EAGAIN || errno == EINTR;
 }
 
-bool outlet_drain(struct outlet *outlet, int64_t deadline_ns)
+bool nonblocking_writer_drain(struct nonblocking_writer *writer, int64_t deadline_ns)
 {
-    while (outlet_push(outlet))
-        if (outlet->pending.length == 0 ||
-            poll(&(struct pollfd){outlet->fd, POLLOUT, 0}, 1, clock_ms_until(deadline_ns)) <= 0)
+    while (nonblocking_writer_push(writer))
+        if (writer->pending.length == 0 ||
+            poll(&(struct pollfd){writer->fd, POLLOUT, 0}, 1, clock_ms_until(deadline_ns)) <= 0)
             return true;
     return false;
 }
 
-void outlet_close(struct outlet *outlet)
+void nonblocking_writer_close(struct nonblocking_writer *writer)
 {
-    io_close(&outlet->fd);
-    buf_free(&outlet->pending);
+    io_close(&writer->fd);
+    buf_free(&writer->pending);
 }

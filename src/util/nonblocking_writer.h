@@ -3,15 +3,15 @@
 
 #include "util/buf.h"
 
-struct outlet {
+struct nonblocking_writer {
     int fd;
     bool may_block; /* it shares the caller's blocking descriptor */
     struct buf pending;
 };
 
-bool outlet_open(struct outlet *outlet, int fd);
+bool nonblocking_writer_open(struct nonblocking_writer *writer, int fd);
 /* Writes as much of `pending` as goes at once. False on an error, with errno. */
-bool outlet_push(struct outlet *outlet);
+bool nonblocking_writer_push(struct nonblocking_writer *writer);
 /* Waits until all is written, the deadline passes or a signal comes. False on an error. */
-bool outlet_drain(struct outlet *outlet, int64_t deadline_ns);
-void outlet_close(struct outlet *outlet);
+bool nonblocking_writer_drain(struct nonblocking_writer *writer, int64_t deadline_ns);
+void nonblocking_writer_close(struct nonblocking_writer *writer);

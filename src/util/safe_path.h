@@ -13,23 +13,23 @@
 #define MODE_PRIVATE 0640
 #define MODE_PUBLIC 0644
 
-struct place {
+struct safe_path {
     int directory;
     char name[NAME_MAX + 1];
     bool kernel_link; /* the name is one of /proc's links, as behind /dev/stdout */
 };
 
-bool place_find(struct place *place, const char *path, struct error *error);
+bool safe_path_find(struct safe_path *where, const char *path, struct error *error);
 /* Walks any path, whoever made its symlinks, and tells of each directory before it looks into it.
  * If the walk hangs, the last one is where. */
 typedef void directory_visitor(void *context, int directory);
-void place_retrace(const char *path, directory_visitor *visit, void *context);
+void safe_path_retrace(const char *path, directory_visitor *visit, void *context);
 /* Returns a descriptor, or -1. `path` is for messages. */
-int place_open(const struct place *place, const char *path, int flags, mode_t mode,
-               struct error *error);
-void place_close(struct place *place);
+int safe_path_open(const struct safe_path *where, const char *path, int flags, mode_t mode,
+                   struct error *error);
+void safe_path_close(struct safe_path *where);
 
-/* Finds, opens and closes the place in one call. */
+/* Finds, opens and closes the path in one call. */
 int output_open(const char *path, int flags, mode_t mode, struct error *error);
 /* Replaces the contents of an output that is open for writing, and closes it. */
 bool output_finish(int *fd, const char *path, const struct buf *contents, struct error *error);

@@ -35,7 +35,7 @@ const char *fuzz_file(const char *prefix, const uint8_t *data, size_t size)
     return path;
 }
 
-static void print_frame(const struct frame *frame, struct table *rows, struct buf *out)
+static void print_frame(const struct frame *frame, struct listing *rows, struct buf *out)
 {
     const struct page page = {rows, frame->interval_s, 1, NULL};
     format_csv.page(out, &page);
@@ -50,7 +50,7 @@ static void print_frame(const struct frame *frame, struct table *rows, struct bu
 static void take_frames(struct source *source, struct summary *summary, struct buf *out)
 {
     struct selection everything = {0};
-    struct table rows = {0};
+    struct listing rows = {0};
     struct error error = {0};
     while (source_next(source, &error) == NEXT_FOUND) {
         rows.columns = source->columns;
@@ -61,7 +61,7 @@ static void take_frames(struct source *source, struct summary *summary, struct b
         REQUIRE(summary_take(summary, &source->frame, &rows, &error));
         print_frame(&source->frame, &rows, out);
     }
-    table_free(&rows);
+    listing_free(&rows);
 }
 
 /* Nothing in a file may reach the terminal as an escape sequence. */
@@ -70,7 +70,7 @@ static bool is_harmless(const struct buf *out)
     return out->length == 0 || memchr(out->bytes, '\033', out->length) == NULL;
 }
 
-void fuzz_recording(const char *path)
+void fuzz_samples(const char *path)
 {
     struct source source;
     struct summary summary;

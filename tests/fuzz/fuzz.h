@@ -16,4 +16,4 @@ char *fuzz_text(const uint8_t *data, size_t size);
 /* The path of a file in memory that holds the prefix and the input, until the next call. */
 const char *fuzz_file(const char *prefix, const uint8_t *data, size_t size);
 /* Does to a log or a capture what replay and report do. */
-void fuzz_recording(const char *path);
+void fuzz_samples(const char *path);

@@ -3,6 +3,6 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* The first line keeps every input a capture. */
-    fuzz_recording(fuzz_file("TS 1699999999\n", data, size));
+    fuzz_samples(fuzz_file("TS 1699999999\n", data, size));
     return 0;
 }

@@ -2,6 +2,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_recording(fuzz_file("", data, size));
+    fuzz_samples(fuzz_file("", data, size));
     return 0;
 }

@@ -48,9 +48,9 @@ bool scene_sample(struct scene *scene, double seconds_later)
     return derive_frame(&scene->deriver, snapshot, &scene->frame);
 }
 
-const struct row *scene_row(const struct scene *scene, const char *name)
+const struct disk_row *scene_row(const struct scene *scene, const char *name)
 {
-    const struct row *row = frame_find(&scene->frame, name);
+    const struct disk_row *row = frame_find(&scene->frame, name);
     assert_non_null(row);
     return row;
 }
@@ -64,8 +64,8 @@ void scene_free(struct scene *scene)
     frame_free(&scene->frame);
 }
 
-static void assert_cells_equal(const struct column *column, const struct row *actual,
-                               const struct row *expected)
+static void assert_cells_equal(const struct column *column, const struct disk_row *actual,
+                               const struct disk_row *expected)
 {
     const struct value a = column_value(column, actual);
     const struct value b = column_value(column, expected);
@@ -84,5 +84,5 @@ void assert_frames_equal(const struct frame *actual, const struct frame *expecte
     assert_figure(actual->interval_s, expected->interval_s);
     for (size_t r = 0; r < actual->count; r++)
         for (size_t c = 0; c < frame_logged_columns; c++)
-            assert_cells_equal(&frame_schema.columns[c], &actual->rows[r], &expected->rows[r]);
+            assert_cells_equal(&disk_schema.columns[c], &actual->rows[r], &expected->rows[r]);
 }

@@ -30,7 +30,7 @@ struct scene_device *scene_add(struct scene *scene, const char *name, enum devic
 void scene_complete(struct scene_device *device, enum op op, uint32_t requests, uint32_t ms_each);
 bool scene_sample(struct scene *scene, double seconds_later);
 /* Fails the test if the frame has no such row. */
-const struct row *scene_row(const struct scene *scene, const char *name);
+const struct disk_row *scene_row(const struct scene *scene, const char *name);
 void scene_free(struct scene *scene);
 
 void assert_frames_equal(const struct frame *actual, const struct frame *expected);

@@ -12,7 +12,7 @@ TEST(rates_use_the_measured_interval)
     scene_complete(sda, OP_WRITE, 50, 8);
     scene_complete(sda, OP_FLUSH, 10, 0);
     assert_true(scene_sample(&scene, 2));
-    const struct row *row = scene_row(&scene, "sda");
+    const struct disk_row *row = scene_row(&scene, "sda");
     assert_figure(row->ops_s, 75);
     assert_figure(row->kib_s, 300);
     assert_figure(row->op_ms, 4);
@@ -228,7 +228,7 @@ TEST(host_counters_that_fall_have_no_rate)
     scene.host_counters[HOST_ARC_HITS] = 90;
     scene.host_counters[HOST_ARC_MISSES] = 10;
     scene_sample(&scene, 2);
-    const struct row *total = scene_row(&scene, "total");
+    const struct disk_row *total = scene_row(&scene, "total");
     assert_unknown(total->dirtied_kib_s);
     assert_figure(total->pressure_some_pct, 100);
     assert_figure(total->pressure_full_pct, 25);

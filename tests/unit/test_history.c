@@ -11,7 +11,7 @@ TEST(the_last_frames_come_back_unchanged)
     static struct history history, copy;
     struct scene scene = {0};
     struct frame loaded = {0};
-    struct row row;
+    struct disk_row row;
     size_t hint = 1;
     struct scene_device *sda = scene_add(&scene, "sda", TYPE_DISK, NULL);
     scene_sample(&scene, 1);

@@ -108,7 +108,7 @@ static void for_each_sample(void (*check)(const struct run *run))
 static void check_ranges(const struct run *run)
 {
     for (size_t r = 0; r < run->scene.frame.count; r++) {
-        const struct row *row = &run->scene.frame.rows[r];
+        const struct disk_row *row = &run->scene.frame.rows[r];
         /* Read directly, since a column would hide an infinity as absent. */
         double figures[ROW_FIGURES];
         memcpy(figures, (const char *)row + ROW_FIGURES_AT, sizeof figures);
@@ -123,7 +123,7 @@ TEST(no_figure_is_negative_or_infinite)
     for_each_sample(check_ranges);
 }
 
-static void assert_adds_up(const struct row *row, double rate, double growth)
+static void assert_adds_up(const struct disk_row *row, double rate, double growth)
 {
     /* A rate is rounded to thousandths. */
     assert_near(or_zero(rate) * row->interval_s, growth,
@@ -139,7 +139,7 @@ static void check_growth(const struct run *run, enum op op)
             assert_null(frame_find(&run->scene.frame, device->name));
             continue;
         }
-        const struct row *row = scene_row(&run->scene, device->name);
+        const struct disk_row *row = scene_row(&run->scene, device->name);
         if (run->state[i] != STATE_OK) {
             assert_int_equal(row->state, run->state[i]);
             assert_unknown(row->op[op].per_s);
@@ -154,7 +154,7 @@ static void check_growth(const struct run *run, enum op op)
         physical +=
             row->type == TYPE_DISK || is_alone ? (double)(now->requests - before->requests) : 0;
     }
-    const struct row *total = scene_row(&run->scene, "total");
+    const struct disk_row *total = scene_row(&run->scene, "total");
     assert_adds_up(total, total->op[op].per_s, physical);
 }
 
@@ -181,17 +181,17 @@ static void write_log(uint64_t seed, int fd)
     const struct selection everything = {0};
     struct run run;
     struct buf text = {0};
-    struct table table = {0};
+    struct listing listing = {0};
     begin(&run, seed);
-    log_columns(&table.columns);
-    csv_add_header(&text, &table.columns);
+    log_columns(&listing.columns);
+    csv_add_header(&text, &listing.columns);
     for (int i = 0; i < SAMPLES; i++) {
         step_with_notes(&run);
-        selection_fill(&everything, (struct arrangement){0}, &run.scene.frame, &table);
-        format_csv.page(&text, &(struct page){.table = &table});
+        selection_fill(&everything, (struct arrangement){0}, &run.scene.frame, &listing);
+        format_csv.page(&text, &(struct page){.listing = &listing});
     }
     assert_true(io_write_all(fd, text.bytes, text.length));
-    table_free(&table);
+    listing_free(&listing);
     buf_free(&text);
     scene_free(&run.scene);
 }

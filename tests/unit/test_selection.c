@@ -10,7 +10,7 @@ static struct frame frame;
 
 static void add_row(const char *name, enum device_type type, const char *parents, double ops_s)
 {
-    struct row *row = frame_add(&frame, name, type);
+    struct disk_row *row = frame_add(&frame, name, type);
     row->parents = parents;
     row->ops_s = ops_s;
 }
@@ -32,19 +32,19 @@ static void assert_shown(const struct selection *selection, const char *sort, bo
                          const char *expected)
 {
     struct arrangement arrangement = {.tree = tree};
-    struct table table = {0};
+    struct listing listing = {0};
     struct buf names = {0};
     struct error error;
-    assert_true(sort == NULL || ordering_parse(&arrangement.ordering, &frame_schema, sort, &error));
-    selection_fill(selection, arrangement, &frame, &table);
-    for (size_t i = 0; i < table.count; i++) {
+    assert_true(sort == NULL || ordering_parse(&arrangement.ordering, &disk_schema, sort, &error));
+    selection_fill(selection, arrangement, &frame, &listing);
+    for (size_t i = 0; i < listing.count; i++) {
         buf_separate(&names, " ");
-        buf_repeat(&names, '.', table.entries[i].depth);
-        buf_add_text(&names, ((const struct row *)table.entries[i].row)->device);
+        buf_repeat(&names, '.', listing.entries[i].depth);
+        buf_add_text(&names, ((const struct disk_row *)listing.entries[i].row)->device);
     }
     assert_string_equal(buf_text(&names), expected);
     buf_free(&names);
-    table_free(&table);
+    listing_free(&listing);
 }
 
 TEST(flags_names_and_filters_select)
@@ -87,13 +87,13 @@ TEST(the_tree_repeats_an_array_under_each_member)
 
 TEST(a_ring_of_parents_ends)
 {
-    struct table table = {0};
+    struct listing listing = {0};
     add_row("a", TYPE_DM, "a b", 1);
     add_row("b", TYPE_DM, "a", 1);
-    selection_fill(&(struct selection){0}, (struct arrangement){.tree = true}, &frame, &table);
-    assert_in_range(table.count, 2, 128);
+    selection_fill(&(struct selection){0}, (struct arrangement){.tree = true}, &frame, &listing);
+    assert_in_range(listing.count, 2, 128);
     assert_false(frame_is_over(&frame, "a", "c"));
-    table_free(&table);
+    listing_free(&listing);
     frame_free(&frame);
 }
 

@@ -109,23 +109,23 @@ static void count_release(void *record __attribute__((unused)))
 
 TEST(a_sweep_drops_what_was_not_obtained_and_keeps_the_order)
 {
-    struct registry registry = REGISTRY_OF(int, count_release);
+    struct name_map map = NAME_MAP_OF(int, count_release);
     int *records[1000];
     bool added = false;
     for (int i = 0; i < 1000; i++) {
-        records[i] = registry_obtain(&registry, say_number(i).text, &added);
+        records[i] = name_map_obtain(&map, say_number(i).text, &added);
         assert_true(added && *records[i] == 0);
     }
-    registry_sweep(&registry);
+    name_map_sweep(&map);
     for (int i = 998; i >= 0; i -= 2)
-        assert_ptr_equal(registry_obtain(&registry, say_number(i).text, NULL), records[i]);
-    registry_sweep(&registry);
+        assert_ptr_equal(name_map_obtain(&map, say_number(i).text, NULL), records[i]);
+    name_map_sweep(&map);
     assert_int_equal(released, 500);
-    assert_null(registry_find(&registry, "1"));
-    assert_string_equal(registry_name(registry_at(&registry, 21)), "42");
-    registry_clear(&registry);
+    assert_null(name_map_find(&map, "1"));
+    assert_string_equal(name_map_name(name_map_at(&map, 21)), "42");
+    name_map_clear(&map);
     assert_int_equal(released, 1000);
-    assert_null(registry_find(&registry, "42"));
+    assert_null(name_map_find(&map, "42"));
 }
 
 int main(void)

@@ -11,19 +11,19 @@ enum { ASKED, FETCHED, WINDOW };
 #define LEAST_WASTE_KIB (32.0 * 1024)
 #define LEAST_WASTE_WINDOWS 4
 
-static void look(struct lookout *lookout, const struct frame *frame)
+static void look(struct rule_context *context, const struct frame *frame)
 {
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         if (!(row->asked_kib_s > 0) || row->type == TYPE_TOTAL)
             continue;
         /* A hole is fetched too, and costs the device nothing. */
         const bool wasteful =
             !(row->op[OP_READ].kib_s < LEAST_KIB_S) &&
             row->fetched_kib_s >= max_known(LEAST_KIB_S, LEAST_FACTOR * row->asked_kib_s);
-        lookout_report(
-            lookout,
-            &(struct sighting){
+        rule_report(
+            context,
+            &(struct match){
                 row, wasteful, {row->asked_kib_s, row->fetched_kib_s, row->read_ahead_kib}, NULL});
     }
 }

@@ -22,7 +22,7 @@ static double in_flight(const struct op_figures *requests)
 }
 
 /* A flush's time includes its wait in the queue, so behind a backup a cheap one looks dear. */
-static bool queue_behind_others(const struct row *row)
+static bool queue_behind_others(const struct disk_row *row)
 {
     const struct op_figures *flushes = &row->op[OP_FLUSH];
     const struct op_figures *writes = &row->op[OP_WRITE];
@@ -35,10 +35,10 @@ static bool queue_behind_others(const struct row *row)
            in_flight(writes) - in_flight(flushes) >= CROWDING_SHARE;
 }
 
-static void look(struct lookout *lookout, const struct frame *frame)
+static void look(struct rule_context *context, const struct frame *frame)
 {
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         const struct op_figures *flushes = &row->op[OP_FLUSH];
         const double share_pct = flushes->per_s * flushes->ms / 10;
         /* A multipath head only repeats the flushes of its paths. */
@@ -46,9 +46,8 @@ static void look(struct lookout *lookout, const struct frame *frame)
             row->type == TYPE_TOTAL || (row->type == TYPE_DISK && row->parents != NULL);
         if (share_pct >= LEAST_SHARE_PCT && flushes->per_s >= LEAST_FLUSHES_S && !is_sum &&
             !queue_behind_others(row))
-            lookout_report(
-                lookout,
-                &(struct sighting){row, true, {flushes->per_s, min_known(share_pct, 100)}, NULL});
+            rule_report(context, &(struct match){
+                                     row, true, {flushes->per_s, min_known(share_pct, 100)}, NULL});
     }
 }
 

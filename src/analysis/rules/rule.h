@@ -13,11 +13,11 @@ struct episode {
     double matched_s;              /* in which the sign was seen */
     double means[EPISODE_FIGURES]; /* over time */
     double peaks[EPISODE_FIGURES];
-    const char *other; /* a name that the rule gave with its latest sighting, or "" */
+    const char *other; /* a name that the rule gave with its latest match, or "" */
 };
 
-struct sighting {
-    const struct row *row;
+struct match {
+    const struct disk_row *row;
     /* False for a sample that neither starts nor prolongs an episode, but counts if it falls inside
      * one. */
     bool matches;
@@ -25,20 +25,20 @@ struct sighting {
     const char *other; /* may be NULL */
 };
 
-struct lookout;
+struct rule_context;
 
 struct rule {
     const char *kind;
     enum suspects { NO_ONE, READERS, WRITERS, ANYONE } suspects; /* whom a finding may name */
-    double lead_s;  /* the trouble began at least this long before the first sighting's end */
+    double lead_s;  /* the trouble began at least this long before the first match's end */
     double pause_s; /* a longer pause ends the episode */
-    void (*look)(struct lookout *lookout, const struct frame *frame);
+    void (*look)(struct rule_context *context, const struct frame *frame);
     bool (*is_confirmed)(const struct episode *episode);
     void (*describe)(const struct episode *episode, char *text, size_t size);
 };
 
-void lookout_report(struct lookout *lookout, const struct sighting *sighting);
+void rule_report(struct rule_context *context, const struct match *match);
 
 /* Gives the rows of those of a row's parents that the frame has, and returns their number. */
-size_t rule_parents(const struct frame *frame, const struct row *row, const struct row **parents,
-                    size_t most);
+size_t rule_parents(const struct frame *frame, const struct disk_row *row,
+                    const struct disk_row **parents, size_t most);

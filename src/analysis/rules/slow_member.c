@@ -17,7 +17,8 @@ static bool are_alike(double a, double b)
 }
 
 /* The slowest of the other members under like load, or unknown if there is none. */
-static double peers_ms(const struct row *const *members, size_t count, size_t member, enum op op)
+static double peers_ms(const struct disk_row *const *members, size_t count, size_t member,
+                       enum op op)
 {
     const struct op_figures *own = &members[member]->op[op];
     double slowest = UNKNOWN;
@@ -32,7 +33,7 @@ static double peers_ms(const struct row *const *members, size_t count, size_t me
 
 /* LVM's name for a member of its RAID. Other mapper devices on several disks, such as caches, are
  * meant to be unequal. */
-static bool is_raid_image(const struct row *row)
+static bool is_raid_image(const struct disk_row *row)
 {
     return row->label != NULL && strstr(row->label, "_rimage_") != NULL;
 }
@@ -45,10 +46,10 @@ static bool has_raid_images(const struct frame *frame)
     return false;
 }
 
-static void look_at_array(struct lookout *lookout, const struct frame *frame,
-                          const struct row *array)
+static void look_at_array(struct rule_context *context, const struct frame *frame,
+                          const struct disk_row *array)
 {
-    const struct row *members[MOST_MEMBERS];
+    const struct disk_row *members[MOST_MEMBERS];
     const size_t count = rule_parents(frame, array, members, MOST_MEMBERS);
     for (size_t i = 0; i < count; i++) {
         if (array->type == TYPE_DM && !is_raid_image(members[i]))
@@ -57,22 +58,22 @@ static void look_at_array(struct lookout *lookout, const struct frame *frame,
             const double own = members[i]->op[op].ms;
             const double peers = peers_ms(members, count, i, op);
             if (own >= LEAST_FACTOR * peers && own >= peers + LEAST_DIFFERENCE_MS) {
-                lookout_report(lookout,
-                               &(struct sighting){members[i], true, {own, peers}, array->device});
+                rule_report(context,
+                            &(struct match){members[i], true, {own, peers}, array->device});
                 break;
             }
         }
     }
 }
 
-static void look(struct lookout *lookout, const struct frame *frame)
+static void look(struct rule_context *context, const struct frame *frame)
 {
     const bool maps_too = has_raid_images(frame);
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         if ((row->type == TYPE_MD || (row->type == TYPE_DM && maps_too)) && row->parents != NULL &&
             strchr(row->parents, ' ') != NULL)
-            look_at_array(lookout, frame, row);
+            look_at_array(context, frame, row);
     }
 }
 

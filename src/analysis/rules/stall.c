@@ -5,9 +5,9 @@
 enum { QUEUE, MOST_PARENTS = 64 };
 
 /* A hang stalls all that stands on the device too; the lowest one is to blame. */
-static bool is_lowest_stalled(const struct frame *frame, const struct row *row)
+static bool is_lowest_stalled(const struct frame *frame, const struct disk_row *row)
 {
-    const struct row *parents[MOST_PARENTS];
+    const struct disk_row *parents[MOST_PARENTS];
     const size_t count = rule_parents(frame, row, parents, MOST_PARENTS);
     for (size_t i = 0; i < count; i++)
         if (parents[i]->state == STATE_STALLED)
@@ -15,12 +15,12 @@ static bool is_lowest_stalled(const struct frame *frame, const struct row *row)
     return true;
 }
 
-static void look(struct lookout *lookout, const struct frame *frame)
+static void look(struct rule_context *context, const struct frame *frame)
 {
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         if (row->state == STATE_STALLED && row->type != TYPE_TOTAL && is_lowest_stalled(frame, row))
-            lookout_report(lookout, &(struct sighting){row, true, {[QUEUE] = row->queue}, NULL});
+            rule_report(context, &(struct match){row, true, {[QUEUE] = row->queue}, NULL});
     }
 }
 

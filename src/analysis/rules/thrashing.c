@@ -9,9 +9,9 @@ enum { REFAULT, EVICTED, PRESSURE };
 #define LEAST_PRESSURE_PCT 5.0
 #define LEAST_SECONDS 3.9
 
-static void look(struct lookout *lookout, const struct frame *frame)
+static void look(struct rule_context *context, const struct frame *frame)
 {
-    const struct row *total = frame_total(frame);
+    const struct disk_row *total = frame_total(frame);
     if (total == NULL)
         return;
     const double refault = total->refault_kib_s;
@@ -19,9 +19,8 @@ static void look(struct lookout *lookout, const struct frame *frame)
     /* A large copy evicts without refaults; warming up again refaults without evicting. */
     if (refault >= LEAST_KIB_S && refault >= evicted / 2 && evicted >= refault / 2 &&
         !(total->pressure_some_pct < LEAST_PRESSURE_PCT))
-        lookout_report(
-            lookout,
-            &(struct sighting){total, true, {refault, evicted, total->pressure_some_pct}, NULL});
+        rule_report(context, &(struct match){
+                                 total, true, {refault, evicted, total->pressure_some_pct}, NULL});
 }
 
 static bool is_confirmed(const struct episode *episode)

@@ -9,12 +9,13 @@ enum { DIRTY, THRESHOLD, SPEED, HELD_SHARE };
 #define LEAST_SECONDS 1.9
 
 /* Of the devices that write a fair part of the writeback, the one where writes queue most. */
-static const struct row *draining_device(const struct frame *frame, const struct row *total)
+static const struct disk_row *draining_device(const struct frame *frame,
+                                              const struct disk_row *total)
 {
-    const struct row *best = NULL;
+    const struct disk_row *best = NULL;
     double best_load = -1;
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         const struct op_figures *writes = &row->op[OP_WRITE];
         const double load = or_zero(writes->per_s * writes->ms) * (row->parents == NULL ? 1 : 1e-6);
         if (row != total && writes->kib_s > or_zero(total->written_kib_s) / 10 &&
@@ -26,31 +27,31 @@ static const struct row *draining_device(const struct frame *frame, const struct
     return best;
 }
 
-static void look(struct lookout *lookout, const struct frame *frame)
+static void look(struct rule_context *context, const struct frame *frame)
 {
-    const struct row *total = frame_total(frame);
+    const struct disk_row *total = frame_total(frame);
     const double dirty =
         total != NULL ? total->memory.dirty_kib + or_zero(total->memory.writeback_kib) : UNKNOWN;
     const double threshold = total != NULL ? row_throttle_kib(total) : UNKNOWN;
     bool named = false;
     /* A device's own limit can hold its writers long before the machine's is reached. */
     for (size_t i = 0; i < frame->count; i++) {
-        const struct row *row = &frame->rows[i];
+        const struct disk_row *row = &frame->rows[i];
         const double held = row->throttled_ms / 1000 / row->interval_s;
         if (row != total && held >= LEAST_HELD_SHARE) {
-            lookout_report(lookout,
-                           &(struct sighting){
-                               row, true, {dirty, threshold, row->op[OP_WRITE].kib_s, held}, NULL});
+            rule_report(context,
+                        &(struct match){
+                            row, true, {dirty, threshold, row->op[OP_WRITE].kib_s, held}, NULL});
             named = true;
         }
     }
-    const struct row *row = !named && total != NULL && threshold > 0 && dirty >= threshold
-                                ? draining_device(frame, total)
-                                : NULL;
+    const struct disk_row *row = !named && total != NULL && threshold > 0 && dirty >= threshold
+                                     ? draining_device(frame, total)
+                                     : NULL;
     if (row != NULL)
-        lookout_report(lookout,
-                       &(struct sighting){
-                           row, true, {dirty, threshold, row->op[OP_WRITE].kib_s, UNKNOWN}, NULL});
+        rule_report(
+            context,
+            &(struct match){row, true, {dirty, threshold, row->op[OP_WRITE].kib_s, UNKNOWN}, NULL});
 }
 
 static bool is_confirmed(const struct episode *episode)

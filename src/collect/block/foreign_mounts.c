@@ -25,11 +25,11 @@ const struct mounts *foreign_mounts_of(struct foreign_mounts *foreign, const str
         return NULL;
     if (clock_now_ns() - foreign->cleared_ns > KEPT_NS) {
         foreign_mounts_free(foreign);
-        foreign->by_namespace = REGISTRY_OF(struct mounts, release_table);
+        foreign->by_namespace = NAME_MAP_OF(struct mounts, release_table);
         foreign->cleared_ns = clock_now_ns();
     }
     bool added = false;
-    struct mounts *mounts = registry_obtain(&foreign->by_namespace, other, &added);
+    struct mounts *mounts = name_map_obtain(&foreign->by_namespace, other, &added);
     if (added)
         mounts_load_of_process(mounts, root, pid);
     return mounts;
@@ -37,5 +37,5 @@ const struct mounts *foreign_mounts_of(struct foreign_mounts *foreign, const str
 
 void foreign_mounts_free(struct foreign_mounts *foreign)
 {
-    registry_clear(&foreign->by_namespace);
+    name_map_clear(&foreign->by_namespace);
 }

@@ -6,7 +6,7 @@
 
 /* A zeroed one is ready. */
 struct foreign_mounts {
-    struct registry by_namespace;
+    struct name_map by_namespace;
     int64_t cleared_ns;
 };
 

@@ -8,7 +8,7 @@
 
 /* Settings change without an event. Those of idle devices are read again in turn: all of them in a
  * minute, and at least one a second. */
-#define ROTA_SECONDS 60.0
+#define REFRESH_SECONDS 60.0
 
 struct item {
     struct device_info info;
@@ -43,16 +43,16 @@ static void forget(struct item *item)
 void inventory_open(struct inventory *inventory, const struct sysroot *root)
 {
     *inventory =
-        (struct inventory){.root = root, .devices = REGISTRY_OF(struct item, release_item)};
-    inventory->paths = REGISTRY_OF(struct buf, release_paths);
+        (struct inventory){.root = root, .devices = NAME_MAP_OF(struct item, release_item)};
+    inventory->paths = NAME_MAP_OF(struct buf, release_paths);
     hotplug_open(&inventory->hotplug, root);
     inventory->mounts_watch = mounts_open_watch(root);
 }
 
 void inventory_close(struct inventory *inventory)
 {
-    registry_clear(&inventory->devices);
-    registry_clear(&inventory->paths);
+    name_map_clear(&inventory->devices);
+    name_map_clear(&inventory->paths);
     hotplug_close(&inventory->hotplug);
     mounts_free(&inventory->mounts);
     buf_free(&inventory->parents);
@@ -63,7 +63,7 @@ void inventory_close(struct inventory *inventory)
 static void forget_stacks(struct inventory *inventory)
 {
     for (size_t i = 0; i < inventory->devices.count; i++) {
-        struct item *item = registry_at(&inventory->devices, i);
+        struct item *item = name_map_at(&inventory->devices, i);
         if (item->has_members)
             item->has_stack = false;
     }
@@ -73,13 +73,13 @@ void inventory_take_hotplug(struct inventory *inventory)
 {
     bool any = false;
     for (struct hotplug_event event; hotplug_next(&inventory->hotplug, &event); any = true) {
-        struct item *item = registry_find(&inventory->devices, event.device);
+        struct item *item = name_map_find(&inventory->devices, event.device);
         if (item != NULL) {
             forget(item);
             item->info.incarnation += event.removed;
         }
         for (size_t i = 0; event.device[0] == '\0' && i < inventory->devices.count; i++)
-            forget(registry_at(&inventory->devices, i));
+            forget(name_map_at(&inventory->devices, i));
     }
     if (any)
         forget_stacks(inventory);
@@ -89,7 +89,7 @@ void inventory_take_mount_change(struct inventory *inventory)
 {
     inventory->mounts_loaded = false;
     for (size_t i = 0; i < inventory->devices.count; i++)
-        ((struct item *)registry_at(&inventory->devices, i))->has_label = false;
+        ((struct item *)name_map_at(&inventory->devices, i))->has_label = false;
 }
 
 const struct mounts *inventory_mounts(struct inventory *inventory)
@@ -114,7 +114,7 @@ static void read_stack(struct inventory *inventory, struct item *item, const cha
 {
     inventory->parents.length = 0;
     item->info.type = stack_describe_linked(inventory->root, name, &inventory->parents);
-    struct buf *paths = registry_find(&inventory->paths, name);
+    struct buf *paths = name_map_find(&inventory->paths, name);
     if (paths != NULL)
         buf_add_text(&inventory->parents, buf_text(paths));
     /* A sysroot may be a copy of some files only, so there a missing directory proves nothing. */
@@ -177,24 +177,24 @@ static void read_settings(const struct inventory *inventory, struct item *item,
         item->has_read_ahead = true;
     }
     if (item->info.empty && moving)
-        item->info.empty = sysfs_number(inventory->root, registry_name(item), "size") == 0;
+        item->info.empty = sysfs_number(inventory->root, name_map_name(item), "size") == 0;
     item->completions = completions;
     item->was_moving = moving;
     item->was_read = true;
 }
 
-static void advance_rota(struct inventory *inventory, int64_t now_ns)
+static void refresh_some(struct inventory *inventory, int64_t now_ns)
 {
     const double count = (double)inventory->devices.count;
-    const double per_second = max_known(1, count / ROTA_SECONDS);
-    inventory->rota_due += seconds_of(now_ns - inventory->last_ns) * per_second;
-    inventory->rota_due = min_known(inventory->rota_due, count);
+    const double per_second = max_known(1, count / REFRESH_SECONDS);
+    inventory->refreshes_due += seconds_of(now_ns - inventory->last_ns) * per_second;
+    inventory->refreshes_due = min_known(inventory->refreshes_due, count);
     inventory->last_ns = now_ns;
-    const size_t due = (size_t)max_known(0, inventory->rota_due);
-    inventory->rota_due -= (double)due;
+    const size_t due = (size_t)max_known(0, inventory->refreshes_due);
+    inventory->refreshes_due -= (double)due;
     for (size_t i = 0; i < due; i++) {
-        struct item *item =
-            registry_at(&inventory->devices, inventory->rota_next++ % inventory->devices.count);
+        struct item *item = name_map_at(&inventory->devices,
+                                        inventory->next_to_refresh++ % inventory->devices.count);
         item->has_read_ahead = item->has_iostats = false;
         item->has_stack &= !item->has_members;
         /* With no events, as in a container, this is how a change is ever seen. */
@@ -218,20 +218,20 @@ static bool is_worth_describing(const struct reading *reading, const struct sele
 static void follow_paths(struct inventory *inventory, const struct snapshot *snapshot)
 {
     char head[DEVICE_NAME_MAX];
-    uint32_t roster = 0;
+    uint32_t names_hash = 0;
     for (size_t i = 0; i < snapshot->count; i++)
         if (snapshot->readings[i].name[0] == 'n')
-            roster += text_hash(snapshot->readings[i].name);
-    if (snapshot->count == inventory->last_count && roster == inventory->last_roster)
+            names_hash += text_hash(snapshot->readings[i].name);
+    if (snapshot->count == inventory->last_count && names_hash == inventory->last_names_hash)
         return;
     inventory->last_count = snapshot->count;
-    inventory->last_roster = roster;
+    inventory->last_names_hash = names_hash;
     forget_stacks(inventory);
-    registry_clear(&inventory->paths);
+    name_map_clear(&inventory->paths);
     for (size_t i = 0; i < snapshot->count; i++) {
         const char *name = snapshot->readings[i].name;
         if (device_head_of_path(name, head))
-            stack_insert_name(registry_obtain(&inventory->paths, head, NULL), name);
+            stack_insert_name(name_map_obtain(&inventory->paths, head, NULL), name);
     }
 }
 
@@ -240,7 +240,7 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
 {
     /* A disk may have been replaced since the last poll, if dmon was stopped meanwhile. */
     inventory_take_hotplug(inventory);
-    advance_rota(inventory, snapshot->steady_ns);
+    refresh_some(inventory, snapshot->steady_ns);
     follow_paths(inventory, snapshot);
     for (size_t i = 0; i < snapshot->count; i++) {
         struct reading *reading = &snapshot->readings[i];
@@ -249,7 +249,7 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
         if (!is_worth_describing(reading, interest->selection))
             continue;
         bool added = false;
-        struct item *item = registry_obtain(&inventory->devices, reading->name, &added);
+        struct item *item = name_map_obtain(&inventory->devices, reading->name, &added);
         if (added)
             item->info.read_ahead_kib = UNKNOWN;
         if (item->major != reading->major || item->minor != reading->minor)
@@ -265,5 +265,5 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
         reading->wanted |=
             interest->selection != NULL && selection_names(interest->selection, item->info.label);
     }
-    registry_sweep(&inventory->devices);
+    name_map_sweep(&inventory->devices);
 }

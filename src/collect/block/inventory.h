@@ -9,18 +9,18 @@
 
 struct inventory {
     const struct sysroot *root;
-    struct registry devices;
+    struct name_map devices;
     struct hotplug hotplug;
     struct mounts mounts;
     int mounts_watch;
     bool mounts_loaded;
-    double rota_due; /* how many devices' settings are due to be read again */
-    size_t rota_next;
+    double refreshes_due; /* how many devices' settings are due to be read again */
+    size_t next_to_refresh;
     int64_t last_ns;
     size_t last_count;
-    uint32_t last_roster;  /* a sum over the names of NVMe devices */
-    struct registry paths; /* of each NVMe head, as a list of names */
-    struct buf parents;    /* kept, so that reading a stack again allocates nothing */
+    uint32_t last_names_hash; /* a sum over the names of NVMe devices */
+    struct name_map paths;    /* of each NVMe head, as a list of names */
+    struct buf parents;       /* kept, so that reading a stack again allocates nothing */
 };
 
 /* Which devices to describe although they are unused, and how fully. */

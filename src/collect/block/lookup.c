@@ -51,14 +51,14 @@ static bool select_path(const struct sysroot *root, const char *path, struct sel
                         struct error *error)
 {
     struct buf devices = {0};
-    struct registry stack = {0};
+    struct name_map stack = {0};
     char device[DEVICE_NAME_MAX];
     const bool found = path_devices(root, path, &devices, error);
     for (const char *at = buf_text(&devices); text_next_word(&at, ' ', device, sizeof device);)
         stack_add_with_parents(root, device, &stack);
     for (size_t i = 0; i < stack.count; i++)
-        select_device(root, registry_name(registry_at(&stack, i)), selection);
-    registry_clear(&stack);
+        select_device(root, name_map_name(name_map_at(&stack, i)), selection);
+    name_map_clear(&stack);
     buf_free(&devices);
     return found;
 }
@@ -196,12 +196,12 @@ struct target_question {
 /* True if the mount is on the device, or on something built from it. */
 static bool is_over(const struct sysroot *root, const struct mount *mount, const char *device)
 {
-    struct registry under = {0};
+    struct name_map under = {0};
     char each[DEVICE_NAME_MAX];
     for (const char *at = mount->devices; text_next_word(&at, ' ', each, sizeof each);)
         stack_add_with_parents(root, each, &under);
-    const bool over = registry_find(&under, device) != NULL;
-    registry_clear(&under);
+    const bool over = name_map_find(&under, device) != NULL;
+    name_map_clear(&under);
     return over;
 }
 

@@ -138,7 +138,7 @@ static struct index_key key_of(const char *kind, uint64_t number)
 
 static const struct mount *look_up(const struct mounts *mounts, struct index_key key)
 {
-    const size_t *place = registry_find(&mounts->index, key.text);
+    const size_t *place = name_map_find(&mounts->index, key.text);
     return place != NULL ? &mounts->all[*place] : NULL;
 }
 
@@ -146,12 +146,12 @@ static void index_mount(struct mounts *mounts, size_t place)
 {
     const struct mount *mount = &mounts->all[place];
     char device[DEVICE_NAME_MAX];
-    *(size_t *)registry_obtain(&mounts->index, key_of("id", mount->id).text, NULL) = place;
-    *(size_t *)registry_obtain(&mounts->index, key_of("number", mount->number).text, NULL) = place;
+    *(size_t *)name_map_obtain(&mounts->index, key_of("id", mount->id).text, NULL) = place;
+    *(size_t *)name_map_obtain(&mounts->index, key_of("number", mount->number).text, NULL) = place;
     for (const char *at = mount->devices; text_next_word(&at, ' ', device, sizeof device);) {
         const struct mount *best = mounts_of_device(mounts, device);
         if (best == NULL || (mount->whole && !best->whole))
-            *(size_t *)registry_obtain(&mounts->index, key_of_device(device).text, NULL) = place;
+            *(size_t *)name_map_obtain(&mounts->index, key_of_device(device).text, NULL) = place;
     }
 }
 
@@ -186,7 +186,7 @@ static void load_table(struct mounts *mounts, const struct sysroot *root, const 
 {
     mounts->count = 0;
     mounts->index.record_size = sizeof(size_t);
-    registry_clear(&mounts->index);
+    name_map_clear(&mounts->index);
     arena_reset(&mounts->texts);
     struct libmnt_table *table = mnt_new_table_from_file(path);
     struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
@@ -269,7 +269,7 @@ void mounts_devices_of_file(const struct mounts *mounts, const struct sysroot *r
 
 void mounts_free(struct mounts *mounts)
 {
-    registry_clear(&mounts->index);
+    name_map_clear(&mounts->index);
     free(mounts->all);
     arena_free(&mounts->texts);
     *mounts = (struct mounts){0};

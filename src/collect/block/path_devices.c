@@ -37,7 +37,7 @@ static void note_directory(void *reached, int directory)
 static void retrace(void *data)
 {
     struct question *question = data;
-    place_retrace(question->path, note_directory, question->reached);
+    safe_path_retrace(question->path, note_directory, question->reached);
     ask(question); /* it got through this time */
 }
 

@@ -132,10 +132,10 @@ bool stack_counters_are_off(const struct sysroot *root, const char *disk)
            !diskstats_read_one(root, disk, &counters) || counters_all_zero(&counters);
 }
 
-void stack_add_with_parents(const struct sysroot *root, const char *device, struct registry *names)
+void stack_add_with_parents(const struct sysroot *root, const char *device, struct name_map *names)
 {
     bool added = false;
-    registry_obtain(names, device, &added);
+    name_map_obtain(names, device, &added);
     if (!added)
         return;
     struct buf parents = {0};

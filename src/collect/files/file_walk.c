@@ -27,7 +27,7 @@ static bool is_first_visit(struct file_walk *walk, const struct stat *status)
     if (S_ISDIR(status->st_mode) || status->st_nlink > 1 || walk->remembers_all) {
         text_format(identity, sizeof identity, "%llx:%llx", (unsigned long long)status->st_dev,
                     (unsigned long long)status->st_ino);
-        registry_obtain(&walk->seen, identity, &added);
+        name_map_obtain(&walk->seen, identity, &added);
     }
     return added;
 }
@@ -158,6 +158,6 @@ void file_walk_path(struct file_walk *walk, const char *path)
 void file_walk_free(struct file_walk *walk)
 {
     leases_free(&walk->leases);
-    registry_clear(&walk->seen);
+    name_map_clear(&walk->seen);
     buf_free(&walk->path);
 }

@@ -14,7 +14,7 @@ struct file_walk {
     void *context;
 
     struct leases leases;
-    struct registry seen;
+    struct name_map seen;
     bool remembers_all; /* several paths may overlap, so not only hard links can come twice */
     struct buf path;
 };

@@ -233,19 +233,19 @@ static void keep_most_cached(struct file_list *list)
     if (list->count > 1)
         qsort(list->files, list->count, sizeof *list->files, more_cached_first);
     /* Some of each device, so that the screen has files to show whichever is selected. */
-    struct registry counts = REGISTRY_OF(size_t, NULL);
+    struct name_map counts = NAME_MAP_OF(size_t, NULL);
     size_t kept = 0;
     for (size_t i = 0; i < list->count && kept < MOST_CACHED_FILES; i++) {
-        size_t *on_device = registry_obtain(&counts, list->files[i].row.device, NULL);
+        size_t *on_device = name_map_obtain(&counts, list->files[i].row.device, NULL);
         if (++*on_device <= MOST_CACHED_PER_DEVICE)
             list->files[kept++] = list->files[i];
     }
     list->count = kept;
-    registry_clear(&counts);
+    name_map_clear(&counts);
 }
 
 struct census {
-    struct registry seen;
+    struct name_map seen;
     struct file_list *list;
 };
 
@@ -256,7 +256,7 @@ static void count_file(const struct file_finder *finder, const struct held *held
     bool added = false;
     text_format(identity, sizeof identity, "%x:%x:%llx", held->status.stx_dev_major,
                 held->status.stx_dev_minor, (unsigned long long)held->status.stx_ino);
-    registry_obtain(&census->seen, identity, &added);
+    name_map_obtain(&census->seen, identity, &added);
     if (added && S_ISREG(held->status.stx_mode))
         add_file(finder, held, census->list);
     if (census->list->count == MOST_OPENED_FILES)
@@ -276,5 +276,5 @@ void held_most_cached(const struct file_finder *finder, struct file_list *list)
     }
     io_close_directory(listing);
     keep_most_cached(list);
-    registry_clear(&census.seen);
+    name_map_clear(&census.seen);
 }

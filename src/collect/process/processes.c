@@ -33,7 +33,7 @@ static void release_process(void *record)
 bool processes_open(struct process_scanner *scanner, struct error *error)
 {
     enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS};
-    *scanner = (struct process_scanner){.known = REGISTRY_OF(struct process, release_process)};
+    *scanner = (struct process_scanner){.known = NAME_MAP_OF(struct process, release_process)};
     threads_allow_descriptors();
     const int result = procps_pids_new(&scanner->library, items, ITEMS);
     return result >= 0 || fail_errno(error, -result, "cannot read the process table");
@@ -154,7 +154,7 @@ static void scan_one(struct process_scanner *scanner, const struct look *look, c
                      int32_t pid, struct scan *scan)
 {
     /* A new record's counters are 0, which is right for a process born since the last scan. */
-    struct process *process = registry_obtain(&scanner->known, name, NULL);
+    struct process *process = name_map_obtain(&scanner->known, name, NULL);
     const enum liveness liveness = threads_check(&process->threads, pid);
     struct task_io moved = {0};
     if (liveness == THREADS_REPLACED)
@@ -188,7 +188,7 @@ void processes_scan(struct process_scanner *scanner, const struct file_finder *f
             scan_one(scanner, &look, entry->d_name, (int32_t)pid, scan);
     }
     io_close_directory(listing);
-    registry_sweep(&scanner->known);
+    name_map_sweep(&scanner->known);
     scan_sort(scan);
     scanner->last_ns = now_ns;
 }

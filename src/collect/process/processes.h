@@ -6,7 +6,7 @@
 #include "util/name_map.h"
 
 struct process_scanner {
-    struct registry known;
+    struct name_map known;
     struct pids_info *library;
     int64_t last_ns; /* 0 before the first scan */
 };

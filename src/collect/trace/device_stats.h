@@ -5,7 +5,7 @@
 #include "model/frame.h"
 #include "model/latencies.h"
 
-struct tally {
+struct device_stats {
     const struct reading *reading;
     struct histogram *times; /* one for each kind of request; NULL until it has had one */
     double oldest_ms;        /* unknown if nothing was seen in flight */
@@ -13,9 +13,9 @@ struct tally {
     bool has_filesystem;
 };
 
-struct tallies {
-    struct registry by_name, by_number;
-    struct tally total;
+struct all_device_stats {
+    struct name_map by_name, by_number;
+    struct device_stats total;
     const struct mounts *mounts;
     const struct sysroot *root;
     struct foreign_mounts foreign;
@@ -27,17 +27,20 @@ struct coverage {
     bool whole_interval;
 };
 
-void tallies_begin(struct tallies *tallies, const struct snapshot *snapshot,
-                   const struct mounts *mounts, const struct sysroot *root);
+void device_stats_begin(struct all_device_stats *devices, const struct snapshot *snapshot,
+                        const struct mounts *mounts, const struct sysroot *root);
 /* For a kernel device number; NULL if the device has gone. */
-struct tally *tally_of_device(const struct tallies *tallies, uint32_t number);
+struct device_stats *device_stats_of_number(const struct all_device_stats *devices,
+                                            uint32_t number);
 /* The same for a filesystem's number, which for btrfs is no device's. `user` is a process that has
  * used it, in case it is mounted in another namespace; or 0. */
-struct tally *tally_of_filesystem(struct tallies *tallies, uint32_t number, int32_t user);
+struct device_stats *device_stats_of_filesystem(struct all_device_stats *devices, uint32_t number,
+                                                int32_t user);
 /* These two count for the disk of a partition and the head of a path too, and for `total`. */
-void tally_add_times(struct tallies *tallies, struct tally *tally, enum op op,
-                     const struct histogram *times);
-void tally_note_in_flight(struct tallies *tallies, struct tally *tally, double age_ms);
-void tallies_fill(struct tallies *tallies, struct coverage coverage, struct frame *frame,
-                  struct latencies *latencies);
-void tallies_free(struct tallies *tallies);
+void device_stats_add_times(struct all_device_stats *devices, struct device_stats *stats,
+                            enum op op, const struct histogram *times);
+void device_stats_note_in_flight(struct all_device_stats *devices, struct device_stats *stats,
+                                 double age_ms);
+void device_stats_fill(struct all_device_stats *devices, struct coverage coverage,
+                       struct frame *frame, struct latencies *latencies);
+void device_stats_free(struct all_device_stats *devices);

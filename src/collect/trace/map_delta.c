@@ -8,51 +8,51 @@
 
 enum { BATCH = 64 };
 
-void ledger_open(struct ledger *ledger, int fd, size_t key_size, size_t value_size)
+void map_delta_open(struct map_delta *map, int fd, size_t key_size, size_t value_size)
 {
-    *ledger = (struct ledger){.fd = fd,
+    *map = (struct map_delta){.fd = fd,
                               .key_size = key_size,
                               .value_size = value_size,
                               .previous.record_size = value_size};
 }
 
-static void visit_entry(struct ledger *ledger, const char *key, const char *now,
-                        ledger_visitor *visit, void *context)
+static void visit_entry(struct map_delta *map, const char *key, const char *now,
+                        map_delta_visitor *visit, void *context)
 {
     uint64_t bits = 0;
     char name[24];
-    memcpy(&bits, key, ledger->key_size);
+    memcpy(&bits, key, map->key_size);
     text_format(name, sizeof name, "%" PRIx64, bits);
-    void *before = registry_obtain(&ledger->previous, name, NULL);
-    if (visit(context, key, now, before) || bpf_map_delete_elem(ledger->fd, key) != 0)
-        memcpy(before, now, ledger->value_size);
+    void *before = name_map_obtain(&map->previous, name, NULL);
+    if (visit(context, key, now, before) || bpf_map_delete_elem(map->fd, key) != 0)
+        memcpy(before, now, map->value_size);
     else
-        memset(before, 0, ledger->value_size);
+        memset(before, 0, map->value_size);
 }
 
-bool ledger_read(struct ledger *ledger, ledger_visitor *visit, void *context)
+bool map_delta_read(struct map_delta *map, map_delta_visitor *visit, void *context)
 {
-    char *keys = buf_room(&ledger->keys, BATCH * ledger->key_size);
-    char *values = buf_room(&ledger->values, BATCH * ledger->value_size);
+    char *keys = buf_room(&map->keys, BATCH * map->key_size);
+    char *values = buf_room(&map->values, BATCH * map->value_size);
     uint32_t position = 0;
     int result = 0;
     for (bool first = true; result == 0; first = false) {
         uint32_t count = BATCH;
-        result = bpf_map_lookup_batch(ledger->fd, first ? NULL : &position, &position, keys, values,
+        result = bpf_map_lookup_batch(map->fd, first ? NULL : &position, &position, keys, values,
                                       &count, NULL);
         if (result != 0 && result != -ENOENT) /* ENOENT: these are the last */
             return false;
         for (size_t i = 0; i < count; i++)
-            visit_entry(ledger, keys + i * ledger->key_size, values + i * ledger->value_size, visit,
+            visit_entry(map, keys + i * map->key_size, values + i * map->value_size, visit,
                         context);
     }
-    registry_sweep(&ledger->previous);
+    name_map_sweep(&map->previous);
     return true;
 }
 
-void ledger_close(struct ledger *ledger)
+void map_delta_close(struct map_delta *map)
 {
-    registry_clear(&ledger->previous);
-    buf_free(&ledger->keys);
-    buf_free(&ledger->values);
+    name_map_clear(&map->previous);
+    buf_free(&map->keys);
+    buf_free(&map->values);
 }

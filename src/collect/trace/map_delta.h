@@ -5,17 +5,17 @@
 #include "util/buf.h"
 #include "util/name_map.h"
 
-struct ledger {
+struct map_delta {
     int fd;
     size_t key_size, value_size; /* for a map with a value per CPU, of them all */
-    struct registry previous;
+    struct name_map previous;
     struct buf keys, values;
 };
 
 /* `before` is all zeros for a new entry. Returning false deletes the entry from the map. */
-typedef bool ledger_visitor(void *context, const void *key, const void *now, const void *before);
+typedef bool map_delta_visitor(void *context, const void *key, const void *now, const void *before);
 
-void ledger_open(struct ledger *ledger, int fd, size_t key_size, size_t value_size);
+void map_delta_open(struct map_delta *map, int fd, size_t key_size, size_t value_size);
 /* False if the map could not be read to its end. */
-bool ledger_read(struct ledger *ledger, ledger_visitor *visit, void *context);
-void ledger_close(struct ledger *ledger);
+bool map_delta_read(struct map_delta *map, map_delta_visitor *visit, void *context);
+void map_delta_close(struct map_delta *map);

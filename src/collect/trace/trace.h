@@ -15,7 +15,7 @@ struct tracer;
 struct own_trace {
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
     struct histogram times;
-    struct registry devices[OP_KINDS]; /* the names of those that got its requests */
+    struct name_map devices[OP_KINDS]; /* the names of those that got its requests */
     bool has_nameless_device;
     bool timed; /* false if some of its requests would be missing from the times */
 };

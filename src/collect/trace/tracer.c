@@ -24,8 +24,8 @@
 
 struct tracer {
     struct programs programs;
-    struct ledger in_flight, histograms, flows, users;
-    struct tallies tallies;
+    struct map_delta in_flight, histograms, flows, users;
+    struct all_device_stats devices;
     struct latencies latencies;
     struct scan by_process;
     struct own_trace own;
@@ -52,14 +52,14 @@ struct tracer *tracer_start(bool follows, struct error *error)
     }
     tracer->cpus = (size_t)cpus;
     tracer->jiffy_ms = (double)tick.tv_nsec / 1e6;
-    ledger_open(&tracer->in_flight, programs_map(programs, "in_flight"), sizeof(uint64_t),
-                sizeof(struct in_flight));
-    ledger_open(&tracer->histograms, programs_map(programs, "histograms"),
-                sizeof(struct histogram_key), sizeof(struct traced_histogram));
-    ledger_open(&tracer->flows, programs_map(programs, "flows"), sizeof(uint32_t),
-                tracer->cpus * sizeof(struct flows));
-    ledger_open(&tracer->users, programs_map(programs, "users"), sizeof(struct user_key),
-                sizeof(struct user_bytes));
+    map_delta_open(&tracer->in_flight, programs_map(programs, "in_flight"), sizeof(uint64_t),
+                   sizeof(struct in_flight));
+    map_delta_open(&tracer->histograms, programs_map(programs, "histograms"),
+                   sizeof(struct histogram_key), sizeof(struct traced_histogram));
+    map_delta_open(&tracer->flows, programs_map(programs, "flows"), sizeof(uint32_t),
+                   tracer->cpus * sizeof(struct flows));
+    map_delta_open(&tracer->users, programs_map(programs, "users"), sizeof(struct user_key),
+                   sizeof(struct user_bytes));
     const bool *running = programs->running;
     tracer->own.asked_bytes = running[GROUP_ASKED] || running[GROUP_RETURNED] ? 0 : UNKNOWN;
     tracer->own.fetched_bytes = tracer->own.faulted_bytes = running[GROUP_FETCHED] ? 0 : UNKNOWN;
@@ -80,7 +80,7 @@ bool tracer_follow(struct tracer *tracer, pid_t pid, struct error *error)
 
 /* An empty queue is no proof for a flush, which it may not count, nor on a multipath head, which
  * holds bios uncounted while it has no path. */
-static bool is_known_idle(const struct row *row, const struct in_flight *request)
+static bool is_known_idle(const struct disk_row *row, const struct in_flight *request)
 {
     if (row == NULL)
         return false;
@@ -93,33 +93,33 @@ static bool take_in_flight(void *context, const void *key, const void *now, cons
     (void)before;
     struct tracer *tracer = context;
     const struct in_flight *request = now;
-    struct tally *tally = tally_of_device(&tracer->tallies, request->device);
+    struct device_stats *stats = device_stats_of_number(&tracer->devices, request->device);
     const int64_t age_ns = tracer->sampled_ns - (int64_t)request->start_ns;
     if (request->handed_on)
         return age_ns < HANDED_ON_NS;
-    if (tally == NULL)
+    if (stats == NULL)
         return age_ns < STALE_NS;
     if (!request->is_bio &&
         programs_find_ended(&tracer->programs, *(const uint64_t *)key, request->start_ns))
         return true;
     if (request->is_bio &&
-        is_known_idle(frame_find(tracer->frame, tally->reading->name), request)) {
+        is_known_idle(frame_find(tracer->frame, stats->reading->name), request)) {
         tracer->stale += age_ns >= STALE_NS;
         return age_ns < STALE_NS;
     }
-    tally_note_in_flight(&tracer->tallies, tally, (double)MAX(age_ns, 0) / 1e6);
+    device_stats_note_in_flight(&tracer->devices, stats, (double)MAX(age_ns, 0) / 1e6);
     return true;
 }
 
-static void note_own_device(struct own_trace *own, const struct tally *tally, enum op op)
+static void note_own_device(struct own_trace *own, const struct device_stats *stats, enum op op)
 {
     char head[DEVICE_NAME_MAX];
-    own->has_nameless_device |= tally == NULL;
-    if (tally == NULL)
+    own->has_nameless_device |= stats == NULL;
+    if (stats == NULL)
         return;
-    registry_obtain(&own->devices[op], tally->reading->name, NULL);
-    if (device_head_of_path(tally->reading->name, head))
-        registry_obtain(&own->devices[op], head, NULL);
+    name_map_obtain(&own->devices[op], stats->reading->name, NULL);
+    if (device_head_of_path(stats->reading->name, head))
+        name_map_obtain(&own->devices[op], head, NULL);
 }
 
 static bool take_histogram(void *context, const void *any_key, const void *now_value,
@@ -129,9 +129,9 @@ static bool take_histogram(void *context, const void *any_key, const void *now_v
     const struct histogram_key *key = any_key;
     const struct traced_histogram *now = now_value;
     const struct traced_histogram *before = before_value;
-    struct tally *tally = tally_of_device(&tracer->tallies, key->device);
+    struct device_stats *stats = device_stats_of_number(&tracer->devices, key->device);
     if (now->sum_ns == before->sum_ns)
-        return tally != NULL;
+        return stats != NULL;
     struct histogram grown = {.sum_ns = now->sum_ns - before->sum_ns};
     for (uint32_t i = 0; i < BUCKETS; i++) {
         grown.buckets[i] = (uint32_t)(now->buckets[i] - before->buckets[i]);
@@ -143,9 +143,9 @@ static bool take_histogram(void *context, const void *any_key, const void *now_v
     }
     if (key->own) {
         histogram_merge(&tracer->own.times, &grown);
-        note_own_device(&tracer->own, tally, (enum op)key->op);
-    } else if (tally != NULL) {
-        tally_add_times(&tracer->tallies, tally, (enum op)key->op, &grown);
+        note_own_device(&tracer->own, stats, (enum op)key->op);
+    } else if (stats != NULL) {
+        device_stats_add_times(&tracer->devices, stats, (enum op)key->op, &grown);
         tracer->timed += grown.count;
     }
     return true;
@@ -175,15 +175,15 @@ static bool take_flows(void *context, const void *key, const void *now_value,
         tracer->own.throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
         return true;
     }
-    struct tally *tally = tally_of_filesystem(&tracer->tallies, device, user);
-    if (tally == NULL)
+    struct device_stats *stats = device_stats_of_filesystem(&tracer->devices, device, user);
+    if (stats == NULL)
         return memcmp(&grown, &(struct flows){0}, sizeof grown) != 0;
     /* It may be mounted in another namespace. */
-    tally->has_filesystem |= grown.asked_bytes + grown.fetched_bytes + grown.faulted_bytes > 0;
-    tally->asked_bytes += (double)grown.asked_bytes;
-    tally->fetched_bytes += (double)grown.fetched_bytes;
-    tally->faulted_bytes += (double)grown.faulted_bytes;
-    tally->throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
+    stats->has_filesystem |= grown.asked_bytes + grown.fetched_bytes + grown.faulted_bytes > 0;
+    stats->asked_bytes += (double)grown.asked_bytes;
+    stats->fetched_bytes += (double)grown.fetched_bytes;
+    stats->faulted_bytes += (double)grown.faulted_bytes;
+    stats->throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
     return true;
 }
 
@@ -196,9 +196,9 @@ static bool take_user(void *context, const void *any_key, const void *now_value,
     const struct user_bytes *before = before_value;
     if (now->read == before->read && now->written == before->written)
         return false;
-    const struct tally *tally =
-        tally_of_filesystem(&tracer->tallies, key->device, (int32_t)key->pid);
-    if (tally == NULL)
+    const struct device_stats *stats =
+        device_stats_of_filesystem(&tracer->devices, key->device, (int32_t)key->pid);
+    if (stats == NULL)
         return true;
     struct scan *scan = &tracer->by_process;
     const double per_kib_s = ratio(1.0 / 1024, tracer->frame->interval_s);
@@ -214,7 +214,7 @@ static bool take_user(void *context, const void *any_key, const void *now_value,
                              .write_kib_s = (double)(now->written - before->written) * per_kib_s};
     text_format(row->command, sizeof row->command, "%.*s", (int)sizeof now->name,
                 key->pid != 0 ? now->name : "(outside)");
-    text_copy(row->device, sizeof row->device, tally->reading->name);
+    text_copy(row->device, sizeof row->device, stats->reading->name);
     return true;
 }
 
@@ -251,18 +251,18 @@ void tracer_fill(struct tracer *tracer, const struct snapshot *snapshot,
     tracer->frame = frame;
     tracer->sampled_ns = snapshot->steady_ns;
     tracer->by_process.count = 0;
-    tallies_begin(&tracer->tallies, snapshot, mounts, root);
-    bool all_read = ledger_read(&tracer->flows, take_flows, tracer);
-    all_read &= ledger_read(&tracer->histograms, take_histogram, tracer);
-    all_read &= ledger_read(&tracer->users, take_user, tracer);
-    all_read &= ledger_read(&tracer->in_flight, take_in_flight, tracer);
+    device_stats_begin(&tracer->devices, snapshot, mounts, root);
+    bool all_read = map_delta_read(&tracer->flows, take_flows, tracer);
+    all_read &= map_delta_read(&tracer->histograms, take_histogram, tracer);
+    all_read &= map_delta_read(&tracer->users, take_user, tracer);
+    all_read &= map_delta_read(&tracer->in_flight, take_in_flight, tracer);
     const struct coverage coverage = {running[GROUP_REQUESTS],
                                       running[GROUP_BIOS],
                                       running[GROUP_ASKED] || running[GROUP_RETURNED],
                                       running[GROUP_FETCHED],
                                       running[GROUP_PAUSES],
                                       tracer->primed};
-    tallies_fill(&tracer->tallies, coverage, frame, &tracer->latencies);
+    device_stats_fill(&tracer->devices, coverage, frame, &tracer->latencies);
     tracer->by_process.measured = tracer->primed && running[GROUP_USERS];
     tracer->primed = true;
     note_losses(tracer, all_read, frame);
@@ -293,14 +293,14 @@ void tracer_stop(struct tracer *tracer)
     if (tracer == NULL)
         return;
     programs_stop(&tracer->programs);
-    ledger_close(&tracer->in_flight);
-    ledger_close(&tracer->histograms);
-    ledger_close(&tracer->flows);
-    ledger_close(&tracer->users);
-    tallies_free(&tracer->tallies);
-    registry_clear(&tracer->latencies.devices);
+    map_delta_close(&tracer->in_flight);
+    map_delta_close(&tracer->histograms);
+    map_delta_close(&tracer->flows);
+    map_delta_close(&tracer->users);
+    device_stats_free(&tracer->devices);
+    name_map_clear(&tracer->latencies.devices);
     for (size_t op = 0; op < OP_KINDS; op++)
-        registry_clear(&tracer->own.devices[op]);
+        name_map_clear(&tracer->own.devices[op]);
     scan_free(&tracer->by_process);
     free(tracer);
 }

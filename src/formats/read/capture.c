@@ -13,11 +13,11 @@ struct named {
 };
 
 struct capture {
-    struct registry devices;
+    struct name_map devices;
     struct deriver deriver;
     struct snapshot snapshot;
-    uint32_t roster; /* a sum over the names that the descriptions were guessed from */
-    bool has_next;   /* the TS line of another sample has been read */
+    uint32_t names_hash; /* a sum over the names that the descriptions were guessed from */
+    bool has_next;       /* the TS line of another sample has been read */
     int64_t next_ns;
     struct line_position next_at, sample_at;
 };
@@ -60,7 +60,7 @@ static bool recognise(struct source *source, struct error *error)
     if (!starts_sample && !reading_parse(&reading, source->lines.text))
         return false;
     struct capture *capture = memory_new(1, sizeof *capture);
-    capture->devices = REGISTRY_OF(struct named, release_named);
+    capture->devices = NAME_MAP_OF(struct named, release_named);
     capture->sample_at = source->lines.position;
     source->reader = capture;
     if (starts_sample)
@@ -107,7 +107,7 @@ static enum next take_reading(struct source *source, struct error *error)
     else if (capture->snapshot.count > MAX_DEVICES)
         lines_set_error(&source->lines, error, "more than %d devices in one sample", MAX_DEVICES);
     else
-        return take_shape(registry_obtain(&capture->devices, reading->name, NULL), &source->lines)
+        return take_shape(name_map_obtain(&capture->devices, reading->name, NULL), &source->lines)
                    ? NEXT_FOUND
                    : cut_off(source);
     return NEXT_FAILED;
@@ -156,7 +156,7 @@ static void add_parent(struct device_info *info, const char *parent)
 
 static bool is_listed(const void *devices, const char *name)
 {
-    return registry_find(devices, name) != NULL;
+    return name_map_find(devices, name) != NULL;
 }
 
 /* Where the name could be a disk's too, the numbers decide: a partition's major is its disk's, or
@@ -171,20 +171,20 @@ static bool numbers_fit(const struct reading *partition, const struct named *dis
            partition->major == EXTENDED_MAJOR;
 }
 
-static void describe_by_name(const struct registry *devices, const struct reading *reading)
+static void describe_by_name(const struct name_map *devices, const struct reading *reading)
 {
-    struct named *named = registry_find(devices, reading->name);
+    struct named *named = name_map_find(devices, reading->name);
     char other[DEVICE_NAME_MAX];
     named->info.read_ahead_kib = UNKNOWN;
     named->info.type = device_type_by_name(reading->name);
     if (text_after(reading->name, "pmem") != NULL)
         named->info.queue = QUEUE_ABSENT;
     if (device_head_of_path(reading->name, other)) {
-        struct named *head = registry_find(devices, other);
+        struct named *head = name_map_find(devices, other);
         if (head != NULL)
             add_parent(&head->info, reading->name);
     } else if (device_guess_partition(reading->name, is_listed, devices, other) &&
-               numbers_fit(reading, registry_find(devices, other))) {
+               numbers_fit(reading, name_map_find(devices, other))) {
         named->info.type = TYPE_PART;
         add_parent(&named->info, other);
     }
@@ -194,14 +194,14 @@ static void describe_by_name(const struct registry *devices, const struct readin
 static void describe_all(struct capture *capture)
 {
     const struct snapshot *snapshot = &capture->snapshot;
-    uint32_t roster = 0;
+    uint32_t names_hash = 0;
     for (size_t i = 0; i < snapshot->count; i++)
-        roster += text_hash(snapshot->readings[i].name);
-    if (roster == capture->roster)
+        names_hash += text_hash(snapshot->readings[i].name);
+    if (names_hash == capture->names_hash)
         return;
-    capture->roster = roster;
+    capture->names_hash = names_hash;
     for (size_t i = 0; i < snapshot->count; i++) {
-        struct named *named = registry_find(&capture->devices, snapshot->readings[i].name);
+        struct named *named = name_map_find(&capture->devices, snapshot->readings[i].name);
         device_info_release(&named->info);
         named->major = snapshot->readings[i].major;
     }
@@ -217,11 +217,11 @@ static enum next next_frame(struct source *source, struct error *error)
         const enum next next = read_sample(source, error);
         if (next != NEXT_FOUND)
             return next;
-        registry_sweep(&capture->devices);
+        name_map_sweep(&capture->devices);
         describe_all(capture);
         for (size_t i = 0; i < capture->snapshot.count; i++) {
             struct reading *reading = &capture->snapshot.readings[i];
-            struct named *named = registry_find(&capture->devices, reading->name);
+            struct named *named = name_map_find(&capture->devices, reading->name);
             reading->info = &named->info;
             reading->wanted = source->options.all ||
                               (selection != NULL && selection_names(selection, reading->name));
@@ -249,7 +249,7 @@ static bool seek(struct source *source, struct source_position position, struct 
 static void close_capture(struct source *source)
 {
     struct capture *capture = source->reader;
-    registry_clear(&capture->devices);
+    name_map_clear(&capture->devices);
     deriver_clear(&capture->deriver);
     snapshot_free(&capture->snapshot);
     free(capture);

@@ -20,7 +20,7 @@ static char *unquote(char *cell, char **end, bool *open_quote)
     return at + !*open_quote;
 }
 
-size_t sheet_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote)
+size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote)
 {
     size_t count = 0;
     *open_quote = false;
@@ -50,10 +50,10 @@ size_t sheet_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *o
     return MAX_COLUMNS + 1;
 }
 
-int sheet_find(const struct sheet *sheet, const char *name)
+int csv_find(const struct csv_reader *csv, const char *name)
 {
-    for (size_t i = 0; i < sheet->count; i++)
-        if (strcasecmp(sheet->cells[i], name) == 0)
+    for (size_t i = 0; i < csv->count; i++)
+        if (strcasecmp(csv->cells[i], name) == 0)
             return (int)i;
     return -1;
 }
@@ -67,37 +67,36 @@ static bool is_caption(const char *cell)
     return false;
 }
 
-bool sheet_is_remark(const struct sheet *sheet, size_t one, size_t other)
+bool csv_is_remark(const struct csv_reader *csv, size_t one, size_t other)
 {
-    return is_caption(sheet->cells[one]) && is_caption(sheet->cells[other]);
+    return is_caption(csv->cells[one]) && is_caption(csv->cells[other]);
 }
 
-bool sheet_record_is_header(struct sheet *sheet, const char *name, const char *other_name)
+bool csv_record_is_header(struct csv_reader *csv, const char *name, const char *other_name)
 {
-    for (size_t i = 0; i < sheet->count; i++)
-        sheet->cells[i] = text_trim(sheet->cells[i]);
-    if (sheet_find(sheet, name) < 0 || sheet_find(sheet, other_name) < 0)
+    for (size_t i = 0; i < csv->count; i++)
+        csv->cells[i] = text_trim(csv->cells[i]);
+    if (csv_find(csv, name) < 0 || csv_find(csv, other_name) < 0)
         return false;
-    for (size_t i = 0; i < sheet->count; i++)
-        for (char *c = sheet->cells[i]; *c != '\0'; c++)
+    for (size_t i = 0; i < csv->count; i++)
+        for (char *c = csv->cells[i]; *c != '\0'; c++)
             *c = (char)(*c == ' ' ? '_' : tolower((uint8_t)*c));
     return true;
 }
 
-bool sheet_take_header(struct sheet *sheet, const char *name, const char *other_name)
+bool csv_take_header(struct csv_reader *csv, const char *name, const char *other_name)
 {
     for (const char *separator = ",;\t|"; *separator != '\0'; separator++) {
-        sheet->joined.length = 0;
-        buf_add_text(&sheet->joined, sheet->lines->text);
-        sheet->count =
-            sheet_split(buf_text(&sheet->joined), *separator, sheet->cells, &sheet->open_quote);
-        if (sheet->count <= MAX_COLUMNS && sheet_record_is_header(sheet, name, other_name)) {
-            sheet->separator = *separator;
-            sheet->position = sheet->lines->position;
+        csv->joined.length = 0;
+        buf_add_text(&csv->joined, csv->lines->text);
+        csv->count = csv_split(buf_text(&csv->joined), *separator, csv->cells, &csv->open_quote);
+        if (csv->count <= MAX_COLUMNS && csv_record_is_header(csv, name, other_name)) {
+            csv->separator = *separator;
+            csv->position = csv->lines->position;
             return true;
         }
     }
-    sheet->count = 0;
+    csv->count = 0;
     return false;
 }
 
@@ -115,27 +114,26 @@ static bool ends_inside_quotes(const char *at, char separator, bool inside)
 }
 
 /* dmon writes no line break in a cell, but a spreadsheet may. Returns the whole record, or NULL. */
-static char *join_quoted_lines(struct sheet *sheet, struct error *error)
+static char *join_quoted_lines(struct csv_reader *csv, struct error *error)
 {
-    struct lines *lines = sheet->lines;
-    if (strchr(lines->text, '"') == NULL ||
-        !ends_inside_quotes(lines->text, sheet->separator, false))
+    struct lines *lines = csv->lines;
+    if (strchr(lines->text, '"') == NULL || !ends_inside_quotes(lines->text, csv->separator, false))
         return lines->text;
-    sheet->joined.length = 0;
-    buf_add_text(&sheet->joined, lines->text);
+    csv->joined.length = 0;
+    buf_add_text(&csv->joined, lines->text);
     while (lines->terminated) {
         const enum next next = lines_next(lines, error);
         if (next == NEXT_FAILED)
             return NULL;
-        if (next == NEXT_END || sheet->joined.length > MAX_LINE_BYTES)
+        if (next == NEXT_END || csv->joined.length > MAX_LINE_BYTES)
             break;
-        buf_printf(&sheet->joined, "\n%s", lines->text);
-        if (!ends_inside_quotes(lines->text, sheet->separator, true))
-            return buf_text(&sheet->joined);
+        buf_printf(&csv->joined, "\n%s", lines->text);
+        if (!ends_inside_quotes(lines->text, csv->separator, true))
+            return buf_text(&csv->joined);
     }
-    if (lines->position.number == sheet->position.number)
-        return buf_text(&sheet->joined);
-    lines->position = sheet->position;
+    if (lines->position.number == csv->position.number)
+        return buf_text(&csv->joined);
+    lines->position = csv->position;
     lines_set_error(lines, error, "a quote is opened and never closed");
     return NULL;
 }
@@ -169,36 +167,36 @@ static char mark_shown_by(const char *cell)
 }
 
 /* A line without the separator stays whole: it may be the header of a file that has another. */
-static void split_record(struct sheet *sheet, char *record)
+static void split_record(struct csv_reader *csv, char *record)
 {
-    sheet->cells[0] = record;
-    sheet->open_quote = false;
-    sheet->count = strchr(record, sheet->separator) == NULL
-                       ? 1
-                       : sheet_split(record, sheet->separator, sheet->cells, &sheet->open_quote);
+    csv->cells[0] = record;
+    csv->open_quote = false;
+    csv->count = strchr(record, csv->separator) == NULL
+                     ? 1
+                     : csv_split(record, csv->separator, csv->cells, &csv->open_quote);
 }
 
-enum next sheet_next(struct sheet *sheet, struct error *error)
+enum next csv_next(struct csv_reader *csv, struct error *error)
 {
     for (;;) {
-        const enum next next = lines_next(sheet->lines, error);
+        const enum next next = lines_next(csv->lines, error);
         if (next != NEXT_FOUND)
             return next;
-        if (!is_digit(sheet->lines->text[0]) && line_is_blank(sheet->lines->text))
+        if (!is_digit(csv->lines->text[0]) && line_is_blank(csv->lines->text))
             continue;
-        sheet->position = sheet->lines->position;
-        char *record = join_quoted_lines(sheet, error);
+        csv->position = csv->lines->position;
+        char *record = join_quoted_lines(csv, error);
         if (record == NULL)
             return NEXT_FAILED;
-        split_record(sheet, record);
-        if (sheet->count > MAX_COLUMNS) {
-            lines_set_error(sheet->lines, error, "more than %d columns", MAX_COLUMNS);
+        split_record(csv, record);
+        if (csv->count > MAX_COLUMNS) {
+            lines_set_error(csv->lines, error, "more than %d columns", MAX_COLUMNS);
             return NEXT_FAILED;
         }
-        for (size_t i = 0; i < sheet->count && sheet->decimal_mark == 0; i++)
-            sheet->decimal_mark = mark_shown_by(sheet->cells[i]);
-        for (size_t i = 0; i < sheet->count; i++)
-            if (sheet->cells[i][0] != '\0')
+        for (size_t i = 0; i < csv->count && csv->decimal_mark == 0; i++)
+            csv->decimal_mark = mark_shown_by(csv->cells[i]);
+        for (size_t i = 0; i < csv->count; i++)
+            if (csv->cells[i][0] != '\0')
                 return NEXT_FOUND;
     }
 }
@@ -231,8 +229,8 @@ static bool normalise(const char *at, char mark, char *out, size_t size)
     return *at == '\0' && out[strspn(out, "0123456789.eE+-")] == '\0';
 }
 
-bool sheet_parse_number(struct sheet *sheet, const char *cell, const char *column, double *number,
-                        struct error *error)
+bool csv_parse_number(struct csv_reader *csv, const char *cell, const char *column, double *number,
+                      struct error *error)
 {
     char trimmed[64];
     char plain[64];
@@ -243,19 +241,19 @@ bool sheet_parse_number(struct sheet *sheet, const char *cell, const char *colum
     if (means_unknown(cell))
         return true;
     /* One mark that nothing else explains is taken as decimal, unless it is the separator too. */
-    char mark = (char)(sheet->decimal_mark != 0 ? sheet->decimal_mark : '.');
-    if (sheet->decimal_mark == 0 && strpbrk(cell, ".,") != NULL)
-        mark = sheet->assumed_mark = *strpbrk(cell, ".,");
-    if ((sheet->decimal_mark == 0 && mark == sheet->separator) ||
-        (sheet->assumed_mark != 0 && sheet->decimal_mark != 0 && sheet->assumed_mark != mark))
-        return fail_at_line(sheet->lines, error,
+    char mark = (char)(csv->decimal_mark != 0 ? csv->decimal_mark : '.');
+    if (csv->decimal_mark == 0 && strpbrk(cell, ".,") != NULL)
+        mark = csv->assumed_mark = *strpbrk(cell, ".,");
+    if ((csv->decimal_mark == 0 && mark == csv->separator) ||
+        (csv->assumed_mark != 0 && csv->decimal_mark != 0 && csv->assumed_mark != mark))
+        return fail_at_line(csv->lines, error,
                             "'%s' in %s: cannot tell the decimal mark from the "
                             "thousands separator; save the file without the latter",
                             cell, column);
     if (normalise(cell, mark, plain, sizeof plain))
         *number = strtod(plain, &end);
     if (end == NULL || end == plain || *end != '\0' || !(*number >= 0 && *number < 1e30))
-        return fail_at_line(sheet->lines, error,
+        return fail_at_line(csv->lines, error,
                             "'%s' in %s is not a number from 0 up, with '%c' "
                             "as its decimal mark",
                             cell, column, mark);
@@ -272,7 +270,7 @@ static uint32_t from_windows_1252(uint8_t byte)
     return byte >= 0x80 && byte < 0xa0 ? codes[byte - 0x80] : byte;
 }
 
-const char *sheet_text(const char *cell, struct arena *arena)
+const char *csv_text(const char *cell, struct arena *arena)
 {
     if (cell[0] == '\0')
         return NULL;
@@ -292,7 +290,7 @@ const char *sheet_text(const char *cell, struct arena *arena)
     return text;
 }
 
-void sheet_free(struct sheet *sheet)
+void csv_free(struct csv_reader *csv)
 {
-    buf_free(&sheet->joined);
+    buf_free(&csv->joined);
 }

@@ -9,7 +9,7 @@
 /* Lines above the header: a title, or notes on an export. */
 enum { MAX_TITLE_LINES = 100 };
 
-struct sheet {
+struct csv_reader {
     struct lines *lines;
     char separator;
     char decimal_mark; /* '.', ',' or 0 while no number has shown which */
@@ -25,25 +25,25 @@ struct sheet {
 
 /* If the current line is a header with both names, sets the separator and makes it the record, with
  * its names in lower case and '_' for spaces. Otherwise leaves the line as it was. */
-bool sheet_take_header(struct sheet *sheet, const char *name, const char *other_name);
+bool csv_take_header(struct csv_reader *csv, const char *name, const char *other_name);
 /* True if the record repeats a header, as where files were joined. Its names are then made plain.
  */
-bool sheet_record_is_header(struct sheet *sheet, const char *name, const char *other_name);
+bool csv_record_is_header(struct csv_reader *csv, const char *name, const char *other_name);
 /* The next record with anything in it. */
-enum next sheet_next(struct sheet *sheet, struct error *error);
+enum next csv_next(struct csv_reader *csv, struct error *error);
 /* Splits one line in place. Returns the number of cells, or more than MAX_COLUMNS. */
-size_t sheet_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote);
+size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote);
 /* True if these two of the record's cells, which every real row fills, are empty or say "Total". */
-bool sheet_is_remark(const struct sheet *sheet, size_t one, size_t other);
+bool csv_is_remark(const struct csv_reader *csv, size_t one, size_t other);
 /* Where a name is among the record's cells, or -1. */
-int sheet_find(const struct sheet *sheet, const char *name);
+int csv_find(const struct csv_reader *csv, const char *name);
 
-bool sheet_parse_number(struct sheet *sheet, const char *cell, const char *column, double *number,
-                        struct error *error);
+bool csv_parse_number(struct csv_reader *csv, const char *cell, const char *column, double *number,
+                      struct error *error);
 
 /* The cell's number, or unknown if it is empty. The common case is inline, for speed. */
-static inline bool sheet_number(struct sheet *sheet, const char *cell, const char *column,
-                                double *number, struct error *error)
+static inline bool csv_number(struct csv_reader *csv, const char *cell, const char *column,
+                              double *number, struct error *error)
 {
     static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
     const char *at = cell;
@@ -51,16 +51,16 @@ static inline bool sheet_number(struct sheet *sheet, const char *cell, const cha
     size_t decimals = 0;
     for (; (uint8_t)(*at - '0') < 10; at++)
         digits = digits * 10 + (uint8_t)(*at - '0');
-    if (*at == sheet->decimal_mark && *at != '\0')
+    if (*at == csv->decimal_mark && *at != '\0')
         for (at++; (uint8_t)(*at - '0') < 10; at++, decimals++)
             digits = digits * 10 + (uint8_t)(*at - '0');
     if (*at != '\0' || at - cell > 15 || decimals >= COUNT_OF(scales) || (uint8_t)(*cell - '0') > 9)
-        return sheet_parse_number(sheet, cell, column, number, error);
+        return csv_parse_number(csv, cell, column, number, error);
     *number = (double)(int64_t)digits / scales[decimals];
     return true;
 }
 
 /* A copy of the cell as UTF-8, without the apostrophe that guards a formula; NULL if it is empty.
  */
-const char *sheet_text(const char *cell, struct arena *arena);
-void sheet_free(struct sheet *sheet);
+const char *csv_text(const char *cell, struct arena *arena);
+void csv_free(struct csv_reader *csv);

@@ -29,33 +29,33 @@ static uint64_t mix(uint64_t state, double figure)
     return random_next(&state) ^ bits;
 }
 
-static uint64_t hash_of_time(const struct survey *survey, const struct frame *frame)
+static uint64_t hash_of_time(const struct join_check *joins, const struct frame *frame)
 {
-    return mix(mix((uint64_t)frame->time.ns, survey->current->number), 0);
+    return mix(mix((uint64_t)frame->time.ns, joins->current->number), 0);
 }
 
-static uint64_t hash_of_contents(const struct survey *survey, const struct frame *frame)
+static uint64_t hash_of_contents(const struct join_check *joins, const struct frame *frame)
 {
-    const struct row *last = &frame->rows[frame->count - 1];
+    const struct disk_row *last = &frame->rows[frame->count - 1];
     const double figures[] = {or_zero(last->interval_s), or_zero(last->op[OP_READ].per_s),
                               or_zero(last->op[OP_WRITE].per_s), (double)frame->count};
-    uint64_t state = hash_of_time(survey, frame);
+    uint64_t state = hash_of_time(joins, frame);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         state = mix(state, figures[i]);
     return state;
 }
 
 /* Adds the hash to the filter, and says whether it was there. */
-static bool remember(struct survey *survey, uint64_t state)
+static bool remember(struct join_check *joins, uint64_t state)
 {
-    if (survey->seen == NULL)
-        survey->seen = memory_new(FILTER_BITS / 8, 1);
+    if (joins->seen == NULL)
+        joins->seen = memory_new(FILTER_BITS / 8, 1);
     bool there = true;
     for (int i = 0; i < FILTER_PROBES; i++) {
         const uint64_t bit = random_next(&state) % FILTER_BITS;
         const uint8_t mask = (uint8_t)(1U << bit % 8);
-        there &= (survey->seen[bit / 8] & mask) != 0;
-        survey->seen[bit / 8] |= mask;
+        there &= (joins->seen[bit / 8] & mask) != 0;
+        joins->seen[bit / 8] |= mask;
     }
     return there;
 }
@@ -101,53 +101,53 @@ static bool is_covered(const struct host_spans *host, int64_t ns)
     return false;
 }
 
-static void turn_to_host(struct survey *survey, const char *name)
+static void turn_to_host(struct join_check *joins, const char *name)
 {
     bool added = false;
-    const struct host_spans *unnamed = survey->named_hosts == 0 ? survey->current : NULL;
-    survey->hosts.record_size = sizeof(struct host_spans);
-    survey->current = registry_obtain(&survey->hosts, name, &added);
+    const struct host_spans *unnamed = joins->named_hosts == 0 ? joins->current : NULL;
+    joins->hosts.record_size = sizeof(struct host_spans);
+    joins->current = name_map_obtain(&joins->hosts, name, &added);
     if (!added || name[0] == '\0')
         return;
     if (unnamed != NULL)
-        *survey->current = *unnamed;
-    survey->current->number = survey->named_hosts++;
+        *joins->current = *unnamed;
+    joins->current->number = joins->named_hosts++;
 }
 
-bool survey_take(struct survey *survey, const struct frame *frame)
+bool join_check_take(struct join_check *joins, const struct frame *frame)
 {
-    const struct row *total = frame_total(frame);
+    const struct disk_row *total = frame_total(frame);
     const char *host = total != NULL ? total->host : NULL;
-    if (survey->current == NULL || (host != NULL && survey->hosts.count <= MOST_HOSTS))
-        turn_to_host(survey, text_or(host, ""));
-    advance(survey->current, frame);
-    const bool time_seen = remember(survey, hash_of_time(survey, frame));
-    const bool seen = remember(survey, hash_of_contents(survey, frame)) && time_seen;
-    if (!is_covered(survey->current, frame->time.ns))
+    if (joins->current == NULL || (host != NULL && joins->hosts.count <= MOST_HOSTS))
+        turn_to_host(joins, text_or(host, ""));
+    advance(joins->current, frame);
+    const bool time_seen = remember(joins, hash_of_time(joins, frame));
+    const bool seen = remember(joins, hash_of_contents(joins, frame)) && time_seen;
+    if (!is_covered(joins->current, frame->time.ns))
         return false;
-    survey->repeats += seen;
-    survey->overlaps += !seen;
+    joins->repeats += seen;
+    joins->overlaps += !seen;
     /* Two recorders can agree on the second, but hardly on the millisecond. */
-    survey->variants += !seen && time_seen && frame->time.ns % NS_PER_S != 0;
+    joins->variants += !seen && time_seen && frame->time.ns % NS_PER_S != 0;
     return seen;
 }
 
-bool survey_found_extract(const struct survey *survey)
+bool join_check_found_extract(const struct join_check *joins)
 {
-    return survey->variants > 1 && 2 * survey->variants > survey->overlaps;
+    return joins->variants > 1 && 2 * joins->variants > joins->overlaps;
 }
 
-const char *survey_host(const struct survey *survey)
+const char *join_check_host(const struct join_check *joins)
 {
-    return survey->current != NULL ? registry_name(survey->current) : "";
+    return joins->current != NULL ? name_map_name(joins->current) : "";
 }
 
-static void add_hosts(const struct survey *survey, struct buf *out)
+static void add_hosts(const struct join_check *joins, struct buf *out)
 {
     struct buf names = {0};
     size_t count = 0;
-    for (size_t i = 0; i < survey->hosts.count; i++) {
-        const char *name = registry_name(registry_at(&survey->hosts, i));
+    for (size_t i = 0; i < joins->hosts.count; i++) {
+        const char *name = name_map_name(name_map_at(&joins->hosts, i));
         if (name[0] == '\0' || ++count > NAMED_HOSTS)
             continue;
         buf_separate(&names, ", ");
@@ -159,23 +159,23 @@ static void add_hosts(const struct survey *survey, struct buf *out)
     buf_free(&names);
 }
 
-void survey_add_warnings(const struct survey *survey, bool drops_repeats, struct buf *out)
+void join_check_add_warnings(const struct join_check *joins, bool drops_repeats, struct buf *out)
 {
-    add_hosts(survey, out);
-    if (survey->repeats > 0)
+    add_hosts(joins, out);
+    if (joins->repeats > 0)
         buf_printf(out, "%" PRIu64 " sample%s there twice, as where files were joined%s\n",
-                   survey->repeats, survey->repeats == 1 ? " is" : "s are",
+                   joins->repeats, joins->repeats == 1 ? " is" : "s are",
                    drops_repeats ? "; each counts once" : "");
-    if (survey->overlaps > 0)
+    if (joins->overlaps > 0)
         buf_printf(out,
                    "%" PRIu64 " sample%s in a time that others cover, and both count: the clock "
                    "was set back, or there are two records of that time\n",
-                   survey->overlaps, survey->overlaps == 1 ? " lies" : "s lie");
+                   joins->overlaps, joins->overlaps == 1 ? " lies" : "s lie");
 }
 
-void survey_free(struct survey *survey)
+void join_check_free(struct join_check *joins)
 {
-    registry_clear(&survey->hosts);
-    free(survey->seen);
-    *survey = (struct survey){0};
+    name_map_clear(&joins->hosts);
+    free(joins->seen);
+    *joins = (struct join_check){0};
 }

@@ -8,8 +8,8 @@
 enum { MOST_HOSTS = 1000 };
 
 /* A zeroed one is ready. */
-struct survey {
-    struct registry hosts;
+struct join_check {
+    struct name_map hosts;
     struct host_spans *current; /* a frame that names no host is of the last one that was named */
     uint8_t *seen;              /* a Bloom filter of all frames */
     uint32_t named_hosts;
@@ -18,11 +18,11 @@ struct survey {
 };
 
 /* True if the frame has come before. */
-bool survey_take(struct survey *survey, const struct frame *frame);
+bool join_check_take(struct join_check *joins, const struct frame *frame);
 /* That of the last frame; "" if none has been named. */
-const char *survey_host(const struct survey *survey);
+const char *join_check_host(const struct join_check *joins);
 /* True if the samples that overlap are the same ones with other rows or columns. */
-bool survey_found_extract(const struct survey *survey);
+bool join_check_found_extract(const struct join_check *joins);
 /* Adds a line for each thing that a user should know. */
-void survey_add_warnings(const struct survey *survey, bool drops_repeats, struct buf *out);
-void survey_free(struct survey *survey);
+void join_check_add_warnings(const struct join_check *joins, bool drops_repeats, struct buf *out);
+void join_check_free(struct join_check *joins);

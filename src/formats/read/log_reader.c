@@ -16,7 +16,7 @@
     "import it with '.' as the decimal mark"
 
 struct log_reader {
-    struct sheet sheet;
+    struct csv_reader csv;
     struct line_position header_at;
     const struct column *bound[MAX_COLUMNS]; /* each cell's column; NULL to ignore it */
     size_t width;
@@ -27,7 +27,7 @@ struct log_reader {
     size_t foreign_count;
     struct arena foreign_keys;
 
-    bool held;   /* the sheet's record belongs to the next frame */
+    bool held;   /* the current record belongs to the next frame */
     bool failed; /* in reading past the end of the last frame; the next one gives the error */
     struct error failure;
     char time_text[64];
@@ -41,7 +41,7 @@ struct log_reader {
 /* A number stays a number if writing it again gives the same text. */
 static struct value foreign_value(const struct column *column, const void *any)
 {
-    const struct row *row = any;
+    const struct disk_row *row = any;
     const char *text = row->foreign != NULL ? row->foreign[column->offset] : NULL;
     struct phrase again;
     if (text == NULL)
@@ -54,7 +54,7 @@ static struct value foreign_value(const struct column *column, const void *any)
 static const struct column *column_named(struct log_reader *log, const char *name,
                                          bool first_header)
 {
-    const struct column *column = schema_find(&frame_schema, name);
+    const struct column *column = schema_find(&disk_schema, name);
     if (column != NULL || name[0] == '\0')
         return column;
     column = schema_find(&(struct schema){log->foreign, log->foreign_count}, name);
@@ -73,29 +73,29 @@ static const struct column *column_named(struct log_reader *log, const char *nam
 static bool bind_header(struct source *source, struct error *error)
 {
     struct log_reader *log = source->reader;
-    const struct sheet *sheet = &log->sheet;
+    const struct csv_reader *csv = &log->csv;
     const bool first_header = source->columns.count == 0;
-    if (sheet_find(sheet, "probe") >= 0 && sheet_find(sheet, "step") >= 0)
+    if (csv_find(csv, "probe") >= 0 && csv_find(csv, "step") >= 0)
         return fail(error,
                     "%s holds a probe's results, not a log; use it with 'dmon probe NAME "
                     "--compare'",
                     source->lines.input.name);
-    for (size_t i = 0; i < sheet->count; i++) {
-        log->bound[i] = column_named(log, sheet->cells[i], first_header);
-        if (log->bound[i] != NULL && sheet_find(sheet, sheet->cells[i]) != (int)i)
+    for (size_t i = 0; i < csv->count; i++) {
+        log->bound[i] = column_named(log, csv->cells[i], first_header);
+        if (log->bound[i] != NULL && csv_find(csv, csv->cells[i]) != (int)i)
             return fail_at_line(&source->lines, error, "the column '%s' is there twice",
-                                sheet->cells[i]);
+                                csv->cells[i]);
         if (log->bound[i] != NULL && first_header)
             columns_add(&source->columns, log->bound[i]);
     }
-    for (log->width = sheet->count; log->bound[log->width - 1] == NULL;)
+    for (log->width = csv->count; log->bound[log->width - 1] == NULL;)
         log->width--;
-    log->header_at = sheet->position;
-    log->time_at = (size_t)sheet_find(sheet, "time");
-    log->device_at = (size_t)sheet_find(sheet, "device");
-    log->type_at = sheet_find(sheet, "type");
-    log->lacks_states = sheet_find(sheet, "state") < 0;
-    if (sheet_find(sheet, "interval_s") < 0)
+    log->header_at = csv->position;
+    log->time_at = (size_t)csv_find(csv, "time");
+    log->device_at = (size_t)csv_find(csv, "device");
+    log->type_at = csv_find(csv, "type");
+    log->lacks_states = csv_find(csv, "state") < 0;
+    if (csv_find(csv, "interval_s") < 0)
         text_format(source->warning, sizeof source->warning,
                     "%s has no column interval_s, so intervals are guessed from the times, and the "
                     "first sample counts in no total",
@@ -105,13 +105,13 @@ static bool bind_header(struct source *source, struct error *error)
 
 static bool recognise(struct source *source, struct error *error)
 {
-    struct sheet sheet = {.lines = &source->lines};
-    if (!sheet_take_header(&sheet, "time", "device")) {
-        sheet_free(&sheet);
+    struct csv_reader csv = {.lines = &source->lines};
+    if (!csv_take_header(&csv, "time", "device")) {
+        csv_free(&csv);
         return false;
     }
     struct log_reader *log = memory_new(1, sizeof *log);
-    log->sheet = sheet;
+    log->csv = csv;
     source->reader = log;
     bind_header(source, error);
     return true;
@@ -120,7 +120,7 @@ static bool recognise(struct source *source, struct error *error)
 static enum date_result read_time(struct source *source)
 {
     struct log_reader *log = source->reader;
-    const char *cell = log->time_at < log->sheet.count ? log->sheet.cells[log->time_at] : "";
+    const char *cell = log->time_at < log->csv.count ? log->csv.cells[log->time_at] : "";
     if (cell[0] != '\0' && text_equal(cell, log->time_text))
         return DATE_WITH_OFFSET;
     const enum date_result result = date_parse(cell, &source->options.date_order, &log->time);
@@ -133,19 +133,19 @@ static void warn_of_line(struct source *source, const char *text)
 {
     const struct log_reader *log = source->reader;
     text_format(source->warning, sizeof source->warning, "%s:%" PRIu64 ": %s",
-                source->lines.input.name, log->sheet.position.number, text);
+                source->lines.input.name, log->csv.position.number, text);
 }
 
 static bool is_torn(struct source *source)
 {
     const struct log_reader *log = source->reader;
-    const struct sheet *sheet = &log->sheet;
+    const struct csv_reader *csv = &log->csv;
     if (source->lines.terminated)
         return false;
-    const bool torn = sheet->count < log->width || sheet->open_quote;
+    const bool torn = csv->count < log->width || csv->open_quote;
     /* An editor may drop the last newline, so a line with all its cells is kept. */
-    if (torn || (sheet->cells[sheet->count - 1][0] != '\0' &&
-                 log->bound[log->width - 1]->unit == UNIT_TEXT))
+    if (torn ||
+        (csv->cells[csv->count - 1][0] != '\0' && log->bound[log->width - 1]->unit == UNIT_TEXT))
         warn_of_line(source, torn ? "the last line is torn and was skipped"
                                   : "the last line has no end, so its last cell may be torn");
     return torn;
@@ -154,9 +154,9 @@ static bool is_torn(struct source *source)
 static bool check_row(const struct source *source, enum date_result time, struct error *error)
 {
     const struct log_reader *log = source->reader;
-    const struct sheet *sheet = &log->sheet;
-    size_t count = sheet->count;
-    while (count > log->width && sheet->cells[count - 1][0] == '\0')
+    const struct csv_reader *csv = &log->csv;
+    size_t count = csv->count;
+    while (count > log->width && csv->cells[count - 1][0] == '\0')
         count--;
     if (count != log->width)
         return fail_at_line(&source->lines, error, "%zu cells, but the header has %zu", count,
@@ -165,11 +165,11 @@ static bool check_row(const struct source *source, enum date_result time, struct
         return fail_at_line(&source->lines, error,
                             "'%s' could have its day or its month first; say "
                             "which with --date-order dmy or mdy",
-                            sheet->cells[log->time_at]);
+                            csv->cells[log->time_at]);
     if (time == DATE_INVALID)
         return fail_at_line(&source->lines, error, "'%.60s' in time is not a date and time",
-                            sheet->cells[log->time_at]);
-    const size_t name_length = strlen(sheet->cells[log->device_at]);
+                            csv->cells[log->time_at]);
+    const size_t name_length = strlen(csv->cells[log->device_at]);
     return (name_length > 0 && name_length < DEVICE_NAME_MAX) ||
            fail_at_line(&source->lines, error, "the device's name is empty or too long");
 }
@@ -177,15 +177,15 @@ static bool check_row(const struct source *source, enum date_result time, struct
 /* Where logs were joined, the next may have other columns, or another separator. */
 static bool is_another_header(struct log_reader *log)
 {
-    struct sheet *sheet = &log->sheet;
-    if (sheet->count == 1)
-        sheet->lines->text = sheet->cells[0] == sheet->joined.bytes ? "" : sheet->cells[0];
-    const bool is_header = sheet->count == 1 ? sheet_take_header(sheet, "time", "device")
-                                             : sheet_record_is_header(sheet, "time", "device");
+    struct csv_reader *csv = &log->csv;
+    if (csv->count == 1)
+        csv->lines->text = csv->cells[0] == csv->joined.bytes ? "" : csv->cells[0];
+    const bool is_header = csv->count == 1 ? csv_take_header(csv, "time", "device")
+                                           : csv_record_is_header(csv, "time", "device");
     if (is_header)
-        sheet->decimal_mark = sheet->assumed_mark = 0;
-    else if (sheet->count == 0)
-        sheet->cells[sheet->count++] = sheet->lines->text;
+        csv->decimal_mark = csv->assumed_mark = 0;
+    else if (csv->count == 0)
+        csv->cells[csv->count++] = csv->lines->text;
     return is_header;
 }
 
@@ -193,8 +193,8 @@ static bool is_another_header(struct log_reader *log)
 static bool skip_remark(struct source *source)
 {
     const struct log_reader *log = source->reader;
-    const struct sheet *sheet = &log->sheet;
-    if (sheet->count < log->width || !sheet_is_remark(sheet, log->time_at, log->device_at))
+    const struct csv_reader *csv = &log->csv;
+    if (csv->count < log->width || !csv_is_remark(csv, log->time_at, log->device_at))
         return false;
     warn_of_line(source, "skipped a row that has neither a time nor a device");
     return true;
@@ -203,14 +203,14 @@ static bool skip_remark(struct source *source)
 /* `cat` puts the next log's header right behind a torn line. If so, only the header is left. */
 static bool drop_torn_start(struct source *source)
 {
-    struct sheet *sheet = &((struct log_reader *)source->reader)->sheet;
-    const int second = is_digit(sheet->cells[0][0]) ? sheet_find(sheet, "interval_s") : -1;
-    char *first = second > 0 ? strrchr(sheet->cells[second - 1], 't') : NULL;
-    if (first == NULL || !text_equal(first, "time") || sheet_find(sheet, "device") != second + 1)
+    struct csv_reader *csv = &((struct log_reader *)source->reader)->csv;
+    const int second = is_digit(csv->cells[0][0]) ? csv_find(csv, "interval_s") : -1;
+    char *first = second > 0 ? strrchr(csv->cells[second - 1], 't') : NULL;
+    if (first == NULL || !text_equal(first, "time") || csv_find(csv, "device") != second + 1)
         return false;
-    sheet->cells[second - 1] = first;
-    sheet->count -= (size_t)second - 1;
-    memmove(sheet->cells, sheet->cells + second - 1, sheet->count * sizeof *sheet->cells);
+    csv->cells[second - 1] = first;
+    csv->count -= (size_t)second - 1;
+    memmove(csv->cells, csv->cells + second - 1, csv->count * sizeof *csv->cells);
     warn_of_line(source, "a torn line runs into the next log's header, and was skipped");
     return true;
 }
@@ -219,7 +219,7 @@ static enum next next_row(struct source *source, struct error *error)
 {
     struct log_reader *log = source->reader;
     for (;;) {
-        const enum next next = sheet_next(&log->sheet, error);
+        const enum next next = csv_next(&log->csv, error);
         if (next != NEXT_FOUND)
             return next;
         if (is_torn(source))
@@ -228,7 +228,7 @@ static enum next next_row(struct source *source, struct error *error)
         if (time == DATE_INVALID && skip_remark(source))
             continue;
         const bool glued =
-            (time == DATE_INVALID || log->sheet.count > log->width) && drop_torn_start(source);
+            (time == DATE_INVALID || log->csv.count > log->width) && drop_torn_start(source);
         if ((time != DATE_INVALID && !glued) || !is_another_header(log))
             return check_row(source, time, error) ? NEXT_FOUND : NEXT_FAILED;
         if (!bind_header(source, error))
@@ -252,7 +252,7 @@ static bool read_number(struct source *source, const struct column *column, cons
                         double *number, struct error *error)
 {
     struct log_reader *log = source->reader;
-    if (!sheet_number(&log->sheet, cell, column->key, number, error))
+    if (!csv_number(&log->csv, cell, column->key, number, error))
         return false;
     if (column->unit == UNIT_PERCENT && *number > 100)
         return fail_at_line(&source->lines, error, "'%.60s' in %s is over 100%%: " MANGLED_HINT,
@@ -261,7 +261,7 @@ static bool read_number(struct source *source, const struct column *column, cons
 }
 
 static bool read_cell(struct source *source, const struct column *column, const char *cell,
-                      struct row *row, struct error *error)
+                      struct disk_row *row, struct error *error)
 {
     void *field = (char *)row + column->offset;
     if (column->storage == STORE_NUMBER)
@@ -269,7 +269,7 @@ static bool read_cell(struct source *source, const struct column *column, const 
     if (column->storage == STORE_WORD)
         return read_word(source, column, cell, field, error);
     if (column->storage == STORE_POINTER)
-        *(const char **)field = sheet_text(cell, &source->frame.texts);
+        *(const char **)field = csv_text(cell, &source->frame.texts);
     return true;
 }
 
@@ -280,7 +280,7 @@ static const char *const *read_foreign(struct source *source)
     const char **cells = memset(arena_take(&source->frame.texts, size), 0, size);
     for (size_t i = 0; i < log->width; i++)
         if (log->bound[i] != NULL && log->bound[i]->derive == foreign_value)
-            cells[log->bound[i]->offset] = sheet_text(log->sheet.cells[i], &source->frame.texts);
+            cells[log->bound[i]->offset] = csv_text(log->csv.cells[i], &source->frame.texts);
     return cells;
 }
 
@@ -294,7 +294,7 @@ static void guess_types(struct frame *frame)
 {
     char disk[DEVICE_NAME_MAX];
     for (size_t i = 0; i < frame->count; i++) {
-        struct row *row = &frame->rows[i];
+        struct disk_row *row = &frame->rows[i];
         if (row->type == TYPE_OTHER && device_guess_partition(row->device, is_listed, frame, disk))
             row->type = TYPE_PART;
         else if (row->type == TYPE_OTHER)
@@ -308,15 +308,15 @@ static bool add_row(struct source *source, struct error *error)
     if (source->frame.count > MAX_DEVICES)
         return fail_at_line(&source->lines, error, "more than %d devices in one sample",
                             MAX_DEVICES);
-    struct row *row = frame_add(&source->frame, "", TYPE_DISK);
+    struct disk_row *row = frame_add(&source->frame, "", TYPE_DISK);
     source->frame.lacks_states = log->lacks_states;
     for (size_t i = 0; i < log->width; i++) {
-        const char *cell = log->sheet.cells[i];
+        const char *cell = log->csv.cells[i];
         if (cell[0] != '\0' && log->bound[i] != NULL &&
             !read_cell(source, log->bound[i], cell, row, error))
             return false;
     }
-    if (log->type_at < 0 || log->sheet.cells[log->type_at][0] == '\0') {
+    if (log->type_at < 0 || log->csv.cells[log->type_at][0] == '\0') {
         row->type = text_equal(row->device, "total") ? TYPE_TOTAL : TYPE_OTHER;
         log->lacks_types = true;
     }
@@ -333,7 +333,7 @@ static bool starts_next_frame(const struct source *source)
 {
     const struct log_reader *log = source->reader;
     const struct frame *frame = &source->frame;
-    const char *device = log->sheet.cells[log->device_at];
+    const char *device = log->csv.cells[log->device_at];
     if (frame->count == 0)
         return false;
     if (log->time.ns != frame->time.ns)
@@ -349,13 +349,13 @@ static bool follows_itself(const struct source *source)
     const struct frame *frame = &source->frame;
     if (frame->count == 0 || log->time.ns != frame->time.ns)
         return false;
-    if (!text_equal(log->sheet.cells[log->device_at], frame->rows[frame->count - 1].device))
+    if (!text_equal(log->csv.cells[log->device_at], frame->rows[frame->count - 1].device))
         return false;
     const char *seconds = strrchr(log->time_text, '.');
     return seconds != NULL && seconds - log->time_text >= (int)strlen("YYYY-MM-DDThh:mm:ss");
 }
 
-static bool are_alike(const struct row *a, const struct row *b)
+static bool are_alike(const struct disk_row *a, const struct disk_row *b)
 {
     return text_equal(text_or(a->id, ""), text_or(b->id, "")) &&
            text_equal(text_or(a->host, ""), text_or(b->host, "")) &&
@@ -371,7 +371,7 @@ static bool take_double(struct source *source, struct error *error)
     const size_t total = log->total;
     if (!add_row(source, error))
         return false;
-    const struct row *again = &frame->rows[--frame->count];
+    const struct disk_row *again = &frame->rows[--frame->count];
     log->total = total;
     if (are_alike(again, again - 1))
         warn_of_line(source, "rows are there twice, and were read once");
@@ -440,7 +440,7 @@ static bool read_rows(struct source *source, struct error *error)
 
 static void put_total_last(struct frame *frame, size_t place)
 {
-    const struct row total = frame->rows[place];
+    const struct disk_row total = frame->rows[place];
     memmove(&frame->rows[place], &frame->rows[place + 1],
             (frame->count - place - 1) * sizeof total);
     frame->rows[frame->count - 1] = total;
@@ -479,7 +479,7 @@ static enum next next_frame(struct source *source, struct error *error)
 static struct source_position tell(const struct source *source)
 {
     const struct log_reader *log = source->reader;
-    return (struct source_position){log->held ? log->sheet.position : lines_tell(&source->lines),
+    return (struct source_position){log->held ? log->csv.position : lines_tell(&source->lines),
                                     log->header_at};
 }
 
@@ -489,7 +489,7 @@ static bool retake_header(struct source *source, struct error *error)
     char *glued = strstr(source->lines.text, "time,interval_s,device");
     if (glued != NULL && is_digit(source->lines.text[0]))
         source->lines.text = glued;
-    return sheet_take_header(&log->sheet, "time", "device") && bind_header(source, error);
+    return csv_take_header(&log->csv, "time", "device") && bind_header(source, error);
 }
 
 static bool seek(struct source *source, struct source_position position, struct error *error)
@@ -499,7 +499,7 @@ static bool seek(struct source *source, struct source_position position, struct 
         lines_seek(&source->lines, position.header);
         if (lines_next(&source->lines, error) != NEXT_FOUND || !retake_header(source, error))
             return fail(error, "%s changed while it was being read", source->lines.input.name);
-        log->sheet.decimal_mark = log->sheet.assumed_mark = 0;
+        log->csv.decimal_mark = log->csv.assumed_mark = 0;
     }
     lines_seek(&source->lines, position.line);
     log->held = log->failed = false;
@@ -510,7 +510,7 @@ static bool seek(struct source *source, struct source_position position, struct 
 static void close_log(struct source *source)
 {
     struct log_reader *log = source->reader;
-    sheet_free(&log->sheet);
+    csv_free(&log->csv);
     arena_free(&log->foreign_keys);
     free(log);
 }

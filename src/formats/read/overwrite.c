@@ -14,16 +14,16 @@
 static const char *kind_to_keep(int fd, const char *path)
 {
     struct lines lines = {0};
-    struct sheet sheet = {.lines = &lines};
+    struct csv_reader csv = {.lines = &lines};
     struct error unreadable;
     const char *kind = NULL;
     input_adopt(&lines.input, fd, path);
     if (lines_next(&lines, &unreadable) != NEXT_FOUND)
         kind = lines.input.is_packed_otherwise ? "packed, and may hold a log" : NULL;
     else if (text_after(lines.text, "TS ") != NULL || source_looks_like_a_row(lines.text) ||
-             sheet_take_header(&sheet, "time", "device"))
+             csv_take_header(&csv, "time", "device"))
         kind = "a log, a capture or a probe's CSV";
-    sheet_free(&sheet);
+    csv_free(&csv);
     lines_close(&lines);
     return kind;
 }

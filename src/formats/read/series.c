@@ -75,7 +75,7 @@ enum next series_next(struct series *series, struct error *error)
         /* A capture that is only shown starts afresh where its time goes back. */
         if (part->source->kind == &source_kind_capture && !series->drops_repeats)
             return NEXT_FOUND;
-        const bool repeated = survey_take(&series->survey, series->frame);
+        const bool repeated = join_check_take(&series->joins, series->frame);
         if (!repeated || !series->drops_repeats)
             return NEXT_FOUND;
     }
@@ -95,7 +95,7 @@ void series_add_warnings(const struct series *series, struct buf *out)
         if (warning[0] != '\0')
             buf_add_char(out, '\n');
     }
-    survey_add_warnings(&series->survey, series->drops_repeats, out);
+    join_check_add_warnings(&series->joins, series->drops_repeats, out);
 }
 
 static int open_unnamed(void)
@@ -108,17 +108,18 @@ static int open_unnamed(void)
 /* On failure, errno says why. */
 static bool write_frames(struct series *series, int fd, struct error *damage)
 {
-    struct table rows = {0};
+    struct listing rows = {0};
     struct buf text = {0};
     bool written = true;
-    for (size_t i = 0; i < frame_schema.count; i++)
-        if (frame_schema.columns[i].storage != STORE_DERIVED)
-            columns_add(&rows.columns, &frame_schema.columns[i]);
+    for (size_t i = 0; i < disk_schema.count; i++)
+        if (disk_schema.columns[i].storage != STORE_DERIVED)
+            columns_add(&rows.columns, &disk_schema.columns[i]);
     csv_add_header(&text, &rows.columns);
     for (bool more = true; more && written;) {
         rows.count = 0;
-        table_add_array(&rows, series->frame->rows, series->frame->count, sizeof(struct row));
-        format_csv.page(&text, &(struct page){.table = &rows});
+        listing_add_array(&rows, series->frame->rows, series->frame->count,
+                          sizeof(struct disk_row));
+        format_csv.page(&text, &(struct page){.listing = &rows});
         more = series_next(series, damage) == NEXT_FOUND;
         if (more && text.length < WRITE_AT_BYTES)
             continue;
@@ -126,7 +127,7 @@ static bool write_frames(struct series *series, int fd, struct error *damage)
         text.length = 0;
     }
     const int reason = errno;
-    table_free(&rows);
+    listing_free(&rows);
     buf_free(&text);
     errno = reason;
     return written;
@@ -155,6 +156,6 @@ void series_close(struct series *series)
         free(series->parts[i].source);
     }
     free(series->parts);
-    survey_free(&series->survey);
+    join_check_free(&series->joins);
     *series = (struct series){0};
 }

@@ -19,7 +19,7 @@ struct series {
     bool drops_repeats;
     const struct frame *frame;
     struct column_list columns; /* those of the files, if all are logs with the same */
-    struct survey survey;
+    struct join_check joins;
 };
 
 /* Samples that come twice are dropped if that is asked for, or the files are several. Close the

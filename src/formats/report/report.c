@@ -164,16 +164,16 @@ static void add_events(struct buf *out, const struct summary *summary)
 
 static void add_host(struct buf *out, const struct summary *summary)
 {
-    struct table devices = {0};
+    struct listing devices = {0};
     add_findings(out, summary);
     buf_add_char(out, '\n');
     report_add_span(out, summary);
     buf_add_char(out, '\n');
-    summary_fill_table(summary, &devices);
+    summary_fill_listing(summary, &devices);
     for (size_t i = 0; i < devices.count; i++)
         add_device(out, summary, devices.entries[i].row);
     add_events(out, summary);
-    table_free(&devices);
+    listing_free(&devices);
 }
 
 void report_add_text(struct buf *out, const struct summary *summaries, size_t count)
@@ -191,12 +191,12 @@ void report_add_text(struct buf *out, const struct summary *summaries, size_t co
 static void add_json_array(struct buf *out, const char *key, const struct schema *schema,
                            const void *rows, size_t count, size_t size)
 {
-    struct table table = {0};
-    columns_add_all(&table.columns, schema);
-    table_add_array(&table, rows, count, size);
+    struct listing listing = {0};
+    columns_add_all(&listing.columns, schema);
+    listing_add_array(&listing, rows, count, size);
     json_add_key(out, key);
-    json_add_rows(out, &table);
-    table_free(&table);
+    json_add_rows(out, &listing);
+    listing_free(&listing);
 }
 
 void report_add_json(struct buf *out, const struct summary *summary)
@@ -205,7 +205,7 @@ void report_add_json(struct buf *out, const struct summary *summary)
         {COLUMN_FIELD(struct event, time, STORE_TIME, UNIT_TIME, "", 0, 0, "")},
         {COLUMN_FIELD(struct event, text, STORE_POINTER, UNIT_TEXT, "", 0, 0, "")}};
     const struct timeline *timeline = &summary->timeline;
-    struct table devices = {0};
+    struct listing devices = {0};
     buf_printf(out, "{\"samples\":%" PRIu64 ",\"gaps\":%" PRIu64, summary->samples, summary->gaps);
     json_add_key(out, "host");
     json_add_value(out, value_of_text(summary->host), UNIT_TEXT);
@@ -220,7 +220,7 @@ void report_add_json(struct buf *out, const struct summary *summary)
                    sizeof(struct finding));
     buf_printf(out, ",\"findings_left_out\":%" PRIu64 ",\"devices\":[", summary->findings.dropped);
     columns_add_all(&devices.columns, &summary_schema);
-    summary_fill_table(summary, &devices);
+    summary_fill_listing(summary, &devices);
     for (size_t i = 0; i < devices.count; i++) {
         const struct device_summary *device = devices.entries[i].row;
         buf_add_text(out, i > 0 ? ",{" : "{");
@@ -233,5 +233,5 @@ void report_add_json(struct buf *out, const struct summary *summary)
     add_json_array(out, "notes", &(struct schema){event_columns, COUNT_OF(event_columns)},
                    timeline->events, timeline->event_count, sizeof(struct event));
     buf_printf(out, ",\"notes_left_out\":%" PRIu64 "}\n", timeline->events_left_out);
-    table_free(&devices);
+    listing_free(&devices);
 }

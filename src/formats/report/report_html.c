@@ -181,19 +181,19 @@ static void add_cell(struct buf *out, const struct column *column, const void *r
     add_escaped(out, cell);
 }
 
-static void add_table(struct buf *out, const struct table *table)
+static void add_table(struct buf *out, const struct listing *listing)
 {
     buf_add_text(out, "<div><table>");
-    for (size_t r = 0; r <= MIN(table->count, TABLE_DEVICES); r++) {
+    for (size_t r = 0; r <= MIN(listing->count, TABLE_DEVICES); r++) {
         buf_add_text(out, "<tr>");
-        for (size_t c = 0; c < table->columns.count; c++) {
-            const struct column *column = table->columns.at[c];
+        for (size_t c = 0; c < listing->columns.count; c++) {
+            const struct column *column = listing->columns.at[c];
             buf_printf(out, "<t%c%s>", r == 0 ? 'h' : 'd',
                        column->unit == UNIT_TEXT ? " class=\"t\"" : "");
             if (r == 0)
                 add_escaped(out, column->title);
             else
-                add_cell(out, column, table->entries[r - 1].row);
+                add_cell(out, column, listing->entries[r - 1].row);
         }
         buf_add_char(out, '\n');
     }
@@ -204,7 +204,7 @@ static void add_device(struct buf *out, const struct summary *summary,
                        const struct device_summary *device)
 {
     struct track_slots *const *charts = device->charts;
-    struct table processes = {0};
+    struct listing processes = {0};
     buf_add_text(out, "<h2>");
     add_escaped(out, device->device);
     buf_add_text(out, " <small>");
@@ -223,11 +223,11 @@ static void add_device(struct buf *out, const struct summary *summary,
     add_chart(out, summary,
               (struct chart_spec){"Queue", {NULL}, {charts[CHART_QUEUE]}, say_number});
     columns_add_all(&processes.columns, &process_total_schema);
-    table_add_array(&processes, device->processes, device->process_count,
-                    sizeof *device->processes);
+    listing_add_array(&processes, device->processes, device->process_count,
+                      sizeof *device->processes);
     if (processes.count > 0)
         add_table(out, &processes);
-    table_free(&processes);
+    listing_free(&processes);
 }
 
 /* Those with findings first, then `total`, then by the bytes that they moved. */
@@ -239,7 +239,8 @@ static double interest_of(const struct summary *summary, const struct device_sum
     return device->type == TYPE_TOTAL ? 1e300 : summary_moved_bytes(device);
 }
 
-static void add_devices(struct buf *out, const struct summary *summary, const struct table *devices)
+static void add_devices(struct buf *out, const struct summary *summary,
+                        const struct listing *devices)
 {
     double *interest = memory_new(devices->count, sizeof *interest);
     for (size_t i = 0; i < devices->count; i++) {
@@ -290,7 +291,7 @@ static void add_lists(struct buf *out, const struct summary *summary)
 static void add_host(struct buf *out, const struct summary *summary)
 {
     struct track_slots *const *host = summary->host_charts;
-    struct table devices = {0};
+    struct listing devices = {0};
     struct buf span = {0};
     report_add_span(&span, summary);
     buf_add_text(out, "<h1>dmon report</h1><p>");
@@ -300,7 +301,7 @@ static void add_host(struct buf *out, const struct summary *summary)
     columns_pick(&devices.columns, &summary_schema,
                  "device,label,read_bytes,write_bytes,read_ms,write_ms,busy_pct,"
                  "peak_kib_s,peak_kib_s_time,peak_op_ms,peak_op_ms_time,peak_queue");
-    summary_fill_table(summary, &devices);
+    summary_fill_listing(summary, &devices);
     buf_add_text(out, "<h2>Devices</h2>\n");
     add_table(out, &devices);
     buf_printf(out,
@@ -322,7 +323,7 @@ static void add_host(struct buf *out, const struct summary *summary)
     if (out->length == before)
         buf_add_text(out, "<p>The file has no figures of the cache.</p>");
     buf_free(&span);
-    table_free(&devices);
+    listing_free(&devices);
 }
 
 void report_add_html(struct buf *out, const struct summary *summaries, size_t count)

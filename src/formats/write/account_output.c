@@ -74,7 +74,7 @@ static void add_traced(struct buf *out, const struct account *account)
 
 void account_add_text(struct buf *out, const struct account *account)
 {
-    struct table devices = {0};
+    struct listing devices = {0};
     buf_printf(out, "time      real %.3f s, user %.3f s, sys %.3f s", account->real_s,
                account->user_s, account->sys_s);
     if (known(account->sync_s))
@@ -96,8 +96,9 @@ void account_add_text(struct buf *out, const struct account *account)
     add_traced(out, account);
     columns_add_all(&devices.columns, &(struct schema){device_account_schema.columns,
                                                        device_account_schema.count - 2});
-    table_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
-    table_sort(&devices, (struct ordering){schema_find(&device_account_schema, "other_io"), true});
+    listing_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
+    listing_sort(&devices,
+                 (struct ordering){schema_find(&device_account_schema, "other_io"), true});
     if (devices.count > 0)
         text_add_table(out, &devices, NULL, NULL);
     const bool names_reader = add_ratio(out, account, false);
@@ -113,20 +114,20 @@ void account_add_text(struct buf *out, const struct account *account)
     if (shared[0] != '\0')
         add_sentence(out, "Other I/O ran on %s meanwhile, so not all of that is the command's.",
                      shared);
-    table_free(&devices);
+    listing_free(&devices);
 }
 
 void account_add_json(struct buf *out, const struct account *account)
 {
     struct column_list figures = {0};
-    struct table devices = {0};
+    struct listing devices = {0};
     columns_add_all(&figures, &account_schema);
     columns_add_all(&devices.columns, &device_account_schema);
-    table_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
+    listing_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
     buf_add_char(out, '{');
     json_add_members(out, &figures, account);
     json_add_key(out, "devices");
     json_add_rows(out, &devices);
     buf_add_text(out, "}\n");
-    table_free(&devices);
+    listing_free(&devices);
 }

@@ -48,16 +48,16 @@ static void add_time(struct buf *out, struct timestamp time, struct spelled_time
 
 static void begin(struct buf *out, const struct page *page)
 {
-    csv_add_header(out, &page->table->columns);
+    csv_add_header(out, &page->listing->columns);
 }
 
 static void add_rows(struct buf *out, const struct page *page)
 {
-    const struct column_list *columns = &page->table->columns;
+    const struct column_list *columns = &page->listing->columns;
     struct spelled_time last = {0};
-    for (size_t r = 0; r < page->table->count; r++)
+    for (size_t r = 0; r < page->listing->count; r++)
         for (size_t c = 0; c < columns->count; c++) {
-            const struct value value = column_value(columns->at[c], page->table->entries[r].row);
+            const struct value value = column_value(columns->at[c], page->listing->entries[r].row);
             if (value.kind == VALUE_NUMBER)
                 add_exact_number(out, value.number, columns->at[c]->unit);
             else if (value.kind == VALUE_TEXT)

@@ -5,7 +5,7 @@
 #include "util/buf.h"
 
 struct page {
-    const struct table *table;
+    const struct listing *listing;
     /* For a table of one sample; 0 for any other. */
     double interval_s, wanted_interval_s;
     const char *filter; /* may be NULL */
@@ -35,10 +35,10 @@ void json_add_value(struct buf *out, struct value value, enum unit unit);
 /* Adds "key": after a comma, unless it is the first in its object. */
 void json_add_key(struct buf *out, const char *key);
 void json_add_members(struct buf *out, const struct column_list *columns, const void *row);
-void json_add_rows(struct buf *out, const struct table *table);
+void json_add_rows(struct buf *out, const struct listing *listing);
 void text_add_interval_line(struct buf *out, const struct page *page);
 /* Aligned columns. `suffix`, which may be NULL, can add to the end of each row's line. */
-void text_add_table(struct buf *out, const struct table *table,
+void text_add_table(struct buf *out, const struct listing *listing,
                     void (*suffix)(struct buf *out, const void *row, const void *context),
                     const void *context);
 

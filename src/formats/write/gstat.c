@@ -36,15 +36,15 @@ void gstat_columns(struct column_list *list, struct gstat_extras extras)
                             (extras.flushes ? FLUSHES : 0);
     for (size_t i = 0; i < COUNT_OF(layout); i++)
         if ((layout[i].when & ~chosen) == 0)
-            columns_pick(list, &frame_schema, layout[i].key);
+            columns_pick(list, &disk_schema, layout[i].key);
 }
 
-static bool is_printed(const struct row *row)
+static bool is_printed(const struct disk_row *row)
 {
     return row->type != TYPE_TOTAL && row->state != STATE_NEW && row->state != STATE_RESET;
 }
 
-static size_t spell(char *text, const struct column *column, const struct row *row)
+static size_t spell(char *text, const struct column *column, const struct disk_row *row)
 {
     const double number = or_zero(column_number(column, row));
     if (column->unit == UNIT_MS)
@@ -60,7 +60,7 @@ static void add_right(struct buf *out, const char *text, size_t length, size_t w
 
 static void add_batch(struct buf *out, const struct page *page)
 {
-    const struct column_list *columns = &page->table->columns;
+    const struct column_list *columns = &page->listing->columns;
     text_add_interval_line(out, page);
     for (size_t c = 0; c < columns->count; c++) {
         const struct column *column = columns->at[c];
@@ -68,9 +68,9 @@ static void add_batch(struct buf *out, const struct page *page)
         add_right(out, title, strlen(title), column->width + (column->unit == UNIT_PERCENT));
     }
     buf_add_text(out, " Name\n");
-    for (size_t r = 0; r < page->table->count; r++) {
-        const struct entry *entry = &page->table->entries[r];
-        const struct row *row = entry->row;
+    for (size_t r = 0; r < page->listing->count; r++) {
+        const struct entry *entry = &page->listing->entries[r];
+        const struct disk_row *row = entry->row;
         if (!is_printed(row))
             continue;
         for (size_t c = 0; c < columns->count; c++) {
@@ -86,19 +86,19 @@ static void add_batch(struct buf *out, const struct page *page)
 static void add_csv_header(struct buf *out, const struct page *page)
 {
     buf_add_text(out, "timestamp,name");
-    for (size_t c = 0; c < page->table->columns.count; c++)
+    for (size_t c = 0; c < page->listing->columns.count; c++)
         for (size_t i = 0; i < COUNT_OF(layout); i++)
-            if (text_equal(layout[i].key, page->table->columns.at[c]->key))
+            if (text_equal(layout[i].key, page->listing->columns.at[c]->key))
                 buf_printf(out, ",%s", layout[i].csv_name);
     buf_add_char(out, '\n');
 }
 
 static void add_csv_rows(struct buf *out, const struct page *page)
 {
-    const struct table *table = page->table;
+    const struct listing *listing = page->listing;
     struct phrase time = {""};
-    for (size_t r = 0; r < table->count; r++) {
-        const struct row *row = table->entries[r].row;
+    for (size_t r = 0; r < listing->count; r++) {
+        const struct disk_row *row = listing->entries[r].row;
         if (!is_printed(row))
             continue;
         if (time.text[0] == '\0')
@@ -106,9 +106,9 @@ static void add_csv_rows(struct buf *out, const struct page *page)
         buf_add_text(out, time.text);
         buf_add_char(out, ',');
         csv_add_text(out, row->device);
-        for (size_t c = 0; c < table->columns.count; c++) {
+        for (size_t c = 0; c < listing->columns.count; c++) {
             buf_add_char(out, ',');
-            out->length += spell(buf_room(out, NUMBER_TEXT_MAX), table->columns.at[c], row);
+            out->length += spell(buf_room(out, NUMBER_TEXT_MAX), listing->columns.at[c], row);
         }
         buf_add_char(out, '\n');
     }

@@ -51,12 +51,12 @@ void json_add_members(struct buf *out, const struct column_list *columns, const 
     }
 }
 
-void json_add_rows(struct buf *out, const struct table *table)
+void json_add_rows(struct buf *out, const struct listing *listing)
 {
     buf_add_char(out, '[');
-    for (size_t i = 0; i < table->count; i++) {
+    for (size_t i = 0; i < listing->count; i++) {
         buf_add_text(out, i > 0 ? ",{" : "{");
-        json_add_members(out, &table->columns, table->entries[i].row);
+        json_add_members(out, &listing->columns, listing->entries[i].row);
         buf_add_char(out, '}');
     }
     buf_add_char(out, ']');
@@ -64,9 +64,9 @@ void json_add_rows(struct buf *out, const struct table *table)
 
 static void add_lines(struct buf *out, const struct page *page)
 {
-    for (size_t i = 0; i < page->table->count; i++) {
+    for (size_t i = 0; i < page->listing->count; i++) {
         buf_add_char(out, '{');
-        json_add_members(out, &page->table->columns, page->table->entries[i].row);
+        json_add_members(out, &page->listing->columns, page->listing->entries[i].row);
         buf_add_text(out, "}\n");
     }
 }

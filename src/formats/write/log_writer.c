@@ -18,7 +18,7 @@ enum { BLOCK = 8192, LOCK_TRIES = 30 };
 
 void log_columns(struct column_list *list)
 {
-    columns_add_all(list, &(struct schema){frame_schema.columns, frame_logged_columns});
+    columns_add_all(list, &(struct schema){disk_schema.columns, frame_logged_columns});
 }
 
 static void add_header(struct buf *out)
@@ -55,12 +55,12 @@ static bool adopt_header(struct log_writer *log, char *header)
     bool open_quote = false;
     uint32_t essentials = 0;
     header += text_after(header, "\xef\xbb\xbf") != NULL ? 3 : 0;
-    log->width = sheet_split(text_trim(header), ',', cells, &open_quote);
+    log->width = csv_split(text_trim(header), ',', cells, &open_quote);
     log->remaps = log->width != frame_logged_columns;
     for (size_t i = 0; i < log->width && log->width <= MAX_COLUMNS; i++) {
         const struct column *column =
-            schema_find(&(struct schema){frame_schema.columns, frame_logged_columns}, cells[i]);
-        log->cell_for[i] = (int16_t)(column != NULL ? column - frame_schema.columns : -1);
+            schema_find(&(struct schema){disk_schema.columns, frame_logged_columns}, cells[i]);
+        log->cell_for[i] = (int16_t)(column != NULL ? column - disk_schema.columns : -1);
         log->remaps |= log->cell_for[i] != (int16_t)i;
         essentials += column != NULL && text_has_word("time interval_s device", ' ', column->key);
     }
@@ -99,7 +99,7 @@ static bool is_whole_row(struct log_writer *log, off_t start, off_t size, struct
     log->scratch.bytes[length] = '\0';
     /* After a power cut, the end of a file can be zeros. */
     return strlen(log->scratch.bytes) == length &&
-           sheet_split(log->scratch.bytes, ',', cells, &open_quote) == log->width && !open_quote;
+           csv_split(log->scratch.bytes, ',', cells, &open_quote) == log->width && !open_quote;
 }
 
 static bool mend_last_line(struct log_writer *log, off_t size, struct error *error)
@@ -130,10 +130,11 @@ static bool open_file(struct log_writer *log, struct error *error)
     log->remaps = false;
     log->scratch.length = 0;
     /* Checked before the open too, which alone can disturb a device. */
-    if (fstatat(log->place.directory, log->place.name, &status, 0) == 0 && !S_ISREG(status.st_mode))
+    if (fstatat(log->where.directory, log->where.name, &status, 0) == 0 && !S_ISREG(status.st_mode))
         return fail(error, "cannot log to %s: it is not a regular file; for a pipe, use --csv",
                     log->path);
-    log->fd = place_open(&log->place, log->path, O_RDWR | O_CREAT | O_APPEND, MODE_PRIVATE, error);
+    log->fd =
+        safe_path_open(&log->where, log->path, O_RDWR | O_CREAT | O_APPEND, MODE_PRIVATE, error);
     const bool ready = log->fd >= 0 && lock(log, error) &&
                        ((fstat(log->fd, &status) == 0 && S_ISREG(status.st_mode)) ||
                         fail(error, "cannot log to %s: it is not a regular file", log->path)) &&
@@ -150,14 +151,14 @@ bool log_writer_open(struct log_writer *log, const char *path, uint64_t size_lim
                      struct error *error)
 {
     *log = (struct log_writer){.path = path, .size_limit = size_limit, .fd = -1};
-    return place_find(&log->place, path, error) && open_file(log, error);
+    return safe_path_find(&log->where, path, error) && open_file(log, error);
 }
 
 static bool rotate(struct log_writer *log, struct error *error)
 {
     char older[NAME_MAX + 8];
-    text_format(older, sizeof older, "%s.1", log->place.name);
-    if (renameat(log->place.directory, log->place.name, log->place.directory, older) != 0)
+    text_format(older, sizeof older, "%s.1", log->where.name);
+    if (renameat(log->where.directory, log->where.name, log->where.directory, older) != 0)
         return fail_errno(error, errno, "cannot move %s to %s", log->path, older);
     return open_file(log, error);
 }
@@ -167,7 +168,7 @@ static bool find_end(struct log_writer *log, size_t adding, off_t *size, struct 
 {
     struct stat status;
     const bool same = log->fd >= 0 &&
-                      fstatat(log->place.directory, log->place.name, &status, 0) == 0 &&
+                      fstatat(log->where.directory, log->where.name, &status, 0) == 0 &&
                       status.st_ino == log->inode;
     if (!same &&
         !(open_file(log, error) && (fstat(log->fd, &status) == 0 ||
@@ -182,12 +183,12 @@ static bool find_end(struct log_writer *log, size_t adding, off_t *size, struct 
 
 static void add_rewritten(struct log_writer *log, char *line, const char *note)
 {
-    const size_t note_at = (size_t)(schema_find(&frame_schema, "note") - frame_schema.columns);
+    const size_t note_at = (size_t)(schema_find(&disk_schema, "note") - disk_schema.columns);
     const size_t width = log->remaps ? log->width : frame_logged_columns;
     char *cells[MAX_COLUMNS];
     bool open_quote = false;
     struct buf notes = {0};
-    const size_t count = sheet_split(line, ',', cells, &open_quote);
+    const size_t count = csv_split(line, ',', cells, &open_quote);
     if (note != NULL && note_at < count) {
         buf_printf(&notes, "%s%s%s", cells[note_at], cells[note_at][0] != '\0' ? "; " : "", note);
         cells[note_at] = buf_text(&notes);
@@ -229,6 +230,6 @@ bool log_writer_append(struct log_writer *log, char *sample, const char *note, s
 void log_writer_close(struct log_writer *log)
 {
     io_close(&log->fd);
-    place_close(&log->place);
+    safe_path_close(&log->where);
     buf_free(&log->scratch);
 }

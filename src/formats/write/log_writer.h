@@ -7,7 +7,7 @@
 struct log_writer {
     const char *path;
     uint64_t size_limit; /* 0 for none */
-    struct place place;
+    struct safe_path where;
     int fd;
     ino_t inode;
     bool repaired; /* a torn last line was cut off */

@@ -19,49 +19,49 @@ void text_add_interval_line(struct buf *out, const struct page *page)
     buf_add_char(out, '\n');
 }
 
-static const char *cell_text(struct buf *cell, const struct table *table, size_t column,
+static const char *cell_text(struct buf *cell, const struct listing *listing, size_t column,
                              const struct entry *entry)
 {
-    const struct column *described = table->columns.at[column];
+    const struct column *described = listing->columns.at[column];
     struct phrase scratch;
     cell->length = 0;
     if (entry == NULL)
         return described->title;
-    buf_repeat(cell, ' ', described == table->indented ? entry->depth : 0);
+    buf_repeat(cell, ' ', described == listing->indented ? entry->depth : 0);
     text_add_visible(cell, column_show(described, entry->row, NUMBER_WIDTH, &scratch));
     return buf_text(cell);
 }
 
-static void add_line(struct buf *out, const struct table *table, const struct entry *entry,
+static void add_line(struct buf *out, const struct listing *listing, const struct entry *entry,
                      const size_t *widths, struct buf *cell)
 {
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const char *text = cell_text(cell, table, i, entry);
+    for (size_t i = 0; i < listing->columns.count; i++) {
+        const char *text = cell_text(cell, listing, i, entry);
         const size_t padding = widths[i] - MIN(widths[i], text_width(text));
-        const bool left = table->columns.at[i]->unit == UNIT_TEXT;
+        const bool left = listing->columns.at[i]->unit == UNIT_TEXT;
         buf_repeat(out, ' ', (i > 0) + (left ? (i > 0) : padding));
         buf_add_text(out, text);
         buf_repeat(out, ' ', left ? padding : 0);
     }
 }
 
-void text_add_table(struct buf *out, const struct table *table,
+void text_add_table(struct buf *out, const struct listing *listing,
                     void (*suffix)(struct buf *out, const void *row, const void *context),
                     const void *context)
 {
     size_t widths[MAX_COLUMNS];
     struct buf cell = {0};
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column *column = table->columns.at[i];
+    for (size_t i = 0; i < listing->columns.count; i++) {
+        const struct column *column = listing->columns.at[i];
         widths[i] = MAX(strlen(column->title), column->width);
-        for (size_t r = 0; r < table->count; r++) {
-            const size_t width = text_width(cell_text(&cell, table, i, &table->entries[r]));
+        for (size_t r = 0; r < listing->count; r++) {
+            const size_t width = text_width(cell_text(&cell, listing, i, &listing->entries[r]));
             widths[i] = MAX(widths[i], MIN(width, WIDEST_ALIGNED));
         }
     }
-    for (size_t r = table->continues; r <= table->count; r++) {
-        const struct entry *entry = r > 0 ? &table->entries[r - 1] : NULL;
-        add_line(out, table, entry, widths, &cell);
+    for (size_t r = listing->continues; r <= listing->count; r++) {
+        const struct entry *entry = r > 0 ? &listing->entries[r - 1] : NULL;
+        add_line(out, listing, entry, widths, &cell);
         if (entry != NULL && suffix != NULL)
             suffix(out, entry->row, context);
         while (out->length > 0 && out->bytes[out->length - 1] == ' ')
@@ -75,7 +75,7 @@ static void add_page(struct buf *out, const struct page *page)
 {
     if (page->interval_s > 0)
         text_add_interval_line(out, page);
-    text_add_table(out, page->table, NULL, NULL);
+    text_add_table(out, page->listing, NULL, NULL);
 }
 
 const struct format format_text = {NULL, add_page};

@@ -13,35 +13,35 @@ struct header {
     size_t count, probe_at, step_at;
 };
 
-static bool find_header(struct sheet *sheet, struct error *error)
+static bool find_header(struct csv_reader *csv, struct error *error)
 {
     for (size_t tried = 0; tried < MAX_TITLE_LINES; tried++) {
-        const enum next next = lines_next(sheet->lines, error);
+        const enum next next = lines_next(csv->lines, error);
         if (next == NEXT_FAILED)
             return false;
         if (next == NEXT_END)
             break;
-        if (sheet_take_header(sheet, "probe", "step"))
+        if (csv_take_header(csv, "probe", "step"))
             return true;
     }
     return fail(error,
                 "%s is not a probe's CSV: it has no header with the columns probe and step; "
                 "make one with 'dmon probe NAME --csv'",
-                sheet->lines->input.name);
+                csv->lines->input.name);
 }
 
-static void keep_header(const struct sheet *sheet, struct header *header)
+static void keep_header(const struct csv_reader *csv, struct header *header)
 {
-    for (header->count = sheet->count; sheet->cells[header->count - 1][0] == '\0';)
+    for (header->count = csv->count; csv->cells[header->count - 1][0] == '\0';)
         header->count--;
     for (size_t i = 0; i < header->count; i++)
-        text_copy(header->names[i], PROBE_WORD, sheet->cells[i]);
-    header->probe_at = (size_t)sheet_find(sheet, "probe");
-    header->step_at = (size_t)sheet_find(sheet, "step");
+        text_copy(header->names[i], PROBE_WORD, csv->cells[i]);
+    header->probe_at = (size_t)csv_find(csv, "probe");
+    header->step_at = (size_t)csv_find(csv, "step");
 }
 
-static void keep_figure(struct sheet *sheet, const char *name, const char *cell, const char *text,
-                        struct probe_result *old)
+static void keep_figure(struct csv_reader *csv, const char *name, const char *cell,
+                        const char *text, struct probe_result *old)
 {
     struct error not_a_number;
     double number = UNKNOWN;
@@ -50,31 +50,31 @@ static void keep_figure(struct sheet *sheet, const char *name, const char *cell,
     else if (name[0] == '\0' || text_after(name, "was_") != NULL || text_equal(name, "change"))
         return;
     else if (!text_has_word("kernel scheduler", ' ', name) &&
-             /* these can look like 6.1 or "none" */ sheet_number(sheet, cell, name, &number,
-                                                                  &not_a_number))
+             /* these can look like 6.1 or "none" */ csv_number(csv, cell, name, &number,
+                                                                &not_a_number))
         probe_figure_set(&old->summary, name, number);
     else
         probe_figure_set_text(&old->summary, name, text);
 }
 
-static bool read_cell(struct sheet *sheet, const char *name, const char *cell,
+static bool read_cell(struct csv_reader *csv, const char *name, const char *cell,
                       struct probe_result *old, struct error *error)
 {
     struct probe_row *row = &old->rows[old->row_count];
     const struct column *column = schema_find(&probe_row_schema, name);
     struct arena arena = {0};
-    const char *text = text_or(sheet_text(cell, &arena), "");
+    const char *text = text_or(csv_text(cell, &arena), "");
     bool read = true;
     if (text_equal(name, "probe"))
         read = strcasecmp(text, old->probe) == 0 ||
-               fail_at_line(sheet->lines, error,
+               fail_at_line(csv->lines, error,
                             "this is the CSV of the probe '%.40s', not of "
                             "'%s'; run that one to compare",
                             text, old->probe);
     else if (column == NULL)
-        keep_figure(sheet, name, cell, text, old);
+        keep_figure(csv, name, cell, text, old);
     else if (column->storage == STORE_NUMBER)
-        read = sheet_number(sheet, cell, name, (void *)((char *)row + column->offset), error);
+        read = csv_number(csv, cell, name, (void *)((char *)row + column->offset), error);
     else if (column->storage == STORE_FLAG)
         row->trusted = strcasecmp(text, "false") != 0 && !text_equal(text, "0");
     else if (text_equal(name, "step"))
@@ -85,46 +85,46 @@ static bool read_cell(struct sheet *sheet, const char *name, const char *cell,
     return read;
 }
 
-static bool read_rows(struct sheet *sheet, struct probe_result *old, struct error *error)
+static bool read_rows(struct csv_reader *csv, struct probe_result *old, struct error *error)
 {
     struct header header;
-    keep_header(sheet, &header);
-    for (enum next next; (next = sheet_next(sheet, error)) != NEXT_END;) {
+    keep_header(csv, &header);
+    for (enum next next; (next = csv_next(csv, error)) != NEXT_END;) {
         if (next == NEXT_FAILED)
             return false;
-        if (sheet_record_is_header(sheet, "probe", "step")) { /* joined runs: the last one counts */
-            keep_header(sheet, &header);
+        if (csv_record_is_header(csv, "probe", "step")) { /* joined runs: the last one counts */
+            keep_header(csv, &header);
             old->row_count = 0;
             continue;
         }
-        while (sheet->count > header.count && sheet->cells[sheet->count - 1][0] == '\0')
-            sheet->count--;
-        if (sheet->count != header.count)
-            return fail_at_line(sheet->lines, error, "%zu cells, but the header has %zu",
-                                sheet->count, header.count);
-        if (sheet_is_remark(sheet, header.probe_at, header.step_at))
+        while (csv->count > header.count && csv->cells[csv->count - 1][0] == '\0')
+            csv->count--;
+        if (csv->count != header.count)
+            return fail_at_line(csv->lines, error, "%zu cells, but the header has %zu", csv->count,
+                                header.count);
+        if (csv_is_remark(csv, header.probe_at, header.step_at))
             continue;
         if (old->row_count == PROBE_ROWS)
-            return fail_at_line(sheet->lines, error, "more than %d rows", PROBE_ROWS);
+            return fail_at_line(csv->lines, error, "more than %d rows", PROBE_ROWS);
         probe_row_init(&old->rows[old->row_count]);
         for (size_t i = 0; i < header.count; i++)
-            if (!read_cell(sheet, header.names[i], sheet->cells[i], old, error))
+            if (!read_cell(csv, header.names[i], csv->cells[i], old, error))
                 return false;
         old->row_count++;
     }
     return old->row_count > 0 ||
-           fail(error, "%s has no rows to compare with", sheet->lines->input.name);
+           fail(error, "%s has no rows to compare with", csv->lines->input.name);
 }
 
 bool compare_load(const char *path, const char *probe, struct probe_result *old,
                   struct error *error)
 {
     struct lines lines = {0};
-    struct sheet sheet = {.lines = &lines};
+    struct csv_reader csv = {.lines = &lines};
     text_copy(old->probe, sizeof old->probe, probe);
-    const bool loaded = input_open(&lines.input, path, error) && find_header(&sheet, error) &&
-                        read_rows(&sheet, old, error);
-    sheet_free(&sheet);
+    const bool loaded = input_open(&lines.input, path, error) && find_header(&csv, error) &&
+                        read_rows(&csv, old, error);
+    csv_free(&csv);
     lines_close(&lines);
     return loaded;
 }

@@ -30,15 +30,15 @@ static void add_bar(struct buf *out, const void *any, const void *context)
 
 static void add_rows(struct buf *out, const struct probe_result *result, bool unicode)
 {
-    struct table table = {0};
+    struct listing listing = {0};
     struct buf bare = {0};
-    probe_result_table(result, &table);
-    text_add_table(&bare, &table, NULL, NULL);
+    probe_result_listing(result, &listing);
+    text_add_table(&bare, &listing, NULL, NULL);
     const size_t used = MIN(strcspn(buf_text(&bare), "\n") + 1, TEXT_WIDTH);
     const struct bars bars = {result, CLAMP(TEXT_WIDTH - used, LEAST_BAR, MOST_BAR), unicode};
-    text_add_table(out, &table, add_bar, &bars);
+    text_add_table(out, &listing, add_bar, &bars);
     buf_free(&bare);
-    table_free(&table);
+    listing_free(&listing);
 }
 
 static void add_histogram(struct buf *out, const struct histogram *histogram, bool unicode)
@@ -102,7 +102,7 @@ struct added_column {
 };
 
 struct sheet_of_rows {
-    struct table table;
+    struct listing listing;
     struct added_column added[2 * PROBE_FIGURES + 16];
     size_t count;
 };
@@ -133,7 +133,7 @@ static struct added_column *add_column(struct sheet_of_rows *rows, const char *k
                                               .storage = STORE_DERIVED,
                                               .derive = constant_value},
                                    .value = value};
-    columns_add(&rows->table.columns, &added->column);
+    columns_add(&rows->listing.columns, &added->column);
     return added;
 }
 
@@ -156,21 +156,21 @@ static struct sheet_of_rows *rows_new(const struct probe_result *result,
                                       const struct probe_result *old)
 {
     struct sheet_of_rows *rows = memory_new(1, sizeof *rows);
-    columns_add(&rows->table.columns, &probe_row_schema.columns[0]);
+    columns_add(&rows->listing.columns, &probe_row_schema.columns[0]);
     add_column(rows, "probe", value_of_text(result->probe));
     add_column(rows, "target", value_of_text(result->target));
     add_column(rows, "device", value_of_text(result->device));
-    columns_add_all(&rows->table.columns,
+    columns_add_all(&rows->listing.columns,
                     &(struct schema){probe_row_schema.columns + 1, probe_row_schema.count - 1});
     if (old != NULL)
         add_earlier_columns(rows, old);
-    table_add_array(&rows->table, result->rows, result->row_count, sizeof result->rows[0]);
+    listing_add_array(&rows->listing, result->rows, result->row_count, sizeof result->rows[0]);
     return rows;
 }
 
 static void rows_free(struct sheet_of_rows *rows)
 {
-    table_free(&rows->table);
+    listing_free(&rows->listing);
     free(rows);
 }
 
@@ -187,7 +187,7 @@ void probe_add_csv(struct buf *out, const struct probe_result *result,
     struct sheet_of_rows *rows = rows_new(result, old);
     add_figure_columns(rows, &result->summary);
     add_figure_columns(rows, &result->setup);
-    const struct page page = {.table = &rows->table};
+    const struct page page = {.listing = &rows->listing};
     format_csv.begin(out, &page);
     format_csv.page(out, &page);
     rows_free(rows);
@@ -226,7 +226,7 @@ void probe_add_json(struct buf *out, const struct probe_result *result,
     add_json_figures(out, "setup", &result->setup);
     struct sheet_of_rows *rows = rows_new(result, old);
     json_add_key(out, "rows");
-    json_add_rows(out, &rows->table);
+    json_add_rows(out, &rows->listing);
     rows_free(rows);
     add_json_figures(out, "summary", &result->summary);
     if (old != NULL)

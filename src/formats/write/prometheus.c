@@ -56,7 +56,7 @@ struct device_totals {
 };
 
 /* False if the name is new, or has passed to another device. */
-static bool continues(struct device_totals *own, const struct row *row, bool added)
+static bool continues(struct device_totals *own, const struct disk_row *row, bool added)
 {
     const uint32_t before = own->id_hash;
     if (row->id != NULL)
@@ -66,8 +66,8 @@ static bool continues(struct device_totals *own, const struct row *row, bool add
 
 void prometheus_totals_free(struct prometheus_totals *totals)
 {
-    registry_clear(&totals->devices);
-    table_free(&totals->rows);
+    name_map_clear(&totals->devices);
+    listing_free(&totals->rows);
 }
 
 void prometheus_take(struct prometheus_totals *totals, const struct selection *selection,
@@ -75,16 +75,16 @@ void prometheus_take(struct prometheus_totals *totals, const struct selection *s
 {
     const struct column *columns[COUNT_OF(metrics)];
     for (size_t m = 0; m < COUNT_OF(metrics); m++)
-        columns[m] = schema_find(&frame_schema, metrics[m].column);
+        columns[m] = schema_find(&disk_schema, metrics[m].column);
     totals->devices.record_size = sizeof(struct device_totals);
     totals->rows.count = 0;
     for (size_t r = 0; r < frame->count; r++) {
-        const struct row *row = &frame->rows[r];
+        const struct disk_row *row = &frame->rows[r];
         bool added = false;
         if (!selection_covers(selection, row))
             continue;
-        table_add(&totals->rows, row, 0);
-        struct device_totals *own = registry_obtain(&totals->devices, row->device, &added);
+        listing_add(&totals->rows, row, 0);
+        struct device_totals *own = name_map_obtain(&totals->devices, row->device, &added);
         const bool goes_on = continues(own, row, added);
         double *values = own->values;
         for (size_t m = 0; m < COUNT_OF(metrics); m++) {
@@ -98,7 +98,7 @@ void prometheus_take(struct prometheus_totals *totals, const struct selection *s
         }
     }
     if (!totals->keeps_absent || totals->devices.count > MAX_DEVICES)
-        registry_sweep(&totals->devices);
+        name_map_sweep(&totals->devices);
 }
 
 static void add_heading(struct buf *out, const char *name, const char *type, const char *help)
@@ -124,13 +124,13 @@ static void add_sample(struct buf *out, const char *name, const char *const *lab
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static void add_metric(struct buf *out, size_t m, const struct prometheus_totals *totals,
-                       const struct table *rows)
+                       const struct listing *rows)
 {
     const struct metric *metric = &metrics[m];
     bool headed = false;
     for (size_t r = 0; r < rows->count; r++) {
-        const struct row *row = rows->entries[r].row;
-        const struct device_totals *own = registry_find(&totals->devices, row->device);
+        const struct disk_row *row = rows->entries[r].row;
+        const struct device_totals *own = name_map_find(&totals->devices, row->device);
         if ((row->type == TYPE_TOTAL) != metric->of_host || own == NULL || !known(own->values[m]))
             continue;
         if (!headed)
@@ -149,15 +149,15 @@ static void add_metric(struct buf *out, size_t m, const struct prometheus_totals
 
 void prometheus_add_devices(struct buf *out, const struct prometheus_totals *totals)
 {
-    const struct table *rows = &totals->rows;
+    const struct listing *rows = &totals->rows;
     if (rows->count == 0)
         return;
     add_heading(out, "last_sample_timestamp_seconds", "gauge", "When the latest sample was taken.");
     add_sample(out, "last_sample_timestamp_seconds", LABELS(NULL),
-               seconds_of(((const struct row *)rows->entries[0].row)->time.ns));
+               seconds_of(((const struct disk_row *)rows->entries[0].row)->time.ns));
     add_heading(out, "device_info", "gauge", "What a device is; always 1.");
     for (size_t r = 0; r < rows->count; r++) {
-        const struct row *row = rows->entries[r].row;
+        const struct disk_row *row = rows->entries[r].row;
         if (row->type != TYPE_TOTAL)
             add_sample(out, "device_info",
                        LABELS("device", row->device, "label", row->label, "id", row->id, "type",
@@ -167,7 +167,7 @@ void prometheus_add_devices(struct buf *out, const struct prometheus_totals *tot
     add_heading(out, "device_state", "gauge",
                 "1 for the state that a device is in, 0 for the others.");
     for (size_t r = 0; r < rows->count; r++) {
-        const struct row *row = rows->entries[r].row;
+        const struct disk_row *row = rows->entries[r].row;
         for (size_t s = 0; row->type != TYPE_TOTAL && state_words[s] != NULL; s++)
             add_sample(out, "device_state", LABELS("device", row->device, "state", state_words[s]),
                        row->state == s);
@@ -200,13 +200,13 @@ static void add_histogram(struct buf *out, const char *device, const char *op,
 void prometheus_add_latencies(struct buf *out, const struct prometheus_totals *totals,
                               const struct latencies *latencies)
 {
-    const struct table *rows = &totals->rows;
+    const struct listing *rows = &totals->rows;
     static const char *const ops[OP_KINDS] = {"read", "write", "discard", "flush"};
     add_heading(out, "request_duration_seconds", "histogram", "Times of single requests.");
     for (size_t r = 0; r < rows->count; r++) {
-        const struct row *row = rows->entries[r].row;
+        const struct disk_row *row = rows->entries[r].row;
         const struct device_latencies *own =
-            row->type != TYPE_TOTAL ? registry_find(&latencies->devices, row->device) : NULL;
+            row->type != TYPE_TOTAL ? name_map_find(&latencies->devices, row->device) : NULL;
         for (size_t op = 0; own != NULL && op < OP_KINDS; op++)
             if (own->by_op[op].count > 0)
                 add_histogram(out, row->device, ops[op], &own->by_op[op]);

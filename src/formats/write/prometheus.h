@@ -9,9 +9,9 @@
 
 /* The counters: rates times intervals, added up since dmon began. A zeroed one is ready. */
 struct prometheus_totals {
-    struct registry devices;
-    bool keeps_absent; /* for a log, which may hold only the active rows */
-    struct table rows; /* the selected ones of the latest frame, idle or not */
+    struct name_map devices;
+    bool keeps_absent;   /* for a log, which may hold only the active rows */
+    struct listing rows; /* the selected ones of the latest frame, idle or not */
 };
 
 void prometheus_take(struct prometheus_totals *totals, const struct selection *selection,

@@ -5,7 +5,7 @@
 static struct value fetch_factor(const struct column *column, const void *any)
 {
     (void)column;
-    const struct row *row = any;
+    const struct disk_row *row = any;
     return value_of_number(ratio(row->fetched_kib_s, row->asked_kib_s));
 }
 
@@ -15,7 +15,7 @@ static struct value fetch_factor(const struct column *column, const void *any)
 static struct value drain_s(const struct column *column, const void *any)
 {
     (void)column;
-    const struct row *row = any;
+    const struct disk_row *row = any;
     const struct memory_levels *m = &row->memory;
     const double unwritten_kib = m->dirty_kib + m->writeback_kib;
     const bool draining =
@@ -26,17 +26,17 @@ static struct value drain_s(const struct column *column, const void *any)
 static struct value programs_kib(const struct column *column, const void *any)
 {
     (void)column;
-    const struct memory_levels *m = &((const struct row *)any)->memory;
+    const struct memory_levels *m = &((const struct disk_row *)any)->memory;
     const double rest = m->memory_kib - m->free_kib - m->cached_kib - m->tmpfs_kib;
     return value_of_number(known(rest) ? max_known(0, rest - or_zero(m->arc_kib)) : UNKNOWN);
 }
 
-#define TEXT(field, ...) COLUMN_FIELD(struct row, field, STORE_POINTER, UNIT_TEXT, __VA_ARGS__)
-#define WORD(field, ...) COLUMN_FIELD(struct row, field, STORE_WORD, UNIT_TEXT, __VA_ARGS__)
-#define FIGURE(field, ...) COLUMN_FIELD(struct row, field, STORE_NUMBER, __VA_ARGS__)
+#define TEXT(field, ...) COLUMN_FIELD(struct disk_row, field, STORE_POINTER, UNIT_TEXT, __VA_ARGS__)
+#define WORD(field, ...) COLUMN_FIELD(struct disk_row, field, STORE_WORD, UNIT_TEXT, __VA_ARGS__)
+#define FIGURE(field, ...) COLUMN_FIELD(struct disk_row, field, STORE_NUMBER, __VA_ARGS__)
 #define NESTED(name, field, its_unit, its_title, its_priority, its_help) \
     .key = #name, .title = (its_title), .help = (its_help), .unit = (its_unit), .width = 6, \
-    .priority = (its_priority), .offset = offsetof(struct row, field)
+    .priority = (its_priority), .offset = offsetof(struct disk_row, field)
 #define LEVEL(name, title, help) \
     NESTED(name, memory.name, UNIT_KIB, title, 5, help), .needs = NEED_MEMORY
 #define FLOW(field, unit, title, help) FIGURE(field, unit, title, 6, 5, help), .needs = NEED_MEMORY
@@ -45,7 +45,7 @@ static struct value programs_kib(const struct column *column, const void *any)
 
 // clang-format off
 #define LOGGED_COLUMNS \
-    {COLUMN_FIELD(struct row, time, STORE_TIME, UNIT_TIME, "Time", 8, 5, "End of the interval")}, \
+    {COLUMN_FIELD(struct disk_row, time, STORE_TIME, UNIT_TIME, "Time", 8, 5, "End of the interval")}, \
     {FIGURE(interval_s, UNIT_SECONDS, "dT", 6, 5, "Measured length of the interval")}, \
     {TEXT(device, "Name", 5, 0, "Kernel name")}, \
     {TEXT(label, "Label", 6, 4, "Mapper name, mount point or model"), .needs = NEED_LABELS}, \
@@ -120,6 +120,6 @@ static const struct column columns[] = {
 };
 // clang-format on
 
-const struct schema frame_schema = {columns, COUNT_OF(columns)};
+const struct schema disk_schema = {columns, COUNT_OF(columns)};
 const size_t frame_logged_columns =
     sizeof((struct column[]){LOGGED_COLUMNS}) / sizeof(struct column);

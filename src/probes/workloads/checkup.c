@@ -58,13 +58,14 @@ static const struct check {
 
 static const struct probe_row *run_creates(struct session *session, struct step step)
 {
-    struct nursery nursery;
+    struct scratch_dir scratch;
     struct error *error = &session->result.error;
-    step.context = &nursery;
+    step.context = &scratch;
     step.span_bytes = MAX(MIN(session->working_set_bytes / (32 * KIB), 4000), 1) * step.block_bytes;
-    const struct probe_row *row =
-        nursery_open(&nursery, &session->target, error) ? driver_run(session, &step, NULL) : NULL;
-    return nursery_close(&nursery, &session->target, row != NULL ? error : &session->leftover)
+    const struct probe_row *row = scratch_dir_open(&scratch, &session->target, error)
+                                      ? driver_run(session, &step, NULL)
+                                      : NULL;
+    return scratch_dir_close(&scratch, &session->target, row != NULL ? error : &session->leftover)
                ? row
                : NULL;
 }

@@ -15,7 +15,7 @@ static const struct {
                             {"rename", &engine_rename},
                             {"unlink", &engine_unlink}};
 
-static bool run_operations(struct session *session, struct nursery *nursery, bool synchronous,
+static bool run_operations(struct session *session, struct scratch_dir *scratch, bool synchronous,
                            const struct probe_row *rows[OPERATIONS])
 {
     const uint64_t file_bytes = session->request.blocks.at[0];
@@ -28,9 +28,9 @@ static bool run_operations(struct session *session, struct nursery *nursery, boo
                             .block_bytes = file_bytes,
                             .synchronous = synchronous,
                             .once = i != STAT,
-                            .context = nursery,
+                            .context = scratch,
                             .span_bytes =
-                                (i == CREATE ? most_files : nursery->created) * file_bytes};
+                                (i == CREATE ? most_files : scratch->created) * file_bytes};
         text_format(step.name, sizeof step.name, "%s%s", operations[i].name,
                     synchronous ? "-sync" : "");
         rows[i] = driver_run(session, &step, NULL);
@@ -40,15 +40,15 @@ static bool run_operations(struct session *session, struct nursery *nursery, boo
     return true;
 }
 
-static bool run_in_nursery(struct session *session, bool synchronous,
-                           const struct probe_row *rows[OPERATIONS])
+static bool run_in_scratch_dir(struct session *session, bool synchronous,
+                               const struct probe_row *rows[OPERATIONS])
 {
-    struct nursery nursery;
+    struct scratch_dir scratch;
     struct error *error = &session->result.error;
-    const bool ran = nursery_open(&nursery, &session->target, error) &&
-                     run_operations(session, &nursery, synchronous, rows);
+    const bool ran = scratch_dir_open(&scratch, &session->target, error) &&
+                     run_operations(session, &scratch, synchronous, rows);
     const bool removed =
-        nursery_close(&nursery, &session->target, ran ? error : &session->leftover);
+        scratch_dir_close(&scratch, &session->target, ran ? error : &session->leftover);
     return ran && removed;
 }
 
@@ -57,7 +57,7 @@ static bool run(struct session *session)
     const struct probe_row *plain[OPERATIONS];
     const struct probe_row *synced[OPERATIONS];
     session->result.planned_rows = 2 * OPERATIONS - 1;
-    if (!run_in_nursery(session, false, plain) || !run_in_nursery(session, true, synced))
+    if (!run_in_scratch_dir(session, false, plain) || !run_in_scratch_dir(session, true, synced))
         return false;
     const struct probe_row *durable = synced[CREATE];
     probe_figure_set(&session->result.summary, "create_ops_s", plain[CREATE]->ops_s);

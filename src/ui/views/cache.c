@@ -17,14 +17,14 @@ static double less(double kib, double taken)
     return known(kib) ? max_known(0, kib - or_zero(taken)) : UNKNOWN;
 }
 
-static void draw_memory(struct area *area, const struct row *total)
+static void draw_memory(struct area *area, const struct disk_row *total)
 {
     const struct memory_levels *m = &total->memory;
     /* Dirty pages are on the active or the inactive list too; most are on the inactive one. */
     const double unwritten = m->dirty_kib + m->writeback_kib;
     const double inactive = less(less(m->cached_kib, m->active_kib), unwritten);
     const struct part parts[] = {
-        {"programs", column_number(schema_find(&frame_schema, "programs_kib"), total), STYLE_PLAIN,
+        {"programs", column_number(schema_find(&disk_schema, "programs_kib"), total), STYLE_PLAIN,
          GLYPH_FULL},
         {"active", min_known(m->active_kib, less(m->cached_kib, unwritten)), STYLE_CALM,
          GLYPH_DARK},
@@ -79,12 +79,13 @@ static const struct process_row *held_writer(const struct ui *ui)
     return NULL;
 }
 
-static void draw_dirty(struct area *area, const struct row *total, const struct process_row *writer)
+static void draw_dirty(struct area *area, const struct disk_row *total,
+                       const struct process_row *writer)
 {
     const struct memory_levels *m = &total->memory;
     const double dirty = m->dirty_kib + or_zero(m->writeback_kib);
     const double throttle = row_throttle_kib(total);
-    const double drain_s = column_number(schema_find(&frame_schema, "drain_s"), total);
+    const double drain_s = column_number(schema_find(&disk_schema, "drain_s"), total);
     const bool held = dirty >= throttle || total->throttled_ms > 0 || writer != NULL;
     struct area bar = cut_top(area, 1);
     put_format(&bar, STYLE_BOLD, " %-6s %-6s", "dirty",
@@ -128,19 +129,19 @@ static void draw_flows(const struct ui *ui, struct area area)
 
 static void draw_hits(struct ui *ui, struct area *area)
 {
-    struct table *table = ui_table(
-        ui, &frame_schema,
+    struct listing *listing = ui_listing(
+        ui, &disk_schema,
         "asked_kib_s,fetched_kib_s,hit_pct,fetch_factor,faulted_kib_s,throttled_ms,device,label");
     for (size_t i = 0; i < ui->frame.count; i++) {
-        const struct row *row = &ui->frame.rows[i];
+        const struct disk_row *row = &ui->frame.rows[i];
         if (row->type != TYPE_TOTAL && known(row->fetched_kib_s) &&
             selection_covers_user(&ui->devices.selection, &ui->frame, NULL, row->device))
-            table_add(table, row, 0);
+            listing_add(listing, row, 0);
     }
-    table_sort(table, (struct ordering){table->columns.at[0], false});
-    if (table->count > 0)
-        grid_draw(cut_top(area, MIN((int)table->count + 1, MAX(area->height / 2, 2))),
-                  &(struct grid){.table = table});
+    listing_sort(listing, (struct ordering){listing->columns.at[0], false});
+    if (listing->count > 0)
+        grid_draw(cut_top(area, MIN((int)listing->count + 1, MAX(area->height / 2, 2))),
+                  &(struct grid){.listing = listing});
 }
 
 /* The filter may match its path, or the program that holds it. */
@@ -160,20 +161,20 @@ static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
         draw_rule(&area, "Files are listed only live");
         return;
     }
-    struct table *table =
-        ui_table(ui, &file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,holder,path");
+    struct listing *listing =
+        ui_listing(ui, &file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,holder,path");
     for (size_t i = 0; i < scan->cached.count; i++)
         if (is_selected(ui, &scan->cached.files[i].row))
-            table_add(table, &scan->cached.files[i], 0);
+            listing_add(listing, &scan->cached.files[i], 0);
     draw_rule(&area, "%s%s%s",
               text_or(scan->trouble, "Open and mapped files that hold the most cache"),
               scan->stale_s > 0 ? " (stale)" : "", scan->some_hidden ? "; root sees them all" : "");
-    grid_draw(area, &(struct grid){.table = table, .cursor = cursor, .hides_choice = true});
+    grid_draw(area, &(struct grid){.listing = listing, .cursor = cursor, .hides_choice = true});
 }
 
 static uint32_t draw(struct ui *ui, void *state, struct area area)
 {
-    const struct row *total = frame_total(&ui->frame);
+    const struct disk_row *total = frame_total(&ui->frame);
     if (total != NULL) {
         draw_memory(&area, total);
         draw_dirty(&area, total, held_writer(ui));

@@ -9,7 +9,7 @@ struct disks {
     bool detailed;
 };
 
-static void draw_graphs(const struct ui *ui, struct area area, const struct row *row)
+static void draw_graphs(const struct ui *ui, struct area area, const struct disk_row *row)
 {
     const struct cursor *cursor = &ui->devices.cursor;
     char title[DEVICE_NAME_MAX + 48];
@@ -25,9 +25,9 @@ static void draw_graphs(const struct ui *ui, struct area area, const struct row 
 static uint32_t draw(struct ui *ui, void *state, struct area area)
 {
     const struct disks *disks = state;
-    const struct row *row = device_list_fill(ui);
-    const int wanted = (int)ui->devices.table.count + 1;
-    chrome_draw_cache_line(ui, &area);
+    const struct disk_row *row = device_list_fill(ui);
+    const int wanted = (int)ui->devices.listing.count + 1;
+    status_draw_cache_line(ui, &area);
     if (disks->detailed && row != NULL) {
         const uint32_t needs = device_list_draw(ui, cut_top(&area, MIN(wanted, DETAILS_TABLE)));
         device_details_draw(ui, area, row);
@@ -51,7 +51,7 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
         disks->detailed = input.action == ACTION_ENTER && !disks->detailed;
     else if (!cursor_move(&ui->devices.cursor, input) && !device_list_take(ui, input))
         return false;
-    const struct row *row = device_list_fill(ui);
+    const struct disk_row *row = device_list_fill(ui);
     if (disks->detailed && row != NULL && row->type != TYPE_TOTAL && !ui_is_replay(ui))
         request_set(request, REQUEST_DETAILS, 0, row->device);
     return true;

@@ -12,7 +12,7 @@ struct probes {
 
 static bool is_running(const struct ui *ui)
 {
-    return ui->world->probe != NULL && !ui->world->probe->finished;
+    return ui->data->probe != NULL && !ui->data->probe->finished;
 }
 
 static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
@@ -20,12 +20,13 @@ static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
     const char *target = text_or(ui->probe_target, ".");
     const bool is_device =
         text_after(target, "/dev/") != NULL && text_after(target, "/dev/shm") == NULL;
-    struct table *table = ui_table(ui, &probe_about_schema, "name,summary");
-    table_add_array(table, ui->world->probes, ui->world->probe_count, sizeof *ui->world->probes);
-    const struct probe_about *chosen = cursor_follow(&probes->menu, table, table->columns.at[0]);
+    struct listing *listing = ui_listing(ui, &probe_about_schema, "name,summary");
+    listing_add_array(listing, ui->data->probes, ui->data->probe_count, sizeof *ui->data->probes);
+    const struct probe_about *chosen =
+        cursor_follow(&probes->menu, listing, listing->columns.at[0]);
     draw_rule(&area, "Target: %s", target);
     struct area help = cut_bottom(&area, area.height > 6 ? 2 : 0);
-    grid_draw(area, &(struct grid){.table = table, .cursor = &probes->menu});
+    grid_draw(area, &(struct grid){.listing = listing, .cursor = &probes->menu});
     if (is_device && chosen->writes)
         draw_line(&help, STYLE_WARM, "%s writes, so it needs a directory and refuses a device.",
                   chosen->name);
@@ -64,7 +65,7 @@ static void closing_words(const struct probe_result *result, char *text, size_t 
 
 static void draw_result(struct ui *ui, struct probes *probes, struct area area)
 {
-    const struct probe_result *result = ui->world->probe;
+    const struct probe_result *result = ui->data->probe;
     char words[2048];
     closing_words(result, words, sizeof words);
     if (result->finished)
@@ -83,13 +84,13 @@ static void draw_result(struct ui *ui, struct probes *probes, struct area area)
     if (result->histogram.count > 0)
         histogram_draw(cut_bottom(&area, area.height - (int)result->row_count - 1),
                        &result->histogram);
-    struct table *table = ui_table(ui, &probe_row_schema, "step");
-    table->columns.count = 0;
-    probe_result_table(result, table);
+    struct listing *listing = ui_listing(ui, &probe_row_schema, "step");
+    listing->columns.count = 0;
+    probe_result_listing(result, listing);
     if (!probes->has_scrolled)
-        probes->rows.top = table->count;
-    if (table->count > 0)
-        grid_draw(area, &(struct grid){.table = table,
+        probes->rows.top = listing->count;
+    if (listing->count > 0)
+        grid_draw(area, &(struct grid){.listing = listing,
                                        .cursor = &probes->rows,
                                        .hides_choice = true,
                                        .suffix = draw_bar,
@@ -99,7 +100,7 @@ static void draw_result(struct ui *ui, struct probes *probes, struct area area)
 
 static void draw_logged(const struct ui *ui, struct area area)
 {
-    const struct timeline *timeline = ui->world->timeline;
+    const struct timeline *timeline = ui->data->timeline;
     draw_rule(&area, "Probes in this file, up to now");
     for (size_t i = timeline->event_count; i-- > 0 && area.height > 0;)
         if (timeline->events[i].time.ns <= ui->frame.time.ns &&
@@ -120,10 +121,10 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     notice_new_target(ui, probes);
     device_list_fill(ui);
     const uint32_t needs = device_list_draw(
-        ui, cut_top(&area, MIN((int)ui->devices.table.count + 1, MAX(area.height / 5, 3))));
+        ui, cut_top(&area, MIN((int)ui->devices.listing.count + 1, MAX(area.height / 5, 3))));
     if (ui_is_replay(ui))
         draw_logged(ui, area);
-    else if (probes->shows_result && ui->world->probe != NULL)
+    else if (probes->shows_result && ui->data->probe != NULL)
         draw_result(ui, probes, area);
     else
         draw_menu(ui, probes, area);
@@ -157,7 +158,7 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
     } else if (probes->shows_result && cursor_scroll(&probes->rows, input)) {
         probes->has_scrolled = true;
     } else {
-        probes->menu.count = ui->world->probe_count;
+        probes->menu.count = ui->data->probe_count;
         return (!probes->shows_result && cursor_move(&probes->menu, input)) ||
                device_list_take(ui, input);
     }

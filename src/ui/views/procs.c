@@ -31,38 +31,39 @@ static const struct process_row *fill(struct ui *ui, struct procs *procs)
         procs->shows_undone |= process->cancelled_kib_s > 0 &&
                                selection_takes_process(&ui->devices.selection, &ui->frame, process);
     }
-    struct table *table =
-        ui_table(ui, &process_schema,
-                 "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s");
-    columns_pick(&table->columns, &process_schema,
+    struct listing *listing =
+        ui_listing(ui, &process_schema,
+                   "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s");
+    columns_pick(&listing->columns, &process_schema,
                  procs->shows_undone ? "cancelled_kib_s,device,waiting_on" : "device,waiting_on");
     if (procs->chosen.count > 0)
-        table->columns = procs->chosen;
+        listing->columns = procs->chosen;
     for (size_t i = 0; i < ui->scan->count; i++)
         if (selection_takes_process(&ui->devices.selection, &ui->frame, &ui->scan->processes[i]))
-            table_add(table, &ui->scan->processes[i], 0);
-    table_sort(table, procs->ordering);
+            listing_add(listing, &ui->scan->processes[i], 0);
+    listing_sort(listing, procs->ordering);
     if (!procs->has_moved)
         procs->cursor.key[0] = '\0';
-    return cursor_follow(&procs->cursor, table, schema_find(&process_schema, "pid"));
+    return cursor_follow(&procs->cursor, listing, schema_find(&process_schema, "pid"));
 }
 
 static void draw_files(struct ui *ui, struct procs *procs, struct area area)
 {
     const struct scan *scan = ui->scan;
-    struct table *table = ui_table(
+    struct listing *listing = ui_listing(
         ui, &file_schema, "access,position_bytes,size_bytes,progress_pct,cached_pct,device,path");
     ui->opened_pid = (int32_t)procs->opened.pid;
     draw_rule(&area, "Files of %s[%d]; Esc goes back", procs->opened.command, ui->opened_pid);
     if (scan->opened_pid != ui->opened_pid)
         return;
-    table_add_array(table, scan->opened.files, scan->opened.count, sizeof *scan->opened.files);
+    listing_add_array(listing, scan->opened.files, scan->opened.count, sizeof *scan->opened.files);
     if (scan->opened_hidden)
         draw_line(&area, STYLE_PLAIN,
                   "Unknown: it has ended, or only its owner and root may see them.");
     else
-        grid_draw(area, &(struct grid){
-                            .table = table, .cursor = &procs->file_cursor, .hides_choice = true});
+        grid_draw(area, &(struct grid){.listing = listing,
+                                       .cursor = &procs->file_cursor,
+                                       .hides_choice = true});
 }
 
 static void draw_logged(const struct ui *ui, struct area area)
@@ -103,7 +104,7 @@ static void draw_remark(const struct procs *procs, const struct scan *scan, stru
 static uint32_t draw(struct ui *ui, void *state, struct area area)
 {
     struct procs *procs = state;
-    chrome_draw_cache_line(ui, &area);
+    status_draw_cache_line(ui, &area);
     if (ui->scan == NULL) {
         draw_logged(ui, area);
         return NEED_PROCESSES;
@@ -111,7 +112,7 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     draw_remark(procs, ui->scan, &area);
     fill(ui, procs);
     const struct area files = cut_bottom(&area, procs->opened.pid > 0 ? area.height * 2 / 3 : 0);
-    grid_draw(area, &(struct grid){.table = &ui->scratch,
+    grid_draw(area, &(struct grid){.listing = &ui->scratch,
                                    .cursor = &procs->cursor,
                                    .ordering = procs->ordering,
                                    .style = cell_style,
