@@ -14,22 +14,28 @@ static bool hold_standard_descriptors(struct error *error)
     return true;
 }
 
+static bool run(const struct command *command, struct options *options, int argc, char **argv,
+                int *status, struct error *error)
+{
+    if (!hold_standard_descriptors(error) || !signals_survive_output_errors(error))
+        return false;
+    if (!options_parse(options, command, argc, argv, error))
+        return false;
+    return options->informs ? options_inform(options, error) : command->run(options, status, error);
+}
+
 int main(int argc, char **argv)
 {
     static struct options options;
     struct error error = {.text = ""};
     const struct command *command = command_for(argc, argv);
-    int status = command->failure_status;
-    if (hold_standard_descriptors(&error) && signals_survive_output_errors(&error) &&
-        options_parse(&options, command, argc, argv, &error))
-        status =
-            options.informs ? options_inform(&options, &error) : command->run(&options, &error);
+    int status = EXIT_DONE;
+    const bool done = run(command, &options, argc, argv, &status, &error) || error.silent;
     options_free(&options);
-    if (error.text[0] != '\0')
+    if (!done)
         warn_user("%s", error.text);
     const bool printed = relay_end();
-    if (error.usage)
-        return command->usage_status;
-    const bool failed = error.text[0] != '\0' || !printed;
-    return failed && status == EXIT_DONE ? command->failure_status : status;
+    if ((done && printed) || status != EXIT_DONE)
+        return status;
+    return !done && error.usage ? command->usage_status : command->failure_status;
 }

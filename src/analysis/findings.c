@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "analysis/rules/rule.h"
+#include "analysis/shares.h"
 #include "model/history.h"
-#include "model/top.h"
 #include "util/text.h"
 
 #define EACH_RULE(DO) \
@@ -23,7 +23,7 @@ static const struct column columns[] = {
     FIELD(kind, STORE_POINTER, UNIT_TEXT), FIELD(device, STORE_CHARS, UNIT_TEXT),
     FIELD(start, STORE_TIME, UNIT_TIME), FIELD(end, STORE_TIME, UNIT_TIME),
     FIELD(text, STORE_CHARS, UNIT_TEXT)};
-const struct schema finding_schema = {columns, COUNT_OF(columns)};
+const struct schema finding_schema = {COLUMNS_OF(columns)};
 
 struct sums {
     double seconds[EPISODE_FIGURES], weighted[EPISODE_FIGURES];
@@ -112,18 +112,20 @@ static void write_up(const struct findings *findings, const struct tracked *trac
 
 /* Only a device's own list counts, which takes tracing: the machine's busiest process may never
  * have touched that disk. */
-static void note_busiest(struct tracked *tracked, const struct disk_row *row)
+static void note_busiest(struct tracked *tracked, const struct frame *frame,
+                         const struct disk_row *row)
 {
     const enum suspects suspects = tracked->rule->suspects;
     double most_kib_s = 0;
-    struct top_item item;
     if (tracked->who[0] != '\0' || row->type == TYPE_TOTAL)
         return;
-    for (const char *at = row->top; top_next(&at, &item);) {
-        const double kib_s = ((suspects & READERS) != 0 ? item.read_kib_s : 0) +
-                             ((suspects & WRITERS) != 0 ? item.write_kib_s : 0);
+    for (size_t i = 0; i < MIN(row->share_count, NAMED_SHARES); i++) {
+        const struct share_row *share = share_of(frame, row, i);
+        const double kib_s = ((suspects & READERS) != 0 ? share->read_kib_s : 0) +
+                             ((suspects & WRITERS) != 0 ? share->write_kib_s : 0);
         if (kib_s > most_kib_s)
-            text_format(tracked->who, sizeof tracked->who, "busiest process: %s", item.name);
+            text_format(tracked->who, sizeof tracked->who, "busiest process: %s",
+                        process_name_of(share->command, share->pid).text);
         most_kib_s = max_known(most_kib_s, kib_s);
     }
 }
@@ -139,7 +141,7 @@ static void prolong(struct tracked *tracked, const struct match *match, const st
     tracked->matched_s += or_zero(frame->interval_s);
     tracked->end = frame->time;
     text_copy(tracked->other, sizeof tracked->other, text_or(match->other, ""));
-    note_busiest(tracked, match->row);
+    note_busiest(tracked, frame, match->row);
 }
 
 void rule_report(struct rule_context *context, const struct match *match)
@@ -153,8 +155,9 @@ void rule_report(struct rule_context *context, const struct match *match)
     if (!scope_has(context->scope, match->row->device))
         return;
     text_format(key, sizeof key, "%s %s", context->rule->kind, match->row->device);
-    struct tracked *tracked =
-        match->matches ? name_map_obtain(episodes, key, &added) : name_map_find(episodes, key);
+    if (match->matches)
+        name_map_obtain(episodes, key, &added);
+    struct tracked *tracked = name_map_find(episodes, key);
     if (tracked == NULL)
         return;
     if (added) {

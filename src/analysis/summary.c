@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "model/history.h"
-#include "model/top.h"
 #include "util/text.h"
 
 /* These bound the memory of a log in which devices, or trouble, keep coming. */
@@ -42,46 +41,36 @@ static void keep_text(char **slot, const char *text)
         memory_replace_text(slot, text);
 }
 
-/* A program's processes are one entry, or a hundred short runs would each look slight. */
-static bool joins_program(struct process_total *program, const char *name)
-{
-    const size_t length = top_program_length(name);
-    if (strncmp(program->name, name, length + 1) != 0 ||
-        top_program_length(program->name) != length)
-        return false;
-    if (!text_equal(program->name, name))
-        text_copy(program->name + length, sizeof program->name - length, SEVERAL_PIDS);
-    return true;
-}
-
-/* When the list is full, a newcomer takes the place and the rank of the least busy, so that a heavy
+/* A program's processes are one entry, or a hundred short runs would each look slight. When the
+ * list is full, a newcomer takes the place and the rank of the least busy, so that a heavy
  * process cannot be crowded out by many light ones (the Space-Saving method). */
-static struct process_total *process_named(struct device_summary *device, const char *name)
+static struct process_total *total_of(struct device_summary *device, const struct share_row *share)
 {
     if (device->processes == NULL)
         device->processes = memory_new(KEPT_PROCESSES, sizeof *device->processes);
     struct process_total *least = &device->processes[0];
     for (size_t i = 0; i < device->process_count; i++) {
-        if (joins_program(&device->processes[i], name))
-            return &device->processes[i];
-        least = device->processes[i].rank_bytes < least->rank_bytes ? &device->processes[i] : least;
+        struct process_total *each = &device->processes[i];
+        if (strncmp(each->command, share->command, sizeof each->command - 1) == 0)
+            return each;
+        if (each->rank_bytes < least->rank_bytes)
+            least = each;
     }
     if (device->process_count < KEPT_PROCESSES)
         least = &device->processes[device->process_count++];
-    *least = (struct process_total){.rank_bytes = least->rank_bytes};
-    text_copy(least->name, sizeof least->name, name);
+    *least = (struct process_total){.pid = share->pid, .rank_bytes = least->rank_bytes};
+    text_copy(least->command, sizeof least->command, share->command);
     return least;
 }
 
-static void take_top(struct device_summary *device, const char *top, double seconds)
+static void take_share(struct device_summary *device, const struct share_row *share, double seconds)
 {
-    struct top_item item;
-    while (top_next(&top, &item)) {
-        struct process_total *process = process_named(device, item.name);
-        process->read_bytes += item.read_kib_s * 1024 * seconds;
-        process->write_bytes += item.write_kib_s * 1024 * seconds;
-        process->rank_bytes += (item.read_kib_s + item.write_kib_s) * 1024 * seconds;
-    }
+    struct process_total *process = total_of(device, share);
+    if (process->pid != share->pid)
+        process->pid = UNKNOWN;
+    process->read_bytes += share->read_kib_s * 1024 * seconds;
+    process->write_bytes += share->write_kib_s * 1024 * seconds;
+    process->rank_bytes += (share->read_kib_s + share->write_kib_s) * 1024 * seconds;
 }
 
 static void take_charts(struct summary *summary, struct device_summary *device,
@@ -101,8 +90,8 @@ static void take_charts(struct summary *summary, struct device_summary *device,
         if (device->charts[i] != NULL)
             timeline_put(&summary->timeline, device->charts[i], values[i]);
     }
-    const double host[HOST_CHARTS] = {row->memory.cached_kib, row->memory.dirty_kib,
-                                      row->refault_kib_s, row->evicted_kib_s};
+    const double host[HOST_CHARTS] = {row->machine.cached_kib, row->machine.dirty_kib,
+                                      row->machine.refault_kib_s, row->machine.evicted_kib_s};
     for (size_t i = 0; row->type == TYPE_TOTAL && i < HOST_CHARTS; i++)
         timeline_put(&summary->timeline, summary->host_charts[i], host[i]);
 }
@@ -139,8 +128,8 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
     if (!frame->lacks_states)
         device->stalled_s = add_known(device->stalled_s,
                                       row->state == STATE_STALLED ? or_zero(row->interval_s) : 0);
-    if (row->top != NULL && with_top)
-        take_top(device, row->top, or_zero(row->interval_s));
+    for (size_t i = 0; with_top && i < row->share_count; i++)
+        take_share(device, share_of(frame, row, i), or_zero(row->interval_s));
     if (summary->with_charts)
         take_charts(summary, device, row);
 }
@@ -150,14 +139,15 @@ bool summary_take(struct summary *summary, const struct frame *frame, const stru
 {
     summary->changes_offset |=
         summary->samples > 0 && frame->time.offset_s != summary->previous.offset_s;
-    summary->gaps +=
-        summary->samples++ > 0 && is_gap(summary->previous, frame->time, frame->interval_s);
+    if (summary->samples > 0 && is_gap(summary->previous, frame->time, frame->interval_s))
+        summary->gaps++;
+    summary->samples++;
     summary->previous = frame->time;
     timeline_advance(&summary->timeline, frame);
     findings_take(&summary->findings, frame);
     summary->lacks_states |= frame->lacks_states;
     /* The processes on `total` may have used any device of the log. */
-    const bool has_all = rows->count == frame->count;
+    const bool has_all = rows->count == disk_count(frame);
     for (size_t i = 0; i < rows->count; i++) {
         const struct disk_row *row = rows->entries[i].row;
         take_row(summary, frame, row, has_all || row->type != TYPE_TOTAL);
@@ -173,7 +163,7 @@ static int busier_first(const void *left, const void *right)
     const struct process_total *a = left;
     const struct process_total *b = right;
     const double difference = (b->read_bytes + b->write_bytes) - (a->read_bytes + a->write_bytes);
-    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
+    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->command, b->command);
 }
 
 void summary_finish(struct summary *summary)
@@ -185,6 +175,9 @@ void summary_finish(struct summary *summary)
             qsort(device->processes, device->process_count, sizeof *device->processes,
                   busier_first);
         device->process_count = MIN(device->process_count, SHOWN_PROCESSES);
+        for (size_t p = 0; p < device->process_count; p++)
+            device->processes[p].name =
+                process_name_of(device->processes[p].command, device->processes[p].pid);
     }
 }
 

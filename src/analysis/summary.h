@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "analysis/shares.h"
 #include "analysis/timeline.h"
 #include "model/listing.h"
 
@@ -16,7 +17,9 @@ struct weighted {
 };
 
 struct process_total {
-    char name[80]; /* NAME[PID], or NAME[several] for all of a program's processes */
+    char command[64];
+    double pid;               /* unknown for several of a program's processes */
+    struct process_name name; /* once finished */
     double read_bytes, write_bytes;
     double rank_bytes; /* those two, and what the entry that it replaced had */
 };

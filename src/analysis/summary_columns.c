@@ -81,5 +81,5 @@ static const struct column process_columns[] = {
 };
 // clang-format on
 
-const struct schema summary_schema = {device_columns, COUNT_OF(device_columns)};
-const struct schema process_total_schema = {process_columns, COUNT_OF(process_columns)};
+const struct schema summary_schema = {COLUMNS_OF(device_columns)};
+const struct schema process_total_schema = {COLUMNS_OF(process_columns)};

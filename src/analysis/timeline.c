@@ -1,7 +1,9 @@
 #include "analysis/timeline.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "model/tables/events.h"
 #include "util/text.h"
 
 struct track_slots *timeline_new_track(struct timeline *timeline)
@@ -47,31 +49,20 @@ size_t timeline_slot_of(const struct timeline *timeline, int64_t ns)
     return (size_t)CLAMP(slot, 0, TIMELINE_SLOTS - 1);
 }
 
-static void add_event(struct timeline *timeline, struct timestamp time, const char *text,
-                      size_t length)
+static void add_event(struct timeline *timeline, const struct event_row *event)
 {
     /* Longer than any that dmon writes, and a bound on the memory that an edited log can take. */
-    enum { LONGEST_EVENT = 20000 };
+    char text[20000];
     if (timeline->event_count == MOST_EVENTS) {
         timeline->events_left_out++;
         return;
     }
-    char *copy = arena_text(&timeline->event_texts, text, MIN(length, LONGEST_EVENT));
-    if (length > LONGEST_EVENT)
-        memset(copy + LONGEST_EVENT - 3, '.', 3);
+    const int length = snprintf(text, sizeof text, "%s%s%s", text_or(event->kind, ""),
+                                event->kind != NULL ? ": " : "", text_or(event->text, ""));
+    if (length >= (int)sizeof text)
+        memset(text + sizeof text - sizeof "...", '.', strlen("..."));
     *ARRAY_PUSH(timeline->events, timeline->event_count, timeline->event_capacity) =
-        (struct event){time, copy};
-}
-
-static void take_events(struct timeline *timeline, const struct frame *frame)
-{
-    const struct disk_row *total = frame_total(frame);
-    const char *at = total != NULL ? text_or(total->note, "") : "";
-    for (at += strspn(at, "; "); *at != '\0'; at += strspn(at, "; ")) {
-        const size_t length = strcspn(at, ";");
-        add_event(timeline, frame->time, at, length);
-        at += length;
-    }
+        (struct event){event->time, arena_text(&timeline->event_texts, text, strlen(text))};
 }
 
 void timeline_advance(struct timeline *timeline, const struct frame *frame)
@@ -95,7 +86,9 @@ void timeline_advance(struct timeline *timeline, const struct frame *frame)
     timeline->to_slot = timeline_slot_of(timeline, frame->time.ns - timeline->slot_ns / 4);
     timeline->from_slot =
         MIN(timeline_slot_of(timeline, start.ns + timeline->slot_ns / 4), timeline->to_slot);
-    take_events(timeline, frame);
+    const struct table *events = frame_table(frame, &event_schema);
+    for (size_t i = 0; i < events->count; i++)
+        add_event(timeline, table_row(events, i));
 }
 
 void timeline_put(const struct timeline *timeline, struct track_slots *track, double value)

@@ -3,7 +3,7 @@
  * the ends, neighbouring slots are joined. */
 #pragma once
 
-#include "model/frame.h"
+#include "model/tables/disks.h"
 
 enum { TIMELINE_SLOTS = 1024, MOST_EVENTS = 2000 };
 
@@ -11,7 +11,7 @@ struct track_slots {
     float peaks[TIMELINE_SLOTS]; /* NaN where there is no sample */
 };
 
-/* An item of a note: a mark, a probe or a loss. */
+/* A mark, a probe or a loss, as "KIND: TEXT". */
 struct event {
     struct timestamp time;
     const char *text;

@@ -80,16 +80,11 @@ static void explain_unknown(const struct file_report *report, bool evicts)
     }
 }
 
-static int run(struct options *options, struct error *error)
+static bool run(struct options *options, int *status, struct error *error)
 {
-    if (options->argument_count == 0) {
-        error_set(error, 0, true, "name at least one file or directory; see 'dmon files --help'");
-        return EXIT_USAGE;
-    }
-    struct file_report report = {.format = options->json  ? &format_json
-                                           : options->csv ? &format_csv
-                                                          : &format_text,
-                                 .error = error};
+    if (options->argument_count == 0)
+        return fail_usage(error, "name at least one file or directory; see 'dmon files --help'");
+    struct file_report report = {.format = output_format(options), .error = error};
     const bool for_people = report.format == &format_text;
     struct column_list *columns = &report.listing.columns;
     columns_pick(columns, &file_schema,
@@ -116,7 +111,8 @@ static int run(struct options *options, struct error *error)
     file_walk_free(&walk);
     listing_free(&report.listing);
     buf_free(&report.out);
-    return report.failed ? EXIT_FAILED : EXIT_DONE;
+    *status = report.failed ? EXIT_FAILED : EXIT_DONE;
+    return !report.unwritable;
 }
 
 const struct command command_files = {

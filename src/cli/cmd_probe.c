@@ -8,6 +8,7 @@
 #include "formats/write/probe_compare.h"
 #include "formats/write/probe_output.h"
 #include "loop/probe_job.h"
+#include "sinks/metrics.h"
 #include "util/io.h"
 #include "util/signals.h"
 #include "util/text.h"
@@ -74,23 +75,25 @@ static void show_progress(const struct probe_result *result, bool *announced)
     buf_free(&text);
 }
 
-static void follow(struct probe_job *job, struct error *error)
+static bool follow(struct probe_job *job, struct error *error)
 {
     bool announced = false;
+    bool watching = true;
     while (probe_job_is_running(job)) {
         struct poller poller = {0};
         probe_job_watch(job, &poller);
-        if (!(job->monitor != NULL ? monitor_turn(job->monitor, &poller, error)
-                                   : poller_wait(&poller, error)) ||
-            signals_ending())
+        watching = job->monitor != NULL ? monitor_turn(job->monitor, &poller, error)
+                                        : poller_wait(&poller, error);
+        if (!watching || signals_ending())
             probe_job_cancel(job, CANCEL_PATIENCE_NS);
         if (job->changed)
             show_progress(job->result, &announced);
         job->changed = false;
     }
+    return watching;
 }
 
-static void print_result(const struct options *options, struct probe_result *result,
+static bool print_result(const struct options *options, struct probe_result *result,
                          struct probe_result *old, struct error *error)
 {
     struct buf out = {0};
@@ -105,53 +108,58 @@ static void print_result(const struct options *options, struct probe_result *res
     for (size_t i = 0; options->csv && i < result->warning_count; i++)
         warn_user("warning: %s", result->warnings[i]);
     /* A probe that never got as far as a step has only its error to tell. */
-    if (result->row_count > 0)
-        print_all(&out, error);
+    const bool printed = result->row_count == 0 || print_all(&out, error);
     buf_free(&out);
+    return printed;
 }
 
-static void export_result(const char *path, const struct probe_result *result, struct error *error)
+static bool start(struct probe_job *job, const struct options *options, struct error *error)
 {
-    struct exporter exporter = {.path = path};
-    prometheus_add_probe(&exporter.text, result);
-    exporter_publish(&exporter);
-    exporter_close(&exporter, true, error);
+    if (!signals_catch_endings(error))
+        return false;
+    /* Here --prometheus is for the probe's result. */
+    if (job->monitor != NULL && !monitor_open(job->monitor, options, &sink_metrics, error))
+        return false;
+    return probe_job_start(job, &options->probe, error);
 }
 
-static int run_probe(const struct options *options, struct probe_result *old, struct error *error)
+static bool run_probe(const struct options *options, struct probe_result *old, int *status,
+                      struct error *error)
 {
     static struct monitor monitor;
     struct probe_job job = {.monitor = options->log != NULL ? &monitor : NULL};
-    if (signals_catch_endings(error) &&
-        (job.monitor == NULL || monitor_open(&monitor, options, false, error)) &&
-        probe_job_start(&job, &options->probe, error))
-        follow(&job, error);
-    monitor_close(&monitor, error);
+    bool ok = start(&job, options, error) && follow(&job, error);
+    ok &= monitor_close(&monitor, error_while(ok, error));
     if (job.result == NULL)
-        return EXIT_FAILED;
-    print_result(options, job.result, old, error);
+        return false;
+    struct error unprinted;
+    if (!print_result(options, job.result, old, &unprinted) && !unprinted.silent)
+        ok = fail(error_while(ok, error), "%s", unprinted.text);
     if (options->prometheus != NULL)
-        export_result(options->prometheus, job.result, error);
-    if (job.result->failed)
+        ok &= metrics_write_probe(options->prometheus, job.result, error_while(ok, error));
+    if (job.result->failed) {
         *error = job.result->error;
-    const int status = error->text[0] != '\0' ? EXIT_FAILED
-                       : job.result->trusted  ? EXIT_DONE
-                                              : EXIT_UNTRUSTED;
+        ok = false;
+    }
+    if (ok && !job.result->trusted)
+        *status = EXIT_UNTRUSTED;
     probe_job_free(&job);
-    return status;
+    return ok;
 }
 
-static int run(struct options *options, struct error *error)
+static bool run(struct options *options, int *status, struct error *error)
 {
     const char *const inputs[] = {options->compare, options->probe.target};
     if (!take_arguments(options, error) || !outputs_check(options, inputs, COUNT_OF(inputs), error))
-        return EXIT_FAILED;
-    struct probe_result *old = options->compare != NULL ? memory_new(1, sizeof *old) : NULL;
-    const bool ready =
-        old == NULL || compare_load(options->compare, options->probe.probe->about.name, old, error);
-    const int status = ready ? run_probe(options, old, error) : EXIT_FAILED;
+        return false;
+    if (options->compare == NULL)
+        return run_probe(options, NULL, status, error);
+    struct probe_result *old = memory_new(1, sizeof *old);
+    bool ok = compare_load(options->compare, options->probe.probe->about.name, old, error);
+    if (ok)
+        ok = run_probe(options, old, status, error);
     free(old);
-    return status;
+    return ok;
 }
 
 const struct command command_probe = {

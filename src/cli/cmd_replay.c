@@ -1,131 +1,77 @@
 /* dmon replay: shows or prints a log or a capture. */
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "formats/write/log_writer.h"
-#include "formats/write/prometheus.h"
 #include "loop/replay_screen.h"
-#include "sinks/stdout.h"
+#include "sinks/sink.h"
+#include "ui/views/views.h"
 
-enum { PRINT_AT_BYTES = 65536, KEPT_FINDINGS = 64 };
-
-struct replay {
-    const struct options *options;
-    struct inputs *inputs;
-    struct series series;
-    struct printer printer;
-    struct buf out, sample, metrics;
-    struct log_writer log;
-    struct listing selected;
-    struct prometheus_totals totals;
-    struct findings findings;
-};
-
-static bool write_files(struct replay *replay, const struct frame *frame, struct error *error)
+/* False if a sink cannot go on; closing it says why. */
+static bool check_sinks(struct sinks *sinks)
 {
-    const struct options *options = replay->options;
-    if (options->prometheus != NULL) {
-        replay->metrics.length = 0;
-        findings_take(&replay->findings, frame);
-        prometheus_take(&replay->totals, &options->selection, frame);
-        prometheus_add_devices(&replay->metrics, &replay->totals);
-        prometheus_add_findings(&replay->metrics, &replay->findings);
-    }
-    if (options->log == NULL)
-        return true;
-    selection_fill(&options->selection, (struct arrangement){0}, frame, &replay->selected);
-    replay->sample.length = 0;
-    format_csv.page(&replay->sample, &(struct page){.listing = &replay->selected});
-    return log_writer_append(&replay->log, buf_text(&replay->sample), NULL, error);
+    const struct sink_status status = sinks_status(sinks);
+    if (status.notice != NULL)
+        warn_user("%s", status.notice);
+    return status.ended == NULL;
 }
 
-static bool flush(struct replay *replay, struct error *error)
+static bool play_all(const struct options *options, struct inputs *inputs, struct series *series,
+                     struct sinks *sinks, struct error *error)
 {
-    const bool printed = print_all(&replay->out, error);
-    replay->out.length = 0;
-    return printed;
-}
-
-static void play_all(struct replay *replay, struct error *error)
-{
-    const struct options *options = replay->options;
-    struct error later;
-    bool going = true;
-    if (!options->quiet)
-        printer_begin(&replay->printer, &replay->out);
-    for (uint64_t done = 0; going && (options->count == 0 || done < options->count); done++) {
-        if (series_next(&replay->series, error) != NEXT_FOUND)
+    enum next next = NEXT_FOUND;
+    for (uint64_t done = 0; options->count == 0 || done < options->count; done++) {
+        if (!check_sinks(sinks))
+            return true;
+        next = series_next(series, error);
+        if (next != NEXT_FOUND)
             break;
-        const struct frame *frame = replay->series.frame;
-        wanted_names_take(&replay->inputs->wanted, frame);
-        if (!options->quiet)
-            printer_take(&replay->printer, frame, NULL,
-                         options->interval_ns > 0 ? seconds_of(options->interval_ns)
-                                                  : frame->interval_s,
-                         &replay->out);
-        if (options->log != NULL || options->prometheus != NULL)
-            going = write_files(replay, frame, error);
-        if (going && (replay->out.length >= PRINT_AT_BYTES || !series_is_ready(&replay->series)))
-            going = flush(replay, error);
+        wanted_names_take(&inputs->wanted, series->frame);
+        sinks_take(sinks, series->frame, false);
+        if (!series_is_ready(series))
+            sinks_watch(sinks, NULL);
     }
-    flush(replay, error->text[0] == '\0' ? error : &later);
-    if (going && error->text[0] == '\0')
-        inputs_conclude(replay->inputs, &replay->series, error);
-    if (options->prometheus != NULL && error->text[0] == '\0')
-        output_replace(options->prometheus, &replay->metrics, MODE_PUBLIC, error);
+    sinks_watch(sinks, NULL);
+    return next != NEXT_FAILED && inputs_conclude(inputs, series, error);
 }
 
-static void print_replay(const struct options *options, struct inputs *inputs, struct error *error)
+static bool print_replay(const struct options *options, struct inputs *inputs, struct error *error)
 {
-    static struct replay replay;
-    replay.options = options;
-    replay.inputs = inputs;
-    replay.log.fd = replay.log.where.directory = -1;
-    replay.findings = (struct findings){
-        .most = KEPT_FINDINGS, .selection = &options->selection, .keeps_latest = true};
-    replay.totals.keeps_absent = true;
-    log_columns(&replay.selected.columns);
-    if (series_open(&replay.series, &inputs->files,
-                    options->log != NULL || options->prometheus != NULL, error) &&
-        printer_open(&replay.printer, options, &replay.series.columns, error) &&
-        (options->log == NULL ||
-         log_writer_open(&replay.log, options->log, options->log_size, error))) {
-        if (replay.log.repaired)
-            warn_user("%s: its last line was torn, and has been cut off", options->log);
-        play_all(&replay, error);
-    }
-    log_writer_close(&replay.log);
-    printer_close(&replay.printer);
-    series_close(&replay.series);
-    listing_free(&replay.selected);
-    prometheus_totals_free(&replay.totals);
-    findings_free(&replay.findings);
-    buf_free(&replay.out);
-    buf_free(&replay.sample);
-    buf_free(&replay.metrics);
+    static struct series series;
+    struct sinks sinks = {0};
+    const struct sink_setup setup = {options, .replays = true, .own_columns = &series.columns};
+    bool ok = series_open(&series, &inputs->files, sinks_write_files(options), error);
+    if (ok && !options->quiet)
+        ok = sinks_open_one(&sinks, &sink_stdout, setup, error);
+    if (ok)
+        ok = sinks_open_files(&sinks, setup, NULL, error);
+    if (ok)
+        ok = play_all(options, inputs, &series, &sinks, error);
+    ok &= sinks_close(&sinks, ok && check_sinks(&sinks), error_while(ok, error));
+    series_close(&series);
+    return ok;
 }
 
-static void show_or_print(struct options *options, struct inputs *inputs, struct error *error)
+static bool show_or_print(struct options *options, struct inputs *inputs, struct error *error)
 {
     const bool on_screen = output_wants_screen(options, true);
-    if (on_screen && (options->log != NULL || options->prometheus != NULL))
-        error_set(error, 0, true,
-                  "a replay on the screen can go back, so it writes no file; add --quiet");
-    else if (on_screen)
-        replay_screen_run(options, inputs, error);
-    else if (options->view == VIEW_PROCS)
-        error_set(error, 0, true,
-                  "a file holds no table of processes; try --columns time,device,top");
-    else
-        print_replay(options, inputs, error);
+    if (on_screen && sinks_write_files(options))
+        return fail_usage(error,
+                          "a replay on the screen can go back, so it writes no file; add --quiet");
+    if (on_screen)
+        return replay_screen_run(options, &inputs->files, &inputs->wanted, error);
+    if (views[options->view]->table != &disk_schema)
+        return fail_usage(error,
+                          "a file holds no table of processes; try --columns time,device,top");
+    return print_replay(options, inputs, error);
 }
 
-static int run(struct options *options, struct error *error)
+static bool run(struct options *options, int *status, struct error *error)
 {
     struct inputs inputs;
-    if (inputs_from_arguments(options, &inputs, error))
-        show_or_print(options, &inputs, error);
+    *status = EXIT_DONE;
+    const bool ok =
+        inputs_from_arguments(options, &inputs, error) && show_or_print(options, &inputs, error);
     inputs_free(&inputs);
-    return EXIT_DONE;
+    return ok;
 }
 
 const struct command command_replay = {

@@ -141,32 +141,35 @@ static bool write_page(const struct report *report, struct error *error)
     return written;
 }
 
-static void publish(const struct report *report, struct error *error)
+static bool publish(const struct report *report, struct error *error)
 {
     const struct options *options = report->options;
     struct buf out = {0};
     if (options->html != NULL && !write_page(report, error))
-        return;
+        return false;
     if (options->json)
         for (size_t i = 0; i < report->count; i++)
             report_add_json(&out, &report->summaries[i]);
     else if (options->html == NULL)
         report_add_text(&out, report->summaries, report->count);
-    print_all(&out, error);
+    const bool printed = print_all(&out, error);
     buf_free(&out);
+    return printed;
 }
 
-static int run(struct options *options, struct error *error)
+static bool run(struct options *options, int *status, struct error *error)
 {
     struct report report = {.options = options};
-    if (inputs_from_arguments(options, &report.inputs, error) && summarise(&report, error))
-        publish(&report, error);
+    *status = EXIT_DONE;
+    bool ok = inputs_from_arguments(options, &report.inputs, error);
+    if (ok)
+        ok = summarise(&report, error) && publish(&report, error);
     drop_summaries(&report);
     free(report.summaries);
     listing_free(&report.rows);
     series_close(&report.series);
     inputs_free(&report.inputs);
-    return EXIT_DONE;
+    return ok;
 }
 
 const struct command command_report = {

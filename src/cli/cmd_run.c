@@ -32,6 +32,7 @@ struct run {
     struct account account;
     struct name_map baselines;
     struct worker syncer;
+    bool started;
 };
 
 static void sync_everything(void *unused)
@@ -62,7 +63,7 @@ static bool wait_for_sync(struct run *run, struct error *error)
 
 static void take_baselines(struct run *run)
 {
-    const struct snapshot *snapshot = &run->monitor.sampler.snapshot;
+    const struct snapshot *snapshot = &run->monitor.collection.sampler.snapshot;
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct counters *now = &snapshot->readings[i].counters;
         bool added = false;
@@ -84,7 +85,7 @@ static bool has_other_io(const struct account *account, const struct device_acco
 
 static void count_devices(struct run *run)
 {
-    const struct snapshot *snapshot = &run->monitor.sampler.snapshot;
+    const struct snapshot *snapshot = &run->monitor.collection.sampler.snapshot;
     struct account *account = &run->account;
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct reading *now = &snapshot->readings[i];
@@ -136,18 +137,28 @@ static void count_traced(struct account *account, const struct tracer *tracer)
     }
 }
 
+static bool start_watching(struct run *run, const struct options *options, struct error *error)
+{
+    /* The command is forked before any signal is caught, so it gets them as dmon got them. */
+    if (!child_prepare(&run->child, options->arguments, error))
+        return false;
+    if (!signals_catch_endings(error) || !signals_catch(SIGCHLD, error))
+        return false;
+    if (!monitor_open(&run->monitor, options, NULL, error))
+        return false;
+    struct tracer *tracer = monitor_tracer(&run->monitor);
+    if (tracer != NULL && tracer_shortfall(tracer)[0] != '\0')
+        warn_user("%s", tracer_shortfall(tracer));
+    return tracer == NULL || tracer_follow(tracer, run->child.pid, error);
+}
+
 static bool get_ready(struct run *run, const struct options *options, struct error *error)
 {
     struct monitor *monitor = &run->monitor;
-    /* The command is forked before any signal is caught, so it gets them as dmon got them. */
-    if (!child_prepare(&run->child, options->arguments, error) || !signals_catch_endings(error) ||
-        !signals_catch(SIGCHLD, error) || !monitor_open(monitor, options, false, error))
+    if (!start_watching(run, options, error))
         return false;
-    if (monitor->tracer != NULL && tracer_shortfall(monitor->tracer)[0] != '\0')
-        warn_user("%s", tracer_shortfall(monitor->tracer));
     /* What others have left dirty must be out of the way, or it would count as the command's. */
-    if ((monitor->tracer != NULL && !tracer_follow(monitor->tracer, run->child.pid, error)) ||
-        (options->sync && !wait_for_sync(run, error)))
+    if (options->sync && !wait_for_sync(run, error))
         return false;
     if (options->sync)
         monitor_sample_now(monitor);
@@ -165,9 +176,9 @@ static void wait_for_command(struct run *run)
     struct error trouble;
     for (bool watching = true; !child_collect(&run->child, &run->account);) {
         struct poller poller = {0};
-        if (!(watching ? monitor_turn(&run->monitor, &poller, &trouble)
-                       : poller_wait(&poller, &trouble)) &&
-            watching) {
+        const bool waited = watching ? monitor_turn(&run->monitor, &poller, &trouble)
+                                     : poller_wait(&poller, &trouble);
+        if (!waited && watching) {
             warn_user("%s", trouble.text);
             watching = false;
         }
@@ -188,6 +199,7 @@ static void note(struct run *run, const char *event)
 static bool account_for(struct run *run, const struct options *options, struct error *error)
 {
     struct account *account = &run->account;
+    run->started = true;
     note(run, "started");
     wait_for_command(run);
     const int64_t ended_ns = clock_now_ns();
@@ -197,11 +209,9 @@ static bool account_for(struct run *run, const struct options *options, struct e
     clock_pause(NS_PER_MS); /* a request is counted just after its program is woken */
     note(run, "ended");
     monitor_sample_now(&run->monitor);
-    const char *trouble = monitor_trouble(&run->monitor);
-    if (trouble != NULL)
-        warn_user("%s", trouble);
+    monitor_warn(&run->monitor);
     count_devices(run);
-    count_traced(account, run->monitor.tracer);
+    count_traced(account, monitor_tracer(&run->monitor));
     return true;
 }
 
@@ -228,33 +238,38 @@ static bool open_output(const char *path, int *fd, struct error *error)
     return *fd >= 0;
 }
 
-static int run_command(struct options *options, struct error *error)
+static bool run_watched(struct run *run, const struct options *options, int *output, int *status,
+                        struct error *error)
+{
+    if (!get_ready(run, options, error))
+        return false;
+    *status = child_release(&run->child, error);
+    if (*status != 0)
+        return false;
+    if (!account_for(run, options, error) || !report(&run->account, options, output, error))
+        return false;
+    *status = known(run->account.exit_status) ? (int)run->account.exit_status : EXIT_OWN_FAILURE;
+    return true;
+}
+
+static bool run_command(struct options *options, int *status, struct error *error)
 {
     static struct run run;
-    if (options->argument_count == 0) {
-        error_set(error, 0, true, "name a command, as in 'dmon run -- make'");
-        return EXIT_OWN_FAILURE;
-    }
     int output = -1;
+    if (options->argument_count == 0)
+        return fail_usage(error, "name a command, as in 'dmon run -- make'");
     if (!outputs_check(options, NULL, 0, error) || !open_output(options->output, &output, error))
-        return EXIT_OWN_FAILURE;
+        return false;
     run.baselines = NAME_MAP_OF(struct baseline, NULL);
-    run.monitor.follows = true;
-    int status =
-        get_ready(&run, options, error) ? child_release(&run.child, error) : EXIT_OWN_FAILURE;
-    if (status == 0)
-        status = account_for(&run, options, error) &&
-                         report(&run.account, options, &output, error) &&
-                         known(run.account.exit_status)
-                     ? (int)run.account.exit_status
-                     : EXIT_OWN_FAILURE;
-    else if (run.child.pid > 0)
+    run.monitor.wishes.follows = true;
+    bool ok = run_watched(&run, options, &output, status, error);
+    if (!run.started && run.child.pid > 0)
         child_abandon(&run.child);
-    monitor_close(&run.monitor, error);
+    ok &= monitor_close(&run.monitor, error_while(ok, error));
     name_map_clear(&run.baselines);
     free(run.account.devices);
     io_close(&output);
-    return status;
+    return ok;
 }
 
 const struct command command_run = {

@@ -5,6 +5,8 @@
 #include <locale.h>
 #include <unistd.h>
 
+#include "sinks/sink.h"
+#include "sinks/stdout_relay.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -20,10 +22,31 @@ const struct command *command_for(int argc, char *const *argv)
     return &command_watch;
 }
 
+bool output_wants_screen(struct options *options, bool replays)
+{
+    const bool chosen = options->once || options->endless || options->gstat_csv || options->csv ||
+                        options->json || options->quiet;
+    if (!chosen && isatty(STDOUT_FILENO))
+        return true;
+    if (!chosen) {
+        options->quiet = sinks_write_files(options);
+        options->once = !options->quiet && !replays;
+    }
+    if (options->once && !options->endless && options->count == 0)
+        options->count = 1;
+    return false;
+}
+
+const struct format *output_format(const struct options *options)
+{
+    if (options->json)
+        return &format_json;
+    return options->csv ? &format_csv : &format_text;
+}
+
 bool print_all(const struct buf *text, struct error *error)
 {
-    return io_write_all(STDOUT_FILENO, text->bytes, text->length) ||
-           (errno != EPIPE && fail_errno(error, errno, "cannot write to stdout"));
+    return io_write_all(STDOUT_FILENO, text->bytes, text->length) || stdout_failed(errno, error);
 }
 
 bool output_is_unicode(void)

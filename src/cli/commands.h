@@ -1,7 +1,7 @@
-/* The commands. Each returns its exit status; if it sets the error, main prints it. */
+/* The commands. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/option_table.h"
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_UNTRUSTED = 3 };
 
@@ -9,7 +9,8 @@ struct command {
     const char *name;
     enum command_bit bit;
     const char *examples, *usage;
-    int (*run)(struct options *options, struct error *error);
+    /* `status` begins as EXIT_DONE. If it is left so, a failure gets one of the next two. */
+    bool (*run)(struct options *options, int *status, struct error *error);
     int failure_status, usage_status;
 };
 
@@ -20,7 +21,9 @@ extern const size_t command_count;
 
 /* The one that the first argument names, or else watch. */
 const struct command *command_for(int argc, char *const *argv);
-/* Writes all of it. A reader that has gone, as `head` does, is no error. */
+/* Decides between the screen, printing and silence, and settles `count` and `quiet` to match. */
+bool output_wants_screen(struct options *options, bool replays);
+const struct format *output_format(const struct options *options);
 bool print_all(const struct buf *text, struct error *error);
 /* Whether stdout takes more than ASCII. */
 bool output_is_unicode(void);

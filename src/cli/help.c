@@ -1,6 +1,6 @@
 /* --help, --version and the lists. */
 #include "cli/commands.h"
-#include "sinks/stdout.h"
+#include "ui/views/views.h"
 #include "util/text.h"
 
 /* With more options than this, help takes two columns, so that it fits 24 lines. */
@@ -39,9 +39,11 @@ static void add_help(struct buf *out, const struct command *command)
 
 static void add_columns(struct buf *out, const struct schema *schema)
 {
-    for (size_t i = 0; i < schema->count; i++)
-        buf_printf(out, "%-20s %-6s %s\n", schema->columns[i].key,
-                   unit_name(schema->columns[i].unit), schema->columns[i].help);
+    struct column_list columns = {0};
+    columns_add_all(&columns, schema);
+    for (size_t i = 0; i < columns.count; i++)
+        buf_printf(out, "%-20s %-6s %s\n", columns.at[i]->key, unit_name(columns.at[i]->unit),
+                   columns.at[i]->help);
 }
 
 /* For the completions: a word, what follows it and its help, separated by tabs. */
@@ -67,9 +69,7 @@ static void add_words(struct buf *out, const struct command *command)
 
 static void add_probes(struct buf *out, const struct options *options)
 {
-    const struct format *format = options->json  ? &format_json
-                                  : options->csv ? &format_csv
-                                                 : &format_text;
+    const struct format *format = output_format(options);
     struct listing listing = {.continues = true};
     columns_add_all(&listing.columns, &probe_about_schema);
     for (size_t i = 0; i < probe_count; i++)
@@ -80,7 +80,7 @@ static void add_probes(struct buf *out, const struct options *options)
     listing_free(&listing);
 }
 
-int options_inform(const struct options *options, struct error *error)
+bool options_inform(const struct options *options, struct error *error)
 {
     struct buf out = {0};
     if (options->help)
@@ -88,12 +88,12 @@ int options_inform(const struct options *options, struct error *error)
     else if (options->version)
         buf_add_text(&out, "dmon " DMON_VERSION "\n");
     else if (options->list_columns)
-        add_columns(&out, view_schema(options->view));
+        add_columns(&out, views[options->view]->table);
     else if (options->list_options)
         add_words(&out, options->command);
     else
         add_probes(&out, options);
-    print_all(&out, error);
+    const bool printed = print_all(&out, error);
     buf_free(&out);
-    return EXIT_DONE;
+    return printed;
 }

@@ -47,7 +47,7 @@ bool inputs_from_arguments(struct options *options, struct inputs *inputs, struc
     struct series_request *files = &inputs->files;
     files->paths = inputs->paths;
     files->options = (struct source_options){options->all, &options->selection,
-                                             (enum date_order)options->date_order};
+                                             (enum date_order)options->date_order, 0};
     if (options->argument_count == 0)
         return fail_usage(error, "name a log or a capture, or - for stdin; see 'dmon %s --help'",
                           options->command->name);

@@ -1,7 +1,7 @@
 /* What `replay` and `report` share: files, and names of their devices. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/option_table.h"
 #include "formats/read/series.h"
 #include "model/wanted_names.h"
 

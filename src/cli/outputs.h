@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/option_table.h"
 
 /* `inputs` are the files that the command reads; "-" is stdin, and NULL is left out. */
 bool outputs_check(const struct options *options, const char *const *inputs, size_t input_count,

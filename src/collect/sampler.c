@@ -23,6 +23,25 @@ bool sampler_sample(struct sampler *sampler, const struct interest *interest, st
     return true;
 }
 
+static void on_hotplug(void *inventory, int16_t events)
+{
+    (void)events;
+    inventory_take_hotplug(inventory);
+}
+
+static void on_mounts(void *inventory, int16_t events)
+{
+    (void)events;
+    inventory_take_mount_change(inventory);
+}
+
+void sampler_watch(struct sampler *sampler, struct poller *poller)
+{
+    struct inventory *inventory = &sampler->inventory;
+    poller_add(poller, hotplug_fd(&inventory->hotplug), POLLIN, on_hotplug, inventory);
+    poller_add(poller, inventory->mounts_watch, POLLPRI, on_mounts, inventory);
+}
+
 void sampler_close(struct sampler *sampler)
 {
     frame_free(&sampler->frame);

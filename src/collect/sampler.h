@@ -5,6 +5,7 @@
 #include "collect/block/inventory.h"
 #include "collect/host/host.h"
 #include "model/derive.h"
+#include "util/poller.h"
 
 struct sampler {
     struct sysroot root;
@@ -20,4 +21,6 @@ struct sampler {
 bool sampler_open(struct sampler *sampler, const char *sysroot, struct error *error);
 /* Fills sampler->frame. The first has no rates. */
 bool sampler_sample(struct sampler *sampler, const struct interest *interest, struct error *error);
+/* Has the loop tell it of hot-plug and of changes to the mount table. */
+void sampler_watch(struct sampler *sampler, struct poller *poller);
 void sampler_close(struct sampler *sampler);

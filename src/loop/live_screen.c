@@ -1,5 +1,6 @@
 #include "loop/live_screen.h"
 
+#include "analysis/latency_totals.h"
 #include "collect/block/lookup.h"
 #include "loop/probe_job.h"
 #include "loop/screen.h"
@@ -8,7 +9,7 @@
 #define KEY_PATIENCE_NS (100 * NS_PER_MS)
 #define LOG_PATIENCE_NS (500 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (3600 * NS_PER_S)
-enum { MOST_PROBES = 32 };
+enum { MOST_PROBES = 32, KEPT_FINDINGS = 64 };
 
 struct live_screen {
     struct monitor monitor;
@@ -16,6 +17,7 @@ struct live_screen {
     struct probe_job job;
     struct history history;
     struct findings findings; /* of every device, since keys change the selection */
+    struct name_map latency_totals;
     struct device_details details;
     struct probe_about menu[MOST_PROBES];
     struct offer {
@@ -23,29 +25,39 @@ struct live_screen {
         bool write;
         char name[PROBE_WORD];
     } offers[MOST_PROBES];
+    char log_path[PATH_MAX];
     struct ui_data data;
 };
 
-static void on_frame(void *context, const struct frame *frame)
+/* There is one terminal, and so one screen. */
+static struct live_screen the_screen;
+
+static void take_frame(void *state, const struct frame *frame)
 {
-    struct live_screen *live = context;
+    (void)state;
+    struct live_screen *live = &the_screen;
     history_add(&live->history, frame);
     findings_take(&live->findings, frame);
     findings_refresh(&live->findings);
+    latency_totals_take(&live->latency_totals, frame);
     live->screen.dirty |= live->screen.ui == NULL || !ui_is_paused(live->screen.ui);
 }
 
-static void on_scan(void *context)
+static void amend_frame(void *state, const struct frame *frame)
 {
-    ((struct live_screen *)context)->screen.dirty = true;
+    (void)state;
+    history_replace_last(&the_screen.history, frame);
+    the_screen.screen.dirty = true;
 }
+
+static const struct sink sink_screen = {.state_size = 1, .take = take_frame, .amend = amend_frame};
 
 static void find_target(struct live_screen *live, const char *device)
 {
-    const struct frame *frame = &live->monitor.sampler.frame;
+    const struct frame *frame = &live->monitor.collection.sampler.frame;
     const struct disk_row *row = frame_find(frame, device);
     char target[PATH_MAX] = ".";
-    if (row != NULL && row->type != TYPE_TOTAL && live->monitor.sampler.root.own)
+    if (row != NULL && row->type != TYPE_TOTAL && live->monitor.collection.sampler.root.own)
         lookup_probe_target(device, target);
     ui_offer_target(live->screen.ui, target);
 }
@@ -61,22 +73,34 @@ static bool start_probe(struct live_screen *live, const struct request *request,
     return probe_job_start(&live->job, &wanted, error);
 }
 
-static bool toggle_log(struct live_screen *live, const char *path, struct error *error)
+static bool toggle_log(struct monitor *monitor, const char *path, struct error *error)
 {
-    struct monitor *monitor = &live->monitor;
-    if (path[0] == '\0')
-        return monitor_stop_log(monitor, error);
-    if (!monitor_start_log(monitor, path, LOG_PATIENCE_NS, error))
-        return false;
-    if (monitor->logger.repaired)
-        ui_say(live->screen.ui, "%s: its last line was torn, and has been cut off", path);
-    return true;
+    struct open_sink *log = sinks_find(&monitor->sinks, &sink_log);
+    if (log == NULL) {
+        const struct sink_setup setup = {monitor->options, path, .patience_ns = LOG_PATIENCE_NS};
+        text_copy(the_screen.log_path, sizeof the_screen.log_path, path);
+        return sinks_open_one(&monitor->sinks, &sink_log, setup, error);
+    }
+    monitor_flush_notes(monitor);
+    return sink_close(log, false, error);
 }
 
 static void say_shortfall(struct live_screen *live)
 {
-    if (live->monitor.tracer != NULL)
-        ui_say(live->screen.ui, "%s", tracer_shortfall(live->monitor.tracer));
+    const struct tracer *tracer = monitor_tracer(&live->monitor);
+    if (tracer != NULL)
+        ui_say(live->screen.ui, "%s", tracer_shortfall(tracer));
+}
+
+static bool toggle_trace(struct live_screen *live, struct error *error)
+{
+    live->monitor.wishes.needs ^= NEED_TRACER;
+    if (!monitor_adjust(&live->monitor, error)) {
+        live->monitor.wishes.needs ^= NEED_TRACER;
+        return false;
+    }
+    say_shortfall(live);
+    return true;
 }
 
 static bool try_request(struct live_screen *live, const struct request *request,
@@ -90,16 +114,13 @@ static bool try_request(struct live_screen *live, const struct request *request,
         return monitor->interval_ns > LONGEST_INTERVAL_NS ||
                monitor_set_interval(monitor, monitor->interval_ns * 2, error);
     case REQUEST_LOG:
-        return toggle_log(live, request->text, error);
+        return toggle_log(monitor, request->text, error);
     case REQUEST_MARK:
         monitor_note(monitor, "mark", request->text);
         ui_say(live->screen.ui, "Marked.");
         return true;
     case REQUEST_TRACE:
-        if (!monitor_toggle_trace(monitor, error))
-            return false;
-        say_shortfall(live);
-        return true;
+        return toggle_trace(live, error);
     case REQUEST_DETAILS:
         lookup_details(monitor->options->sysroot, request->text, &live->details);
         return true;
@@ -121,16 +142,21 @@ static void refresh_data(struct live_screen *live)
     struct monitor *monitor = &live->monitor;
     struct ui_data *data = &live->data;
     struct error error;
-    if (monitor->logger.refused && !monitor_stop_log(monitor, &error))
+    const struct sink_status status = monitor_status(monitor);
+    if (status.notice != NULL)
+        ui_say(live->screen.ui, "%s", status.notice);
+    /* The user can start another log; any other file was the command line's reason to run. */
+    if (status.ended == &sink_log && !toggle_log(monitor, "", &error))
         ui_say(live->screen.ui, "%s", error.text);
-    const char *trouble = monitor_trouble(monitor);
-    live->screen.dirty |= live->job.changed || (trouble == NULL) != (data->log_trouble == NULL);
+    live->screen.quit |= status.ended != NULL && status.ended != &sink_log;
+    live->screen.dirty |= live->job.changed || status.notice != NULL ||
+                          (status.trouble == NULL) != (data->trouble[0] == '\0');
     live->job.changed = false;
-    data->latencies = monitor->tracer != NULL ? tracer_latencies(monitor->tracer) : NULL;
+    data->latency_totals = monitor_tracer(monitor) != NULL ? &live->latency_totals : NULL;
     data->probe = live->job.result;
     data->interval_s = seconds_of(monitor->interval_ns);
-    data->log_path = monitor->logger.path;
-    data->log_trouble = trouble;
+    data->log_path = sinks_find(&monitor->sinks, &sink_log) != NULL ? live->log_path : NULL;
+    text_copy(data->trouble, sizeof data->trouble, text_or(status.trouble, ""));
 }
 
 static void carry_out(void *context, const struct request *request)
@@ -142,31 +168,24 @@ static void carry_out(void *context, const struct request *request)
     refresh_data(live);
 }
 
-/* A view that has just opened gets its processes or files now, not an interval later. */
-static void follow_needs(struct live_screen *live)
+static bool loop(struct live_screen *live, struct error *error)
 {
     struct monitor *monitor = &live->monitor;
-    const uint32_t needs = ui_needs(live->screen.ui);
-    const int32_t opened_pid = ui_opened_pid(live->screen.ui);
-    const bool wants_more = (needs & ~monitor->needs) != 0 || opened_pid != monitor->opened_pid;
-    monitor->needs = needs;
-    monitor->opened_pid = opened_pid;
-    if (wants_more)
-        monitor_scan_now(monitor);
-}
-
-static void loop(struct live_screen *live, struct error *error)
-{
+    history_add(&live->history, &monitor->collection.sampler.frame);
     monitor_lock_memory();
     say_shortfall(live);
-    for (bool running = true; running && !live->screen.quit && !monitor_is_done(&live->monitor);) {
+    while (!live->screen.quit && !monitor_is_done(monitor)) {
         struct poller poller = {0};
         refresh_data(live);
         screen_turn(&live->screen, &poller);
-        follow_needs(live);
+        /* A view that has just opened gets its tables now, not an interval later. */
+        monitor->wishes.watched_needs = ui_needs(live->screen.ui);
+        monitor->wishes.opened_pid = ui_opened_pid(live->screen.ui);
         probe_job_watch(&live->job, &poller);
-        running = monitor_turn(&live->monitor, &poller, error);
+        if (!monitor_adjust(monitor, error) || !monitor_turn(monitor, &poller, error))
+            return false;
     }
+    return true;
 }
 
 /* Each probe, and then once more each that can write instead of read. */
@@ -188,31 +207,35 @@ static void make_menu(struct live_screen *live)
     live->data.probe_count = count;
 }
 
-void live_screen_run(const struct options *options, struct error *error)
+static bool open_all(struct live_screen *live, const struct options *options, struct error *error)
 {
-    static struct live_screen live;
-    live.monitor = (struct monitor){.needs = NEED_LABELS | NEED_MEMORY | NEED_READ_AHEAD,
-                                    .on_frame = on_frame,
-                                    .on_scan = on_scan,
-                                    .context = &live};
-    live.screen = (struct screen){.carry_out = carry_out, .context = &live};
-    live.job.monitor = &live.monitor;
-    live.data = (struct ui_data){.history = &live.history,
-                                 .findings = &live.findings,
-                                 .scan = &live.monitor.processes,
-                                 .details = &live.details};
-    live.findings = (struct findings){.most = LIVE_FINDINGS, .keeps_latest = true};
-    make_menu(&live);
-    if (screen_prepare(&live.screen, options, error) &&
-        monitor_open(&live.monitor, options, true, error) &&
-        screen_open(&live.screen, &live.data, error)) {
-        history_add(&live.history, &live.monitor.sampler.frame);
-        loop(&live, error);
-    }
-    screen_close(&live.screen);
-    probe_job_cancel(&live.job, KEY_PATIENCE_NS);
-    monitor_close(&live.monitor, error);
-    probe_job_free(&live.job);
-    findings_free(&live.findings);
-    history_clear(&live.history);
+    if (!screen_prepare(&live->screen, options, error))
+        return false;
+    if (!sinks_open_one(&live->monitor.sinks, &sink_screen, (struct sink_setup){.options = options},
+                        error))
+        return false;
+    return monitor_open(&live->monitor, options, NULL, error) &&
+           screen_open(&live->screen, &live->data, error);
+}
+
+bool live_screen_run(const struct options *options, struct error *error)
+{
+    struct live_screen *live = &the_screen;
+    live->monitor.wishes.watched_needs = NEED_LABELS | NEED_MEMORY | NEED_READ_AHEAD;
+    live->screen = (struct screen){.carry_out = carry_out, .context = live};
+    live->job.monitor = &live->monitor;
+    live->data = (struct ui_data){
+        .history = &live->history, .findings = &live->findings, .details = &live->details};
+    live->findings = (struct findings){.most = KEPT_FINDINGS, .keeps_latest = true};
+    text_copy(live->log_path, sizeof live->log_path, text_or(options->log, ""));
+    make_menu(live);
+    bool ok = open_all(live, options, error) && loop(live, error);
+    screen_close(&live->screen);
+    probe_job_cancel(&live->job, KEY_PATIENCE_NS);
+    ok &= monitor_close(&live->monitor, error_while(ok, error));
+    probe_job_free(&live->job);
+    findings_free(&live->findings);
+    name_map_clear(&live->latency_totals);
+    history_clear(&live->history);
+    return ok;
 }

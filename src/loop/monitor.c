@@ -1,13 +1,14 @@
-#include "loop/monitor.h"
-
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "model/attribution.h"
-#include "model/top.h"
+#include "analysis/shares.h"
+#include "formats/log_texts.h"
+#include "loop/monitor.h"
+#include "model/tables/events.h"
+#include "model/tables/procs.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -15,118 +16,69 @@
 #define OPENING_PATIENCE_NS (2 * NS_PER_S)
 #define LONGEST_HOLD_NS (500 * NS_PER_MS)
 #define STUCK_SCAN_S 2.0
-#define SCAN_NEEDS (NEED_TOP | NEED_PROCESSES | NEED_CACHED_FILES)
 
-static uint32_t all_needs(const struct monitor *monitor)
+bool monitor_adjust(struct monitor *monitor, struct error *error)
 {
+    const struct options *options = monitor->options;
+    struct collect_request request = monitor->wishes;
+    request.all = options->all;
+    request.needs |=
+        request.watched_needs | sinks_needs(&monitor->sinks) | selection_needs(&options->selection);
+    if (options->top)
+        request.needs |= NEED_TOP;
+    if ((request.needs & NEED_TOP) != 0)
+        request.needs |= table_need(&process_schema);
     /* To obey a selection, `top` must know each process's devices. */
-    const bool narrows = selection_narrows(&monitor->options->selection);
-    const uint32_t top_needs = narrows ? NEED_TOP | NEED_PROCESSES : NEED_TOP;
-    const bool writes = monitor->logger.path != NULL || monitor->exporter.path != NULL;
-    return monitor->needs | selection_needs(&monitor->options->selection) |
-           (monitor->options->top ? top_needs : 0) |
-           (writes ? NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY : 0) |
-           (monitor->tracer != NULL ? NEED_READ_AHEAD : 0);
+    if (options->top && selection_narrows(&options->selection))
+        request.needs |= NEED_PROCESS_DEVICES;
+    if ((request.needs & NEED_TRACER) != 0)
+        request.needs |= NEED_READ_AHEAD;
+    return collection_adjust(&monitor->collection, request, error);
 }
 
-static void take_notes(struct monitor *monitor, struct frame *frame)
+struct tracer *monitor_tracer(const struct monitor *monitor)
 {
-    for (size_t at = 0; at < monitor->notes.length;) {
-        const char *kind = monitor->notes.bytes + at;
-        const char *text = kind + strlen(kind) + 1;
-        frame_add_note(frame, kind, text);
-        at += strlen(kind) + strlen(text) + 2;
-    }
-    monitor->notes.length = 0;
+    return collection_state(&monitor->collection, &collector_trace);
 }
 
 void monitor_note(struct monitor *monitor, const char *kind, const char *text)
 {
-    buf_add(&monitor->notes, kind, strlen(kind) + 1);
-    buf_add(&monitor->notes, text, strlen(text) + 1);
+    frame_add_event(&monitor->notes, kind, text);
 }
 
-static void export(struct monitor *monitor)
+static void check_scan(struct monitor *monitor, const struct frame *frame)
 {
-    struct buf *text = &monitor->exporter.text;
-    text->length = 0;
-    findings_take(&monitor->findings, &monitor->sampler.frame);
-    prometheus_take(&monitor->totals, &monitor->options->selection, &monitor->sampler.frame);
-    prometheus_add_devices(text, &monitor->totals);
-    if (monitor->tracer != NULL)
-        prometheus_add_latencies(text, &monitor->totals, tracer_latencies(monitor->tracer));
-    prometheus_add_findings(text, &monitor->findings);
-    exporter_publish(&monitor->exporter);
+    const struct table_state *scan = &frame_table(frame, &process_schema)->state;
+    const bool missing = scan->trouble[0] != '\0' || scan->stale_s >= STUCK_SCAN_S;
+    monitor->scan_trouble.text[0] = '\0';
+    if (monitor->options->top && missing && !scan->fresh)
+        error_set(&monitor->scan_trouble, 0, false, "--top names no process: %s",
+                  text_or(scan->trouble, "their scan is stuck, perhaps on a hung disk"));
 }
 
-static const struct scan *traced_users(const struct monitor *monitor)
+static void deliver(struct monitor *monitor)
 {
-    return monitor->tracer != NULL ? tracer_users(monitor->tracer) : NULL;
-}
-
-static void join_processes(struct monitor *monitor)
-{
-    attribution_merge(&monitor->scanner.scan, traced_users(monitor), &monitor->sampler.frame,
-                      &monitor->processes);
-    if (!monitor->sampler.root.own)
-        text_copy(monitor->processes.trouble, sizeof monitor->processes.trouble,
-                  "Under --sysroot, processes and their files are unknown.");
-}
-
-static void deliver(struct monitor *monitor, bool scanned)
-{
-    struct frame *frame = &monitor->sampler.frame;
-    const uint32_t needs = all_needs(monitor);
+    struct frame *frame = &monitor->collection.sampler.frame;
+    const struct table *notes = frame_table(&monitor->notes, &event_schema);
+    const bool with_top = (monitor->collection.request.needs & NEED_TOP) != 0;
     monitor->holding = false;
-    monitor->processes_fresh = scanned && monitor->scanner.scan.measured;
-    if ((needs & SCAN_NEEDS) != 0)
-        join_processes(monitor);
-    if ((needs & NEED_TOP) != 0 && (monitor->processes_fresh || traced_users(monitor) != NULL))
-        top_fill(&monitor->processes, &monitor->options->selection, traced_users(monitor) != NULL,
-                 frame);
-    take_notes(monitor, frame);
-    if (monitor->logger.path != NULL) {
-        selection_fill(&monitor->options->selection, (struct arrangement){0}, frame,
-                       &monitor->selected);
-        logger_take(&monitor->logger, &monitor->selected);
+    collection_join(&monitor->collection, false);
+    check_scan(monitor, frame);
+    for (size_t i = 0; i < notes->count; i++) {
+        const struct event_row *note = table_row(notes, i);
+        frame_add_event(frame, note->kind, note->text);
     }
-    if (monitor->exporter.path != NULL)
-        export(monitor);
+    frame_reset(&monitor->notes);
+    if (with_top)
+        shares_derive(frame, &monitor->options->selection);
+    log_texts_spell(frame, with_top);
     monitor->samples++;
-    if (monitor->on_frame != NULL)
-        monitor->on_frame(monitor->context, frame);
-}
-
-static bool ask_scanner(struct monitor *monitor, bool files_only)
-{
-    const uint32_t needs = all_needs(monitor) & SCAN_NEEDS;
-    if (needs == 0 && monitor->scanner.worker.pid > 0) {
-        scanner_stop(&monitor->scanner);
-        join_processes(monitor);
-    }
-    return needs != 0 && monitor->sampler.root.own &&
-           scanner_ask(&monitor->scanner, (struct scan_request){monitor->sampler.frame.time, needs,
-                                                                monitor->opened_pid,
-                                                                monitor->options->all, files_only});
-}
-
-void monitor_scan_now(struct monitor *monitor)
-{
-    if (monitor->scanner.asked_ns == 0)
-        ask_scanner(monitor, true);
+    sinks_take(&monitor->sinks, frame, false);
 }
 
 static bool sample(struct monitor *monitor, struct error *error)
 {
-    struct sampler *sampler = &monitor->sampler;
-    const struct interest interest = {all_needs(monitor), monitor->options->all,
-                                      &monitor->options->selection};
-    if (!sampler_sample(sampler, &interest, error))
-        return false;
-    if (monitor->tracer != NULL)
-        tracer_fill(monitor->tracer, &sampler->snapshot, inventory_mounts(&sampler->inventory),
-                    &sampler->root, &sampler->frame);
-    return true;
+    return collection_sample(&monitor->collection, &monitor->options->selection, error);
 }
 
 bool monitor_is_done(const struct monitor *monitor)
@@ -136,27 +88,38 @@ bool monitor_is_done(const struct monitor *monitor)
 
 static void tick(struct monitor *monitor)
 {
+    const struct sampler *sampler = &monitor->collection.sampler;
     if (monitor->holding)
-        deliver(monitor, false);
+        deliver(monitor);
     if (monitor_is_done(monitor) || monitor->failed)
         return;
     monitor->failed = !sample(monitor, &monitor->failure);
-    if (monitor->failed || !known(monitor->sampler.frame.interval_s))
+    if (monitor->failed || !known(sampler->frame.interval_s))
         return;
-    /* The frame waits a little for its scan, so that both cover the same interval. */
-    monitor->holding = ask_scanner(monitor, false);
-    monitor->hold_until_ns =
-        monitor->sampler.snapshot.steady_ns +
-        MAX(MIN(monitor->interval_ns * 4 / 5, LONGEST_HOLD_NS), monitor->scan_patience_ns);
-    if (!monitor->holding)
-        deliver(monitor, false);
+    /* The frame waits a little for the workers' tables, so that all cover the same interval. */
+    const int64_t hold_ns = MIN(monitor->interval_ns * 4 / 5, LONGEST_HOLD_NS);
+    monitor->holding = true;
+    monitor->hold_until_ns = sampler->snapshot.steady_ns + MAX(hold_ns, monitor->patience_ns);
+}
+
+static void deliver_what_is_ready(struct monitor *monitor)
+{
+    struct collection *collection = &monitor->collection;
+    if (monitor->holding) {
+        if (collection_asked_ns(collection) == 0 || clock_now_ns() >= monitor->hold_until_ns)
+            deliver(monitor);
+    } else if (collection->has_news) {
+        collection_join(collection, true);
+        sinks_take(&monitor->sinks, &collection->sampler.frame, true);
+    }
 }
 
 /* On a fixed grid from the last snapshot, so that the time spent on a sample adds no drift. */
 bool monitor_set_interval(struct monitor *monitor, int64_t interval_ns, struct error *error)
 {
     const struct itimerspec ticks = {
-        timespec_of(interval_ns), timespec_of(monitor->sampler.snapshot.steady_ns + interval_ns)};
+        timespec_of(interval_ns),
+        timespec_of(monitor->collection.sampler.snapshot.steady_ns + interval_ns)};
     monitor->interval_ns = interval_ns;
     return timerfd_settime(monitor->timer, TFD_TIMER_ABSTIME, &ticks, NULL) == 0 ||
            fail_errno(error, errno, "cannot set the timer");
@@ -169,8 +132,8 @@ static void on_timer(void *context, int16_t events)
     uint64_t ticks = 0;
     if (read(monitor->timer, &ticks, sizeof ticks) != sizeof ticks)
         return; /* it was set anew since the poll */
-    if (monitor->scanner.asked_ns > 0 &&
-        clock_now_ns() < monitor->scanner.asked_ns + monitor->scan_patience_ns)
+    const int64_t asked_ns = collection_asked_ns(&monitor->collection);
+    if (asked_ns > 0 && clock_now_ns() < asked_ns + monitor->patience_ns)
         return;
     tick(monitor);
     /* After a stop the grid starts anew, or the next interval could be a sliver. */
@@ -178,140 +141,86 @@ static void on_timer(void *context, int16_t events)
         monitor->failed = !monitor_set_interval(monitor, monitor->interval_ns, &monitor->failure);
 }
 
-static void on_scanner(void *context, int16_t events)
-{
-    (void)events;
-    struct monitor *monitor = context;
-    if (monitor->scanner.worker.pid == 0 || !scanner_pump(&monitor->scanner))
-        return;
-    if (monitor->holding) {
-        deliver(monitor, true);
-        return;
-    }
-    join_processes(monitor);
-    if (monitor->on_scan != NULL)
-        monitor->on_scan(monitor->context);
-}
-
-static void on_hotplug(void *context, int16_t events)
-{
-    (void)events;
-    inventory_take_hotplug(context);
-}
-
-static void on_mounts(void *context, int16_t events)
-{
-    (void)events;
-    inventory_take_mount_change(context);
-}
-
 bool monitor_turn(struct monitor *monitor, struct poller *poller, struct error *error)
 {
-    struct inventory *inventory = &monitor->sampler.inventory;
-    poller_add(poller, hotplug_fd(&inventory->hotplug), POLLIN, on_hotplug, inventory);
-    poller_add(poller, inventory->mounts_watch, POLLPRI, on_mounts, inventory);
-    logger_watch(&monitor->logger, poller);
-    exporter_watch(&monitor->exporter, poller);
-    poller_add_worker(poller, &monitor->scanner.worker, on_scanner, monitor);
-    poller_add(poller, monitor->timer, POLLIN, on_timer, monitor);
+    collection_watch(&monitor->collection, poller);
+    sinks_watch(&monitor->sinks, poller);
     if (monitor->holding)
         poller_wake_by(poller, monitor->hold_until_ns);
+    poller_add(poller, monitor->timer, POLLIN, on_timer, monitor);
     if (!poller_wait(poller, error))
         return false;
-    if (monitor->holding && clock_now_ns() >= monitor->hold_until_ns)
-        deliver(monitor, false);
-    const bool never_exported = monitor->exporter.failing && !monitor->exporter.ever_written;
-    if (monitor->failed || never_exported)
-        *error = monitor->failed ? monitor->failure : monitor->exporter.failure;
-    return !monitor->failed && !never_exported;
+    deliver_what_is_ready(monitor);
+    if (monitor->failed)
+        *error = monitor->failure;
+    return !monitor->failed;
 }
 
 void monitor_sample_now(struct monitor *monitor)
 {
     tick(monitor);
-    if (monitor->holding) {
-        bool answered = false;
-        while (!answered && clock_now_ns() < monitor->hold_until_ns)
-            answered = poll(&(struct pollfd){monitor->scanner.worker.fd, POLLIN, 0}, 1,
-                            clock_ms_until(monitor->hold_until_ns)) > 0 &&
-                       scanner_pump(&monitor->scanner);
-        deliver(monitor, answered);
+    for (deliver_what_is_ready(monitor); monitor->holding; deliver_what_is_ready(monitor)) {
+        struct poller poller = {0};
+        collection_watch(&monitor->collection, &poller);
+        poller_wake_by(&poller, monitor->hold_until_ns);
+        monitor->failed |= !poller_wait(&poller, &monitor->failure);
     }
 }
 
-bool monitor_start_log(struct monitor *monitor, const char *path, int64_t patience_ns,
-                       struct error *error)
+void monitor_flush_notes(struct monitor *monitor)
 {
-    return logger_open(&monitor->logger, path, monitor->options->log_size, patience_ns, error);
-}
-
-bool monitor_stop_log(struct monitor *monitor, struct error *error)
-{
-    if (monitor->logger.path != NULL && monitor->notes.length > 0)
+    if (frame_table(&monitor->notes, &event_schema)->count > 0)
         monitor_sample_now(monitor);
-    return logger_close(&monitor->logger, error);
 }
 
-bool monitor_toggle_trace(struct monitor *monitor, struct error *error)
-{
-    if (monitor->tracer != NULL) {
-        tracer_stop(monitor->tracer);
-        monitor->tracer = NULL;
-        return true;
-    }
-    monitor->tracer = tracer_start(monitor->follows, error);
-    return monitor->tracer != NULL;
-}
-
-bool monitor_open(struct monitor *monitor, const struct options *options, bool exports,
+bool monitor_open(struct monitor *monitor, const struct options *options, const struct sink *except,
                   struct error *error)
 {
+    struct sampler *sampler = &monitor->collection.sampler;
+    const struct sink_setup setup = {options, .patience_ns = OPENING_PATIENCE_NS};
     monitor->options = options;
-    monitor->findings = (struct findings){
-        .most = LIVE_FINDINGS, .selection = &options->selection, .keeps_latest = true};
-    monitor->exporter.path = exports ? options->prometheus : NULL;
     monitor->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     if (monitor->timer < 0)
         return fail_errno(error, errno, "cannot make a timer");
-    monitor->sampling = sampler_open(&monitor->sampler, options->sysroot, error);
-    if (!monitor->sampling || (options->trace && !monitor_toggle_trace(monitor, error)) ||
-        (options->log != NULL &&
-         !monitor_start_log(monitor, options->log, OPENING_PATIENCE_NS, error)))
+    if (!collection_open(&monitor->collection, options->sysroot, error))
         return false;
-    if (monitor->logger.repaired)
-        warn_user("%s: its last line was torn, and has been cut off", options->log);
-    if (!sample(monitor, error))
+    /* The tracer starts before any file is made, since it may be refused, and the scan after it,
+     * since its first interval begins then. */
+    monitor->wishes.needs |= options->trace ? NEED_TRACER : 0;
+    if (!collection_adjust(&monitor->collection, monitor->wishes, error))
+        return false;
+    if (!sinks_open_files(&monitor->sinks, setup, except, error))
+        return false;
+    monitor_warn(monitor);
+    if (!monitor_adjust(monitor, error) || !sample(monitor, error))
         return false;
     /* Describing many devices can take longer than a short interval; then the series starts after
      * it. */
     const int64_t interval_ns = options->interval_ns > 0 ? options->interval_ns : NS_PER_S;
-    if (clock_now_ns() - monitor->sampler.snapshot.steady_ns > interval_ns / 2) {
-        deriver_clear(&monitor->sampler.deriver);
+    if (clock_now_ns() - sampler->snapshot.steady_ns > interval_ns / 2) {
+        deriver_clear(&sampler->deriver);
         if (!sample(monitor, error))
             return false;
     }
-    ask_scanner(monitor, false);
     return monitor_set_interval(monitor, interval_ns, error);
 }
 
-static const char *top_trouble(struct monitor *monitor)
+struct sink_status monitor_status(struct monitor *monitor)
 {
-    const struct scan *scan = &monitor->processes;
-    if (!monitor->options->top || traced_users(monitor) != NULL)
-        return NULL;
-    if (scan->trouble[0] == '\0' && scan->stale_s < STUCK_SCAN_S)
-        return NULL;
-    text_format(monitor->top_trouble, sizeof monitor->top_trouble, "--top names no process: %s",
-                text_or(scan->trouble, "their scan is stuck, perhaps on a hung disk"));
-    return monitor->top_trouble;
+    struct sink_status status = sinks_status(&monitor->sinks);
+    status.trouble = text_or(status.trouble, text_or(monitor->scan_trouble.text, NULL));
+    return status;
 }
 
-const char *monitor_trouble(struct monitor *monitor)
+bool monitor_warn(struct monitor *monitor)
 {
-    const char *trouble = logger_trouble(&monitor->logger);
-    if (trouble == NULL)
-        trouble = exporter_trouble(&monitor->exporter);
-    return trouble != NULL ? trouble : top_trouble(monitor);
+    struct sink_status status = monitor_status(monitor);
+    for (; status.notice != NULL; status = monitor_status(monitor))
+        warn_user("%s", status.notice);
+    if (status.trouble != NULL && !monitor->troubled)
+        warn_user("%s", status.trouble);
+    monitor->troubled = status.trouble != NULL;
+    return status.ended == NULL;
 }
 
 void monitor_lock_memory(void)
@@ -324,24 +233,16 @@ void monitor_lock_memory(void)
                    (unlimited ? MCL_FUTURE : 0)); /* dmon works without it */
 }
 
-void monitor_close(struct monitor *monitor, struct error *error)
+bool monitor_close(struct monitor *monitor, struct error *error)
 {
-    struct error later;
-    if (monitor->options == NULL)
-        return;
     if (monitor->holding)
-        deliver(monitor, false);
-    monitor_stop_log(monitor, error->text[0] == '\0' ? error : &later);
-    exporter_close(&monitor->exporter, monitor_is_done(monitor),
-                   error->text[0] == '\0' ? error : &later);
-    scanner_stop(&monitor->scanner);
-    tracer_stop(monitor->tracer);
-    if (monitor->sampling)
-        sampler_close(&monitor->sampler);
-    scan_free(&monitor->processes);
-    findings_free(&monitor->findings);
-    prometheus_totals_free(&monitor->totals);
-    listing_free(&monitor->selected);
-    buf_free(&monitor->notes);
-    io_close(&monitor->timer);
+        deliver(monitor);
+    if (monitor->interval_ns > 0)
+        monitor_flush_notes(monitor);
+    const bool complete = monitor->options != NULL && monitor_is_done(monitor);
+    collection_close(&monitor->collection);
+    frame_free(&monitor->notes);
+    if (monitor->options != NULL)
+        io_close(&monitor->timer);
+    return sinks_close(&monitor->sinks, complete, error);
 }

@@ -61,8 +61,8 @@ static void index_one(struct player *player)
     join_check_take(&player->joins, frame);
     wanted_names_take(player->wanted, frame);
     double busiest = 0;
-    for (size_t i = 0; i < frame->count; i++)
-        busiest = max_known(busiest, frame->rows[i].busy_pct);
+    for (size_t i = 0; i < disk_count(frame); i++)
+        busiest = max_known(busiest, disk_at(frame, i)->busy_pct);
     add_entry(player, position, frame->time.ns);
     timeline_advance(&player->timeline, frame);
     timeline_put(&player->timeline, player->activity, busiest);
@@ -129,7 +129,10 @@ bool player_open(struct player *player, const struct series_request *files,
     player->activity = timeline_new_track(&player->timeline);
     player->shown.lines.input.fd = player->indexer.lines.input.fd = -1;
     player->fd = open_seekable(player, files, error);
-    if (player->fd < 0 || !source_open_seekable(&player->shown, player->fd, name, options, error) ||
+    struct source_options everything = options;
+    everything.needs = UINT32_MAX;
+    if (player->fd < 0 ||
+        !source_open_seekable(&player->shown, player->fd, name, everything, error) ||
         !source_open_seekable(&player->indexer, player->fd, name, options, error))
         return false;
     player->file_bytes = fstat(player->fd, &status) == 0 ? status.st_size : 0;

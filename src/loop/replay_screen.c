@@ -23,10 +23,9 @@ struct replay_screen {
 static int64_t frame_length_ns(const struct replay_screen *replay)
 {
     const double interval_s = replay->player.shown.frame.interval_s;
-    const double length_s = replay->options->interval_ns > 0
-                                ? seconds_of(replay->options->interval_ns)
-                            : known(interval_s) ? min_known(interval_s, 3600)
-                                                : 1;
+    double length_s = known(interval_s) ? min_known(interval_s, 3600) : 1;
+    if (replay->options->interval_ns > 0)
+        length_s = seconds_of(replay->options->interval_ns);
     return (int64_t)(length_s * 1e9 / replay->data.speed);
 }
 
@@ -103,26 +102,35 @@ static bool jump(struct replay_screen *replay, const struct request *request, st
     return true;
 }
 
+static bool try_request(struct replay_screen *replay, const struct request *request,
+                        struct error *error)
+{
+    struct ui_data *data = &replay->data;
+    switch (request->kind) {
+    case REQUEST_HALVE:
+        data->speed = MAX(data->speed / 2, SLOWEST_SPEED);
+        return true;
+    case REQUEST_DOUBLE:
+        data->speed = MIN(data->speed * 2, FASTEST_SPEED);
+        return true;
+    case REQUEST_PLAY:
+        data->playing = !data->playing;
+        return true;
+    case REQUEST_STEP:
+        data->playing = false;
+        return request->number > 0 ? advance(replay, error)
+                                   : player_step_back(&replay->player, error);
+    default:
+        data->playing = false;
+        return jump(replay, request, error);
+    }
+}
+
 static void carry_out(void *context, const struct request *request)
 {
     struct replay_screen *replay = context;
-    struct ui_data *data = &replay->data;
     struct error error;
-    bool done = true;
-    if (request->kind == REQUEST_HALVE || request->kind == REQUEST_DOUBLE) {
-        data->speed = CLAMP(data->speed * (request->kind == REQUEST_DOUBLE ? 2 : 0.5),
-                            SLOWEST_SPEED, FASTEST_SPEED);
-    } else if (request->kind == REQUEST_PLAY) {
-        data->playing = !data->playing;
-    } else {
-        data->playing = false;
-        if (request->kind == REQUEST_STEP)
-            done = request->number > 0 ? advance(replay, &error)
-                                       : player_step_back(&replay->player, &error);
-        else
-            done = jump(replay, request, &error);
-    }
-    if (!done)
+    if (!try_request(replay, request, &error))
         ui_say(replay->screen.ui, "%s", error.text);
     replay->due_ns = clock_now_ns() + frame_length_ns(replay);
 }
@@ -154,46 +162,48 @@ static void play(struct replay_screen *replay)
     }
 }
 
-static bool check_names(const struct player *player, struct error *error)
+static bool loop(struct replay_screen *replay, struct error *error)
 {
-    return !player->complete || wanted_names_check(player->wanted, error);
-}
-
-static void loop(struct replay_screen *replay, struct error *error)
-{
+    const struct player *player = &replay->player;
     const uint64_t count = replay->options->count;
     replay->due_ns = clock_now_ns() + frame_length_ns(replay);
-    for (bool running = true;
-         running && !replay->screen.quit && (count == 0 || replay->player.next <= count);) {
+    while (!replay->screen.quit && (count == 0 || player->next <= count)) {
         struct poller poller = {0};
         if (replay->data.indexed_share < 1)
             index_some(replay);
         play(replay);
         screen_turn(&replay->screen, &poller);
-        if (replay->data.indexed_share < 1 || replay->data.playing)
-            poller_wake_by(&poller, replay->data.indexed_share < 1 ? 0 : replay->due_ns);
-        running = check_names(&replay->player, error) && poller_wait(&poller, error);
+        if (replay->data.indexed_share < 1)
+            poller_wake_by(&poller, 0);
+        if (replay->data.playing)
+            poller_wake_by(&poller, replay->due_ns);
+        if (player->complete && !wanted_names_check(player->wanted, error))
+            return false;
+        if (!poller_wait(&poller, error))
+            return false;
     }
+    return true;
 }
 
-void replay_screen_run(const struct options *options, struct inputs *inputs, struct error *error)
+bool replay_screen_run(const struct options *options, const struct series_request *files,
+                       struct wanted_names *wanted, struct error *error)
 {
     static struct replay_screen replay;
     struct player *player = &replay.player;
     replay.options = options;
     replay.screen = (struct screen){.carry_out = carry_out, .context = &replay};
     if (!screen_prepare(&replay.screen, options, error))
-        return;
-    if (player_open(player, &inputs->files, &inputs->wanted, error)) {
-        replay.data = (struct ui_data){.history = &player->history,
-                                       .findings = &player->findings,
-                                       .timeline = &player->timeline,
-                                       .activity = player->activity,
-                                       .speed = 1,
-                                       .playing = true};
-        if (screen_open(&replay.screen, &replay.data, error))
-            loop(&replay, error);
-    }
+        return false;
+    bool ok = player_open(player, files, wanted, error);
+    replay.data = (struct ui_data){.history = &player->history,
+                                   .findings = &player->findings,
+                                   .timeline = &player->timeline,
+                                   .activity = player->activity,
+                                   .speed = 1,
+                                   .playing = true};
+    if (ok)
+        ok = screen_open(&replay.screen, &replay.data, error) && loop(&replay, error);
     screen_close(&replay.screen);
     player_close(player);
+    return ok;
 }

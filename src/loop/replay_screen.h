@@ -1,6 +1,9 @@
 /* The screen of a replay: joins the player and the UI. */
 #pragma once
 
-#include "cli/inputs.h"
+#include "formats/read/series.h"
+#include "model/wanted_names.h"
+#include "options.h"
 
-void replay_screen_run(const struct options *options, struct inputs *inputs, struct error *error);
+bool replay_screen_run(const struct options *options, const struct series_request *files,
+                       struct wanted_names *wanted, struct error *error);

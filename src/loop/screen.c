@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "sinks/stdout.h"
 #include "ui/terminal.h"
+#include "ui/views/views.h"
 #include "util/clock.h"
 #include "util/signals.h"
 
@@ -12,14 +12,16 @@
 
 bool screen_prepare(struct screen *screen, const struct options *options, struct error *error)
 {
-    screen->settings = (struct ui_settings){.view = view_words[options->view],
+    screen->settings = (struct ui_settings){.view = options->view,
+                                            .arrangement.tree = options->tree,
                                             .selection = &options->selection,
                                             .columns = &screen->columns,
                                             .discards = options->extras.discards,
                                             .flushes = options->extras.flushes,
                                             .sizes = options->extras.sizes,
                                             .log_name = options->log};
-    return view_choices(options, &screen->columns, &screen->settings.arrangement, error);
+    return view_parse_choices(views[options->view], options->columns, options->sort,
+                              &screen->columns, &screen->settings.arrangement.ordering, error);
 }
 
 bool screen_open(struct screen *screen, const struct ui_data *data, struct error *error)
@@ -51,8 +53,8 @@ static void suspend(struct screen *screen)
     struct error ignored;
     terminal_leave();
     /* With SIGTSTP and not SIGSTOP, a dmon that no shell could wake is not stopped. */
-    screen->quit = signal(SIGTSTP, SIG_DFL) == SIG_ERR || raise(SIGTSTP) != 0 ||
-                   !signals_catch(SIGTSTP, &ignored);
+    const bool stopped = signal(SIGTSTP, SIG_DFL) != SIG_ERR && raise(SIGTSTP) == 0;
+    screen->quit = !signals_catch(SIGTSTP, &ignored) || !stopped;
     terminal_return();
     screen->dirty = true;
     signals_take(SIGCONT);

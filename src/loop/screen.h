@@ -1,7 +1,7 @@
 /* The screen's part in a loop: keys, signals and when to draw. It serves both live and replay. */
 #pragma once
 
-#include "cli/options.h"
+#include "options.h"
 #include "ui/ui.h"
 #include "util/poller.h"
 

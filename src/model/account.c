@@ -95,5 +95,5 @@ static const struct column device_columns[] = {
 };
 // clang-format on
 
-const struct schema account_schema = {account_columns, COUNT_OF(account_columns)};
-const struct schema device_account_schema = {device_columns, COUNT_OF(device_columns)};
+const struct schema account_schema = {COLUMNS_OF(account_columns)};
+const struct schema device_account_schema = {COLUMNS_OF(device_columns)};

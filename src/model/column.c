@@ -85,7 +85,8 @@ void columns_add(struct column_list *list, const struct column *column)
 void columns_add_all(struct column_list *list, const struct schema *schema)
 {
     for (size_t i = 0; i < schema->count; i++)
-        columns_add(list, &schema->columns[i]);
+        if (schema->columns[i].exposure == EXPOSED)
+            columns_add(list, &schema->columns[i]);
 }
 
 bool columns_parse(struct column_list *list, const struct schema *schema, const char *keys,

@@ -23,15 +23,33 @@ enum unit {
     UNIT_PERCENT,
 };
 
-/* What must be collected to fill a column. Whatever nothing shows or logs is not collected. */
+/* What must be collected to fill a column. Whatever nothing shows or keeps is not collected. The
+ * bits above these stand for whole tables; see table_need. */
 enum need {
     NEED_LABELS = 1 << 0,
     NEED_READ_AHEAD = 1 << 1,
     NEED_MEMORY = 1 << 2,
     NEED_TOP = 1 << 3,
-    NEED_TRACE = 1 << 4,
-    NEED_PROCESSES = 1 << 5,
-    NEED_CACHED_FILES = 1 << 6,
+    NEED_TRACE = 1 << 4,  /* stays unknown without the tracer, which no column starts */
+    NEED_TRACER = 1 << 5, /* the user has asked for it */
+    NEED_PROCESS_DEVICES = 1 << 6,
+    FIRST_TABLE_NEED = 1 << 16,
+};
+
+/* Where a figure of the machine is read: the last number on the line that begins with a key. */
+struct figure_source {
+    const char *path;
+    const char *keys; /* separated by spaces, where kernels differ */
+    double scale;     /* to the column's unit, or PAGES */
+};
+
+#define PAGES (-1.0)
+
+/* A column in Prometheus, in the base unit that follows from the column's. */
+struct metric {
+    const char *name;
+    enum { GAUGE, SUM_OF_RATE, SUM_OF_AMOUNT } kind; /* an amount is per interval */
+    const char *help;
 };
 
 struct value {
@@ -64,6 +82,11 @@ struct column {
     size_t offset;            /* in the row; a derived column may use it as it likes */
     const char *const *words; /* STORE_WORD: the names of an enum's values, then NULL */
     struct value (*derive)(const struct column *column, const void *row);
+    enum { EXPOSED, RECORDED_ONLY, IN_MEMORY_ONLY } exposure;
+    bool logged;  /* it follows the columns of the log's first format */
+    bool counter; /* its source only grows, and the column is the rate */
+    struct figure_source source;
+    struct metric metric;
 };
 
 /* The start of a column that reads the row's field of the same name as its key. */
@@ -81,7 +104,13 @@ struct column {
 struct schema {
     const struct column *columns;
     size_t count;
+    /* For a table of the frame: */
+    const char *name;
+    size_t row_size;
+    size_t key_offset; /* of the text that names a row; 0 if none does */
 };
+
+#define COLUMNS_OF(array) .columns = (array), .count = COUNT_OF(array)
 
 enum { MAX_COLUMNS = 256 };
 
@@ -136,6 +165,7 @@ const char *column_show(const struct column *column, const void *row, size_t wid
 
 const struct column *schema_find(const struct schema *schema, const char *key);
 void columns_add(struct column_list *list, const struct column *column);
+/* Those that are exposed. */
 void columns_add_all(struct column_list *list, const struct schema *schema);
 /* Adds a comma-separated list of keys from a user. */
 bool columns_parse(struct column_list *list, const struct schema *schema, const char *keys,

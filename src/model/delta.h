@@ -1,7 +1,7 @@
 /* How much a device's counters grew, and the rates that follow from it. */
 #pragma once
 
-#include "model/frame.h"
+#include "model/tables/disks.h"
 
 /* Doubles, so that a counter that the kernel does not keep can be unknown. */
 struct op_delta {

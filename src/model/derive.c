@@ -36,7 +36,9 @@ static void advance(struct track *track, const struct reading *now, bool added)
                           incarnation > track->incarnation ||
                           counters_restarted(&track->counters, &now->counters);
     track->reading = now;
-    track->state = added ? STATE_NEW : replaced ? STATE_RESET : STATE_OK;
+    track->state = replaced ? STATE_RESET : STATE_OK;
+    if (added)
+        track->state = STATE_NEW;
     track->queue_before = track->state == STATE_OK ? track->queue : 0;
     track->queue = now->counters.counted >= COUNTED_TIMES ? now->counters.in_flight : UNKNOWN;
     track->partitions_queue = 0;
@@ -212,30 +214,25 @@ static bool counts_in_total(const struct deriver *deriver, const struct track *t
     }
 }
 
-static void fill_host(const struct deriver *deriver, const struct snapshot *now,
-                      struct disk_row *total)
+static void fill_host(struct deriver *deriver, const struct snapshot *now, struct disk_row *total)
 {
-    double rate[HOST_COUNTERS];
-    for (size_t i = 0; i < HOST_COUNTERS; i++) {
-        const double grown = now->host_counters[i] - deriver->host_counters[i];
-        rate[i] = grown >= 0 ? ratio(grown, total->interval_s) : UNKNOWN;
-    }
+    struct host_figures *machine = &total->machine;
     total->host = now->host;
-    total->memory = now->memory;
-    total->dirtied_kib_s = rate[HOST_DIRTIED_KIB];
-    total->written_kib_s = rate[HOST_WRITTEN_KIB];
-    total->evicted_kib_s = rate[HOST_EVICTED_KIB];
-    total->refault_kib_s = rate[HOST_REFAULT_KIB];
-    total->swap_in_kib_s = rate[HOST_SWAP_IN_KIB];
-    total->swap_out_kib_s = rate[HOST_SWAP_OUT_KIB];
-    total->read_in_kib_s = rate[HOST_READ_IN_KIB];
-    total->pressure_some_pct = rate[HOST_SOME_WAIT_US] > 1e6 ? 100 : rate[HOST_SOME_WAIT_US] / 1e4;
-    total->pressure_full_pct = rate[HOST_FULL_WAIT_US] > 1e6 ? 100 : rate[HOST_FULL_WAIT_US] / 1e4;
-    total->arc_hit_pct =
-        100 * ratio(rate[HOST_ARC_HITS], rate[HOST_ARC_HITS] + rate[HOST_ARC_MISSES]);
+    *machine = now->machine;
+    for (size_t i = 0; i < HOST_FIGURES; i++) {
+        if (!host_columns[i].counter)
+            continue;
+        const double grown = *host_figure(machine, i) - *host_figure(&deriver->machine, i);
+        const double rate = grown >= 0 ? ratio(grown, total->interval_s) : UNKNOWN;
+        const bool overflows = host_columns[i].unit == UNIT_PERCENT && rate > 100;
+        *host_figure(machine, i) = overflows ? 100 : rate;
+    }
+    machine->arc_hit_pct =
+        100 * ratio(machine->arc_hits_s, machine->arc_hits_s + machine->arc_misses_s);
+    deriver->machine = now->machine;
 }
 
-static void add_total_row(const struct deriver *deriver, const struct snapshot *snapshot,
+static void add_total_row(struct deriver *deriver, const struct snapshot *snapshot,
                           struct frame *frame)
 {
     struct disk_row *total = frame_add(frame, "total", TYPE_TOTAL);
@@ -284,7 +281,6 @@ bool derive_frame(struct deriver *deriver, const struct snapshot *snapshot, stru
 
     deriver->primed = true;
     deriver->steady_ns = snapshot->steady_ns;
-    memcpy(deriver->host_counters, snapshot->host_counters, sizeof deriver->host_counters);
     return continues;
 }
 

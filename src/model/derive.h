@@ -2,7 +2,7 @@
  * decided here and nowhere else, for the live machine and for captures alike. */
 #pragma once
 
-#include "model/frame.h"
+#include "model/tables/disks.h"
 #include "util/name_map.h"
 
 /* A zeroed one is ready. */
@@ -13,7 +13,7 @@ struct deriver {
     uint64_t sample;
     bool primed;
     int64_t steady_ns;
-    double host_counters[HOST_COUNTERS];
+    struct host_figures machine;
 };
 
 /* Returns false if the snapshot only starts a series, as the first does, and one whose time has not

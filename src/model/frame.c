@@ -1,90 +1,90 @@
-#include "model/frame.h"
-
 #include <stdlib.h>
+#include <string.h>
 
-#include "model/frame_index.h"
-#include "util/text.h"
+#include "model/tables/disks.h"
 
-const char *const state_words[] = {"ok", "new", "reset", "stalled", "suspect", NULL};
+struct stamp {
+    ROW_STAMP;
+};
 
-static double *figures_of(struct disk_row *row)
+uint32_t table_need(const struct schema *schema)
 {
-    return (void *)((char *)row + ROW_FIGURES_AT);
+    static const struct schema *asked_for[MOST_TABLES];
+    for (uint32_t i = 0; i < MOST_TABLES; i++) {
+        if (asked_for[i] == NULL)
+            asked_for[i] = schema;
+        if (asked_for[i] == schema)
+            return (uint32_t)FIRST_TABLE_NEED << i;
+    }
+    abort(); /* the schemas are few and fixed */
+}
+
+static void append_table(struct frame *frame, const struct schema *schema)
+{
+    if (frame->table_count == MOST_TABLES)
+        abort(); /* as in table_need */
+    char *blank = memory_new(1, schema->row_size);
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->columns[i].storage == STORE_NUMBER)
+            memcpy(blank + schema->columns[i].offset, &(double){UNKNOWN}, sizeof(double));
+    frame->tables[frame->table_count++] = (struct table){.schema = schema, .blank = blank};
+}
+
+static size_t position_of(const struct frame *frame, const struct schema *schema)
+{
+    size_t at = 0;
+    while (at < frame->table_count && frame->tables[at].schema != schema)
+        at++;
+    return at;
 }
 
 void frame_reset(struct frame *frame)
 {
-    frame->count = 0;
+    for (size_t i = 0; i < frame->table_count; i++) {
+        frame->tables[i].count = 0;
+        frame->tables[i].state = (struct table_state){.collected = false};
+    }
     arena_reset(&frame->texts);
     frame_reindex(frame);
 }
 
-struct disk_row *frame_add(struct frame *frame, const char *device, enum device_type type)
+const struct table *frame_table(const struct frame *frame, const struct schema *schema)
 {
-    if (frame->index == NULL)
+    static const struct table absent;
+    const size_t at = position_of(frame, schema);
+    return at < frame->table_count ? &frame->tables[at] : &absent;
+}
+
+struct table *frame_open_table(struct frame *frame, const struct schema *schema)
+{
+    if (frame->table_count == 0) {
+        append_table(frame, &disk_schema);
         frame_reindex(frame);
-    struct disk_row *row = ARRAY_PUSH(frame->rows, frame->count, frame->capacity);
-    memset(row, 0, ROW_FIGURES_AT);
-    /* All bits set is a NaN. */
-    memset(figures_of(row), 0xff, ROW_FIGURES * sizeof(double));
-    row->time = frame->time;
-    row->interval_s = frame->interval_s;
-    row->device = device;
-    row->type = type;
-    return row;
+    }
+    const size_t at = position_of(frame, schema);
+    if (at == frame->table_count)
+        append_table(frame, schema);
+    struct table *table = &frame->tables[at];
+    if (!table->state.collected)
+        table->state.collected = table->state.fresh = true;
+    return table;
 }
 
-struct disk_row *frame_total(const struct frame *frame)
+void *frame_add_row(struct frame *frame, const struct schema *schema)
 {
-    const bool there = frame->count > 0 && frame->rows[frame->count - 1].type == TYPE_TOTAL;
-    return there ? &frame->rows[frame->count - 1] : NULL;
-}
-
-void list_add_item(struct buf *list, const char *kind, const char *text)
-{
-    buf_separate(list, "; ");
-    const size_t start = list->length;
-    if (kind != NULL)
-        buf_printf(list, "%s: ", kind);
-    text_add_visible(list, text);
-    for (size_t i = start; i < list->length; i++)
-        if (list->bytes[i] == ';')
-            list->bytes[i] = ',';
-}
-
-void frame_add_note(struct frame *frame, const char *kind, const char *text)
-{
-    struct disk_row *total = frame_total(frame);
-    if (total == NULL)
-        return;
-    struct buf note = {0};
-    buf_add_text(&note, text_or(total->note, ""));
-    list_add_item(&note, kind, text);
-    total->note = arena_text(&frame->texts, note.bytes, note.length);
-    buf_free(&note);
+    struct table *table = frame_open_table(frame, schema);
+    table->rows = memory_grow(table->rows, &table->capacity, table->count + 1, schema->row_size);
+    void *row = memcpy(table_row(table, table->count++), table->blank, schema->row_size);
+    return memcpy(row, &(struct stamp){frame->time, frame->interval_s}, sizeof(struct stamp));
 }
 
 void frame_free(struct frame *frame)
 {
+    for (size_t i = 0; i < frame->table_count; i++) {
+        free(frame->tables[i].rows);
+        free(frame->tables[i].blank);
+    }
     frame_index_free(frame);
-    free(frame->rows);
     arena_free(&frame->texts);
     *frame = (struct frame){0};
-}
-
-void row_round(struct disk_row *row)
-{
-    double *figures = figures_of(row);
-    for (size_t i = 1; i < ROW_FIGURES; i++) /* the first is the interval, with six decimals */
-        figures[i] = round_thousandths(figures[i]);
-}
-
-bool row_is_active(const struct disk_row *row)
-{
-    return row->ops_s > 0 || row->op[OP_FLUSH].per_s > 0 || row->queue > 0 || row->busy_pct >= 0.1;
-}
-
-double row_throttle_kib(const struct disk_row *total)
-{
-    return (total->memory.dirty_background_kib + total->memory.dirty_limit_kib) / 2;
 }

@@ -1,101 +1,72 @@
-#include "model/history.h"
-
 #include <stdlib.h>
 
-#include "util/text.h"
+#include "model/history.h"
 
 #define HISTORY_BYTES (16 * MIB)
 
-_Static_assert(ROW_FIGURES <= 64, "a packed row has one bit per figure");
-
-/* A slot holds each row's offset, then the rows: this head, the texts, the other figures. */
-struct packed_head {
-    uint64_t known, nonzero;
-    uint8_t type, state;
+/* The packed table follows it. */
+struct shared_table {
+    size_t users;
 };
 
-static const char *const *texts_of(const struct disk_row *row)
+static const struct packed_table *packed_of(const struct shared_table *shared)
 {
-    return (const void *)((const char *)row + ROW_TEXTS_AT);
+    return (const void *)(shared + 1);
 }
 
-static void pack_row(struct buf *out, const struct disk_row *row)
+static void empty_slot(struct history *history, uint64_t number)
 {
-    const double *figures = (const void *)((const char *)row + ROW_FIGURES_AT);
-    struct packed_head head = {.type = (uint8_t)row->type, .state = (uint8_t)row->state};
-    const size_t head_at = out->length;
-    buf_repeat(out, 0, sizeof head);
-    for (size_t i = 0; i < ROW_TEXTS; i++) {
-        buf_add_text(out, text_or(texts_of(row)[i], ""));
-        buf_add_char(out, '\0');
-    }
-    for (size_t i = 0; i < ROW_FIGURES; i++) {
-        head.known |= (uint64_t)known(figures[i]) << i;
-        if (known(figures[i]) && figures[i] != 0) {
-            head.nonzero |= UINT64_C(1) << i;
-            buf_add(out, &figures[i], sizeof figures[i]);
-        }
-    }
-    memcpy(out->bytes + head_at, &head, sizeof head);
-}
-
-static const char *packed_row(const struct history_slot *slot, size_t index)
-{
-    uint32_t offset = 0;
-    memcpy(&offset, slot->bytes + index * sizeof offset, sizeof offset);
-    return slot->bytes + offset;
-}
-
-static void unpack_row(const struct history_slot *slot, size_t index, struct disk_row *row)
-{
-    const char **texts = (void *)((char *)row + ROW_TEXTS_AT);
-    double *figures = (void *)((char *)row + ROW_FIGURES_AT);
-    const char *at = packed_row(slot, index);
-    struct packed_head head;
-    memcpy(&head, at, sizeof head);
-    at += sizeof head;
-    row->time = slot->time;
-    row->type = head.type;
-    row->state = head.state;
-    row->foreign = NULL;
-    for (size_t i = 0; i < ROW_TEXTS; i++) {
-        texts[i] = *at != '\0' || i == 0 ? at : NULL;
-        at += *at != '\0' ? strlen(at) + 1 : 1;
-    }
-    for (size_t i = 0; i < ROW_FIGURES; i++) {
-        figures[i] = head.known >> i & 1 ? 0 : UNKNOWN;
-        if (head.nonzero >> i & 1) {
-            memcpy(&figures[i], at, sizeof figures[i]);
-            at += sizeof figures[i];
-        }
+    struct history_slot *slot = &history->slots[number % HISTORY_FRAMES];
+    for (size_t i = 0; i < MOST_TABLES; i++) {
+        struct shared_table *shared = slot->tables[i];
+        slot->tables[i] = NULL;
+        if (shared == NULL || --shared->users > 0)
+            continue;
+        history->bytes -= packed_of(shared)->size;
+        free(shared);
     }
 }
 
-static void drop_oldest(struct history *history)
+/* `before` is the same table in the frame before, or NULL. */
+static struct shared_table *keep_table(struct history *history, const struct table *table,
+                                       struct shared_table *before)
 {
-    struct history_slot *slot = &history->slots[history->first++ % HISTORY_FRAMES];
-    history->bytes -= slot->capacity;
-    free(slot->bytes);
-    *slot = (struct history_slot){0};
+    struct buf *packed = &history->scratch;
+    packed->length = 0;
+    table_pack(table, packed);
+    if (before != NULL && packed_of(before)->size == packed->length &&
+        memcmp(packed_of(before), packed->bytes, packed->length) == 0) {
+        before->users++;
+        return before;
+    }
+    struct shared_table *shared = memory_new(1, sizeof *shared + packed->length);
+    shared->users = 1;
+    memcpy(shared + 1, packed->bytes, packed->length);
+    history->bytes += packed->length;
+    return shared;
 }
 
 void history_add(struct history *history, const struct frame *frame)
 {
     if (history->end - history->first == HISTORY_FRAMES)
-        history->first++; /* its memory serves the new frame */
+        empty_slot(history, history->first++);
+    const struct history_slot *before =
+        &history->slots[(history->end + HISTORY_FRAMES - 1) % HISTORY_FRAMES];
     struct history_slot *slot = &history->slots[history->end++ % HISTORY_FRAMES];
-    struct buf packed = {slot->bytes, 0, slot->capacity};
-    buf_repeat(&packed, 0, frame->count * sizeof(uint32_t));
-    for (size_t i = 0; i < frame->count; i++) {
-        const uint32_t offset = (uint32_t)packed.length;
-        memcpy(packed.bytes + i * sizeof offset, &offset, sizeof offset);
-        pack_row(&packed, &frame->rows[i]);
-    }
-    history->bytes += packed.capacity - slot->capacity;
-    *slot = (struct history_slot){frame->time, frame->interval_s, frame->count, packed.capacity,
-                                  packed.bytes};
+    slot->time = frame->time;
+    slot->interval_s = frame->interval_s;
+    for (size_t i = 0; i < frame->table_count; i++)
+        if (frame->tables[i].state.collected)
+            slot->tables[i] = keep_table(history, &frame->tables[i], before->tables[i]);
     while (history->bytes > HISTORY_BYTES && history->end - history->first > 2)
-        drop_oldest(history);
+        empty_slot(history, history->first++);
+}
+
+void history_replace_last(struct history *history, const struct frame *frame)
+{
+    if (history->end > history->first)
+        empty_slot(history, --history->end);
+    history_add(history, frame);
 }
 
 void history_load(const struct history *history, uint64_t number, struct frame *frame)
@@ -106,25 +77,21 @@ void history_load(const struct history *history, uint64_t number, struct frame *
     const struct history_slot *slot = &history->slots[number % HISTORY_FRAMES];
     frame->time = slot->time;
     frame->interval_s = slot->interval_s;
-    for (size_t i = 0; i < slot->rows; i++)
-        unpack_row(slot, i, ARRAY_PUSH(frame->rows, frame->count, frame->capacity));
+    for (size_t i = 0; i < MOST_TABLES; i++)
+        if (slot->tables[i] != NULL)
+            table_unpack(packed_of(slot->tables[i]), frame);
 }
 
-bool history_row(const struct history *history, uint64_t number, const char *device, size_t *hint,
-                 struct disk_row *row)
+const struct packed_table *history_table(const struct history *history, uint64_t number,
+                                         const struct schema *schema)
 {
     if (number < history->first || number >= history->end)
-        return false;
+        return NULL;
     const struct history_slot *slot = &history->slots[number % HISTORY_FRAMES];
-    for (size_t tried = 0; tried < slot->rows; tried++) {
-        const size_t index = (*hint + tried) % slot->rows;
-        if (text_equal(packed_row(slot, index) + sizeof(struct packed_head), device)) {
-            unpack_row(slot, index, row);
-            *hint = index;
-            return true;
-        }
-    }
-    return false;
+    for (size_t i = 0; i < MOST_TABLES; i++)
+        if (slot->tables[i] != NULL && packed_of(slot->tables[i])->schema == schema)
+            return packed_of(slot->tables[i]);
+    return NULL;
 }
 
 bool is_gap(struct timestamp before, struct timestamp after, double interval_s)
@@ -145,16 +112,19 @@ bool history_gap_before(const struct history *history, uint64_t number)
 
 void history_copy(struct history *to, const struct history *from)
 {
-    *to = *from;
+    struct frame frame = {0};
+    to->first = to->end = from->first;
     for (uint64_t number = from->first; number < from->end; number++) {
-        struct history_slot *slot = &to->slots[number % HISTORY_FRAMES];
-        slot->bytes = memcpy(memory_new(slot->capacity, 1), slot->bytes, slot->capacity);
+        history_load(from, number, &frame);
+        history_add(to, &frame);
     }
+    frame_free(&frame);
 }
 
 void history_clear(struct history *history)
 {
     while (history->first < history->end)
-        drop_oldest(history);
+        empty_slot(history, history->first++);
     history->first = history->end = 0;
+    buf_free(&history->scratch);
 }

@@ -64,14 +64,14 @@ static const struct column columns[] = {
 };
 // clang-format on
 
-const struct schema probe_row_schema = {columns, COUNT_OF(columns)};
+const struct schema probe_row_schema = {COLUMNS_OF(columns)};
 
 static const struct column about_columns[] = {
     {COLUMN_FIELD(struct probe_about, name, STORE_POINTER, UNIT_TEXT, "Probe", 9, 0, "")},
     {COLUMN_FIELD(struct probe_about, summary, STORE_POINTER, UNIT_TEXT, "", 9, 1, "")},
 };
 
-const struct schema probe_about_schema = {about_columns, COUNT_OF(about_columns)};
+const struct schema probe_about_schema = {COLUMNS_OF(about_columns)};
 
 void probe_row_init(struct probe_row *row)
 {

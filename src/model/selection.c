@@ -108,7 +108,7 @@ bool selection_covers_user(const struct selection *selection, const struct frame
         return true;
     char device[DEVICE_NAME_MAX];
     struct user_match match = {.selection = selection,
-                               .named = devices[0] == '\0' && selection->names.count == 0,
+                               .named = text_empty(devices) && selection->names.count == 0,
                                .filtered = selection->filter_text == NULL ||
                                            filter_matches(selection, name)};
     while (text_next_word(&devices, ' ', device, sizeof device)) {
@@ -125,7 +125,7 @@ bool selection_covers_user(const struct selection *selection, const struct frame
 bool selection_takes_process(const struct selection *selection, const struct frame *frame,
                              const struct process_row *row)
 {
-    if (selection->active_only && !row->active)
+    if (selection->active_only && row->idle)
         return false;
     return selection_covers_user(selection, frame, row->command, row->device);
 }
@@ -142,9 +142,9 @@ bool scope_has(struct scope *scope, const char *device)
     const struct frame *frame = scope->frame;
     if (scope->selection == NULL || !selection_narrows(scope->selection))
         return true;
-    for (size_t i = 0; !scope->gathered && i < frame->count; i++)
-        if (selection_covers(scope->selection, &frame->rows[i]))
-            frame_walk_down(frame, &frame->rows[i], add_to_scope, &scope->devices);
+    for (size_t i = 0; !scope->gathered && i < disk_count(frame); i++)
+        if (selection_covers(scope->selection, disk_at(frame, i)))
+            frame_walk_down(frame, disk_at(frame, i), add_to_scope, &scope->devices);
     scope->gathered = true;
     const struct disk_row bare = bare_row(device);
     if (frame_find(frame, device) == NULL)
@@ -229,9 +229,9 @@ void selection_fill(const struct selection *selection, struct arrangement arrang
 {
     const struct disk_row *total = frame_total(frame);
     listing->count = 0;
-    for (size_t i = 0; i < frame->count; i++)
-        if (&frame->rows[i] != total && selection_takes(selection, &frame->rows[i]))
-            listing_add(listing, &frame->rows[i], 0);
+    for (size_t i = 0; i < disk_count(frame); i++)
+        if (disk_at(frame, i) != total && selection_takes(selection, disk_at(frame, i)))
+            listing_add(listing, disk_at(frame, i), 0);
     listing_sort(listing, arrangement.ordering);
     if (arrangement.tree) {
         arrange_as_tree(listing);

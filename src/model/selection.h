@@ -3,8 +3,8 @@
 
 #include <regex.h>
 
-#include "model/frame.h"
 #include "model/listing.h"
+#include "model/tables/disks.h"
 #include "util/name_map.h"
 
 /* A zeroed one selects everything. */
@@ -51,6 +51,6 @@ struct arrangement {
     bool tree; /* each device under those it sits on */
 };
 
-/* Replaces the table's entries with the selected rows, and then `total`. */
+/* Replaces the listing's entries with the selected rows, and then `total`. */
 void selection_fill(const struct selection *selection, struct arrangement arrangement,
                     const struct frame *frame, struct listing *listing);

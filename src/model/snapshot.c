@@ -11,10 +11,8 @@ void snapshot_reset(struct snapshot *snapshot)
 {
     snapshot->count = 0;
     snapshot->host = NULL;
-    snapshot->memory = (struct memory_levels){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
-                                              UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
-    for (size_t i = 0; i < HOST_COUNTERS; i++)
-        snapshot->host_counters[i] = UNKNOWN;
+    for (size_t i = 0; i < HOST_FIGURES; i++)
+        *host_figure(&snapshot->machine, i) = UNKNOWN;
 }
 
 struct reading *snapshot_add(struct snapshot *snapshot)

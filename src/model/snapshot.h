@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/device.h"
+#include "model/tables/host_figures.h"
 #include "util/timestamp.h"
 
 enum op { OP_READ, OP_WRITE, OP_DISCARD, OP_FLUSH, OP_KINDS };
@@ -28,33 +29,11 @@ struct reading {
     bool wanted;                    /* to be shown, although it is hidden by default */
 };
 
-enum host_counter {
-    HOST_DIRTIED_KIB,
-    HOST_WRITTEN_KIB,
-    HOST_EVICTED_KIB,
-    HOST_REFAULT_KIB,
-    HOST_SWAP_IN_KIB,
-    HOST_SWAP_OUT_KIB,
-    HOST_READ_IN_KIB,
-    HOST_SOME_WAIT_US,
-    HOST_FULL_WAIT_US,
-    HOST_ARC_HITS,
-    HOST_ARC_MISSES,
-    HOST_COUNTERS
-};
-
-/* How memory is used at one moment. */
-struct memory_levels {
-    double cached_kib, active_kib, dirty_kib, writeback_kib, dirty_background_kib, dirty_limit_kib;
-    double memory_kib, free_kib, tmpfs_kib, arc_kib;
-};
-
 struct snapshot {
     struct timestamp time;
     int64_t steady_ns;
     const char *host;
-    struct memory_levels memory;
-    double host_counters[HOST_COUNTERS];
+    struct host_figures machine; /* counters as they stand, not their rates */
     struct reading *readings;
     size_t count, capacity;
 };

@@ -34,8 +34,8 @@ void wanted_names_take(struct wanted_names *wanted, const struct frame *frame)
 {
     if (wanted->missing == 0)
         return;
-    for (size_t i = 0; i < frame->count; i++) {
-        const struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
         tick_off(wanted, row->device);
         tick_off(wanted, row->id);
         if (tick_off(wanted, row->label) && row->label[0] == '/')

@@ -1,119 +1,88 @@
 #include "sinks/metrics.h"
-
 #include "formats/read/overwrite.h"
-#include "util/clock.h"
+#include "formats/write/prometheus.h"
+#include "sinks/spool.h"
 #include "util/safe_path.h"
-#include "util/signals.h"
 
-#define CLOSING_PATIENCE_NS (400 * NS_PER_MS)
-#define LATE_NS (2 * NS_PER_S)
-#define HUNG_WORDS "its disk does not answer; choose a file on another, or under /run"
-/* Until the first answer nobody knows whether the file can be written at all. */
-#define FIRST_PATIENCE_NS (5 * NS_PER_S)
+enum { KEPT_FINDINGS = 64 };
 
-/* It answers each text with an error, which is empty on success. */
-static void serve(void *argument)
+struct metrics_sink {
+    struct spool spool;
+    bool may_replace;
+    struct prometheus_totals totals;
+    struct name_map latencies;
+    struct findings findings;
+};
+
+static bool replace(void *state, char *message, size_t length, uint64_t lost, struct error *error)
 {
-    const struct exporter *exporter = argument;
-    struct buf text = {0};
-    bool may_replace = false;
-    while (parent_receive(&text)) {
-        struct error error = {.text = ""};
-        may_replace = may_replace || overwrite_check(exporter->path, &error);
-        if (may_replace)
-            output_replace(exporter->path, &text, MODE_PUBLIC, &error);
-        (void)parent_send(&error, sizeof error); /* a parent that has left may have sent more */
-    }
-    buf_free(&text);
+    (void)lost;
+    struct metrics_sink *metrics = state;
+    if (!metrics->may_replace && !overwrite_check(metrics->spool.path, error))
+        return false;
+    metrics->may_replace = true;
+    return output_replace(metrics->spool.path, &(struct buf){message, length, length}, MODE_PUBLIC,
+                          error);
 }
 
-void exporter_publish(struct exporter *exporter)
+static const struct spool_writer writer = {"dmon-export", "metrics", .replaces = true,
+                                           .write = replace};
+
+static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
 {
-    exporter->waiting = exporter->busy;
-    if (exporter->busy)
-        return;
-    if (exporter->worker.pid == 0 &&
-        !worker_start(&exporter->worker, "dmon-export", serve, exporter, &exporter->failure)) {
-        exporter->failing = true;
-        return;
-    }
-    worker_send(&exporter->worker, exporter->text.bytes, exporter->text.length, NULL, 0);
-    exporter->busy = true;
-    exporter->busy_since_ns = clock_now_ns();
+    struct metrics_sink *metrics = state;
+    metrics->findings = (struct findings){
+        .most = KEPT_FINDINGS, .selection = &setup->options->selection, .keeps_latest = true};
+    metrics->totals.keeps_absent = setup->replays;
+    return spool_open(&metrics->spool, &writer, setup, error);
 }
 
-static void give_up(struct exporter *exporter, const char *reason)
+static uint32_t needs(const void *state)
 {
-    error_set(&exporter->failure, 0, false, "cannot write %s: %s", exporter->path, reason);
-    exporter->failing = true;
+    (void)state;
+    return NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY;
 }
 
-static void hear(struct exporter *exporter, bool alive)
+static void take(void *state, const struct frame *frame)
 {
-    struct buf message = {0};
-    if (worker_receive(&exporter->worker, &message)) {
-        memcpy(&exporter->failure, message.bytes, sizeof exporter->failure);
-        exporter->failing = exporter->failure.text[0] != '\0';
-        exporter->ever_written |= !exporter->failing;
-        exporter->busy = false;
-    }
-    buf_free(&message);
-    if (!alive) { /* killed: the next text starts another */
-        worker_release(&exporter->worker);
-        if (exporter->busy)
-            give_up(exporter, "its writer was killed");
-        exporter->busy = false;
-    }
-    if (exporter->waiting && !exporter->busy)
-        exporter_publish(exporter);
+    struct metrics_sink *metrics = state;
+    struct buf *text = &metrics->spool.message;
+    findings_take(&metrics->findings, frame);
+    latency_totals_take(&metrics->latencies, frame);
+    prometheus_take(&metrics->totals, metrics->findings.selection, frame);
+    text->length = 0;
+    prometheus_add_devices(text, &metrics->totals);
+    if (frame_table(frame, &latency_schema)->state.collected)
+        prometheus_add_latencies(text, &metrics->totals, &metrics->latencies);
+    prometheus_add_findings(text, &metrics->findings);
+    spool_send(&metrics->spool);
 }
 
-static void on_ready(void *context, int16_t events)
+static bool close_sink(void *state, bool complete, struct error *error)
 {
-    (void)events;
-    struct exporter *exporter = context;
-    hear(exporter, worker_pump(&exporter->worker));
+    struct metrics_sink *metrics = state;
+    prometheus_totals_free(&metrics->totals);
+    name_map_clear(&metrics->latencies);
+    findings_free(&metrics->findings);
+    return spool_close(state, complete, error);
 }
 
-void exporter_watch(struct exporter *exporter, struct poller *poller)
-{
-    poller_add_worker(poller, &exporter->worker, on_ready, exporter);
-}
+const struct sink sink_metrics = {offsetof(struct options, prometheus),
+                                  sizeof(struct metrics_sink),
+                                  open_sink,
+                                  needs,
+                                  take,
+                                  .watch = spool_watch,
+                                  .report = spool_report,
+                                  .close = close_sink};
 
-const char *exporter_trouble(struct exporter *exporter)
+bool metrics_write_probe(const char *path, const struct probe_result *result, struct error *error)
 {
-    const bool late = exporter->busy && clock_now_ns() - exporter->busy_since_ns > LATE_NS;
-    if (late && !exporter->failing)
-        error_set(&exporter->failure, 0, false, "cannot write %s: " HUNG_WORDS, exporter->path);
-    return late || exporter->failing ? exporter->failure.text : NULL;
-}
-
-static void await_answer(struct exporter *exporter, bool patient)
-{
-    const int64_t start_ns = clock_now_ns();
-    while (exporter->busy) {
-        const bool waits_long = patient && !exporter->ever_written && !signals_ending();
-        const int64_t deadline_ns =
-            start_ns + (waits_long ? FIRST_PATIENCE_NS : CLOSING_PATIENCE_NS);
-        if (clock_now_ns() >= deadline_ns)
-            return;
-        hear(exporter, worker_wait(&exporter->worker, deadline_ns));
-    }
-}
-
-bool exporter_close(struct exporter *exporter, bool patient, struct error *error)
-{
-    await_answer(exporter, patient);
-    /* A late worker finishes what it was handed, so the last sample still gets there. */
-    if (exporter->waiting)
-        worker_send(&exporter->worker, exporter->text.bytes, exporter->text.length, NULL, 0);
-    if (exporter->busy && !exporter->ever_written)
-        give_up(exporter, HUNG_WORDS);
-    const bool failed = exporter->failing;
-    if (failed)
-        *error = exporter->failure;
-    worker_release(&exporter->worker);
-    buf_free(&exporter->text);
-    *exporter = (struct exporter){0};
-    return !failed;
+    const struct sink_setup setup = {.path = path};
+    struct metrics_sink metrics = {.may_replace = false};
+    prometheus_add_probe(&metrics.spool.message, result);
+    const bool opened = spool_open(&metrics.spool, &writer, &setup, error);
+    if (opened)
+        spool_send(&metrics.spool);
+    return spool_close(&metrics, true, error_while(opened, error)) && opened;
 }

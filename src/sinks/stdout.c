@@ -1,151 +1,205 @@
-#include "sinks/stdout.h"
-
+/* stdout: the chosen view of each frame, in the chosen format. */
+#include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "formats/write/log_writer.h"
+#include "sinks/sink.h"
+#include "sinks/stdout_relay.h"
+#include "ui/views/views.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/nonblocking_writer.h"
+#include "util/signals.h"
 
-static const char *const usual_columns[] = {
-    [VIEW_CACHE] = "time,cached_kib,active_kib,dirty_kib,writeback_kib,dirtied_kib_s,written_kib_s,"
-                   "evicted_kib_s,"
-                   "refault_kib_s,pressure_some_pct",
-    [VIEW_PROCS] = "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s,"
-                   "cancelled_kib_s,device,waiting_on",
-    [VIEW_PROBES] = "time,note",
+/* With this much unread, stdout gives way to the files; without one, sampling waits for the reader.
+ */
+#define MOST_UNREAD (4 * MIB)
+#define ENDING_PATIENCE_NS (200 * NS_PER_MS)
+enum { REPLAY_PRINTS_AT_BYTES = 65536 };
+
+struct stdout_sink {
+    const struct sink_setup *setup;
+    const struct view *view;
+    const struct format *format;
+    struct listing listing;
+    struct arrangement arrangement;
+    struct nonblocking_writer writer;
+    uint64_t unprinted;
+    int failure; /* errno */
+    bool begun, said_partial;
 };
 
-const struct schema *view_schema(uint32_t view)
+static void choose_disk_columns(struct stdout_sink *out)
 {
-    return view == VIEW_PROCS ? &process_schema : &disk_schema;
-}
-
-bool view_choices(const struct options *options, struct column_list *columns,
-                  struct arrangement *arrangement, struct error *error)
-{
-    const struct schema *schema = view_schema(options->view);
-    arrangement->tree = options->tree;
-    return (options->columns == NULL || columns_parse(columns, schema, options->columns, error)) &&
-           (options->sort == NULL ||
-            ordering_parse(&arrangement->ordering, schema, options->sort, error));
-}
-
-bool output_wants_screen(struct options *options, bool replays)
-{
-    const bool chosen = options->once || options->endless || options->gstat_csv || options->csv ||
-                        options->json || options->quiet;
-    if (!chosen && isatty(STDOUT_FILENO))
-        return true;
-    if (!chosen) {
-        options->quiet = options->log != NULL || options->prometheus != NULL;
-        options->once = !options->quiet && !replays;
+    const struct options *options = out->setup->options;
+    const struct column_list *own = out->setup->own_columns;
+    struct column_list *columns = &out->listing.columns;
+    if (options->csv || options->json) {
+        if (own != NULL && own->count > 0)
+            *columns = *own;
+        else
+            log_columns(columns);
+        return;
     }
-    if (options->once && !options->endless && options->count == 0)
-        options->count = 1;
-    return false;
-}
-
-/* Every column of the host, for a program to read. */
-static void add_cache_columns(struct column_list *columns)
-{
-    columns_pick(columns, &disk_schema, "time,interval_s,device");
-    for (size_t i = 0; i < disk_schema.count; i++)
-        if ((disk_schema.columns[i].needs & NEED_MEMORY) != 0)
-            columns_add(columns, &disk_schema.columns[i]);
-}
-
-static void choose_usual(struct printer *printer, const struct column_list *own_columns)
-{
-    const struct options *options = printer->options;
-    struct column_list *columns = &printer->listing.columns;
-    const bool for_programs = printer->format != &format_text;
-    if (options->view == VIEW_DISKS && !for_programs && (options->trace || options->top)) {
-        /* gstat's format has no place for what these two were given for. */
-        gstat_columns(columns, options->extras);
-        columns_pick(columns, &disk_schema,
-                     options->trace ? "p50_ms,p99_ms,oldest_ms,hit_pct,fetch_factor,device"
-                                    : "device");
-        if (options->top)
-            columns_pick(columns, &disk_schema, "top");
-    } else if (options->view == VIEW_DISKS && (options->gstat_csv || !for_programs)) {
-        printer->format = options->gstat_csv ? &format_gstat_csv : &format_gstat;
-        gstat_columns(columns, options->extras);
-    } else if (options->view == VIEW_DISKS && own_columns != NULL && own_columns->count > 0) {
-        *columns = *own_columns;
-    } else if (options->view == VIEW_DISKS) {
-        log_columns(columns);
-    } else if (options->view == VIEW_CACHE && for_programs) {
-        add_cache_columns(columns);
-    } else if (options->view == VIEW_PROCS && for_programs) {
-        columns_add_all(columns, &process_schema);
-    } else {
-        columns_pick(columns, view_schema(options->view), usual_columns[options->view]);
+    gstat_columns(columns, options->extras);
+    if (options->gstat_csv || !(options->trace || options->top)) {
+        out->format = options->gstat_csv ? &format_gstat_csv : &format_gstat;
+        return;
     }
+    /* gstat's format cannot show what --trace and --top were given for. */
+    if (options->trace)
+        columns_pick(columns, &disk_schema, "p50_ms,p99_ms,oldest_ms,hit_pct,fetch_factor");
+    columns_pick(columns, &disk_schema, options->top ? "device,top" : "device");
 }
 
-bool printer_open(struct printer *printer, const struct options *options,
-                  const struct column_list *own_columns, struct error *error)
+static void choose_columns(struct stdout_sink *out)
 {
-    *printer = (struct printer){.options = options};
-    printer->format = options->json                        ? &format_json
-                      : options->csv || options->gstat_csv ? &format_csv
-                                                           : &format_text;
-    if (!view_choices(options, &printer->listing.columns, &printer->arrangement, error))
+    const struct view *view = out->view;
+    struct column_list *columns = &out->listing.columns;
+    if (view->columns == NULL)
+        choose_disk_columns(out);
+    else if (out->format == &format_text)
+        columns_pick(columns, view->table, view->columns);
+    else if (view->columns_for_programs != NULL)
+        view->columns_for_programs(columns);
+    else
+        columns_add_all(columns, view->table);
+}
+
+static uint32_t needs(const void *state)
+{
+    const struct stdout_sink *out = state;
+    const struct column *sorted = out->arrangement.ordering.column;
+    uint32_t wanted = columns_needs(&out->listing.columns) | (sorted != NULL ? sorted->needs : 0);
+    /* The log's `top` stays empty without --top. */
+    if (out->setup->options->columns == NULL && !out->setup->replays)
+        wanted &= ~(uint32_t)NEED_TOP;
+    return wanted | view_needs(out->view);
+}
+
+static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
+{
+    struct stdout_sink *out = state;
+    const struct options *options = setup->options;
+    *out = (struct stdout_sink){setup, views[options->view], &format_text, .writer.fd = -1};
+    if (options->json || options->csv || options->gstat_csv)
+        out->format = options->json ? &format_json : &format_csv;
+    if (!view_parse_choices(out->view, options->columns, options->sort, &out->listing.columns,
+                            &out->arrangement.ordering, error))
         return false;
     /* A tree repeats a device that has two parents, which would mislead a program that adds up. */
-    printer->arrangement.tree &= printer->format == &format_text;
-    if (printer->listing.columns.count == 0)
-        choose_usual(printer, own_columns);
-    return true;
+    out->arrangement.tree = options->tree && out->format == &format_text;
+    if (out->listing.columns.count == 0)
+        choose_columns(out);
+    if (setup->replays)
+        return true;
+    if ((needs(out) & NEED_TRACE) != 0 && options->columns != NULL && !options->trace)
+        warn_user("some of these columns stay empty without --trace");
+    return nonblocking_writer_open(&out->writer, STDOUT_FILENO) ||
+           fail_errno(error, errno, "cannot write to stdout");
 }
 
-uint32_t printer_needs(const struct printer *printer)
+static void begin(struct stdout_sink *out)
 {
-    const struct column *sorted = printer->arrangement.ordering.column;
-    uint32_t needs =
-        columns_needs(&printer->listing.columns) | (sorted != NULL ? sorted->needs : 0);
-    if (printer->options->columns == NULL) /* the log's `top` stays empty without --top */
-        needs &= ~(uint32_t)NEED_TOP;
-    return needs | (printer->options->view == VIEW_PROCS ? NEED_PROCESSES : 0);
+    if (!out->begun && out->format->begin != NULL)
+        out->format->begin(&out->writer.pending, &(struct page){.listing = &out->listing});
+    out->begun = true;
 }
 
-void printer_begin(struct printer *printer, struct buf *out)
+static void push(void *state, int16_t events)
 {
-    if (!printer->begun && printer->format->begin != NULL)
-        printer->format->begin(out, &(struct page){.listing = &printer->listing});
-    printer->begun = true;
+    (void)events;
+    struct stdout_sink *out = state;
+    struct buf *pending = &out->writer.pending;
+    bool written = true;
+    if (out->setup->replays) {
+        begin(out);
+        written = io_write_all(STDOUT_FILENO, pending->bytes, pending->length);
+        pending->length = 0;
+    } else if (pending->length > MOST_UNREAD && !sinks_write_files(out->setup->options)) {
+        written = nonblocking_writer_drain(&out->writer, INT64_MAX);
+    } else {
+        written = nonblocking_writer_push(&out->writer);
+    }
+    if (!written && out->failure == 0)
+        out->failure = errno;
 }
 
-static void fill_processes(struct printer *printer, const struct frame *frame,
-                           const struct scan *processes)
+static void explain_absence(struct stdout_sink *out, const struct table_state *state)
 {
-    const struct options *options = printer->options;
-    for (size_t i = 0; processes != NULL && i < processes->count; i++)
-        if ((processes->processes[i].active || options->all) &&
-            selection_takes_process(&options->selection, frame, &processes->processes[i]))
-            listing_add(&printer->listing, &processes->processes[i], 0);
-    listing_sort(&printer->listing, printer->arrangement.ordering);
+    if (!state->fresh && state->trouble[0] != '\0')
+        warn_user("%s", state->trouble);
+    else if (!state->fresh)
+        warn_user("the scan of processes is late, so this sample has none");
+    else if (state->partial && !out->said_partial)
+        warn_user("other users' processes are unknown; run as root to see them");
+    out->said_partial |= state->fresh;
 }
 
-void printer_take(struct printer *printer, const struct frame *frame, const struct scan *processes,
-                  double wanted_interval_s, struct buf *out)
+static void take(void *state, const struct frame *frame)
 {
-    const struct options *options = printer->options;
-    const struct disk_row *total = frame_total(frame);
-    printer->listing.count = 0;
-    printer_begin(printer, out);
-    if (options->view == VIEW_DISKS)
-        selection_fill(&options->selection, printer->arrangement, frame, &printer->listing);
-    else if (options->view == VIEW_PROCS)
-        fill_processes(printer, frame, processes);
-    else if (total != NULL && (options->view == VIEW_CACHE ||
-                               (total->note != NULL && strstr(total->note, "probe: ") != NULL)))
-        listing_add(&printer->listing, total, 0);
-    else
+    struct stdout_sink *out = state;
+    const struct options *options = out->setup->options;
+    const struct table_state *table = &frame_table(frame, out->view->table)->state;
+    const bool replays = out->setup->replays;
+    if (!replays)
+        explain_absence(out, table);
+    if (!replays && out->writer.pending.length > MOST_UNREAD && sinks_write_files(options)) {
+        out->unprinted++;
         return;
-    printer->format->page(out, &(struct page){&printer->listing, frame->interval_s,
-                                              wanted_interval_s, options->selection.filter_text});
+    }
+    begin(out);
+    out->listing.count = 0;
+    const struct view_filter filter = {&options->selection, out->arrangement, options->all};
+    const double usual_interval_s = replays ? frame->interval_s : 1;
+    const struct page page = {&out->listing, frame->interval_s,
+                              options->interval_ns > 0 ? seconds_of(options->interval_ns)
+                                                       : usual_interval_s,
+                              options->selection.filter_text};
+    if (!table->fresh || out->view->list(&filter, frame, &out->listing))
+        out->format->page(&out->writer.pending, &page);
+    if (!replays || out->writer.pending.length >= REPLAY_PRINTS_AT_BYTES)
+        push(out, 0);
 }
 
-void printer_close(struct printer *printer)
+static void watch(void *state, struct poller *poller)
 {
-    listing_free(&printer->listing);
+    struct stdout_sink *out = state;
+    if (poller == NULL)
+        push(out, 0);
+    else if (out->writer.pending.length > 0)
+        poller_add(poller, out->writer.fd, POLLOUT, push, out);
 }
+
+static bool report(void *state, struct sink_status *status)
+{
+    (void)status;
+    return ((const struct stdout_sink *)state)->failure == 0;
+}
+
+static bool close_sink(void *state, bool complete, struct error *error)
+{
+    (void)complete;
+    struct stdout_sink *out = state;
+    const int64_t deadline_ns = signals_ending() ? clock_now_ns() + ENDING_PATIENCE_NS : INT64_MAX;
+    if (out->failure == 0 && out->writer.fd >= 0 &&
+        !nonblocking_writer_drain(&out->writer, deadline_ns))
+        out->failure = errno;
+    if (out->unprinted > 0)
+        warn_user("%" PRIu64 " samples were logged but not printed, since stdout was not read",
+                  out->unprinted);
+    const bool printed = out->failure == 0 || stdout_failed(out->failure, error);
+    const bool relayed = relay_finish_stdout(error_while(printed || error->silent, error));
+    nonblocking_writer_close(&out->writer);
+    listing_free(&out->listing);
+    return printed && relayed;
+}
+
+const struct sink sink_stdout = {.state_size = sizeof(struct stdout_sink),
+                                 .open = open_sink,
+                                 .needs = needs,
+                                 .take = take,
+                                 .watch = watch,
+                                 .report = report,
+                                 .close = close_sink};

@@ -91,6 +91,13 @@ static bool await_end(struct relay *relay)
     return true;
 }
 
+bool stdout_failed(int reason, struct error *error)
+{
+    error_set(error, reason, false, "cannot write to stdout");
+    error->silent = reason == EPIPE || reason == ECONNRESET;
+    return false;
+}
+
 bool relay_finish_stdout(struct error *error)
 {
     if (out.worker.pid == 0 || out.carries_stderr)

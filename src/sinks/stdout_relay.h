@@ -4,6 +4,8 @@
 
 #include "util/error.h"
 
+/* False, with the error for a failed write to stdout; a silent one if its reader has gone. */
+bool stdout_failed(int reason, struct error *error);
 /* Without a worker the descriptor stays as it was. Stderr shares stdout's if they are one file. */
 void relay_begin(void);
 /* Waits until stdout's file has everything; once a signal has come, only for a moment. Until

@@ -1,7 +1,10 @@
 /* One device's settings, its processes and, while tracing, the times of its single requests. */
+#include "analysis/latency_totals.h"
+#include "model/tables/procs.h"
 #include "ui/graph.h"
 #include "ui/view.h"
 #include "util/text.h"
+#include <stdlib.h>
 
 static void draw_fact(struct area *area, const char *name, const char *text)
 {
@@ -28,61 +31,77 @@ static void draw_facts(const struct ui *ui, struct area *area, const struct disk
     }
 }
 
-void top_draw(struct area *area, const struct disk_row *row)
-{
-    char item[256];
-    for (const char *at = row->top; text_next_word(&at, ';', item, sizeof item);)
-        draw_line(area, STYLE_PLAIN, "%s", item);
-}
-
-static bool may_use(const struct ui *ui, const struct process_row *process,
-                    const struct disk_row *row)
-{
-    char device[DEVICE_NAME_MAX];
-    for (const char *at = process->device; text_next_word(&at, ' ', device, sizeof device);)
-        if (frame_is_over(&ui->frame, device, row->device))
-            return true;
-    return row->type == TYPE_TOTAL;
-}
-
 static void draw_processes(struct ui *ui, struct area area, const struct disk_row *row)
 {
-    if (ui->scan == NULL) {
-        draw_rule(&area, row->top != NULL ? "Busiest processes, in kB/s"
-                                          : "No processes were logged for it");
-        top_draw(&area, row);
+    const struct table *processes = frame_table(&ui->frame, &process_schema);
+    if (!processes->state.collected && ui_shows_past(ui)) {
+        draw_rule(&area, "No processes were kept of this moment");
         return;
     }
     struct listing *listing =
         ui_listing(ui, &process_schema, "pid,command,read_kib_s,write_kib_s,device,waiting_on");
-    for (size_t i = 0; i < ui->scan->count; i++)
-        if (may_use(ui, &ui->scan->processes[i], row))
-            listing_add(listing, &ui->scan->processes[i], 0);
-    draw_rule(&area, "Processes%s%s", ui->scan->stale_s > 0 ? " (stale)" : "",
-              ui->scan->some_hidden ? "; root sees them all" : "");
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process_row *process = table_row(processes, i);
+        if (row->type == TYPE_TOTAL || frame_is_over(&ui->frame, process->device, row->device))
+            listing_add(listing, process, 0);
+    }
+    draw_rule(&area, "Processes%s%s", processes->state.stale_s > 0 ? " (stale)" : "",
+              processes->state.partial ? "; root sees them all" : "");
     grid_draw(area, &(struct grid){.listing = listing});
+}
+
+/* Adds up the traced frames up to the one shown, and returns the seconds that they cover. */
+static double gather_latencies(const struct ui *ui, const char *device, struct histogram *all,
+                               struct heat_map *map)
+{
+    struct frame frame = {0};
+    double seconds = 0;
+    for (uint64_t number = ui->number + 1; number-- > ui->history->first; map->columns++) {
+        const struct packed_table *packed = history_table(ui->history, number, &latency_schema);
+        if (packed == NULL)
+            break;
+        struct histogram sample = {0};
+        table_unpack(packed, &frame);
+        for (size_t i = 0; i < packed->count; i++) {
+            const struct latency_row *row = table_row(frame_table(&frame, &latency_schema), i);
+            if (text_equal(text_or(row->device, ""), device))
+                latency_row_add_to(row, &sample);
+        }
+        for (size_t i = 0; i < BUCKETS; i++)
+            map->counts[map->columns][i / BUCKET_SUBS] += (double)sample.buckets[i];
+        histogram_merge(all, &sample);
+        seconds += or_zero(ui->history->slots[number % HISTORY_FRAMES].interval_s);
+    }
+    frame_free(&frame);
+    return seconds;
 }
 
 static void draw_latencies(const struct ui *ui, struct area area, const struct disk_row *row)
 {
-    const struct device_latencies *own = name_map_find(&ui->data->latencies->devices, row->device);
+    struct heat_map *map = memory_new(1, sizeof *map);
     struct histogram all = {0};
     struct area left = cut_left(&area, area.width / 2);
+    const double seconds = gather_latencies(ui, row->device, &all, map);
     cut_right(&left, 1);
-    draw_rule(&left, "Histogram since tracing began");
+    if (ui_shows_past(ui) || ui->data->latency_totals == NULL) {
+        draw_rule(&left, "Histogram of the last %s", say_seconds(seconds).text);
+    } else {
+        const struct device_latencies *own = name_map_find(ui->data->latency_totals, row->device);
+        all = (struct histogram){0};
+        for (size_t op = 0; own != NULL && op < OP_KINDS; op++)
+            histogram_merge(&all, &own->by_op[op]);
+        draw_rule(&left, "Histogram since tracing began");
+    }
     draw_rule(&area, "Heat map over time");
-    if (own == NULL)
-        return;
-    for (size_t op = 0; op < OP_KINDS; op++)
-        histogram_merge(&all, &own->by_op[op]);
     histogram_draw(left, &all);
-    heat_map_draw(area, own, ui->data->latencies->sample);
+    heat_map_draw(area, map);
+    free(map);
 }
 
 void device_details_draw(struct ui *ui, struct area area, const struct disk_row *row)
 {
     draw_facts(ui, &area, row);
-    if (ui->data->latencies != NULL)
+    if (frame_table(&ui->frame, &latency_schema)->state.collected)
         draw_latencies(ui, cut_bottom(&area, MAX(area.height * 2 / 3, area.height - 8)), row);
     draw_processes(ui, area, row);
 }

@@ -39,8 +39,11 @@ static enum style cell_style(const struct column *column, const void *any)
     const struct disk_row *row = any;
     if (text_equal(column->key, "state"))
         return row->state == STATE_STALLED ? STYLE_ALARM : STYLE_WARM;
-    if (text_equal(column->key, "busy_pct") && row->busy_pct > 0)
-        return row->busy_pct > 80 ? STYLE_HOT : row->busy_pct > 50 ? STYLE_WARM : STYLE_CALM;
+    const double busy_pct = text_equal(column->key, "busy_pct") ? row->busy_pct : 0;
+    if (busy_pct > 50)
+        return busy_pct > 80 ? STYLE_HOT : STYLE_WARM;
+    if (busy_pct > 0)
+        return STYLE_CALM;
     if (text_equal(column->key, "fetch_factor") && column_number(column, row) >= 3)
         return STYLE_HOT;
     return row->type == TYPE_TOTAL ? STYLE_BOLD : STYLE_PLAIN;
@@ -68,7 +71,8 @@ static void choose_columns(const struct ui *ui, struct column_list *columns, uin
     static const struct column *resolved[COUNT_OF(layout)];
     const struct device_list *list = &ui->devices;
     uint32_t state = (list->sizes ? SIZES : 0) | (list->discards ? DISCARDS : 0) |
-                     (list->flushes ? FLUSHES : 0) | (ui->data->latencies != NULL ? TRACED : 0);
+                     (list->flushes ? FLUSHES : 0) |
+                     (ui->data->latency_totals != NULL ? TRACED : 0);
     bool stalled = false;
     for (size_t i = 0; i < list->listing.count; i++) {
         const struct disk_row *row = list->listing.entries[i].row;

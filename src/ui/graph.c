@@ -1,5 +1,6 @@
 #include "ui/graph.h"
 
+#include "model/tables/disks.h"
 #include "util/text.h"
 
 enum { MOST_GRAPHS = 4, MOST_BARS = 64 };
@@ -27,9 +28,11 @@ void plot_draw(struct area area, const double *values, size_t count, double top,
 
 static struct phrase say_in_unit(double value, enum unit unit)
 {
-    struct phrase phrase = unit == UNIT_KIB_S ? say_speed(value)
-                           : unit == UNIT_MS  ? say_seconds(value / 1000)
-                                              : say_number(value);
+    if (unit == UNIT_KIB_S)
+        return say_speed(value);
+    if (unit == UNIT_MS)
+        return say_seconds(value / 1000);
+    struct phrase phrase = say_number(value);
     if (unit == UNIT_PERCENT && known(value))
         text_append(phrase.text, sizeof phrase.text, "%%");
     return phrase;
@@ -71,7 +74,8 @@ void graphs_draw(struct area area, const struct history *history, uint64_t last,
     const char *id = NULL;
     for (uint64_t number = last + 1; at > 0 && number-- > history->first;) {
         struct disk_row row;
-        const bool there = history_row(history, number, device, &hint, &row);
+        const struct packed_table *disks = history_table(history, number, &disk_schema);
+        const bool there = disks != NULL && packed_table_find(disks, device, &hint, &row);
         if (there && row.id != NULL) {
             if (id != NULL && !text_equal(id, row.id))
                 break; /* until then, the name was another device's */
@@ -111,45 +115,45 @@ void histogram_draw(struct area area, const struct histogram *histogram)
     }
 }
 
-static double heat_in(const uint32_t *counts, int from_band, int to_band)
+static double heat_in(const double *counts, int from_band, int to_band)
 {
     double sum = 0;
-    for (int band = from_band; counts != NULL && band < MIN(to_band, HEAT_BANDS); band++)
+    for (int band = from_band; band < MIN(to_band, HEAT_BANDS); band++)
         sum += counts[band];
     return sum;
 }
 
-void heat_map_draw(struct area area, const struct device_latencies *device, uint64_t last_sample)
+static enum glyph shade_of(double share)
+{
+    if (share >= 0.1)
+        return share >= 0.5 ? GLYPH_FULL : GLYPH_DARK;
+    return share >= 0.01 ? GLYPH_MEDIUM : GLYPH_LIGHT;
+}
+
+void heat_map_draw(struct area area, const struct heat_map *map)
 {
     enum { LABEL_WIDTH = 10 };
-    const uint64_t columns =
-        MIN((uint64_t)CLAMP(area.width - LABEL_WIDTH - 1, 0, HEAT_COLUMNS), last_sample);
+    const size_t columns = MIN((size_t)MAX(area.width - LABEL_WIDTH - 1, 0), map->columns);
     int lowest = HEAT_BANDS;
     int highest = -1;
-    for (uint64_t age = 0; age < columns; age++)
+    for (size_t age = 0; age < columns; age++)
         for (int band = 0; band < HEAT_BANDS; band++)
-            if (heat_in(latencies_heat(device, last_sample - age), band, band + 1) > 0) {
+            if (map->counts[age][band] > 0) {
                 lowest = MIN(lowest, band);
                 highest = MAX(highest, band);
             }
     const int span = area.height > 0 ? (highest - lowest) / area.height + 1 : 1;
     for (int band = lowest; band <= highest; band += span) {
         struct area line = cut_top(&area, 1);
-        put_format(
-            &line, STYLE_PLAIN, "<%8s ",
-            say_seconds((double)bucket_floor_ns((uint32_t)(band + span) * BUCKET_SUBS) / 1e9).text);
+        const double edge_ns = (double)bucket_floor_ns((uint32_t)(band + span) * BUCKET_SUBS);
+        put_format(&line, STYLE_PLAIN, "<%8s ", say_seconds(edge_ns / 1e9).text);
         put_spaces(&line, STYLE_PLAIN, line.width - 1 - (int)columns);
-        for (uint64_t age = columns; age-- > 0;) {
-            const uint32_t *counts = latencies_heat(device, last_sample - age);
+        for (size_t age = columns; age-- > 0;) {
+            const double *counts = map->counts[age];
             const double share =
                 ratio(heat_in(counts, band, band + span), heat_in(counts, 0, HEAT_BANDS));
             if (share > 0)
-                put_glyphs(&line, STYLE_WARM,
-                           share >= 0.5    ? GLYPH_FULL
-                           : share >= 0.1  ? GLYPH_DARK
-                           : share >= 0.01 ? GLYPH_MEDIUM
-                                           : GLYPH_LIGHT,
-                           1);
+                put_glyphs(&line, STYLE_WARM, shade_of(share), 1);
             else
                 put_spaces(&line, STYLE_PLAIN, 1);
         }

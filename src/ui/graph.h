@@ -3,7 +3,6 @@
 
 #include "model/histogram.h"
 #include "model/history.h"
-#include "model/latencies.h"
 #include "ui/canvas.h"
 
 struct graph {
@@ -18,4 +17,12 @@ void graphs_draw(struct area area, const struct history *history, uint64_t last,
 /* Bars from the bottom, scaled to `top`. A negative value marks a gap in time. */
 void plot_draw(struct area area, const double *values, size_t count, double top, enum style style);
 void histogram_draw(struct area area, const struct histogram *histogram);
-void heat_map_draw(struct area area, const struct device_latencies *device, uint64_t last_sample);
+/* A heat map has a column for each sample, the latest first, and a band for each power of two. */
+enum { HEAT_BANDS = BUCKETS / BUCKET_SUBS };
+
+struct heat_map {
+    double counts[HISTORY_FRAMES][HEAT_BANDS];
+    size_t columns;
+};
+
+void heat_map_draw(struct area area, const struct heat_map *map);

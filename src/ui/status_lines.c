@@ -1,4 +1,5 @@
 /* What stands around every view: the tabs, the cache line, the timeline and the last lines. */
+#include "model/tables/events.h"
 #include "ui/graph.h"
 #include "ui/view.h"
 #include "util/text.h"
@@ -15,7 +16,7 @@ static void status_text(const struct ui *ui, char *text, size_t size)
     const struct disk_row *total = frame_total(&ui->frame);
     if (data->has_several_hosts && total != NULL && total->host != NULL)
         text_append(text, size, "  %.*s", (int)MIN(strcspn(total->host, "."), 20), total->host);
-    if (ui_is_replay(ui) && ui->frame.count > 0)
+    if (ui_is_replay(ui) && disk_count(&ui->frame) > 0)
         text_append(text, size, "  %s", timestamp_plain(ui->frame.time).text);
     if (ui_is_replay(ui))
         text_append(text, size, "  %s x%g", data->playing ? "play" : "paused", data->speed);
@@ -25,7 +26,7 @@ static void status_text(const struct ui *ui, char *text, size_t size)
         text_append(text, size, "  dT %.3fs",
                     fabs(ui->frame.interval_s / data->interval_s - 1) < 0.4 ? ui->frame.interval_s
                                                                             : data->interval_s);
-    if (data->latencies != NULL)
+    if (data->latency_totals != NULL)
         text_append(text, size, "  trace");
     if (data->log_path != NULL)
         text_append(text, size, "  log %s", slash != NULL ? slash + 1 : data->log_path);
@@ -36,18 +37,17 @@ static void status_text(const struct ui *ui, char *text, size_t size)
                     list->selection.physical_only ? "p" : "");
 }
 
-void status_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
-                        size_t count)
+void status_draw_header(struct ui *ui, struct area *area)
 {
     char status[256] = "";
     struct area line = cut_top(area, 1);
     status_text(ui, status, sizeof status);
     int full_width = 6;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < view_count; i++)
         full_width += 4 + shown_width(views[i]->title);
     const bool roomy = full_width + shown_width(status) <= line.width;
     put_text(&line, STYLE_BOLD, " dmon ");
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < view_count; i++) {
         ui->tabs[i] = line;
         if (i == ui->view)
             put_format(&line, STYLE_CHOSEN, "[%zu %s]", i + 1, views[i]->title);
@@ -79,9 +79,9 @@ void status_draw_cache_line(const struct ui *ui, struct area *area)
     struct area line = cut_top(area, area->height > 4);
     if (total == NULL)
         return;
-    const struct memory_levels *memory = &total->memory;
+    const struct host_figures *memory = &total->machine;
     const double drain_s = column_number(schema_find(&disk_schema, "drain_s"), total);
-    const double waiting_pct = total->pressure_some_pct;
+    const double waiting_pct = total->machine.pressure_some_pct;
     const enum style dirty = memory->dirty_kib + memory->writeback_kib >= row_throttle_kib(total)
                                  ? STYLE_HOT
                                  : STYLE_PLAIN;
@@ -92,9 +92,10 @@ void status_draw_cache_line(const struct ui *ui, struct area *area)
         put_text(&line, STYLE_BOLD, "  rates come with the first sample");
         return;
     }
-    if (drain_s >= 1 && memory->dirty_kib >= 1024 && total->written_kib_s >= 256)
+    if (drain_s >= 1 && memory->dirty_kib >= 1024 && total->machine.written_kib_s >= 256)
         put_part(&line, STYLE_PLAIN, ", ", say_seconds(rounded(drain_s)).text, " to write");
-    put_part(&line, STYLE_PLAIN, "  refault ", size_or_dash(total->refault_kib_s).text, "/s");
+    put_part(&line, STYLE_PLAIN, "  refault ", size_or_dash(total->machine.refault_kib_s).text,
+             "/s");
     put_part(&line, waiting_pct >= 50 ? STYLE_HOT : STYLE_PLAIN, "  I/O wait ",
              known(waiting_pct) ? say_number(rounded(waiting_pct)).text : "-", "%");
 }
@@ -181,12 +182,24 @@ static void draw_prompt(const struct prompt *prompt, struct area line)
     put_spaces(&line, STYLE_CHOSEN, 1);
 }
 
+static void draw_events(const struct ui *ui, struct area *area)
+{
+    const struct table *events = frame_table(&ui->frame, &event_schema);
+    char text[1200] = "";
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event_row *event = table_row(events, i);
+        text_append(text, sizeof text, "%s%s%s%s", i > 0 ? "; " : "", text_or(event->kind, ""),
+                    event->kind != NULL ? ": " : "", text_or(event->text, ""));
+    }
+    if (events->count > 0)
+        draw_notice(area, STYLE_CALM, "", text);
+}
+
 static void draw_footer(struct ui *ui, struct scope *scope, struct area *area)
 {
     const struct ui_data *data = ui->data;
     const struct finding *finding =
         findings_at(data->findings, scope, ui_is_replay(ui) ? 0 : FINDING_GRACE_S);
-    const struct disk_row *total = frame_total(&ui->frame);
     if (ui->prompt.question != NULL)
         draw_prompt(&ui->prompt, cut_bottom(area, 1));
     else if (ui->message[0] != '\0')
@@ -200,11 +213,10 @@ static void draw_footer(struct ui *ui, struct scope *scope, struct area *area)
     if (finding != NULL && area->height > 3)
         draw_notice(area, finding->end.ns >= ui->frame.time.ns ? STYLE_ALARM : STYLE_PLAIN, "! ",
                     finding->text);
-    if (data->log_trouble != NULL && area->height > 3)
-        draw_notice(area, STYLE_ALARM, "! ", data->log_trouble);
-    if (total != NULL && total->note != NULL && (ui_is_replay(ui) || ui->paused) &&
-        area->height > 5)
-        draw_notice(area, STYLE_CALM, "", total->note);
+    if (data->trouble[0] != '\0' && area->height > 3)
+        draw_notice(area, STYLE_ALARM, "! ", data->trouble);
+    if (ui_shows_past(ui) && area->height > 5)
+        draw_events(ui, area);
 }
 
 void status_draw_footer(struct ui *ui, struct area *area)

@@ -4,19 +4,10 @@
 #include "ui/view.h"
 #include "util/text.h"
 
-#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes)
-
-#define DECLARE(name) extern const struct view view_##name;
-#define POINT_AT(name) &view_##name,
-EACH_VIEW(DECLARE)
-static const struct view *const views[] = {EACH_VIEW(POINT_AT)};
-
-_Static_assert(COUNT_OF(views) <= MOST_VIEWS, "each view has a digit as its key");
-
 static size_t view_named(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(views); i++)
-        if (text_equal(views[i]->name, name))
+    for (size_t i = 0; i < view_count; i++)
+        if (text_equal(view_names[i], name))
             return i;
     return 0;
 }
@@ -26,7 +17,7 @@ static void take_settings(struct ui *ui, const struct ui_settings *settings)
     struct device_list *list = &ui->devices;
     const struct selection *given = settings->selection;
     struct error already_checked;
-    ui->view = view_named(settings->view);
+    ui->view = settings->view;
     /* A copy, since the keys change what is shown and never what is logged. */
     list->selection.active_only = given->active_only;
     list->selection.physical_only = given->physical_only;
@@ -37,7 +28,7 @@ static void take_settings(struct ui *ui, const struct ui_settings *settings)
     list->discards = settings->discards;
     list->flushes = settings->flushes;
     list->sizes = settings->sizes;
-    if (views[ui->view] == &view_disks) {
+    if (ui->view == view_named("disks")) {
         list->arrangement = settings->arrangement;
         list->chosen = *settings->columns;
     }
@@ -54,7 +45,7 @@ struct ui *ui_open(const struct ui_settings *settings, const struct ui_data *dat
     struct ui *ui = memory_new(1, sizeof *ui);
     ui->data = data;
     ui->settings = settings;
-    for (size_t i = 0; i < COUNT_OF(views); i++)
+    for (size_t i = 0; i < view_count; i++)
         ui->states[i] = memory_new(1, MAX(views[i]->state_size, 1));
     take_settings(ui, settings);
     return ui;
@@ -65,21 +56,19 @@ void ui_close(struct ui *ui)
     if (ui == NULL)
         return;
     terminal_close();
-    for (size_t i = 0; i < COUNT_OF(views); i++)
+    for (size_t i = 0; i < view_count; i++)
         free(ui->states[i]);
     selection_free(&ui->devices.selection);
     listing_free(&ui->devices.listing);
     listing_free(&ui->scratch);
     frame_free(&ui->frame);
     history_clear(&ui->frozen);
-    scan_free(&ui->frozen_scan);
     free(ui);
 }
 
 static void load_moment(struct ui *ui)
 {
     ui->history = ui->paused ? &ui->frozen : ui->data->history;
-    ui->scan = !ui->paused ? ui->data->scan : ui->number == ui->paused_at ? &ui->frozen_scan : NULL;
     if (!ui->paused)
         ui->number = ui->history->end - (ui->history->end > 0);
     history_load(ui->history, ui->number, &ui->frame);
@@ -93,12 +82,13 @@ void ui_draw(struct ui *ui)
     if (area.height > 2 || ui->prompt.question != NULL)
         status_draw_footer(ui, &area);
     if (area.height > 2)
-        status_draw_header(ui, &area, views, COUNT_OF(views));
+        status_draw_header(ui, &area);
     ui->opened_pid = 0;
     if (ui->helping)
         keys_draw_help(area, ui_is_replay(ui));
     else
-        ui->needs = views[ui->view]->draw(ui, ui->states[ui->view], area);
+        ui->needs =
+            view_needs(views[ui->view]) | views[ui->view]->draw(ui, ui->states[ui->view], area);
     canvas_end();
 }
 
@@ -178,7 +168,6 @@ static void freeze(struct ui *ui)
 {
     history_clear(&ui->frozen);
     history_copy(&ui->frozen, ui->data->history);
-    scan_copy(&ui->frozen_scan, ui->data->scan);
     ui->paused_at = ui->frozen.end - 1;
     ui->paused = true;
 }
@@ -195,7 +184,7 @@ static void step(struct ui *ui, int samples)
 
 static void move_in_time(struct ui *ui, enum action action, struct request *request)
 {
-    const int samples = action == ACTION_PAUSE ? 0 : action == ACTION_LATER ? 1 : -1;
+    const int samples = (action == ACTION_LATER) - (action == ACTION_EARLIER);
     if (ui_is_replay(ui)) {
         request_set(request, samples == 0 ? REQUEST_PLAY : REQUEST_STEP, samples, "");
     } else if (samples == 0 && ui->paused) {
@@ -214,7 +203,7 @@ static bool is_inside(struct area area, struct input_event input)
 
 static void click(struct ui *ui, struct input_event input, struct request *request)
 {
-    for (size_t i = 0; i < COUNT_OF(views); i++)
+    for (size_t i = 0; i < view_count; i++)
         ui->view = is_inside(ui->tabs[i], input) ? i : ui->view;
     if (is_inside(ui->timeline_area, input))
         request_set(request, REQUEST_GO_TO_SHARE,
@@ -245,11 +234,10 @@ static void take_common(struct ui *ui, struct input_event input, struct request 
         ui->helping = true;
         break;
     case ACTION_VIEW:
-        ui->view =
-            (size_t)(input.byte - '1') < COUNT_OF(views) ? (size_t)(input.byte - '1') : ui->view;
+        ui->view = (size_t)(input.byte - '1') < view_count ? (size_t)(input.byte - '1') : ui->view;
         break;
     case ACTION_NEXT_VIEW:
-        ui->view = (ui->view + 1) % COUNT_OF(views);
+        ui->view = (ui->view + 1) % view_count;
         break;
     case ACTION_PAUSE:
     case ACTION_EARLIER:
@@ -303,8 +291,9 @@ static void take_input(struct ui *ui, struct input_event input, struct request *
         ui_say(ui, "Pasted text is taken only at a prompt.");
     else if (!keys_applies(input.action, ui_is_replay(ui)))
         ui_say(ui, "That key works only %s.", ui_is_replay(ui) ? "live" : "in a replay");
-    else if (!closes_help &&
-             !(view->take != NULL && view->take(ui, ui->states[ui->view], input, request)))
+    else if (closes_help)
+        return;
+    else if (view->take == NULL || !view->take(ui, ui->states[ui->view], input, request))
         take_common(ui, input, request);
 }
 

@@ -8,23 +8,21 @@
 #include "analysis/timeline.h"
 #include "model/details.h"
 #include "model/history.h"
-#include "model/latencies.h"
 #include "model/probe_result.h"
 #include "model/selection.h"
-#include "model/tables/procs.h"
 
 /* All that there is to show. The loop owns it; what does not apply is NULL. */
 struct ui_data {
     const struct history *history; /* its last frame is the present */
     const struct findings *findings;
-    const struct scan *scan;
-    const struct latencies *latencies; /* while tracing */
+    const struct name_map *latency_totals; /* while tracing */
     const struct device_details *details;
     const struct probe_result *probe; /* running, or the last one */
     const struct probe_about *probes;
     size_t probe_count;
     double interval_s;
-    const char *log_path, *log_trouble;
+    const char *log_path;
+    char trouble[900]; /* with a file that is being written; or "" */
 
     /* In a replay: */
     const struct timeline *timeline;
@@ -39,7 +37,7 @@ struct request {
         REQUEST_QUIT,
         REQUEST_HALVE,
         REQUEST_DOUBLE,
-        REQUEST_LOG,  /* text: the file; or "" to stop */
+        REQUEST_LOG,  /* text: the file to start, unless a log is to stop */
         REQUEST_MARK, /* text */
         REQUEST_TRACE,
         REQUEST_DETAILS,     /* text: the device */
@@ -58,7 +56,7 @@ struct request {
 
 /* How the command line wants the screen to begin. */
 struct ui_settings {
-    const char *view;
+    size_t view;
     const struct selection *selection;
     struct arrangement arrangement;    /* of the first view's table */
     const struct column_list *columns; /* of the same; may be empty */

@@ -1,16 +1,17 @@
-/* What the views share. To add a view, write its file and name it in ui.c. */
+/* What the views share on the screen. */
 #pragma once
 
 #include "ui/grid.h"
 #include "ui/ui.h"
+#include "ui/views/views.h"
 
-struct view {
-    const char *name, *title;
-    size_t state_size; /* it gets so much zeroed memory of its own */
-    /* Returns what must be collected for it. */
-    uint32_t (*draw)(struct ui *ui, void *state, struct area area);
-    /* Gets a key first, and returns false to leave it to the screen. May be NULL. */
-    bool (*take)(struct ui *ui, void *state, struct input_event input, struct request *request);
+/* A view's own table, with the row that is chosen and the order. A zeroed one is ready. */
+struct table_pane {
+    bool started;
+    bool has_moved; /* until then, the first row is the chosen one */
+    struct column_list chosen, shown;
+    struct ordering ordering;
+    struct cursor cursor;
 };
 
 /* The table of devices, which several views show. */
@@ -29,8 +30,6 @@ struct prompt {
     bool ends_pasted; /* so blanks at its ends are what the copy took along */
     void (*accept)(struct ui *ui, const char *text, struct request *request);
 };
-
-enum { MOST_VIEWS = 9 };
 
 struct ui {
     const struct ui_data *data;
@@ -52,10 +51,8 @@ struct ui {
     struct frame frame;
     uint64_t number;
     const struct history *history;
-    const struct scan *scan; /* NULL where there is none for that moment */
     bool paused;
     struct history frozen;
-    struct scan frozen_scan;
     uint64_t paused_at;
 };
 
@@ -64,12 +61,28 @@ static inline bool ui_is_replay(const struct ui *ui)
     return ui->data->timeline != NULL;
 }
 
-/* An empty table with these columns. */
+static inline bool ui_shows_past(const struct ui *ui)
+{
+    return ui_is_replay(ui) || ui->paused;
+}
+
+/* An empty listing with these columns. */
 struct listing *ui_listing(struct ui *ui, const struct schema *schema, const char *keys);
 /* An empty answer takes the fallback. */
 void ui_ask(struct ui *ui, const char *question, const char *fallback,
             void (*accept)(struct ui *ui, const char *text, struct request *request));
 bool request_set(struct request *request, enum request_kind kind, int number, const char *text);
+
+/* table_pane.c */
+
+/* Lists the view's rows in ui->scratch, under these columns unless --columns has chosen others.
+ * Returns the chosen row, which the column `key` tells from the others; or NULL. */
+const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *keys,
+                            const char *key);
+/* Returns what its visible columns need. `style` may be NULL. */
+uint32_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area area,
+                         enum style (*style)(const struct column *column, const void *row));
+bool table_pane_take(struct ui *ui, struct table_pane *pane, struct input_event input);
 
 /* device_list.c */
 /* Arranges the shown frame's rows, and returns the chosen one or NULL. */
@@ -79,12 +92,9 @@ uint32_t device_list_draw(struct ui *ui, struct area area);
 bool device_list_take(struct ui *ui, struct input_event input);
 
 /* status_lines.c: what stands around every view. Each takes its lines from the area. */
-void status_draw_header(struct ui *ui, struct area *area, const struct view *const *views,
-                        size_t count);
+void status_draw_header(struct ui *ui, struct area *area);
 void status_draw_cache_line(const struct ui *ui, struct area *area);
 void status_draw_footer(struct ui *ui, struct area *area);
 
 /* device_details.c */
 void device_details_draw(struct ui *ui, struct area area, const struct disk_row *row);
-/* The processes that a row's `top` names, a line each. */
-void top_draw(struct area *area, const struct disk_row *row);

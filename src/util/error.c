@@ -19,6 +19,13 @@ void error_set(struct error *error, int number, bool usage, const char *pattern,
     text_copy_elided(error->text, sizeof error->text, text);
     error->number = number;
     error->usage = usage;
+    error->silent = false;
+}
+
+struct error *error_while(bool no_failure, struct error *error)
+{
+    static struct error ignored;
+    return no_failure ? error : &ignored;
 }
 
 void error_hint(struct error *error, const char *pattern, ...)

@@ -6,14 +6,18 @@
 
 struct error {
     char text[768];
-    int number; /* errno, or 0 */
-    bool usage; /* the command line is at fault */
+    int number;  /* errno, or 0 */
+    bool usage;  /* the command line is at fault */
+    bool silent; /* stdout's reader has gone, as `head` does: dmon stops, and that is no fault */
 };
 
 void error_set(struct error *error, int number, bool usage, const char *pattern, ...)
     PRINTF_LIKE(4, 5);
 /* Appends "; " and what to try. */
 void error_hint(struct error *error, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
+/* For a step that runs even after a failure, whose error must not replace the first. */
+struct error *error_while(bool no_failure, struct error *error);
 
 static inline bool error_result(void)
 {

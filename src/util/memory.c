@@ -55,7 +55,9 @@ void *arena_take(struct arena *arena, size_t size)
     while (*link != NULL && (*link)->size - (*link)->used < size)
         link = &(*link)->next;
     if (*link == NULL) {
-        const size_t room = MAX(size, ARENA_BLOCK_BYTES);
+        /* With room to spare, or an object that grows a little each time would get a block each
+         * time. */
+        const size_t room = MAX(size + size / 2, ARENA_BLOCK_BYTES);
         *link = memory_new(1, sizeof **link + room);
         (*link)->size = room;
     }
@@ -71,6 +73,11 @@ char *arena_text(struct arena *arena, const char *text, size_t length)
     memcpy(copy, text, length);
     copy[length] = '\0';
     return copy;
+}
+
+const char *arena_keep(struct arena *arena, const char *text)
+{
+    return text != NULL && text[0] != '\0' ? arena_text(arena, text, strlen(text)) : NULL;
 }
 
 void arena_reset(struct arena *arena)

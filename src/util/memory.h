@@ -24,6 +24,8 @@ struct arena {
 
 void *arena_take(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 char *arena_text(struct arena *arena, const char *text, size_t length);
+/* NULL for a text that is NULL or empty. */
+const char *arena_keep(struct arena *arena, const char *text);
 /* Forgets the objects and keeps the memory. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

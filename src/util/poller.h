@@ -5,7 +5,7 @@
 
 #include "util/worker.h"
 
-enum { MOST_WATCHED = 16 };
+enum { MOST_WATCHED = 32 };
 
 typedef void ready_handler(void *context, int16_t events);
 

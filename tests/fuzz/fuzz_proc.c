@@ -15,11 +15,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = fuzz_text(data, size);
     struct snapshot snapshot = {0};
     snapshot_reset(&snapshot);
-    host_parse_vmstat(text, 4, &snapshot);
-    host_parse_pressure(text, &snapshot);
-    host_parse_arcstats(text, &snapshot);
-    for (size_t i = 0; i < HOST_COUNTERS; i++)
-        REQUIRE(is_figure(snapshot.host_counters[i]));
+    host_parse("proc/vmstat", text, 4, &snapshot.machine);
+    host_parse("proc/pressure/io", text, 4, &snapshot.machine);
+    host_parse("proc/spl/kstat/zfs/arcstats", text, 4, &snapshot.machine);
+    for (size_t i = 0; i < HOST_FIGURES; i++)
+        REQUIRE(is_figure(*host_figure(&snapshot.machine, i)));
     const struct task_io io = task_io_parse(text);
     REQUIRE(is_figure(io.app_read) && is_figure(io.app_write));
     REQUIRE(is_figure(io.read) && is_figure(io.write));

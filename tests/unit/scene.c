@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "formats/write/log_writer.h"
 #include "scene.h"
 #include "util/text.h"
 
@@ -36,7 +37,7 @@ bool scene_sample(struct scene *scene, double seconds_later)
     snapshot_reset(snapshot);
     snapshot->steady_ns = scene->now_ns;
     snapshot->time = (struct timestamp){EPOCH_NS + scene->now_ns, 3600};
-    memcpy(snapshot->host_counters, scene->host_counters, sizeof scene->host_counters);
+    snapshot->machine = scene->machine;
     for (size_t i = 0; i < scene->count; i++) {
         const struct scene_device *device = &scene->devices[i];
         if (device->absent)
@@ -80,9 +81,11 @@ static void assert_cells_equal(const struct column *column, const struct disk_ro
 
 void assert_frames_equal(const struct frame *actual, const struct frame *expected)
 {
-    assert_int_equal(actual->count, expected->count);
+    assert_int_equal(disk_count(actual), disk_count(expected));
     assert_figure(actual->interval_s, expected->interval_s);
-    for (size_t r = 0; r < actual->count; r++)
-        for (size_t c = 0; c < frame_logged_columns; c++)
-            assert_cells_equal(&disk_schema.columns[c], &actual->rows[r], &expected->rows[r]);
+    struct column_list logged = {0};
+    log_columns(&logged);
+    for (size_t r = 0; r < disk_count(actual); r++)
+        for (size_t c = 0; c < logged.count; c++)
+            assert_cells_equal(logged.at[c], disk_at(actual, r), disk_at(expected, r));
 }

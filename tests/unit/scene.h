@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/derive.h"
+#include "model/tables/events.h"
 
 enum { SCENE_DEVICES = 12 };
 
@@ -17,7 +18,7 @@ struct scene {
     struct scene_device devices[SCENE_DEVICES];
     size_t count;
     int64_t now_ns;
-    double host_counters[HOST_COUNTERS];
+    struct host_figures machine;
     struct snapshot snapshot;
     struct deriver deriver;
     struct frame frame;

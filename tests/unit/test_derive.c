@@ -84,7 +84,7 @@ TEST(a_repeated_line_counts_once)
     scene_complete(sda, OP_READ, 7, 1);
     scene_complete(again, OP_READ, 7, 1);
     scene_sample(&scene, 1);
-    assert_int_equal(scene.frame.count, 2);
+    assert_int_equal(disk_count(&scene.frame), 2);
     assert_figure(scene_row(&scene, "total")->ops_s, 7);
     scene_free(&scene);
 }
@@ -150,9 +150,9 @@ TEST(on_an_old_kernel_a_leaked_request_is_no_stall)
         part->counters.busy_ms += 1000;
         scene_sample(&scene, 1);
     }
-    for (size_t i = 0; i < scene.frame.count; i++) {
-        assert_int_equal(scene.frame.rows[i].state, STATE_OK);
-        assert_figure(scene.frame.rows[i].busy_pct, 0);
+    for (size_t i = 0; i < disk_count(&scene.frame); i++) {
+        assert_int_equal(disk_at(&scene.frame, i)->state, STATE_OK);
+        assert_figure(disk_at(&scene.frame, i)->busy_pct, 0);
     }
     scene_free(&scene);
 }
@@ -220,19 +220,19 @@ TEST(a_namespace_counts_once_whether_or_not_its_head_counts)
 
 TEST(host_counters_that_fall_have_no_rate)
 {
-    struct scene scene = {.host_counters = {[HOST_DIRTIED_KIB] = 100}};
+    struct scene scene = {.machine.dirtied_kib_s = 100};
     scene_sample(&scene, 1);
-    scene.host_counters[HOST_DIRTIED_KIB] = 50;
-    scene.host_counters[HOST_SOME_WAIT_US] = 3e6;
-    scene.host_counters[HOST_FULL_WAIT_US] = 5e5;
-    scene.host_counters[HOST_ARC_HITS] = 90;
-    scene.host_counters[HOST_ARC_MISSES] = 10;
+    scene.machine.dirtied_kib_s = 50;
+    scene.machine.pressure_some_pct = 300;
+    scene.machine.pressure_full_pct = 50;
+    scene.machine.arc_hits_s = 90;
+    scene.machine.arc_misses_s = 10;
     scene_sample(&scene, 2);
     const struct disk_row *total = scene_row(&scene, "total");
-    assert_unknown(total->dirtied_kib_s);
-    assert_figure(total->pressure_some_pct, 100);
-    assert_figure(total->pressure_full_pct, 25);
-    assert_figure(total->arc_hit_pct, 90);
+    assert_unknown(total->machine.dirtied_kib_s);
+    assert_figure(total->machine.pressure_some_pct, 100);
+    assert_figure(total->machine.pressure_full_pct, 25);
+    assert_figure(total->machine.arc_hit_pct, 90);
     scene_free(&scene);
 }
 

@@ -3,6 +3,7 @@
 
 #include "model/histogram.h"
 #include "model/history.h"
+#include "model/tables/files.h"
 #include "scene.h"
 #include "util/random.h"
 
@@ -18,17 +19,20 @@ TEST(the_last_frames_come_back_unchanged)
     for (uint32_t i = 0; i < HISTORY_FRAMES + 50; i++) {
         scene_complete(sda, OP_WRITE, i, 1);
         scene_sample(&scene, 1);
-        frame_add_note(&scene.frame, "mark", "here");
+        frame_add_event(&scene.frame, "mark", "here");
         history_add(&history, &scene.frame);
         history_load(&history, i, &loaded);
         assert_frames_equal(&loaded, &scene.frame);
+        const struct event_row *event = table_row(frame_table(&loaded, &event_schema), 0);
+        assert_string_equal(event->text, "here");
+        assert_int_equal(event->start.ns, scene.frame.time.ns);
     }
     history_copy(&copy, &history);
     history_clear(&history);
     assert_int_equal(history.bytes, 0);
-    assert_false(history_row(&copy, 49, "sda", &hint, &row));
-    assert_false(history_row(&copy, 50, "sdb", &hint, &row));
-    assert_true(history_row(&copy, 50, "sda", &hint, &row));
+    assert_null(history_table(&copy, 49, &disk_schema));
+    assert_false(packed_table_find(history_table(&copy, 50, &disk_schema), "sdb", &hint, &row));
+    assert_true(packed_table_find(history_table(&copy, 50, &disk_schema), "sda", &hint, &row));
     assert_figure(row.ops_s, 50);
     assert_false(history_gap_before(&copy, 51));
     history_clear(&copy);
@@ -42,10 +46,34 @@ TEST(large_frames_shorten_the_history)
     struct frame frame = {0};
     for (int i = 0; i < 10000; i++)
         frame_add(&frame, "loop1000", TYPE_LOOP)->ops_s = i;
-    for (int i = 0; i < 60; i++)
+    for (int i = 0; i < 60; i++) {
+        disk_at(&frame, 0)->ops_s = i;
         history_add(&history, &frame);
+    }
     assert_in_range(history.end - history.first, 2, 59);
     assert_in_range(history.bytes, MIB, 16 * MIB);
+    history_clear(&history);
+    frame_free(&frame);
+}
+
+TEST(a_table_that_stays_the_same_is_kept_once)
+{
+    static struct history history;
+    struct frame frame = {0};
+    for (int i = 0; i < 1000; i++)
+        ((struct file_row *)frame_add_row(&frame, &file_schema))->path = "/srv/data";
+    history_add(&history, &frame);
+    const size_t once = history.bytes;
+    for (int i = 0; i < 2 * HISTORY_FRAMES; i++) {
+        frame.time.ns += NS_PER_S;
+        history_add(&history, &frame);
+    }
+    assert_in_range(history.bytes, once, once + 1000);
+    history_load(&history, history.end - 1, &frame);
+    const struct file_row *file = table_row(frame_table(&frame, &file_schema), 999);
+    assert_string_equal(file->path, "/srv/data");
+    assert_int_equal(file->time.ns, frame.time.ns);
+    assert_unknown(file->cached_bytes);
     history_clear(&history);
     frame_free(&frame);
 }
@@ -97,6 +125,7 @@ int main(void)
     const struct CMUnitTest history[] = {
         cmocka_unit_test(the_last_frames_come_back_unchanged),
         cmocka_unit_test(large_frames_shorten_the_history),
+        cmocka_unit_test(a_table_that_stays_the_same_is_kept_once),
         cmocka_unit_test(missing_or_reversed_time_is_a_gap),
         cmocka_unit_test(percentiles_are_within_a_thirty_second),
         cmocka_unit_test(merged_histograms_keep_every_request),

@@ -60,28 +60,31 @@ TEST(vmstat_keys_match_whole)
 {
     struct snapshot snapshot = {0};
     snapshot_reset(&snapshot);
-    host_parse_vmstat("nr_dirty 10\nnr_dirty_threshold 20\nnr_writeback_temp 9\npswpin\n"
-                      "workingset_refault_anon 7\nworkingset_refault_file 3\npgpgin 5",
-                      4, &snapshot);
-    assert_figure(snapshot.memory.dirty_kib, 40);
-    assert_figure(snapshot.memory.dirty_limit_kib, 80);
-    assert_unknown(snapshot.memory.writeback_kib);
-    assert_unknown(snapshot.host_counters[HOST_SWAP_IN_KIB]);
-    assert_figure(snapshot.host_counters[HOST_REFAULT_KIB], 12);
-    assert_figure(snapshot.host_counters[HOST_READ_IN_KIB], 5);
+    host_parse("proc/vmstat",
+               "nr_dirty 10\nnr_dirty_threshold 20\nnr_writeback_temp 9\npswpin\n"
+               "workingset_refault_anon 7\nworkingset_refault_file 3\npgpgin 5",
+               4, &snapshot.machine);
+    assert_figure(snapshot.machine.dirty_kib, 40);
+    assert_figure(snapshot.machine.dirty_limit_kib, 80);
+    assert_unknown(snapshot.machine.writeback_kib);
+    assert_unknown(snapshot.machine.swap_in_kib_s);
+    assert_figure(snapshot.machine.refault_kib_s, 12);
+    assert_figure(snapshot.machine.read_in_kib_s, 5);
 }
 
 TEST(pressure_and_arcstats)
 {
     struct snapshot snapshot = {0};
     snapshot_reset(&snapshot);
-    host_parse_pressure("full avg10=0.00\nsome avg10=1.50 avg60=0.00 total=1234\n", &snapshot);
-    assert_figure(snapshot.host_counters[HOST_SOME_WAIT_US], 1234);
-    assert_unknown(snapshot.host_counters[HOST_FULL_WAIT_US]);
-    host_parse_arcstats("name type data\nhits   4  90\nl2_hits 4 1\nsize 4 2048\n", &snapshot);
-    assert_figure(snapshot.host_counters[HOST_ARC_HITS], 90);
-    assert_unknown(snapshot.host_counters[HOST_ARC_MISSES]);
-    assert_figure(snapshot.memory.arc_kib, 2);
+    host_parse("proc/pressure/io", "full avg10=0.00\nsome avg10=1.50 avg60=0.00 total=1234\n", 4,
+               &snapshot.machine);
+    assert_figure(snapshot.machine.pressure_some_pct, 1234 * 1e-4);
+    assert_unknown(snapshot.machine.pressure_full_pct);
+    host_parse("proc/spl/kstat/zfs/arcstats",
+               "name type data\nhits   4  90\nl2_hits 4 1\nsize 4 2048\n", 4, &snapshot.machine);
+    assert_figure(snapshot.machine.arc_hits_s, 90);
+    assert_unknown(snapshot.machine.arc_misses_s);
+    assert_figure(snapshot.machine.arc_kib, 2);
 }
 
 static double size_of(const char *text)

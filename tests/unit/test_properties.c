@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "formats/log_texts.h"
 #include "formats/read/source.h"
 #include "formats/write/format.h"
 #include "formats/write/log_writer.h"
@@ -87,8 +88,9 @@ static void step(struct run *run)
         run->before[i] = run->scene.devices[i].counters;
         run->state[i] = change(run, &run->scene.devices[i]);
     }
-    for (size_t i = 0; i < HOST_COUNTERS; i++)
-        run->scene.host_counters[i] += (double)below(run, 1000000) - 100000;
+    for (size_t i = 0; i < HOST_FIGURES; i++)
+        if (host_columns[i].counter)
+            *host_figure(&run->scene.machine, i) += (double)below(run, 1000000) - 100000;
     assert_true(scene_sample(&run->scene, 1e-3 + below(run, 1U << below(run, 27)) * 1.001e-6));
 }
 
@@ -107,14 +109,14 @@ static void for_each_sample(void (*check)(const struct run *run))
 
 static void check_ranges(const struct run *run)
 {
-    for (size_t r = 0; r < run->scene.frame.count; r++) {
-        const struct disk_row *row = &run->scene.frame.rows[r];
+    for (size_t r = 0; r < disk_count(&run->scene.frame); r++) {
+        const struct disk_row *row = disk_at(&run->scene.frame, r);
         /* Read directly, since a column would hide an infinity as absent. */
         double figures[ROW_FIGURES];
         memcpy(figures, (const char *)row + ROW_FIGURES_AT, sizeof figures);
         for (size_t i = 0; i < ROW_FIGURES; i++)
             assert_false(figures[i] < 0 || isinf(figures[i]));
-        assert_false(row->busy_pct > 100 || row->pressure_some_pct > 100);
+        assert_false(row->busy_pct > 100 || row->machine.pressure_some_pct > 100);
     }
 }
 
@@ -173,7 +175,8 @@ static void step_with_notes(struct run *run)
 {
     step(run);
     if (below(run, 10) == 0)
-        frame_add_note(&run->scene.frame, "mark", "one, \"two\";\nthree");
+        frame_add_event(&run->scene.frame, "mark", "one, \"two\";\nthree");
+    log_texts_spell(&run->scene.frame, true);
 }
 
 static void write_log(uint64_t seed, int fd)

@@ -9,7 +9,7 @@ static double reads_in_next_sample(struct machine *machine, const char *device, 
 {
     machine_set_reads(machine, device, counter);
     const struct frame *frame = machine_sample(machine);
-    return round(frame->rows[0].ops_s * frame->interval_s);
+    return round(disk_at(frame, 0)->ops_s * frame->interval_s);
 }
 
 TEST(frozen_counters_are_unknown_until_they_move)
@@ -58,10 +58,10 @@ TEST(a_head_learns_of_a_new_path_at_once)
 {
     machine_write_sysfs(*state, "nvme1c1n1", "size", "8");
     machine_set_reads(*state, "nvme1n1 nvme1c1n1", 1);
-    assert_string_equal(machine_sample(*state)->rows[0].parents, "nvme1c1n1");
+    assert_string_equal(disk_at(machine_sample(*state), 0)->parents, "nvme1c1n1");
     machine_write_sysfs(*state, "nvme1c2n1", "size", "8");
     machine_set_reads(*state, "nvme1n1 nvme1c1n1 nvme1c2n1", 1);
-    assert_string_equal(machine_sample(*state)->rows[0].parents, "nvme1c1n1 nvme1c2n1");
+    assert_string_equal(disk_at(machine_sample(*state), 0)->parents, "nvme1c1n1 nvme1c2n1");
 }
 
 TEST(steady_sampling_allocates_nothing)
@@ -72,7 +72,7 @@ TEST(steady_sampling_allocates_nothing)
         if (sample % 10 == 0)
             machine_skip_a_minute(*state);
         const size_t before = heap_allocations();
-        assert_int_equal(machine_sample(*state)->count, 6);
+        assert_int_equal(disk_count(machine_sample(*state)), 6);
         /* The first samples show that the count works. */
         if (sample == 0)
             assert_true(heap_allocations() > before);

@@ -1,9 +1,10 @@
 /* Which rows are shown, in what order, and whose I/O they are said to be. */
 #include "unit.h"
 
-#include "model/attribution.h"
+#include "analysis/shares.h"
+#include "collect/process/attribution.h"
+#include "formats/log_texts.h"
 #include "model/selection.h"
-#include "model/top.h"
 #include "util/text.h"
 
 static struct frame frame;
@@ -97,41 +98,55 @@ TEST(a_ring_of_parents_ends)
     frame_free(&frame);
 }
 
+static struct process_row *add_process(const struct schema *schema, double pid, const char *command,
+                                       const char *device)
+{
+    struct process_row *row = frame_add_row(&frame, schema);
+    row->pid = pid;
+    row->command = command;
+    row->device = device;
+    row->traced = schema == &traced_process_schema;
+    row->read_kib_s = row->write_kib_s = 0;
+    return row;
+}
+
 TEST(a_process_counts_once_and_shows_at_each_level)
 {
-    struct process_row seen[] = {{.pid = 1, .command = "dd", .user = "ann", .app_read_kib_s = 7}};
-    struct process_row moved[] = {
-        {.pid = 1, .command = "dd", .device = "md2", .write_kib_s = 100},
-        {.pid = 1, .command = "dd", .device = "md10", .write_kib_s = 100},
-        {.pid = 1, .command = "dd", .device = "sdb", .write_kib_s = 100},
-        {.pid = 2, .command = "a;b", .device = "sda", .read_kib_s = 300},
-    };
-    struct scan merged = {0};
     make_stack();
-    attribution_merge(&(struct scan){.processes = seen, .count = COUNT_OF(seen)},
-                      &(struct scan){.processes = moved, .count = COUNT_OF(moved)}, &frame,
-                      &merged);
-    assert_int_equal(merged.count, 2);
-    assert_string_equal(merged.processes[1].user, "ann");
-    assert_figure(merged.processes[1].app_read_kib_s, 7);
-    top_fill(&merged, &(struct selection){0}, true, &frame);
+    struct process_row *seen = add_process(&process_schema, 1, "dd", NULL);
+    seen->user = "ann";
+    seen->app_read_kib_s = 7;
+    add_process(&traced_process_schema, 1, "dd", "md2")->write_kib_s = 100;
+    add_process(&traced_process_schema, 1, "dd", "md10")->write_kib_s = 100;
+    add_process(&traced_process_schema, 1, "dd", "sdb")->write_kib_s = 100;
+    add_process(&traced_process_schema, 2, "a;b", "sda")->read_kib_s = 300;
+    attribution_join(&frame);
+    const struct table *merged = frame_table(&frame, &process_schema);
+    const struct process_row *rows = merged->rows;
+    assert_int_equal(merged->count, 2);
+    assert_string_equal(rows[1].user, "ann");
+    assert_figure(rows[1].app_read_kib_s, 7);
+    shares_derive(&frame, &(struct selection){0});
+    log_texts_spell(&frame, true);
     assert_string_equal(frame_total(&frame)->top, "a,b[2] r=300 w=0; dd[1] r=0 w=100");
     assert_string_equal(frame_find(&frame, "sda")->top, frame_total(&frame)->top);
     assert_string_equal(frame_find(&frame, "sdb")->top, "dd[1] r=0 w=100");
-    scan_free(&merged);
     frame_free(&frame);
 }
 
-TEST(the_merged_files_outlive_the_scan)
+TEST(a_logs_top_gives_each_process_once_on_its_highest_device)
 {
-    struct scan scanned = {.cached = {memory_new(1, sizeof(struct held_file)), 1, 1}};
-    struct scan merged = {0};
-    text_copy(scanned.cached.files[0].path, FILE_PATH_SHOWN, "/held");
-    attribution_merge(&scanned, NULL, &frame, &merged);
-    assert_ptr_not_equal(merged.cached.files, scanned.cached.files);
-    scan_free(&scanned);
-    assert_string_equal(merged.cached.files[0].row.path, "/held");
-    scan_free(&merged);
+    make_stack();
+    frame_find(&frame, "sdb")->top = frame_find(&frame, "md2")->top = "dd[1] r=0 w=100";
+    frame_total(&frame)->top = "dd[1] r=0 w=100; cp[several] r=5 w=0";
+    log_texts_parse(&frame, true);
+    const struct table *processes = frame_table(&frame, &process_schema);
+    const struct process_row *rows = processes->rows;
+    assert_int_equal(processes->count, 2);
+    assert_string_equal(rows[0].device, "md2");
+    assert_string_equal(rows[1].command, "cp");
+    assert_unknown(rows[1].pid);
+    frame_free(&frame);
 }
 
 int main(void)
@@ -141,7 +156,7 @@ int main(void)
         cmocka_unit_test(sorting_is_stable_with_unknown_and_total_last),
         cmocka_unit_test(the_tree_repeats_an_array_under_each_member),
         cmocka_unit_test(a_ring_of_parents_ends),
-        cmocka_unit_test(the_merged_files_outlive_the_scan),
+        cmocka_unit_test(a_logs_top_gives_each_process_once_on_its_highest_device),
         cmocka_unit_test(a_process_counts_once_and_shows_at_each_level),
     };
     return cmocka_run_group_tests(selection, NULL, NULL);

@@ -13,8 +13,8 @@ enum { ASKED, FETCHED, WINDOW };
 
 static void look(struct rule_context *context, const struct frame *frame)
 {
-    for (size_t i = 0; i < frame->count; i++) {
-        const struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
         if (!(row->asked_kib_s > 0) || row->type == TYPE_TOTAL)
             continue;
         /* A hole is fetched too, and costs the device nothing. */

@@ -37,8 +37,8 @@ static bool queue_behind_others(const struct disk_row *row)
 
 static void look(struct rule_context *context, const struct frame *frame)
 {
-    for (size_t i = 0; i < frame->count; i++) {
-        const struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
         const struct op_figures *flushes = &row->op[OP_FLUSH];
         const double share_pct = flushes->per_s * flushes->ms / 10;
         /* A multipath head only repeats the flushes of its paths. */

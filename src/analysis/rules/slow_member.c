@@ -40,8 +40,8 @@ static bool is_raid_image(const struct disk_row *row)
 
 static bool has_raid_images(const struct frame *frame)
 {
-    for (size_t i = 0; i < frame->count; i++)
-        if (is_raid_image(&frame->rows[i]))
+    for (size_t i = 0; i < disk_count(frame); i++)
+        if (is_raid_image(disk_at(frame, i)))
             return true;
     return false;
 }
@@ -69,8 +69,8 @@ static void look_at_array(struct rule_context *context, const struct frame *fram
 static void look(struct rule_context *context, const struct frame *frame)
 {
     const bool maps_too = has_raid_images(frame);
-    for (size_t i = 0; i < frame->count; i++) {
-        const struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
         if ((row->type == TYPE_MD || (row->type == TYPE_DM && maps_too)) && row->parents != NULL &&
             strchr(row->parents, ' ') != NULL)
             look_at_array(context, frame, row);

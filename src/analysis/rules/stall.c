@@ -17,8 +17,8 @@ static bool is_lowest_stalled(const struct frame *frame, const struct disk_row *
 
 static void look(struct rule_context *context, const struct frame *frame)
 {
-    for (size_t i = 0; i < frame->count; i++) {
-        const struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
         if (row->state == STATE_STALLED && row->type != TYPE_TOTAL && is_lowest_stalled(frame, row))
             rule_report(context, &(struct match){row, true, {[QUEUE] = row->queue}, NULL});
     }

@@ -14,13 +14,14 @@ static void look(struct rule_context *context, const struct frame *frame)
     const struct disk_row *total = frame_total(frame);
     if (total == NULL)
         return;
-    const double refault = total->refault_kib_s;
-    const double evicted = total->evicted_kib_s;
+    const double refault = total->machine.refault_kib_s;
+    const double evicted = total->machine.evicted_kib_s;
     /* A large copy evicts without refaults; warming up again refaults without evicting. */
     if (refault >= LEAST_KIB_S && refault >= evicted / 2 && evicted >= refault / 2 &&
-        !(total->pressure_some_pct < LEAST_PRESSURE_PCT))
-        rule_report(context, &(struct match){
-                                 total, true, {refault, evicted, total->pressure_some_pct}, NULL});
+        !(total->machine.pressure_some_pct < LEAST_PRESSURE_PCT))
+        rule_report(context,
+                    &(struct match){
+                        total, true, {refault, evicted, total->machine.pressure_some_pct}, NULL});
 }
 
 static bool is_confirmed(const struct episode *episode)

@@ -14,11 +14,11 @@ static const struct disk_row *draining_device(const struct frame *frame,
 {
     const struct disk_row *best = NULL;
     double best_load = -1;
-    for (size_t i = 0; i < frame->count; i++) {
-        const struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
         const struct op_figures *writes = &row->op[OP_WRITE];
         const double load = or_zero(writes->per_s * writes->ms) * (row->parents == NULL ? 1 : 1e-6);
-        if (row != total && writes->kib_s > or_zero(total->written_kib_s) / 10 &&
+        if (row != total && writes->kib_s > or_zero(total->machine.written_kib_s) / 10 &&
             load > best_load) {
             best = row;
             best_load = load;
@@ -31,12 +31,12 @@ static void look(struct rule_context *context, const struct frame *frame)
 {
     const struct disk_row *total = frame_total(frame);
     const double dirty =
-        total != NULL ? total->memory.dirty_kib + or_zero(total->memory.writeback_kib) : UNKNOWN;
+        total != NULL ? total->machine.dirty_kib + or_zero(total->machine.writeback_kib) : UNKNOWN;
     const double threshold = total != NULL ? row_throttle_kib(total) : UNKNOWN;
     bool named = false;
     /* A device's own limit can hold its writers long before the machine's is reached. */
-    for (size_t i = 0; i < frame->count; i++) {
-        const struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
         const double held = row->throttled_ms / 1000 / row->interval_s;
         if (row != total && held >= LEAST_HELD_SHARE) {
             rule_report(context,

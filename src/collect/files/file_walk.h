@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/files/leases.h"
-#include "model/tables/procs.h"
+#include "model/tables/files.h"
 #include "util/name_map.h"
 
 struct file_walk {

@@ -3,17 +3,38 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "collect/collector.h"
 #include "collect/files/residency.h"
+#include "model/tables/files.h"
 #include "util/io.h"
 #include "util/name_map.h"
 #include "util/text.h"
 
 enum { MOST_CACHED_PER_DEVICE = 32, MOST_CACHED_FILES = 256, MOST_OPENED_FILES = 512 };
 #define OLDEST_LEASES_NS (100 * NS_PER_MS)
+
+const struct file_finder *file_finder_get(void)
+{
+    static struct sysroot root = {.own = true, .path = ""};
+    static struct mounts mounts;
+    static struct foreign_mounts foreign;
+    static struct leases leases;
+    static struct file_finder finder = {-1, &root, &mounts, &foreign, &leases};
+    static int mounts_watch;
+    if (finder.proc < 0) { /* if these fail, so does every look, and its figures are unknown */
+        root.fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        finder.proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        mounts_watch = mounts_open_watch(&root);
+    }
+    if (mounts.count == 0 || poll(&(struct pollfd){mounts_watch, POLLPRI, 0}, 1, 0) > 0)
+        mounts_load(&mounts, &root);
+    return &finder;
+}
 
 struct held {
     int32_t pid;
@@ -150,7 +171,7 @@ void held_devices(const struct file_finder *finder, int32_t pid, char *devices, 
 static bool read_descriptor(const struct file_finder *finder, const struct held *held,
                             struct file_row *row)
 {
-    static const char *const access_words[] = {"r", "w", "rw", ""};
+    static const char *const access_words[] = {"r", "w", "rw", NULL};
     char path[64];
     char info[512];
     uint64_t position = 0;
@@ -161,8 +182,7 @@ static bool read_descriptor(const struct file_finder *finder, const struct held 
     if (at != NULL && scan_u64(&at, &position))
         row->position_bytes = (double)position;
     if (flags != NULL)
-        text_copy(row->access, sizeof row->access,
-                  access_words[strtoul(flags + 6, NULL, 8) & O_ACCMODE]);
+        row->access = access_words[strtoul(flags + 6, NULL, 8) & O_ACCMODE];
     return strstr(info, "LEASE") == NULL;
 }
 
@@ -186,95 +206,111 @@ static void measure(const struct file_finder *finder, const struct held *held, s
     io_close(&handle);
 }
 
+struct file_search {
+    struct frame *frame;
+    struct table *table;
+    struct name_map seen;
+};
+
 static void add_file(const struct file_finder *finder, const struct held *held, void *context)
 {
-    struct file_list *list = context;
-    struct held_file file = {.row = file_row_unknown(NULL)};
-    text_copy(file.row.access, sizeof file.row.access, "map");
-    const struct mount *mount = locate(finder, held, file.row.device, sizeof file.row.device);
+    const struct file_search *search = context;
+    struct arena *texts = &search->frame->texts;
+    char text[PATH_MAX];
+    const struct mount *mount = locate(finder, held, text, sizeof text);
     /* Files on no device are those of /proc, /sys, tmpfs and servers, which are best left unopened.
      */
-    const bool stored = file.row.device[0] != '\0' ||
+    const bool stored = text[0] != '\0' ||
                         (mount != NULL && text_has_word("overlay zfs nfs nfs4", ' ', mount->type));
-    if (!stored || list->count >= MOST_OPENED_FILES)
+    if (!stored || search->table->count >= MOST_OPENED_FILES)
         return;
-    if (held->descriptor == NULL || read_descriptor(finder, held, &file.row))
-        measure(finder, held, &file.row);
-    if (held->mapped_path != NULL)
-        text_copy(file.path, sizeof file.path, held->mapped_path);
-    else
-        io_read_link(finder->proc, held->link, file.path, sizeof file.path);
+    struct file_row *row = frame_add_row(search->frame, search->table->schema);
+    row->device = arena_keep(texts, text);
+    row->access = "map";
+    row->pid = held->pid;
+    if (held->descriptor == NULL || read_descriptor(finder, held, row))
+        measure(finder, held, row);
+    if (held->mapped_path == NULL)
+        io_read_link(finder->proc, held->link, text, sizeof text);
+    row->path = arena_keep(texts, text_or(held->mapped_path, text));
     char comm[32];
-    char name[32];
     text_format(comm, sizeof comm, "%d/comm", held->pid);
-    io_read_line(finder->proc, comm, name, sizeof name);
-    text_format(file.row.holder, sizeof file.row.holder, "%s[%d]", name, held->pid);
-    *ARRAY_PUSH(list->files, list->count, list->capacity) = file;
+    io_read_line(finder->proc, comm, text, sizeof text);
+    row->command = arena_keep(texts, text);
 }
 
-bool held_files_of(const struct file_finder *finder, int32_t pid, struct file_list *list)
+static void collect_open_files(void *state, const struct collect_request *request,
+                               struct frame *frame)
 {
-    list->count = 0;
-    if (!visit_open(finder, pid, add_file, list))
-        return false;
-    visit_mapped(finder, pid, false, add_file, list);
-    return true;
+    (void)state;
+    const struct file_finder *finder = file_finder_get();
+    struct file_search search = {frame, frame_open_table(frame, &open_file_schema), {0}};
+    search.table->state.partial = !visit_open(finder, request->opened_pid, add_file, &search);
+    if (!search.table->state.partial)
+        visit_mapped(finder, request->opened_pid, false, add_file, &search);
 }
+
+const struct collector collector_open_files = {
+    "dmon-open", &open_file_schema, .of_opened_process = true, .collect = collect_open_files};
 
 static int more_cached_first(const void *a, const void *b)
 {
-    const double x = or_zero(((const struct held_file *)a)->row.cached_bytes);
-    const double y = or_zero(((const struct held_file *)b)->row.cached_bytes);
+    const double x = or_zero(((const struct file_row *)a)->cached_bytes);
+    const double y = or_zero(((const struct file_row *)b)->cached_bytes);
     return (x < y) - (x > y);
 }
 
-static void keep_most_cached(struct file_list *list)
+static void keep_most_cached(struct table *table)
 {
-    if (list->count > 1)
-        qsort(list->files, list->count, sizeof *list->files, more_cached_first);
+    struct file_row *files = table->rows;
+    if (table->count > 1)
+        qsort(files, table->count, sizeof *files, more_cached_first);
     /* Some of each device, so that the screen has files to show whichever is selected. */
     struct name_map counts = NAME_MAP_OF(size_t, NULL);
     size_t kept = 0;
-    for (size_t i = 0; i < list->count && kept < MOST_CACHED_FILES; i++) {
-        size_t *on_device = name_map_obtain(&counts, list->files[i].row.device, NULL);
+    for (size_t i = 0; i < table->count && kept < MOST_CACHED_FILES; i++) {
+        size_t *on_device = name_map_obtain(&counts, text_or(files[i].device, ""), NULL);
         if (++*on_device <= MOST_CACHED_PER_DEVICE)
-            list->files[kept++] = list->files[i];
+            files[kept++] = files[i];
     }
-    list->count = kept;
+    table->count = kept;
     name_map_clear(&counts);
 }
 
-struct census {
-    struct name_map seen;
-    struct file_list *list;
-};
-
 static void count_file(const struct file_finder *finder, const struct held *held, void *context)
 {
-    struct census *census = context;
+    struct file_search *search = context;
     char identity[64];
     bool added = false;
     text_format(identity, sizeof identity, "%x:%x:%llx", held->status.stx_dev_major,
                 held->status.stx_dev_minor, (unsigned long long)held->status.stx_ino);
-    name_map_obtain(&census->seen, identity, &added);
+    name_map_obtain(&search->seen, identity, &added);
     if (added && S_ISREG(held->status.stx_mode))
-        add_file(finder, held, census->list);
-    if (census->list->count == MOST_OPENED_FILES)
-        keep_most_cached(census->list);
+        add_file(finder, held, search);
+    if (search->table->count == MOST_OPENED_FILES)
+        keep_most_cached(search->table);
 }
 
-void held_most_cached(const struct file_finder *finder, struct file_list *list)
+/* Among the files of all processes that may be read, those that hold the most cache. */
+static void collect_most_cached(void *state, const struct collect_request *request,
+                                struct frame *frame)
 {
-    struct census census = {.list = list};
+    (void)state, (void)request;
+    const struct file_finder *finder = file_finder_get();
+    struct file_search search = {frame, frame_open_table(frame, &file_schema), {0}};
     DIR *listing = io_open_directory(finder->proc, ".");
-    list->count = 0;
     for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
         uint64_t pid = 0;
-        if (parse_u64(entry->d_name, &pid) && (pid_t)pid != getpid() &&
-            visit_open(finder, (int32_t)pid, count_file, &census))
-            visit_mapped(finder, (int32_t)pid, true, count_file, &census);
+        if (!parse_u64(entry->d_name, &pid) || (pid_t)pid == getpid())
+            continue;
+        if (visit_open(finder, (int32_t)pid, count_file, &search))
+            visit_mapped(finder, (int32_t)pid, true, count_file, &search);
     }
     io_close_directory(listing);
-    keep_most_cached(list);
-    name_map_clear(&census.seen);
+    keep_most_cached(search.table);
+    search.table->state.partial = geteuid() != 0;
+    name_map_clear(&search.seen);
 }
+
+const struct collector collector_files = {"dmon-files", &file_schema, .pause_ns = 3 * NS_PER_S,
+                                          .collect = collect_most_cached};

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "model/tables/procs.h"
+#include "model/tables/files.h"
 
 #define ZFS_SUPER_MAGIC 0x2fc12fc1
 

@@ -1,5 +1,5 @@
-/* Memory, cache flows, I/O pressure and the ZFS ARC. vmstat is parsed here because libproc2's
- * reader lacks the refault counter and gives 0 for it. */
+/* The machine's figures: those whose columns name a source, and memory from libproc2. That has a
+ * reader of vmstat too, but it lacks the refault counter and gives 0 for it. */
 #pragma once
 
 #include "collect/sysroot.h"
@@ -7,9 +7,8 @@
 #include "util/buf.h"
 
 struct host {
-    int vmstat, pressure, arcstats; /* -1 if absent */
-    struct meminfo_info *meminfo;   /* NULL under a sysroot */
-    double page_kib;
+    int files[HOST_FIGURES];      /* by the first figure that names the path; -1 for the others */
+    struct meminfo_info *meminfo; /* NULL under a sysroot */
     char name[80];
     struct buf text;
 };
@@ -19,6 +18,5 @@ void host_open(struct host *host, const struct sysroot *root);
 void host_read(struct host *host, struct snapshot *snapshot);
 void host_close(struct host *host);
 
-void host_parse_vmstat(const char *text, double page_kib, struct snapshot *snapshot);
-void host_parse_pressure(const char *text, struct snapshot *snapshot);
-void host_parse_arcstats(const char *text, struct snapshot *snapshot);
+/* Sets the figures whose source is that path. */
+void host_parse(const char *path, const char *text, double page_kib, struct host_figures *figures);

@@ -1,4 +1,7 @@
-#include "collect/process/processes.h"
+/* Scans the process table for who does I/O or waits for it. */
+#include "collect/collector.h"
+#include "collect/files/held_files.h"
+#include "collect/process/attribution.h"
 
 #include <libproc2/pids.h>
 #include <unistd.h>
@@ -13,10 +16,20 @@
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
 enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEMS };
 
+struct process_scanner {
+    struct name_map known;
+    struct pids_info *library;
+    int64_t last_ns; /* 0 before the first scan */
+};
+
+struct description {
+    char user[64], command[64], device[256];
+};
+
 struct process {
     struct threads threads;
     struct task_io io;
-    struct process_row *row; /* once it has been listed */
+    struct description *about; /* once it has been listed */
     int64_t active_ns;
     uint64_t child_faults;
     bool hidden, kernel_thread;
@@ -26,12 +39,14 @@ static void release_process(void *record)
 {
     struct process *process = record;
     threads_clear(&process->threads);
-    free(process->row);
+    free(process->about);
     *process = (struct process){0};
 }
 
-bool processes_open(struct process_scanner *scanner, struct error *error)
+static bool open_scanner(void *state, const struct collect_request *request, struct error *error)
 {
+    (void)request;
+    struct process_scanner *scanner = state;
     enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS};
     *scanner = (struct process_scanner){.known = NAME_MAP_OF(struct process, release_process)};
     threads_allow_descriptors();
@@ -41,7 +56,7 @@ bool processes_open(struct process_scanner *scanner, struct error *error)
 
 struct look {
     const struct file_finder *finder;
-    struct process_wishes wishes;
+    const struct collect_request *request;
     int64_t now_ns;
     double interval_s;   /* unknown in the first scan */
     bool could_see_more; /* as root; a security module may hide a process from root too */
@@ -57,11 +72,11 @@ static bool describe(const struct process_scanner *scanner, struct process *proc
         return false;
     /* The accessor macros changed their arguments in procps 4.0.5; the fields did not. */
     const struct pids_result *item = found->stacks[0]->head;
-    if (process->row == NULL)
-        process->row = memory_new(1, sizeof *process->row);
-    process->row->pid = pid;
-    text_copy(process->row->user, sizeof process->row->user, item[ITEM_USER].result.str);
-    text_copy(process->row->command, sizeof process->row->command, item[ITEM_COMMAND].result.str);
+    if (process->about == NULL)
+        process->about = memory_new(1, sizeof *process->about);
+    struct description *about = process->about;
+    text_copy_elided(about->user, sizeof about->user, item[ITEM_USER].result.str);
+    text_copy_elided(about->command, sizeof about->command, item[ITEM_COMMAND].result.str);
     process->kernel_thread = (item[ITEM_FLAGS].result.ul_int & KERNEL_THREAD_FLAG) != 0;
     return true;
 }
@@ -122,36 +137,42 @@ static struct task_io examine(const struct process_scanner *scanner, const struc
     const bool waits = threads_waiting_on(&process->threads) != NULL;
     const bool notable =
         waits || (known(look->interval_s) && (process->hidden || any_moved(moved)));
-    if (!(notable || look->wishes.all) || !describe(scanner, process, pid))
+    if (!notable && !look->request->all)
         return moved;
-    const bool active =
-        waits || (notable && (any_moved(moved) || (process->hidden && !process->kernel_thread)));
+    if (!describe(scanner, process, pid))
+        return moved;
+    /* Of another user's process it is known only that it ran. */
+    const bool may_have_moved = any_moved(moved) || (process->hidden && !process->kernel_thread);
+    const bool active = waits || (notable && may_have_moved);
     if (active)
         process->active_ns = look->now_ns;
-    if ((active || look->wishes.all) && look->wishes.devices && !process->hidden)
-        held_devices(look->finder, pid, process->row->device, sizeof process->row->device);
+    const bool wants_devices = (look->request->needs & NEED_PROCESS_DEVICES) != 0;
+    if ((active || look->request->all) && wants_devices && !process->hidden)
+        held_devices(look->finder, pid, process->about->device, sizeof process->about->device);
     return moved;
 }
 
-static void add_row(const struct look *look, const struct process *process, struct task_io moved,
-                    struct scan *scan)
+static void add_row(const struct look *look, const struct process *process, int32_t pid,
+                    struct task_io moved, struct frame *frame)
 {
-    struct process_row *row = ARRAY_PUSH(scan->processes, scan->count, scan->capacity);
+    struct process_row *row = frame_add_row(frame, &process_schema);
     const double per_kib_s = process->hidden ? UNKNOWN : ratio(1.0 / 1024, look->interval_s);
-    *row = *process->row;
-    row->time = look->wishes.time;
+    row->pid = pid;
+    row->interval_s = look->interval_s;
+    row->user = process->about->user;
+    row->command = process->about->command;
+    row->device = process->about->device;
     row->app_read_kib_s = moved.app_read * per_kib_s;
     row->app_write_kib_s = moved.app_write * per_kib_s;
     row->read_kib_s = moved.read * per_kib_s;
     row->write_kib_s = moved.write * per_kib_s;
     row->cancelled_kib_s = moved.cancelled * per_kib_s;
-    row->active = process->active_ns == look->now_ns;
-    text_copy(row->waiting_on, sizeof row->waiting_on,
-              text_or(threads_waiting_on(&process->threads), ""));
+    row->idle = process->active_ns != look->now_ns;
+    row->waiting_on = threads_waiting_on(&process->threads);
 }
 
 static void scan_one(struct process_scanner *scanner, const struct look *look, const char *name,
-                     int32_t pid, struct scan *scan)
+                     int32_t pid, struct frame *frame)
 {
     /* A new record's counters are 0, which is right for a process born since the last scan. */
     struct process *process = name_map_obtain(&scanner->known, name, NULL);
@@ -163,32 +184,40 @@ static void scan_one(struct process_scanner *scanner, const struct look *look, c
         moved = examine(scanner, look, process, pid);
     else if (threads_waiting_on(&process->threads) != NULL)
         process->active_ns = look->now_ns;
-    scan->some_hidden |= process->hidden && look->could_see_more;
+    if (process->hidden && look->could_see_more)
+        frame_open_table(frame, &process_schema)->state.partial = true;
     const bool recent = process->active_ns > 0 && look->now_ns - process->active_ns < LINGER_NS;
-    if (process->row != NULL && (recent || look->wishes.all))
-        add_row(look, process, moved, scan);
+    if (process->about != NULL && (recent || look->request->all))
+        add_row(look, process, pid, moved, frame);
 }
 
-void processes_scan(struct process_scanner *scanner, const struct file_finder *finder,
-                    struct process_wishes wishes, struct scan *scan)
+/* The first scan has no rates, and lists only those that wait. */
+static void scan(void *state, const struct collect_request *request, struct frame *frame)
 {
+    struct process_scanner *scanner = state;
+    struct table *table = frame_open_table(frame, &process_schema);
+    const struct file_finder *finder = file_finder_get();
     const int64_t now_ns = clock_now_ns();
-    const struct look look = {
-        finder, wishes, now_ns,
-        scanner->last_ns > 0 ? seconds_of(now_ns - scanner->last_ns) : UNKNOWN, geteuid() != 0};
+    const int64_t interval_us = now_ns / NS_PER_US - scanner->last_ns / NS_PER_US;
+    const struct look look = {finder, request, now_ns,
+                              scanner->last_ns > 0 ? (double)interval_us / 1e6 : UNKNOWN,
+                              geteuid() != 0};
     const pid_t own = getpid();
     DIR *listing = io_open_directory(finder->proc, ".");
-    scan->count = 0;
     /* With hidepid, others' processes are not even listed. */
-    scan->some_hidden = !io_exists(finder->proc, "1/stat");
-    scan->measured = known(look.interval_s);
+    table->state.partial = !io_exists(finder->proc, "1/stat");
+    table->state.fresh = known(look.interval_s);
     for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
         uint64_t pid = 0;
         if (parse_u64(entry->d_name, &pid) && (pid_t)pid != own)
-            scan_one(scanner, &look, entry->d_name, (int32_t)pid, scan);
+            scan_one(scanner, &look, entry->d_name, (int32_t)pid, frame);
     }
     io_close_directory(listing);
     name_map_sweep(&scanner->known);
-    scan_sort(scan);
+    processes_sort(table);
     scanner->last_ns = now_ns;
 }
+
+const struct collector collector_procs = {
+    "dmon-scan",          &process_schema, .state_size = sizeof(struct process_scanner),
+    .open = open_scanner, .collect = scan, .join = attribution_join};

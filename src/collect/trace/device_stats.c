@@ -139,20 +139,17 @@ void device_stats_note_in_flight(struct all_device_stats *devices, struct device
         stats->oldest_ms = max_known(stats->oldest_ms, age_ms);
 }
 
-static void fill_times(const struct device_stats *stats, struct disk_row *row,
-                       struct latencies *latencies)
+static void fill_times(const struct device_stats *stats, struct disk_row *row, struct frame *frame)
 {
     /* A request that began before tracing did has no known age. */
-    row->oldest_ms = known(stats->oldest_ms)       ? stats->oldest_ms
-                     : row->state == STATE_STALLED ? UNKNOWN
-                                                   : 0;
+    row->oldest_ms = row->state == STATE_STALLED ? stats->oldest_ms : or_zero(stats->oldest_ms);
     if (stats->times == NULL)
         return;
     struct histogram all = {0};
     for (enum op op = 0; op < OP_KINDS; op++)
         if (stats->times[op].count > 0) {
             histogram_merge(&all, &stats->times[op]);
-            latencies_add(latencies, row->device, op, &stats->times[op]);
+            frame_add_latencies(frame, row->device, op, &stats->times[op]);
         }
     row->p50_ms = histogram_percentile_ns(&all, 50) / 1e6;
     row->p99_ms = histogram_percentile_ns(&all, 99) / 1e6;
@@ -189,32 +186,12 @@ static void add_up_flows(struct all_device_stats *devices)
     }
 }
 
-/* A device that was made anew may be another one under the same name. */
-static void forget_replaced(const struct disk_row *row, struct latencies *latencies)
-{
-    struct device_latencies *earlier =
-        row->state == STATE_RESET ? name_map_find(&latencies->devices, row->device) : NULL;
-    if (earlier != NULL)
-        memset(earlier, 0, sizeof *earlier);
-}
-
-static void forget_departed(const struct all_device_stats *devices, struct latencies *latencies)
-{
-    for (size_t i = 0; i < latencies->devices.count; i++) {
-        const char *name = name_map_name(name_map_at(&latencies->devices, i));
-        if (name_map_find(&devices->by_name, name) != NULL || text_equal(name, "total"))
-            name_map_obtain(&latencies->devices, name, NULL);
-    }
-    name_map_sweep(&latencies->devices);
-}
-
 void device_stats_fill(struct all_device_stats *devices, struct coverage coverage,
-                       struct frame *frame, struct latencies *latencies)
+                       struct frame *frame)
 {
     add_up_flows(devices);
-    latencies->sample++;
-    for (size_t i = 0; i < frame->count; i++) {
-        struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        struct disk_row *row = disk_at(frame, i);
         const struct device_stats *stats = row->type == TYPE_TOTAL
                                                ? &devices->total
                                                : name_map_find(&devices->by_name, row->device);
@@ -222,14 +199,12 @@ void device_stats_fill(struct all_device_stats *devices, struct coverage coverag
                              row->type == TYPE_OTHER || row->type == TYPE_RAM;
         if (stats == NULL)
             continue;
-        forget_replaced(row, latencies);
         if (stacked ? coverage.bios : coverage.requests)
-            fill_times(stats, row, latencies);
+            fill_times(stats, row, frame);
         if (coverage.whole_interval)
             fill_flows(stats, coverage, row);
         row_round(row);
     }
-    forget_departed(devices, latencies);
 }
 
 void device_stats_free(struct all_device_stats *devices)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collect/block/foreign_mounts.h"
-#include "model/frame.h"
-#include "model/latencies.h"
+#include "model/tables/disks.h"
+#include "model/tables/latencies.h"
 
 struct device_stats {
     const struct reading *reading;
@@ -42,5 +42,5 @@ void device_stats_add_times(struct all_device_stats *devices, struct device_stat
 void device_stats_note_in_flight(struct all_device_stats *devices, struct device_stats *stats,
                                  double age_ms);
 void device_stats_fill(struct all_device_stats *devices, struct coverage coverage,
-                       struct frame *frame, struct latencies *latencies);
+                       struct frame *frame);
 void device_stats_free(struct all_device_stats *devices);

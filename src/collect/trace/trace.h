@@ -5,10 +5,13 @@
 #include <sys/types.h>
 
 #include "collect/block/mounts.h"
-#include "model/frame.h"
-#include "model/latencies.h"
-#include "model/tables/procs.h"
+#include "collect/collector.h"
+#include "model/histogram.h"
+#include "model/tables/disks.h"
 
+/* It fills the traced columns of the disks, the latencies and the traced processes. Its first frame
+ * covers only a part of an interval, and gets no rates. The tracer is its state. */
+extern const struct collector collector_trace;
 struct tracer;
 
 /* What the followed command and its descendants have done since tracing began. */
@@ -20,18 +23,7 @@ struct own_trace {
     bool timed; /* false if some of its requests would be missing from the times */
 };
 
-/* NULL on failure. `follows` prepares for tracer_follow. */
-struct tracer *tracer_start(bool follows, struct error *error);
 /* One line on the figures that this kernel cannot give, and why; or "". */
 const char *tracer_shortfall(const struct tracer *tracer);
 bool tracer_follow(struct tracer *tracer, pid_t pid, struct error *error);
-/* Reads the maps, and fills the traced columns of the frame that was derived from the snapshot. The
- * first call after the start covers only a part of an interval, and fills no rates. */
-void tracer_fill(struct tracer *tracer, const struct snapshot *snapshot,
-                 const struct mounts *mounts, const struct sysroot *root, struct frame *frame);
-/* Who moved how much on which device in the latest interval; NULL if that is not traced. */
-const struct scan *tracer_users(const struct tracer *tracer);
-const struct latencies *tracer_latencies(const struct tracer *tracer);
 const struct own_trace *tracer_own(const struct tracer *tracer);
-/* Takes NULL. */
-void tracer_stop(struct tracer *tracer);

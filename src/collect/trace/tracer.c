@@ -11,6 +11,9 @@
 #include "collect/trace/programs.h"
 #include "collect/trace/shared.h"
 #include "collect/trace/trace.h"
+#include "model/tables/events.h"
+#include "model/tables/latencies.h"
+#include "model/tables/procs.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -26,29 +29,27 @@ struct tracer {
     struct programs programs;
     struct map_delta in_flight, histograms, flows, users;
     struct all_device_stats devices;
-    struct latencies latencies;
-    struct scan by_process;
     struct own_trace own;
     size_t cpus;
     double jiffy_ms;
     uint64_t lost_before[LOSSES], stale;
     uint64_t timed; /* requests in this sample */
     bool primed;
-    const struct frame *frame; /* in hand */
+    struct frame *frame; /* in hand */
     int64_t sampled_ns;
 };
 
-struct tracer *tracer_start(bool follows, struct error *error)
+static bool start(void *state, const struct collect_request *request, struct error *error)
 {
-    struct tracer *tracer = memory_new(1, sizeof *tracer);
+    struct tracer *tracer = state;
     struct programs *programs = &tracer->programs;
     struct timespec tick; /* the coarse clock moves once a jiffy */
     const int cpus = libbpf_num_possible_cpus();
-    const bool ready = (cpus > 0 && clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0) ||
-                       fail(error, "cannot trace: the number of CPUs is unknown; is /sys mounted?");
-    if (!ready || !programs_start(programs, follows, error)) {
-        tracer_stop(tracer);
-        return NULL;
+    if (cpus <= 0 || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
+        return fail(error, "cannot trace: the number of CPUs is unknown; is /sys mounted?");
+    if (!programs_start(programs, request->follows, error)) {
+        programs_stop(programs);
+        return false;
     }
     tracer->cpus = (size_t)cpus;
     tracer->jiffy_ms = (double)tick.tv_nsec / 1e6;
@@ -65,7 +66,7 @@ struct tracer *tracer_start(bool follows, struct error *error)
     tracer->own.fetched_bytes = tracer->own.faulted_bytes = running[GROUP_FETCHED] ? 0 : UNKNOWN;
     tracer->own.throttled_ms = running[GROUP_PAUSES] ? 0 : UNKNOWN;
     tracer->own.timed = running[GROUP_REQUESTS] && running[GROUP_BIOS] && running[GROUP_CAUSED];
-    return tracer;
+    return true;
 }
 
 bool tracer_follow(struct tracer *tracer, pid_t pid, struct error *error)
@@ -198,23 +199,19 @@ static bool take_user(void *context, const void *any_key, const void *now_value,
         return false;
     const struct device_stats *stats =
         device_stats_of_filesystem(&tracer->devices, key->device, (int32_t)key->pid);
-    if (stats == NULL)
+    if (stats == NULL || !tracer->primed)
         return true;
-    struct scan *scan = &tracer->by_process;
-    const double per_kib_s = ratio(1.0 / 1024, tracer->frame->interval_s);
-    struct process_row *row = ARRAY_PUSH(scan->processes, scan->count, scan->capacity);
-    *row =
-        (struct process_row){.time = tracer->frame->time,
-                             .pid = key->pid,
-                             .active = true,
-                             .app_read_kib_s = UNKNOWN,
-                             .app_write_kib_s = UNKNOWN,
-                             .cancelled_kib_s = UNKNOWN,
-                             .read_kib_s = (double)(now->read - before->read) * per_kib_s,
-                             .write_kib_s = (double)(now->written - before->written) * per_kib_s};
-    text_format(row->command, sizeof row->command, "%.*s", (int)sizeof now->name,
-                key->pid != 0 ? now->name : "(outside)");
-    text_copy(row->device, sizeof row->device, stats->reading->name);
+    struct frame *frame = tracer->frame;
+    const double per_kib_s = ratio(1.0 / 1024, frame->interval_s);
+    struct process_row *row = frame_add_row(frame, &traced_process_schema);
+    row->pid = key->pid;
+    row->traced = true;
+    row->read_kib_s = (double)(now->read - before->read) * per_kib_s;
+    row->write_kib_s = (double)(now->written - before->written) * per_kib_s;
+    row->device = stats->reading->name;
+    row->command = key->pid == 0
+                       ? "(outside)"
+                       : arena_text(&frame->texts, now->name, strnlen(now->name, sizeof now->name));
     return true;
 }
 
@@ -236,22 +233,26 @@ static void note_losses(struct tracer *tracer, bool all_read, struct frame *fram
                          (double)grown[LOSS_END_UNSEEN] > UNSEEN_SHARE * (double)tracer->timed;
     tracer->timed = 0;
     if (!all_read) {
-        frame_add_note(frame, "lost", "traced figures, since a map could not be read");
+        frame_add_event(frame, "lost", "traced figures, since a map could not be read");
     } else if (matters) {
         text_format(text, sizeof text, "%" PRIu64 " traced events",
                     grown[LOSS_NO_ROOM] + grown[LOSS_END_UNSEEN]);
-        frame_add_note(frame, "lost", text);
+        frame_add_event(frame, "lost", text);
     }
 }
 
-void tracer_fill(struct tracer *tracer, const struct snapshot *snapshot,
-                 const struct mounts *mounts, const struct sysroot *root, struct frame *frame)
+static void fill(void *state, const struct collect_request *request, struct frame *frame)
 {
+    struct tracer *tracer = state;
+    struct sampler *sampler = request->sampler;
     const bool *running = tracer->programs.running;
     tracer->frame = frame;
-    tracer->sampled_ns = snapshot->steady_ns;
-    tracer->by_process.count = 0;
-    device_stats_begin(&tracer->devices, snapshot, mounts, root);
+    tracer->sampled_ns = sampler->snapshot.steady_ns;
+    frame_open_table(frame, &latency_schema);
+    if (tracer->primed && running[GROUP_USERS])
+        frame_open_table(frame, &traced_process_schema);
+    device_stats_begin(&tracer->devices, &sampler->snapshot, inventory_mounts(&sampler->inventory),
+                       &sampler->root);
     bool all_read = map_delta_read(&tracer->flows, take_flows, tracer);
     all_read &= map_delta_read(&tracer->histograms, take_histogram, tracer);
     all_read &= map_delta_read(&tracer->users, take_user, tracer);
@@ -262,8 +263,7 @@ void tracer_fill(struct tracer *tracer, const struct snapshot *snapshot,
                                       running[GROUP_FETCHED],
                                       running[GROUP_PAUSES],
                                       tracer->primed};
-    device_stats_fill(&tracer->devices, coverage, frame, &tracer->latencies);
-    tracer->by_process.measured = tracer->primed && running[GROUP_USERS];
+    device_stats_fill(&tracer->devices, coverage, frame);
     tracer->primed = true;
     note_losses(tracer, all_read, frame);
 }
@@ -273,34 +273,27 @@ const char *tracer_shortfall(const struct tracer *tracer)
     return tracer->programs.shortfall;
 }
 
-const struct scan *tracer_users(const struct tracer *tracer)
-{
-    return tracer->by_process.measured ? &tracer->by_process : NULL;
-}
-
-const struct latencies *tracer_latencies(const struct tracer *tracer)
-{
-    return &tracer->latencies;
-}
-
 const struct own_trace *tracer_own(const struct tracer *tracer)
 {
     return &tracer->own;
 }
 
-void tracer_stop(struct tracer *tracer)
+static void stop(void *state)
 {
-    if (tracer == NULL)
-        return;
+    struct tracer *tracer = state;
     programs_stop(&tracer->programs);
     map_delta_close(&tracer->in_flight);
     map_delta_close(&tracer->histograms);
     map_delta_close(&tracer->flows);
     map_delta_close(&tracer->users);
     device_stats_free(&tracer->devices);
-    name_map_clear(&tracer->latencies.devices);
     for (size_t op = 0; op < OP_KINDS; op++)
         name_map_clear(&tracer->own.devices[op]);
-    scan_free(&tracer->by_process);
-    free(tracer);
 }
+
+const struct collector collector_trace = {.fills = &latency_schema,
+                                          .switched_by = NEED_TRACER,
+                                          .state_size = sizeof(struct tracer),
+                                          .open = start,
+                                          .collect = fill,
+                                          .close = stop};

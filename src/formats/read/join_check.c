@@ -36,9 +36,9 @@ static uint64_t hash_of_time(const struct join_check *joins, const struct frame 
 
 static uint64_t hash_of_contents(const struct join_check *joins, const struct frame *frame)
 {
-    const struct disk_row *last = &frame->rows[frame->count - 1];
+    const struct disk_row *last = disk_at(frame, disk_count(frame) - 1);
     const double figures[] = {or_zero(last->interval_s), or_zero(last->op[OP_READ].per_s),
-                              or_zero(last->op[OP_WRITE].per_s), (double)frame->count};
+                              or_zero(last->op[OP_WRITE].per_s), (double)disk_count(frame)};
     uint64_t state = hash_of_time(joins, frame);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         state = mix(state, figures[i]);

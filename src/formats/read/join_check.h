@@ -2,7 +2,7 @@
  * different samples of the same time. Its memory is fixed. */
 #pragma once
 
-#include "model/frame.h"
+#include "model/tables/disks.h"
 #include "util/name_map.h"
 
 enum { MOST_HOSTS = 1000 };

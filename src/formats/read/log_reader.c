@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "formats/log_texts.h"
 #include "formats/read/csv_reader.h"
 #include "formats/read/source.h"
+#include "model/tables/procs.h"
 #include "util/text.h"
 
 #define GAP_FACTOR 3
@@ -57,7 +59,8 @@ static const struct column *column_named(struct log_reader *log, const char *nam
     const struct column *column = schema_find(&disk_schema, name);
     if (column != NULL || name[0] == '\0')
         return column;
-    column = schema_find(&(struct schema){log->foreign, log->foreign_count}, name);
+    column =
+        schema_find(&(struct schema){.columns = log->foreign, .count = log->foreign_count}, name);
     if (column != NULL || !first_header)
         return column;
     const char *key = arena_text(&log->foreign_keys, name, strlen(name));
@@ -293,8 +296,8 @@ static bool is_listed(const void *frame, const char *device)
 static void guess_types(struct frame *frame)
 {
     char disk[DEVICE_NAME_MAX];
-    for (size_t i = 0; i < frame->count; i++) {
-        struct disk_row *row = &frame->rows[i];
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        struct disk_row *row = disk_at(frame, i);
         if (row->type == TYPE_OTHER && device_guess_partition(row->device, is_listed, frame, disk))
             row->type = TYPE_PART;
         else if (row->type == TYPE_OTHER)
@@ -305,7 +308,7 @@ static void guess_types(struct frame *frame)
 static bool add_row(struct source *source, struct error *error)
 {
     struct log_reader *log = source->reader;
-    if (source->frame.count > MAX_DEVICES)
+    if (disk_count(&source->frame) > MAX_DEVICES)
         return fail_at_line(&source->lines, error, "more than %d devices in one sample",
                             MAX_DEVICES);
     struct disk_row *row = frame_add(&source->frame, "", TYPE_DISK);
@@ -321,7 +324,7 @@ static bool add_row(struct source *source, struct error *error)
         log->lacks_types = true;
     }
     if (row->type == TYPE_TOTAL)
-        log->total = source->frame.count;
+        log->total = disk_count(&source->frame);
     if (log->foreign_count > 0)
         row->foreign = read_foreign(source);
     return true;
@@ -334,12 +337,12 @@ static bool starts_next_frame(const struct source *source)
     const struct log_reader *log = source->reader;
     const struct frame *frame = &source->frame;
     const char *device = log->csv.cells[log->device_at];
-    if (frame->count == 0)
+    if (disk_count(frame) == 0)
         return false;
     if (log->time.ns != frame->time.ns)
         return true;
     return log->total > 0 ? frame_find(frame, device) != NULL
-                          : text_equal(device, frame->rows[0].device);
+                          : text_equal(device, disk_at(frame, 0)->device);
 }
 
 /* The same device again at the same millisecond, as where joined logs were sorted. */
@@ -347,9 +350,9 @@ static bool follows_itself(const struct source *source)
 {
     const struct log_reader *log = source->reader;
     const struct frame *frame = &source->frame;
-    if (frame->count == 0 || log->time.ns != frame->time.ns)
+    if (disk_count(frame) == 0 || log->time.ns != frame->time.ns)
         return false;
-    if (!text_equal(log->csv.cells[log->device_at], frame->rows[frame->count - 1].device))
+    if (!text_equal(log->csv.cells[log->device_at], disk_at(frame, disk_count(frame) - 1)->device))
         return false;
     const char *seconds = strrchr(log->time_text, '.');
     return seconds != NULL && seconds - log->time_text >= (int)strlen("YYYY-MM-DDThh:mm:ss");
@@ -357,7 +360,8 @@ static bool follows_itself(const struct source *source)
 
 static bool are_alike(const struct disk_row *a, const struct disk_row *b)
 {
-    return text_equal(text_or(a->id, ""), text_or(b->id, "")) &&
+    return or_zero(a->interval_s) == or_zero(b->interval_s) &&
+           text_equal(text_or(a->id, ""), text_or(b->id, "")) &&
            text_equal(text_or(a->host, ""), text_or(b->host, "")) &&
            memcmp((const char *)a + ROW_FIGURES_AT, (const char *)b + ROW_FIGURES_AT,
                   ROW_FIGURES * sizeof(double)) == 0;
@@ -371,7 +375,7 @@ static bool take_double(struct source *source, struct error *error)
     const size_t total = log->total;
     if (!add_row(source, error))
         return false;
-    const struct disk_row *again = &frame->rows[--frame->count];
+    const struct disk_row *again = disk_at(frame, --frame_open_table(frame, &disk_schema)->count);
     log->total = total;
     if (are_alike(again, again - 1))
         warn_of_line(source, "rows are there twice, and were read once");
@@ -423,7 +427,7 @@ static bool read_rows(struct source *source, struct error *error)
         const enum next next = next_row_of_frame(source, error);
         if (next != NEXT_FOUND)
             return next == NEXT_END;
-        if (source->frame.count == 0)
+        if (disk_count(&source->frame) == 0)
             begin_frame(source);
         bool read = true;
         if (follows_itself(source))
@@ -440,10 +444,10 @@ static bool read_rows(struct source *source, struct error *error)
 
 static void put_total_last(struct frame *frame, size_t place)
 {
-    const struct disk_row total = frame->rows[place];
-    memmove(&frame->rows[place], &frame->rows[place + 1],
-            (frame->count - place - 1) * sizeof total);
-    frame->rows[frame->count - 1] = total;
+    const struct disk_row total = *disk_at(frame, place);
+    memmove(disk_at(frame, place), disk_at(frame, place + 1),
+            (disk_count(frame) - place - 1) * sizeof total);
+    *disk_at(frame, disk_count(frame) - 1) = total;
     frame_reindex(frame);
 }
 
@@ -460,19 +464,20 @@ static enum next next_frame(struct source *source, struct error *error)
     log->lacks_types = false;
     if (!read_rows(source, error))
         return NEXT_FAILED;
-    if (frame->count == 0)
+    if (disk_count(frame) == 0)
         return NEXT_END;
-    if (log->total > 0 && log->total < frame->count)
+    if (log->total > 0 && log->total < disk_count(frame))
         put_total_last(frame, log->total - 1);
     if (log->lacks_types)
         guess_types(frame);
-    frame->interval_s = frame->rows[frame->count - 1].interval_s;
+    frame->interval_s = disk_at(frame, disk_count(frame) - 1)->interval_s;
     if (frame->interval_s >= max_known(LEAST_MANGLED_INTERVAL_S, 1000 * log->previous_apart_s) &&
         log->previous_apart_s > 0) {
         lines_set_error(&source->lines, error,
                         "interval_s is far longer than the time between samples: " MANGLED_HINT);
         return NEXT_FAILED;
     }
+    log_texts_parse(frame, (source->options.needs & table_need(&process_schema)) != 0);
     return NEXT_FOUND;
 }
 

@@ -117,7 +117,7 @@ static bool write_frames(struct series *series, int fd, struct error *damage)
     csv_add_header(&text, &rows.columns);
     for (bool more = true; more && written;) {
         rows.count = 0;
-        listing_add_array(&rows, series->frame->rows, series->frame->count,
+        listing_add_array(&rows, disk_at(series->frame, 0), disk_count(series->frame),
                           sizeof(struct disk_row));
         format_csv.page(&text, &(struct page){.listing = &rows});
         more = series_next(series, damage) == NEXT_FOUND;

@@ -72,7 +72,7 @@ bool source_open_seekable(struct source *source, int fd, const char *name,
 static bool check_order(struct source *source, struct error *error)
 {
     const struct frame *frame = &source->frame;
-    const bool whole = frame->count > 1 && frame_total(frame) != NULL;
+    const bool whole = disk_count(frame) > 1 && frame_total(frame) != NULL;
     const bool goes_back = frame->time.ns < source->previous.ns;
     const bool in_pieces = goes_back && !whole && !source->previous.whole &&
                            frame_find(frame, source->previous.first_device) == NULL;
@@ -83,7 +83,7 @@ static bool check_order(struct source *source, struct error *error)
     source->previous.ns = frame->time.ns;
     source->previous.whole = whole;
     source->previous.went_back = goes_back;
-    text_copy(source->previous.first_device, DEVICE_NAME_MAX, frame->rows[0].device);
+    text_copy(source->previous.first_device, DEVICE_NAME_MAX, disk_at(frame, 0)->device);
     return true;
 }
 

@@ -5,13 +5,14 @@
 
 #include "formats/read/dates.h"
 #include "formats/read/lines.h"
-#include "model/frame.h"
 #include "model/selection.h"
+#include "model/tables/disks.h"
 
 struct source_options {
     bool all; /* also the devices of a capture that are hidden by default */
     const struct selection *selection; /* the devices it names are not hidden; may be NULL */
     enum date_order date_order;
+    uint32_t needs; /* a table that is not needed may be left out */
 };
 
 /* Where a frame begins, so that reading can start there again. */

@@ -139,7 +139,7 @@ static void add_device(struct buf *out, const struct summary *summary,
     add_peak(out, summary, "peak queue", say_number(peaks[PEAK_QUEUE].value), &peaks[PEAK_QUEUE]);
     for (size_t i = 0; i < device->process_count; i++) {
         buf_printf(out, "  %-13s ", i == 0 ? "processes" : "");
-        text_add_visible(out, device->processes[i].name);
+        text_add_visible(out, device->processes[i].name.text);
         buf_printf(out, " read %s and wrote %s\n", say_bytes(device->processes[i].read_bytes).text,
                    say_bytes(device->processes[i].write_bytes).text);
     }
@@ -230,8 +230,8 @@ void report_add_json(struct buf *out, const struct summary *summary)
         buf_add_char(out, '}');
     }
     buf_add_char(out, ']');
-    add_json_array(out, "notes", &(struct schema){event_columns, COUNT_OF(event_columns)},
-                   timeline->events, timeline->event_count, sizeof(struct event));
+    add_json_array(out, "notes", &(struct schema){COLUMNS_OF(event_columns)}, timeline->events,
+                   timeline->event_count, sizeof(struct event));
     buf_printf(out, ",\"notes_left_out\":%" PRIu64 "}\n", timeline->events_left_out);
     listing_free(&devices);
 }

@@ -94,8 +94,8 @@ void account_add_text(struct buf *out, const struct account *account)
         buf_printf(out, "undone    %s of dirty data was deleted before it was written\n",
                    say_bytes(account->cancelled_bytes).text);
     add_traced(out, account);
-    columns_add_all(&devices.columns, &(struct schema){device_account_schema.columns,
-                                                       device_account_schema.count - 2});
+    columns_add_all(&devices.columns, &(struct schema){.columns = device_account_schema.columns,
+                                                       .count = device_account_schema.count - 2});
     listing_add_array(&devices, account->devices, account->device_count, sizeof *account->devices);
     listing_sort(&devices,
                  (struct ordering){schema_find(&device_account_schema, "other_io"), true});

@@ -1,7 +1,7 @@
 /* FreeBSD gstat's batch and CSV output, to the character, for the scripts that read them. These two
  * formats alone print 0 for unknown. */
 #include "formats/write/format.h"
-#include "model/frame.h"
+#include "model/tables/disks.h"
 #include "util/text.h"
 
 enum { ALWAYS = 0, SIZES = 1, DISCARDS = 2, FLUSHES = 4 };

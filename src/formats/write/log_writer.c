@@ -3,29 +3,46 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/read/csv_reader.h"
 #include "formats/write/format.h"
-#include "model/frame.h"
+#include "model/tables/disks.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
 
 enum { BLOCK = 8192, LOCK_TRIES = 30 };
 
+static const char first_format[] =
+    "time,interval_s,device,label,id,type,parents,state,queue,avg_queue,busy_pct,ops_s,kib_s,op_ms,"
+    "reads_s,read_kib_s,read_ms,read_size_kib,read_merges_s,writes_s,write_kib_s,write_ms,"
+    "write_size_kib,write_merges_s,discards_s,discard_kib_s,discard_ms,discard_size_kib,flushes_s,"
+    "flush_ms,read_ahead_kib,host,cached_kib,active_kib,dirty_kib,writeback_kib,"
+    "dirty_background_kib,dirty_limit_kib,dirtied_kib_s,written_kib_s,evicted_kib_s,refault_kib_s,"
+    "swap_in_kib_s,swap_out_kib_s,pressure_some_pct,pressure_full_pct,p50_ms,p99_ms,max_ms,"
+    "read_p99_ms,write_p99_ms,flush_p99_ms,oldest_ms,throttled_ms,asked_kib_s,fetched_kib_s,hit_"
+    "pct,"
+    "faulted_kib_s,top,note";
+
 void log_columns(struct column_list *list)
 {
-    columns_add_all(list, &(struct schema){disk_schema.columns, frame_logged_columns});
+    columns_pick(list, &disk_schema, first_format);
+    for (size_t i = 0; i < disk_schema.count; i++)
+        if (disk_schema.columns[i].logged)
+            columns_add(list, &disk_schema.columns[i]);
 }
 
-static void add_header(struct buf *out)
+/* Where a key is among today's columns, or -1. */
+static int16_t position_of(const struct log_writer *log, const char *key)
 {
-    struct column_list columns = {0};
-    log_columns(&columns);
-    csv_add_header(out, &columns);
+    for (size_t i = 0; i < log->columns.count; i++)
+        if (strcasecmp(log->columns.at[i]->key, key) == 0)
+            return (int16_t)i;
+    return -1;
 }
 
 /* The worker of a dmon that was just killed may still be writing its last sample. */
@@ -56,13 +73,12 @@ static bool adopt_header(struct log_writer *log, char *header)
     uint32_t essentials = 0;
     header += text_after(header, "\xef\xbb\xbf") != NULL ? 3 : 0;
     log->width = csv_split(text_trim(header), ',', cells, &open_quote);
-    log->remaps = log->width != frame_logged_columns;
+    log->remaps = log->width != log->columns.count;
     for (size_t i = 0; i < log->width && log->width <= MAX_COLUMNS; i++) {
-        const struct column *column =
-            schema_find(&(struct schema){disk_schema.columns, frame_logged_columns}, cells[i]);
-        log->cell_for[i] = (int16_t)(column != NULL ? column - disk_schema.columns : -1);
+        log->cell_for[i] = position_of(log, cells[i]);
         log->remaps |= log->cell_for[i] != (int16_t)i;
-        essentials += column != NULL && text_has_word("time interval_s device", ' ', column->key);
+        /* The first three are time, interval_s and device. */
+        essentials += log->cell_for[i] >= 0 && log->cell_for[i] < 3;
     }
     return essentials == 3;
 }
@@ -75,7 +91,7 @@ static bool check_header(struct log_writer *log, off_t size, struct error *error
     char *start = log->scratch.bytes;
     char *end = memchr(start, '\n', length);
     struct buf own = {0};
-    add_header(&own);
+    csv_add_header(&own, &log->columns);
     const bool torn_own =
         end == NULL && length < own.length && memcmp(start, own.bytes, length) == 0;
     buf_free(&own);
@@ -123,6 +139,19 @@ static bool mend_last_line(struct log_writer *log, off_t size, struct error *err
            fail_errno(error, errno, "cannot cut the torn last line off %s", log->path);
 }
 
+static bool take_over(struct log_writer *log, struct error *error)
+{
+    struct stat status;
+    if (!lock(log, error))
+        return false;
+    if (fstat(log->fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return fail(error, "cannot log to %s: it is not a regular file", log->path);
+    log->inode = status.st_ino;
+    if (status.st_size == 0)
+        return true;
+    return check_header(log, status.st_size, error) && mend_last_line(log, status.st_size, error);
+}
+
 static bool open_file(struct log_writer *log, struct error *error)
 {
     struct stat status;
@@ -135,22 +164,17 @@ static bool open_file(struct log_writer *log, struct error *error)
                     log->path);
     log->fd =
         safe_path_open(&log->where, log->path, O_RDWR | O_CREAT | O_APPEND, MODE_PRIVATE, error);
-    const bool ready = log->fd >= 0 && lock(log, error) &&
-                       ((fstat(log->fd, &status) == 0 && S_ISREG(status.st_mode)) ||
-                        fail(error, "cannot log to %s: it is not a regular file", log->path)) &&
-                       (status.st_size == 0 || (check_header(log, status.st_size, error) &&
-                                                mend_last_line(log, status.st_size, error)));
-    if (ready)
-        log->inode = status.st_ino;
-    else
-        io_close(&log->fd);
-    return ready;
+    if (log->fd >= 0 && take_over(log, error))
+        return true;
+    io_close(&log->fd);
+    return false;
 }
 
 bool log_writer_open(struct log_writer *log, const char *path, uint64_t size_limit,
                      struct error *error)
 {
     *log = (struct log_writer){.path = path, .size_limit = size_limit, .fd = -1};
+    log_columns(&log->columns);
     return safe_path_find(&log->where, path, error) && open_file(log, error);
 }
 
@@ -170,10 +194,10 @@ static bool find_end(struct log_writer *log, size_t adding, off_t *size, struct 
     const bool same = log->fd >= 0 &&
                       fstatat(log->where.directory, log->where.name, &status, 0) == 0 &&
                       status.st_ino == log->inode;
-    if (!same &&
-        !(open_file(log, error) && (fstat(log->fd, &status) == 0 ||
-                                    fail_errno(error, errno, "cannot examine %s", log->path))))
+    if (!same && !open_file(log, error))
         return false;
+    if (!same && fstat(log->fd, &status) != 0)
+        return fail_errno(error, errno, "cannot examine %s", log->path);
     *size = status.st_size;
     if (log->size_limit == 0 || *size == 0 || (uint64_t)*size + adding <= log->size_limit)
         return true;
@@ -183,8 +207,8 @@ static bool find_end(struct log_writer *log, size_t adding, off_t *size, struct 
 
 static void add_rewritten(struct log_writer *log, char *line, const char *note)
 {
-    const size_t note_at = (size_t)(schema_find(&disk_schema, "note") - disk_schema.columns);
-    const size_t width = log->remaps ? log->width : frame_logged_columns;
+    const size_t note_at = (size_t)position_of(log, "note");
+    const size_t width = log->remaps ? log->width : log->columns.count;
     char *cells[MAX_COLUMNS];
     bool open_quote = false;
     struct buf notes = {0};
@@ -209,7 +233,7 @@ bool log_writer_append(struct log_writer *log, char *sample, const char *note, s
     log->scratch.length = 0;
     if (size == 0) {
         log->remaps = false;
-        add_header(&log->scratch);
+        csv_add_header(&log->scratch, &log->columns);
     }
     if (!log->remaps && note == NULL)
         buf_add_text(&log->scratch, sample);

@@ -13,6 +13,7 @@ struct log_writer {
     bool repaired; /* a torn last line was cut off */
     /* For a file with another release's header: which of today's cells goes into each of its own.
      */
+    struct column_list columns; /* today's */
     bool remaps;
     int16_t cell_for[MAX_COLUMNS];
     size_t width;

@@ -161,7 +161,8 @@ static struct sheet_of_rows *rows_new(const struct probe_result *result,
     add_column(rows, "target", value_of_text(result->target));
     add_column(rows, "device", value_of_text(result->device));
     columns_add_all(&rows->listing.columns,
-                    &(struct schema){probe_row_schema.columns + 1, probe_row_schema.count - 1});
+                    &(struct schema){.columns = probe_row_schema.columns + 1,
+                                     .count = probe_row_schema.count - 1});
     if (old != NULL)
         add_earlier_columns(rows, old);
     listing_add_array(&rows->listing, result->rows, result->row_count, sizeof result->rows[0]);

@@ -5,54 +5,24 @@
 #include "formats/write/format.h"
 #include "util/text.h"
 
-enum metric_kind {
-    GAUGE,
-    COUNT_RATE,   /* the column is per second */
-    COUNT_AMOUNT, /* the column is per interval */
-};
-
-struct metric {
-    const char *name, *column;
-    double scale;
-    enum metric_kind kind;
-    bool of_host;
-    const char *help;
-};
-
-// clang-format off
-static const struct metric metrics[] = {
-    {"device_queue_requests", "queue", 1, GAUGE, false, "Requests in flight."},
-    {"device_reads_total", "reads_s", 1, COUNT_RATE, false, "Reads completed."},
-    {"device_writes_total", "writes_s", 1, COUNT_RATE, false, "Writes completed."},
-    {"device_flushes_total", "flushes_s", 1, COUNT_RATE, false, "Flushes completed."},
-    {"device_read_bytes_total", "read_kib_s", 1024, COUNT_RATE, false, "Bytes read."},
-    {"device_written_bytes_total", "write_kib_s", 1024, COUNT_RATE, false, "Bytes written."},
-    {"device_busy_seconds_total", "busy_pct", 0.01, COUNT_RATE, false, "Time with requests in flight."},
-    {"device_read_ahead_bytes", "read_ahead_kib", 1024, GAUGE, false, "The read-ahead setting."},
-    {"device_oldest_request_seconds", "oldest_ms", 1e-3, GAUGE, false, "Age of the oldest request in flight."},
-    {"device_throttled_seconds_total", "throttled_ms", 1e-3, COUNT_AMOUNT, false, "Time for which writers were paused."},
-    {"cache_asked_bytes_total", "asked_kib_s", 1024, COUNT_RATE, false, "Read by system calls through the cache."},
-    {"cache_fetched_bytes_total", "fetched_kib_s", 1024, COUNT_RATE, false, "Fetched for those reads; the rest were hits."},
-    {"cache_faulted_bytes_total", "faulted_kib_s", 1024, COUNT_RATE, false, "Fetched for page faults and prefetch."},
-    {"cache_bytes", "cached_kib", 1024, GAUGE, true, "Disk-backed cache."},
-    {"cache_dirty_bytes", "dirty_kib", 1024, GAUGE, true, "Cache that waits to be written."},
-    {"cache_writeback_bytes", "writeback_kib", 1024, GAUGE, true, "Cache that is being written."},
-    {"cache_dirty_background_bytes", "dirty_background_kib", 1024, GAUGE, true, "Dirty data at which writeback starts."},
-    {"cache_dirty_limit_bytes", "dirty_limit_kib", 1024, GAUGE, true, "The most dirty data allowed."},
-    {"cache_dirtied_bytes_total", "dirtied_kib_s", 1024, COUNT_RATE, true, "Cache made dirty."},
-    {"cache_written_bytes_total", "written_kib_s", 1024, COUNT_RATE, true, "Dirty cache written out."},
-    {"cache_evicted_bytes_total", "evicted_kib_s", 1024, COUNT_RATE, true, "Cache reclaimed."},
-    {"cache_refaulted_bytes_total", "refault_kib_s", 1024, COUNT_RATE, true, "Evicted cache read again."},
-    {"swap_in_bytes_total", "swap_in_kib_s", 1024, COUNT_RATE, true, "Read from swap."},
-    {"swap_out_bytes_total", "swap_out_kib_s", 1024, COUNT_RATE, true, "Written to swap."},
-    {"pressure_some_seconds_total", "pressure_some_pct", 0.01, COUNT_RATE, true, "Time in which some task waited for I/O."},
-    {"pressure_full_seconds_total", "pressure_full_pct", 0.01, COUNT_RATE, true, "Time in which all busy tasks waited for I/O."},
-};
-// clang-format on
+static double base_unit_factor(enum unit unit)
+{
+    switch (unit) {
+    case UNIT_KIB:
+    case UNIT_KIB_S:
+        return 1024;
+    case UNIT_MS:
+        return 1e-3;
+    case UNIT_PERCENT:
+        return 0.01;
+    default:
+        return 1;
+    }
+}
 
 struct device_totals {
-    double values[COUNT_OF(metrics)];
     uint32_t id_hash; /* 0 while the id is unknown */
+    double values[];  /* for each column of the disks */
 };
 
 /* False if the name is new, or has passed to another device. */
@@ -70,32 +40,33 @@ void prometheus_totals_free(struct prometheus_totals *totals)
     listing_free(&totals->rows);
 }
 
+static void take_row(struct device_totals *own, const struct disk_row *row, bool goes_on)
+{
+    for (size_t i = 0; i < disk_schema.count; i++) {
+        const struct column *column = &disk_schema.columns[i];
+        if (column->metric.name == NULL)
+            continue;
+        double value = column_number(column, row) * base_unit_factor(column->unit);
+        if (column->metric.kind == SUM_OF_RATE)
+            value *= row->interval_s;
+        own->values[i] =
+            column->metric.kind != GAUGE && goes_on ? add_known(own->values[i], value) : value;
+    }
+}
+
 void prometheus_take(struct prometheus_totals *totals, const struct selection *selection,
                      const struct frame *frame)
 {
-    const struct column *columns[COUNT_OF(metrics)];
-    for (size_t m = 0; m < COUNT_OF(metrics); m++)
-        columns[m] = schema_find(&disk_schema, metrics[m].column);
-    totals->devices.record_size = sizeof(struct device_totals);
+    totals->devices.record_size = sizeof(struct device_totals) + disk_schema.count * sizeof(double);
     totals->rows.count = 0;
-    for (size_t r = 0; r < frame->count; r++) {
-        const struct disk_row *row = &frame->rows[r];
+    for (size_t r = 0; r < disk_count(frame); r++) {
+        const struct disk_row *row = disk_at(frame, r);
         bool added = false;
         if (!selection_covers(selection, row))
             continue;
         listing_add(&totals->rows, row, 0);
         struct device_totals *own = name_map_obtain(&totals->devices, row->device, &added);
-        const bool goes_on = continues(own, row, added);
-        double *values = own->values;
-        for (size_t m = 0; m < COUNT_OF(metrics); m++) {
-            const double value = column_number(columns[m], row) * metrics[m].scale;
-            if (metrics[m].kind == GAUGE)
-                values[m] = value;
-            else
-                values[m] =
-                    add_known(goes_on ? values[m] : UNKNOWN,
-                              value * (metrics[m].kind == COUNT_RATE ? row->interval_s : 1));
-        }
+        take_row(own, row, continues(own, row, added));
     }
     if (!totals->keeps_absent || totals->devices.count > MAX_DEVICES)
         name_map_sweep(&totals->devices);
@@ -126,23 +97,24 @@ static void add_sample(struct buf *out, const char *name, const char *const *lab
 static void add_metric(struct buf *out, size_t m, const struct prometheus_totals *totals,
                        const struct listing *rows)
 {
-    const struct metric *metric = &metrics[m];
+    const struct column *column = &disk_schema.columns[m];
+    const struct metric *metric = &column->metric;
+    const bool of_host = (column->needs & NEED_MEMORY) != 0;
+    const double scale = base_unit_factor(column->unit);
     bool headed = false;
     for (size_t r = 0; r < rows->count; r++) {
         const struct disk_row *row = rows->entries[r].row;
         const struct device_totals *own = name_map_find(&totals->devices, row->device);
-        if ((row->type == TYPE_TOTAL) != metric->of_host || own == NULL || !known(own->values[m]))
+        if ((row->type == TYPE_TOTAL) != of_host || own == NULL || !known(own->values[m]))
             continue;
         if (!headed)
             add_heading(out, metric->name, metric->kind == GAUGE ? "gauge" : "counter",
                         metric->help);
         headed = true;
         /* Sums of rounded rates are whole numbers only nearly. */
-        const bool whole = metric->scale >= 1;
-        const double grain =
-            metric->scale > 1 && text_after(metric->name, "device_") != NULL ? 512 : 1;
-        add_sample(out, metric->name,
-                   metric->of_host ? LABELS(NULL) : LABELS("device", row->device),
+        const bool whole = scale >= 1;
+        const double grain = scale > 1 && text_after(metric->name, "device_") != NULL ? 512 : 1;
+        add_sample(out, metric->name, of_host ? LABELS(NULL) : LABELS("device", row->device),
                    whole ? rounded(own->values[m] / grain) * grain : own->values[m]);
     }
 }
@@ -172,8 +144,9 @@ void prometheus_add_devices(struct buf *out, const struct prometheus_totals *tot
             add_sample(out, "device_state", LABELS("device", row->device, "state", state_words[s]),
                        row->state == s);
     }
-    for (size_t m = 0; m < COUNT_OF(metrics); m++)
-        add_metric(out, m, totals, rows);
+    for (size_t m = 0; m < disk_schema.count; m++)
+        if (disk_schema.columns[m].metric.name != NULL)
+            add_metric(out, m, totals, rows);
 }
 
 static void add_histogram(struct buf *out, const char *device, const char *op,
@@ -198,18 +171,17 @@ static void add_histogram(struct buf *out, const char *device, const char *op,
 }
 
 void prometheus_add_latencies(struct buf *out, const struct prometheus_totals *totals,
-                              const struct latencies *latencies)
+                              const struct name_map *latencies)
 {
     const struct listing *rows = &totals->rows;
-    static const char *const ops[OP_KINDS] = {"read", "write", "discard", "flush"};
     add_heading(out, "request_duration_seconds", "histogram", "Times of single requests.");
     for (size_t r = 0; r < rows->count; r++) {
         const struct disk_row *row = rows->entries[r].row;
         const struct device_latencies *own =
-            row->type != TYPE_TOTAL ? name_map_find(&latencies->devices, row->device) : NULL;
+            row->type != TYPE_TOTAL ? name_map_find(latencies, row->device) : NULL;
         for (size_t op = 0; own != NULL && op < OP_KINDS; op++)
             if (own->by_op[op].count > 0)
-                add_histogram(out, row->device, ops[op], &own->by_op[op]);
+                add_histogram(out, row->device, op_words[op], &own->by_op[op]);
     }
 }
 

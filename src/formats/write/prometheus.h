@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/findings.h"
-#include "model/latencies.h"
+#include "analysis/latency_totals.h"
 #include "model/probe_result.h"
 #include "util/buf.h"
 
@@ -20,6 +20,6 @@ void prometheus_totals_free(struct prometheus_totals *totals);
 /* These two tell of the frame that was taken last, which must still be there. */
 void prometheus_add_devices(struct buf *out, const struct prometheus_totals *totals);
 void prometheus_add_latencies(struct buf *out, const struct prometheus_totals *totals,
-                              const struct latencies *latencies);
+                              const struct name_map *latencies);
 void prometheus_add_findings(struct buf *out, const struct findings *findings);
 void prometheus_add_probe(struct buf *out, const struct probe_result *result);

@@ -1,6 +1,37 @@
-/* The columns of a frame's rows. To add a derived one, write its function and add a line at the
- * end. */
-#include "model/frame.h"
+#include "model/tables/disks.h"
+
+const char *const state_words[] = {"ok", "new", "reset", "stalled", "suspect", NULL};
+
+struct disk_row *frame_add(struct frame *frame, const char *device, enum device_type type)
+{
+    struct disk_row *row = frame_add_row(frame, &disk_schema);
+    row->device = device;
+    row->type = type;
+    return row;
+}
+
+struct disk_row *frame_total(const struct frame *frame)
+{
+    struct disk_row *last = disk_count(frame) > 0 ? disk_at(frame, disk_count(frame) - 1) : NULL;
+    return last != NULL && last->type == TYPE_TOTAL ? last : NULL;
+}
+
+void row_round(struct disk_row *row)
+{
+    double *figures = (void *)((char *)row + ROW_FIGURES_AT);
+    for (size_t i = 0; i < ROW_FIGURES; i++)
+        figures[i] = round_thousandths(figures[i]);
+}
+
+bool row_is_active(const struct disk_row *row)
+{
+    return row->ops_s > 0 || row->op[OP_FLUSH].per_s > 0 || row->queue > 0 || row->busy_pct >= 0.1;
+}
+
+double row_throttle_kib(const struct disk_row *total)
+{
+    return (total->machine.dirty_background_kib + total->machine.dirty_limit_kib) / 2;
+}
 
 static struct value fetch_factor(const struct column *column, const void *any)
 {
@@ -16,17 +47,17 @@ static struct value drain_s(const struct column *column, const void *any)
 {
     (void)column;
     const struct disk_row *row = any;
-    const struct memory_levels *m = &row->memory;
+    const struct host_figures *m = &row->machine;
     const double unwritten_kib = m->dirty_kib + m->writeback_kib;
     const bool draining =
         unwritten_kib > 1.1 * m->dirty_background_kib || m->writeback_kib >= m->dirty_kib;
-    return value_of_number(draining ? ratio(unwritten_kib, row->written_kib_s) : UNKNOWN);
+    return value_of_number(draining ? ratio(unwritten_kib, m->written_kib_s) : UNKNOWN);
 }
 
 static struct value programs_kib(const struct column *column, const void *any)
 {
     (void)column;
-    const struct memory_levels *m = &((const struct disk_row *)any)->memory;
+    const struct host_figures *m = &((const struct disk_row *)any)->machine;
     const double rest = m->memory_kib - m->free_kib - m->cached_kib - m->tmpfs_kib;
     return value_of_number(known(rest) ? max_known(0, rest - or_zero(m->arc_kib)) : UNKNOWN);
 }
@@ -37,89 +68,69 @@ static struct value programs_kib(const struct column *column, const void *any)
 #define NESTED(name, field, its_unit, its_title, its_priority, its_help) \
     .key = #name, .title = (its_title), .help = (its_help), .unit = (its_unit), .width = 6, \
     .priority = (its_priority), .offset = offsetof(struct disk_row, field)
-#define LEVEL(name, title, help) \
-    NESTED(name, memory.name, UNIT_KIB, title, 5, help), .needs = NEED_MEMORY
-#define FLOW(field, unit, title, help) FIGURE(field, unit, title, 6, 5, help), .needs = NEED_MEMORY
+#define HOST_LEVEL(name, ...) {HOST_COLUMN(name, __VA_ARGS__, .counter = false)},
+#define HOST_COUNTER(name, ...) {HOST_COLUMN(name, __VA_ARGS__, .counter = true)},
+#define HOST_COLUMN(name, unit, title, help, ...) \
+    NESTED(name, machine.name, unit, title, 5, "On total: " help), .needs = NEED_MEMORY, __VA_ARGS__
 #define TRACED(field, unit, title, priority, help) \
     FIGURE(field, unit, title, 6, priority, help), .needs = NEED_TRACE
 
 // clang-format off
-#define LOGGED_COLUMNS \
-    {COLUMN_FIELD(struct disk_row, time, STORE_TIME, UNIT_TIME, "Time", 8, 5, "End of the interval")}, \
-    {FIGURE(interval_s, UNIT_SECONDS, "dT", 6, 5, "Measured length of the interval")}, \
-    {TEXT(device, "Name", 5, 0, "Kernel name")}, \
-    {TEXT(label, "Label", 6, 4, "Mapper name, mount point or model"), .needs = NEED_LABELS}, \
-    {TEXT(id, "Id", 8, 8, "WWN, serial or UUID: survives a reboot"), .needs = NEED_LABELS}, \
-    {WORD(type, "Type", 5, 8, "disk, part, path, md, dm, loop, ram, other or total"), .words = device_type_words}, \
-    {TEXT(parents, "On", 6, 8, "The devices it sits on")}, \
-    {WORD(state, "State", 7, 0, "ok, new, reset, stalled or suspect"), .words = state_words}, \
-    {FIGURE(queue, UNIT_COUNT, "L(q)", 4, 1, "Requests in flight now")}, \
-    {FIGURE(avg_queue, UNIT_MEAN, "avgq", 6, 7, "Mean requests in flight")}, \
-    {FIGURE(busy_pct, UNIT_PERCENT, "%busy", 6, 0, "Share of time not idle; 100 need not be saturated")}, \
-    {FIGURE(ops_s, UNIT_RATE, "ops/s", 6, 3, "Reads, writes and discards")}, \
-    {FIGURE(kib_s, UNIT_KIB_S, "kB/s", 6, 8, "Read and written")}, \
-    {FIGURE(op_ms, UNIT_MS, "ms/op", 6, 8, "Mean time of a request")}, \
-    {NESTED(reads_s, op[OP_READ].per_s, UNIT_RATE, "r/s", 2, "Reads")}, \
-    {NESTED(read_kib_s, op[OP_READ].kib_s, UNIT_KIB_S, "kBps", 1, "Data read")}, \
-    {NESTED(read_ms, op[OP_READ].ms, UNIT_MS, "ms/r", 1, "Mean time of a read")}, \
-    {NESTED(read_size_kib, op[OP_READ].size_kib, UNIT_REQUEST_KIB, "kB/r", 6, "Mean size of a read")}, \
-    {NESTED(read_merges_s, op[OP_READ].merges_s, UNIT_RATE, "rmrg/s", 9, "Reads merged into others")}, \
-    {NESTED(writes_s, op[OP_WRITE].per_s, UNIT_RATE, "w/s", 2, "Writes")}, \
-    {NESTED(write_kib_s, op[OP_WRITE].kib_s, UNIT_KIB_S, "kBps", 1, "Data written")}, \
-    {NESTED(write_ms, op[OP_WRITE].ms, UNIT_MS, "ms/w", 1, "Mean time of a write")}, \
-    {NESTED(write_size_kib, op[OP_WRITE].size_kib, UNIT_REQUEST_KIB, "kB/w", 6, "Mean size of a write")}, \
-    {NESTED(write_merges_s, op[OP_WRITE].merges_s, UNIT_RATE, "wmrg/s", 9, "Writes merged into others")}, \
-    {NESTED(discards_s, op[OP_DISCARD].per_s, UNIT_RATE, "d/s", 8, "Discards")}, \
-    {NESTED(discard_kib_s, op[OP_DISCARD].kib_s, UNIT_KIB_S, "kBps", 8, "Data discarded")}, \
-    {NESTED(discard_ms, op[OP_DISCARD].ms, UNIT_MS, "ms/d", 8, "Mean time of a discard")}, \
-    {NESTED(discard_size_kib, op[OP_DISCARD].size_kib, UNIT_REQUEST_KIB, "kB/d", 9, "Mean size of a discard")}, \
-    {NESTED(flushes_s, op[OP_FLUSH].per_s, UNIT_RATE, "o/s", 7, "Flushes")}, \
-    {NESTED(flush_ms, op[OP_FLUSH].ms, UNIT_MS, "ms/o", 7, "Mean time of a flush")}, \
-    {FIGURE(read_ahead_kib, UNIT_KIB, "ahead", 6, 9, "The device's read-ahead setting"), .needs = NEED_READ_AHEAD}, \
-    {TEXT(host, "Host", 6, 9, "On total: the machine's name")}, \
-    {LEVEL(cached_kib, "cached", "On total: disk-backed cache, without tmpfs")}, \
-    {LEVEL(active_kib, "active", "On total: the cache's active part")}, \
-    {LEVEL(dirty_kib, "dirty", "On total: waiting to be written")}, \
-    {LEVEL(writeback_kib, "wrback", "On total: being written")}, \
-    {LEVEL(dirty_background_kib, "start", "On total: dirty data at which writeback starts")}, \
-    {LEVEL(dirty_limit_kib, "limit", "On total: the most dirty data allowed")}, \
-    {FLOW(dirtied_kib_s, UNIT_KIB_S, "dirtied", "On total: cache made dirty")}, \
-    {FLOW(written_kib_s, UNIT_KIB_S, "written", "On total: dirty cache written out")}, \
-    {FLOW(evicted_kib_s, UNIT_KIB_S, "evicted", "On total: cache reclaimed")}, \
-    {FLOW(refault_kib_s, UNIT_KIB_S, "refault", "On total: evicted cache read again")}, \
-    {FLOW(swap_in_kib_s, UNIT_KIB_S, "swapin", "On total: read from swap")}, \
-    {FLOW(swap_out_kib_s, UNIT_KIB_S, "swapout", "On total: written to swap")}, \
-    {FLOW(pressure_some_pct, UNIT_PERCENT, "%some", "On total: time in which some task waited for I/O")}, \
-    {FLOW(pressure_full_pct, UNIT_PERCENT, "%full", "On total: time in which all busy tasks waited")}, \
-    {TRACED(p50_ms, UNIT_MS, "p50", 5, "Traced: median time of a request")}, \
-    {TRACED(p99_ms, UNIT_MS, "p99", 1, "Traced: 99th percentile")}, \
-    {TRACED(max_ms, UNIT_MS, "max", 5, "Traced: slowest request")}, \
-    {TRACED(read_p99_ms, UNIT_MS, "p99/r", 9, "Traced: 99th percentile of reads")}, \
-    {TRACED(write_p99_ms, UNIT_MS, "p99/w", 9, "Traced: 99th percentile of writes")}, \
-    {TRACED(flush_p99_ms, UNIT_MS, "p99/o", 9, "Traced: 99th percentile of flushes")}, \
-    {TRACED(oldest_ms, UNIT_MS, "oldest", 5, "Traced: age of the oldest request in flight")}, \
-    {TRACED(throttled_ms, UNIT_MS, "held", 7, "Traced: how long its writers were paused")}, \
-    {TRACED(asked_kib_s, UNIT_KIB_S, "asked", 6, "Traced: read by system calls through the cache")}, \
-    {TRACED(fetched_kib_s, UNIT_KIB_S, "fetched", 6, "Traced: what the cache fetched for that")}, \
-    {TRACED(hit_pct, UNIT_PERCENT, "%hit", 1, "Traced: share of asked that was not fetched")}, \
-    {TRACED(faulted_kib_s, UNIT_KIB_S, "faulted", 8, "Traced: fetched for page faults and prefetch")}, \
-    {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP}, \
-    {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses")}
-
 static const struct column columns[] = {
-    LOGGED_COLUMNS,
-    {LEVEL(memory_kib, "memory", "On total: all memory")},
-    {LEVEL(free_kib, "free", "On total: free memory")},
-    {LEVEL(tmpfs_kib, "tmpfs", "On total: tmpfs and shared memory")},
-    {LEVEL(arc_kib, "ARC", "On total: the ZFS ARC")},
-    {FLOW(arc_hit_pct, UNIT_PERCENT, "%ARChit", "On total: the ZFS ARC's hit ratio")},
-    {FLOW(read_in_kib_s, UNIT_KIB_S, "readin", "On total: read from devices, direct reads included")},
+    {COLUMN_FIELD(struct disk_row, time, STORE_TIME, UNIT_TIME, "Time", 8, 5, "End of the interval")},
+    {FIGURE(interval_s, UNIT_SECONDS, "dT", 6, 5, "Measured length of the interval")},
+    {TEXT(device, "Name", 5, 0, "Kernel name")},
+    {TEXT(label, "Label", 6, 4, "Mapper name, mount point or model"), .needs = NEED_LABELS},
+    {TEXT(id, "Id", 8, 8, "WWN, serial or UUID: survives a reboot"), .needs = NEED_LABELS},
+    {WORD(type, "Type", 5, 8, "disk, part, path, md, dm, loop, ram, other or total"), .words = device_type_words},
+    {TEXT(parents, "On", 6, 8, "The devices it sits on")},
+    {WORD(state, "State", 7, 0, "ok, new, reset, stalled or suspect"), .words = state_words},
+    {FIGURE(queue, UNIT_COUNT, "L(q)", 4, 1, "Requests in flight now"), .metric = {"device_queue_requests", GAUGE, "Requests in flight."}},
+    {FIGURE(avg_queue, UNIT_MEAN, "avgq", 6, 7, "Mean requests in flight")},
+    {FIGURE(busy_pct, UNIT_PERCENT, "%busy", 6, 0, "Share of time not idle; 100 need not be saturated"), .metric = {"device_busy_seconds_total", SUM_OF_RATE, "Time with requests in flight."}},
+    {FIGURE(ops_s, UNIT_RATE, "ops/s", 6, 3, "Reads, writes and discards")},
+    {FIGURE(kib_s, UNIT_KIB_S, "kB/s", 6, 8, "Read and written")},
+    {FIGURE(op_ms, UNIT_MS, "ms/op", 6, 8, "Mean time of a request")},
+    {NESTED(reads_s, op[OP_READ].per_s, UNIT_RATE, "r/s", 2, "Reads"), .metric = {"device_reads_total", SUM_OF_RATE, "Reads completed."}},
+    {NESTED(read_kib_s, op[OP_READ].kib_s, UNIT_KIB_S, "kBps", 1, "Data read"), .metric = {"device_read_bytes_total", SUM_OF_RATE, "Bytes read."}},
+    {NESTED(read_ms, op[OP_READ].ms, UNIT_MS, "ms/r", 1, "Mean time of a read")},
+    {NESTED(read_size_kib, op[OP_READ].size_kib, UNIT_REQUEST_KIB, "kB/r", 6, "Mean size of a read")},
+    {NESTED(read_merges_s, op[OP_READ].merges_s, UNIT_RATE, "rmrg/s", 9, "Reads merged into others")},
+    {NESTED(writes_s, op[OP_WRITE].per_s, UNIT_RATE, "w/s", 2, "Writes"), .metric = {"device_writes_total", SUM_OF_RATE, "Writes completed."}},
+    {NESTED(write_kib_s, op[OP_WRITE].kib_s, UNIT_KIB_S, "kBps", 1, "Data written"), .metric = {"device_written_bytes_total", SUM_OF_RATE, "Bytes written."}},
+    {NESTED(write_ms, op[OP_WRITE].ms, UNIT_MS, "ms/w", 1, "Mean time of a write")},
+    {NESTED(write_size_kib, op[OP_WRITE].size_kib, UNIT_REQUEST_KIB, "kB/w", 6, "Mean size of a write")},
+    {NESTED(write_merges_s, op[OP_WRITE].merges_s, UNIT_RATE, "wmrg/s", 9, "Writes merged into others")},
+    {NESTED(discards_s, op[OP_DISCARD].per_s, UNIT_RATE, "d/s", 8, "Discards")},
+    {NESTED(discard_kib_s, op[OP_DISCARD].kib_s, UNIT_KIB_S, "kBps", 8, "Data discarded")},
+    {NESTED(discard_ms, op[OP_DISCARD].ms, UNIT_MS, "ms/d", 8, "Mean time of a discard")},
+    {NESTED(discard_size_kib, op[OP_DISCARD].size_kib, UNIT_REQUEST_KIB, "kB/d", 9, "Mean size of a discard")},
+    {NESTED(flushes_s, op[OP_FLUSH].per_s, UNIT_RATE, "o/s", 7, "Flushes"), .metric = {"device_flushes_total", SUM_OF_RATE, "Flushes completed."}},
+    {NESTED(flush_ms, op[OP_FLUSH].ms, UNIT_MS, "ms/o", 7, "Mean time of a flush")},
+    {FIGURE(read_ahead_kib, UNIT_KIB, "ahead", 6, 9, "The device's read-ahead setting"), .needs = NEED_READ_AHEAD, .metric = {"device_read_ahead_bytes", GAUGE, "The read-ahead setting."}},
+    {TEXT(host, "Host", 6, 9, "On total: the machine's name")},
+    {TRACED(p50_ms, UNIT_MS, "p50", 5, "Traced: median time of a request")},
+    {TRACED(p99_ms, UNIT_MS, "p99", 1, "Traced: 99th percentile")},
+    {TRACED(max_ms, UNIT_MS, "max", 5, "Traced: slowest request")},
+    {TRACED(read_p99_ms, UNIT_MS, "p99/r", 9, "Traced: 99th percentile of reads")},
+    {TRACED(write_p99_ms, UNIT_MS, "p99/w", 9, "Traced: 99th percentile of writes")},
+    {TRACED(flush_p99_ms, UNIT_MS, "p99/o", 9, "Traced: 99th percentile of flushes")},
+    {TRACED(oldest_ms, UNIT_MS, "oldest", 5, "Traced: age of the oldest request in flight"), .metric = {"device_oldest_request_seconds", GAUGE, "Age of the oldest request in flight."}},
+    {TRACED(throttled_ms, UNIT_MS, "held", 7, "Traced: how long its writers were paused"), .metric = {"device_throttled_seconds_total", SUM_OF_AMOUNT, "Time for which writers were paused."}},
+    {TRACED(asked_kib_s, UNIT_KIB_S, "asked", 6, "Traced: read by system calls through the cache"), .metric = {"cache_asked_bytes_total", SUM_OF_RATE, "Read by system calls through the cache."}},
+    {TRACED(fetched_kib_s, UNIT_KIB_S, "fetched", 6, "Traced: what the cache fetched for that"), .metric = {"cache_fetched_bytes_total", SUM_OF_RATE, "Fetched for those reads; the rest were hits."}},
+    {TRACED(hit_pct, UNIT_PERCENT, "%hit", 1, "Traced: share of asked that was not fetched")},
+    {TRACED(faulted_kib_s, UNIT_KIB_S, "faulted", 8, "Traced: fetched for page faults and prefetch"), .metric = {"cache_faulted_bytes_total", SUM_OF_RATE, "Fetched for page faults and prefetch."}},
+    {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP},
+    {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses")},
+    EACH_HOST_FIGURE(HOST_LEVEL, HOST_COUNTER)
     {COLUMN_DERIVED(programs_kib, UNIT_KIB, "programs", 6, 5, "On total: used by programs and the kernel"), .needs = NEED_MEMORY},
     {COLUMN_DERIVED(drain_s, UNIT_SECONDS, "drain_s", 6, 5, "On total: time to write what is dirty, while that is being written"), .needs = NEED_MEMORY},
     {COLUMN_DERIVED(fetch_factor, UNIT_MEAN, "xfetch", 6, 1, "Traced: bytes fetched per byte asked for"), .needs = NEED_TRACE},
 };
 // clang-format on
 
-const struct schema disk_schema = {columns, COUNT_OF(columns)};
-const size_t frame_logged_columns =
-    sizeof((struct column[]){LOGGED_COLUMNS}) / sizeof(struct column);
+const struct column host_columns[HOST_FIGURES] = {EACH_HOST_FIGURE(HOST_LEVEL, HOST_COUNTER)};
+const struct schema disk_schema = {COLUMNS_OF(columns), .name = "disks",
+                                   .row_size = sizeof(struct disk_row),
+                                   .key_offset = offsetof(struct disk_row, device)};

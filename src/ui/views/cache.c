@@ -1,6 +1,8 @@
 /* The Cache view: how memory is used, dirty data against its limits, the flows, and who holds
  * cache. */
-#include "model/top.h"
+#include "analysis/shares.h"
+#include "model/tables/files.h"
+#include "model/tables/procs.h"
 #include "ui/graph.h"
 #include "ui/view.h"
 #include "util/text.h"
@@ -19,7 +21,7 @@ static double less(double kib, double taken)
 
 static void draw_memory(struct area *area, const struct disk_row *total)
 {
-    const struct memory_levels *m = &total->memory;
+    const struct host_figures *m = &total->machine;
     /* Dirty pages are on the active or the inactive list too; most are on the inactive one. */
     const double unwritten = m->dirty_kib + m->writeback_kib;
     const double inactive = less(less(m->cached_kib, m->active_kib), unwritten);
@@ -58,8 +60,8 @@ static void draw_memory(struct area *area, const struct disk_row *total)
         put_glyphs(&legend, parts[i].style, parts[i].glyph, 1);
         put_text(&legend, STYLE_PLAIN, label);
     }
-    if (known(m->arc_kib) && known(total->arc_hit_pct))
-        draw_line(area, STYLE_PLAIN, "ZFS ARC hit ratio %.1f%%", total->arc_hit_pct);
+    if (known(m->arc_kib) && known(total->machine.arc_hit_pct))
+        draw_line(area, STYLE_PLAIN, "ZFS ARC hit ratio %.1f%%", total->machine.arc_hit_pct);
 }
 
 static void put_tick(struct area bar, double share, const char *mark)
@@ -71,18 +73,20 @@ static void put_tick(struct area bar, double share, const char *mark)
 /* A device's or a cgroup's own limit can hold a writer far below the machine's. */
 static const struct process_row *held_writer(const struct ui *ui)
 {
-    const struct scan *scan = ui->scan;
-    for (size_t i = 0; scan != NULL && i < scan->count; i++)
-        if (text_equal(scan->processes[i].waiting_on, WAITING_THROTTLED) &&
-            selection_takes_process(&ui->devices.selection, &ui->frame, &scan->processes[i]))
-            return &scan->processes[i];
+    const struct table *processes = frame_table(&ui->frame, &process_schema);
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process_row *process = table_row(processes, i);
+        if (text_equal(text_or(process->waiting_on, ""), WAITING_THROTTLED) &&
+            selection_takes_process(&ui->devices.selection, &ui->frame, process))
+            return process;
+    }
     return NULL;
 }
 
 static void draw_dirty(struct area *area, const struct disk_row *total,
                        const struct process_row *writer)
 {
-    const struct memory_levels *m = &total->memory;
+    const struct host_figures *m = &total->machine;
     const double dirty = m->dirty_kib + or_zero(m->writeback_kib);
     const double throttle = row_throttle_kib(total);
     const double drain_s = column_number(schema_find(&disk_schema, "drain_s"), total);
@@ -101,7 +105,7 @@ static void draw_dirty(struct area *area, const struct disk_row *total,
     put_tick(bar, ratio(throttle, m->dirty_limit_kib), "H");
     if (held)
         put_format(&words, STYLE_ALARM, " %.8s held,",
-                   writer != NULL ? writer->command : "writers");
+                   text_or(writer != NULL ? writer->command : NULL, "writers"));
     if (dirty > 0)
         put_format(&words, STYLE_PLAIN, " %s to write",
                    known(drain_s) ? say_seconds(ceil(drain_s)).text : "waiting");
@@ -114,8 +118,10 @@ static void draw_dirty(struct area *area, const struct disk_row *total,
 static void draw_flows(const struct ui *ui, struct area area)
 {
     /* A log has no figure of all that was read in; its physical disks' reads come nearest. */
+    const bool lacks_read_in =
+        ui_is_replay(ui) && !known(frame_total(&ui->frame)->machine.read_in_kib_s);
     const struct graph first[] = {
-        {"read in", ui_is_replay(ui) ? "read_kib_s" : "read_in_kib_s", NULL, STYLE_COOL},
+        {"read in", lacks_read_in ? "read_kib_s" : "read_in_kib_s", NULL, STYLE_COOL},
         {"dirtied", "dirtied_kib_s", NULL, STYLE_WARM},
         {"written", "written_kib_s", NULL, STYLE_CALM}};
     static const struct graph second[] = {{"evict", "evicted_kib_s", NULL, STYLE_COOL},
@@ -132,8 +138,8 @@ static void draw_hits(struct ui *ui, struct area *area)
     struct listing *listing = ui_listing(
         ui, &disk_schema,
         "asked_kib_s,fetched_kib_s,hit_pct,fetch_factor,faulted_kib_s,throttled_ms,device,label");
-    for (size_t i = 0; i < ui->frame.count; i++) {
-        const struct disk_row *row = &ui->frame.rows[i];
+    for (size_t i = 0; i < disk_count(&ui->frame); i++) {
+        const struct disk_row *row = disk_at(&ui->frame, i);
         if (row->type != TYPE_TOTAL && known(row->fetched_kib_s) &&
             selection_covers_user(&ui->devices.selection, &ui->frame, NULL, row->device))
             listing_add(listing, row, 0);
@@ -148,28 +154,39 @@ static void draw_hits(struct ui *ui, struct area *area)
 static bool is_selected(const struct ui *ui, const struct file_row *file)
 {
     const struct selection *selection = &ui->devices.selection;
-    char program[sizeof file->holder];
-    text_copy(program, top_program_length(file->holder) + 1, file->holder);
     return selection_covers_user(selection, &ui->frame, file->path, file->device) ||
-           selection_covers_user(selection, &ui->frame, program, file->device);
+           selection_covers_user(selection, &ui->frame, file->command, file->device);
+}
+
+static const char *cell_text(const struct column *column, const void *row)
+{
+    static struct process_name holder;
+    const struct file_row *file = row;
+    if (!text_equal(column->key, "command") || file->command == NULL)
+        return NULL;
+    holder = process_name_of(file->command, file->pid);
+    return holder.text;
 }
 
 static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
 {
-    const struct scan *scan = ui->scan;
-    if (scan == NULL) {
-        draw_rule(&area, "Files are listed only live");
+    const struct table *files = frame_table(&ui->frame, &file_schema);
+    const struct table_state *state = &files->state;
+    if (!state->collected && ui_shows_past(ui)) {
+        draw_rule(&area, "No files were kept of this moment");
         return;
     }
     struct listing *listing =
-        ui_listing(ui, &file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,holder,path");
-    for (size_t i = 0; i < scan->cached.count; i++)
-        if (is_selected(ui, &scan->cached.files[i].row))
-            listing_add(listing, &scan->cached.files[i], 0);
+        ui_listing(ui, &file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,command,path");
+    for (size_t i = 0; i < files->count; i++)
+        if (is_selected(ui, table_row(files, i)))
+            listing_add(listing, table_row(files, i), 0);
     draw_rule(&area, "%s%s%s",
-              text_or(scan->trouble, "Open and mapped files that hold the most cache"),
-              scan->stale_s > 0 ? " (stale)" : "", scan->some_hidden ? "; root sees them all" : "");
-    grid_draw(area, &(struct grid){.listing = listing, .cursor = cursor, .hides_choice = true});
+              text_or(state->trouble, "Open and mapped files that hold the most cache"),
+              state->stale_s > 0 ? " (stale)" : "", state->partial ? "; root sees them all" : "");
+    grid_draw(area,
+              &(struct grid){
+                  .listing = listing, .cursor = cursor, .hides_choice = true, .text = cell_text});
 }
 
 static uint32_t draw(struct ui *ui, void *state, struct area area)
@@ -182,7 +199,7 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     }
     draw_hits(ui, &area);
     draw_files(ui, state, area);
-    return NEED_CACHED_FILES | NEED_PROCESSES;
+    return table_need(&file_schema) | table_need(&process_schema) | NEED_PROCESS_DEVICES;
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
@@ -191,4 +208,32 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
     return cursor_scroll(state, input);
 }
 
-const struct view view_cache = {"cache", "Cache", sizeof(struct cursor), draw, take};
+static void add_host_columns(struct column_list *columns)
+{
+    struct column_list all = {0};
+    columns_add_all(&all, &disk_schema);
+    columns_pick(columns, &disk_schema, "time,interval_s,device");
+    for (size_t i = 0; i < all.count; i++)
+        if ((all.at[i]->needs & NEED_MEMORY) != 0)
+            columns_add(columns, all.at[i]);
+}
+
+static bool list(const struct view_filter *filter, const struct frame *frame,
+                 struct listing *listing)
+{
+    (void)filter;
+    if (frame_total(frame) != NULL)
+        listing_add(listing, frame_total(frame), 0);
+    return listing->count > 0;
+}
+
+const struct view view_cache = {
+    "Cache",
+    &disk_schema,
+    .columns = "time,cached_kib,active_kib,dirty_kib,writeback_kib,dirtied_kib_s,written_kib_s,"
+               "evicted_kib_s,refault_kib_s,pressure_some_pct",
+    .columns_for_programs = add_host_columns,
+    .list = list,
+    .state_size = sizeof(struct cursor),
+    .draw = draw,
+    .take = take};

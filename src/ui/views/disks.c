@@ -1,4 +1,5 @@
 /* The Disks view: the table, and under it the chosen device's graphs or its details. */
+#include "model/tables/procs.h"
 #include "ui/graph.h"
 #include "ui/view.h"
 #include "util/text.h"
@@ -31,7 +32,7 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     if (disks->detailed && row != NULL) {
         const uint32_t needs = device_list_draw(ui, cut_top(&area, MIN(wanted, DETAILS_TABLE)));
         device_details_draw(ui, area, row);
-        return needs | NEED_PROCESSES;
+        return needs | table_need(&process_schema) | NEED_PROCESS_DEVICES;
     }
     const int graph_height = area.height < 2 * LEAST_GRAPH
                                  ? 0
@@ -57,4 +58,13 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
     return true;
 }
 
-const struct view view_disks = {"disks", "Disks", sizeof(struct disks), draw, take};
+static bool list(const struct view_filter *filter, const struct frame *frame,
+                 struct listing *listing)
+{
+    selection_fill(filter->selection, filter->arrangement, frame, listing);
+    return true;
+}
+
+const struct view view_disks = {"Disks",      &disk_schema,
+                                .list = list, .state_size = sizeof(struct disks),
+                                .draw = draw, .take = take};

@@ -1,4 +1,5 @@
 /* The Probes view: the live table, and under it the menu of probes or the one that runs. */
+#include "model/tables/events.h"
 #include "ui/graph.h"
 #include "ui/view.h"
 #include "util/text.h"
@@ -49,12 +50,17 @@ static void draw_bar(struct area rest, const void *any, const void *result)
         put_bar(cut_left(&rest, 40), STYLE_COOL, probe_result_bar(result, row));
 }
 
+static const char *outcome_of(const struct probe_result *result)
+{
+    if (result->failed)
+        return result->cancelled ? "cancelled" : "failed";
+    return result->trusted ? "done" : "not trusted";
+}
+
 static void closing_words(const struct probe_result *result, char *text, size_t size)
 {
-    text_copy(text, size,
-              !result->finished ? result->plan
-              : result->failed  ? result->error.text
-                                : result->verdict);
+    const char *ending = result->failed ? result->error.text : result->verdict;
+    text_copy(text, size, result->finished ? ending : result->plan);
     for (size_t i = 0; result->finished && i < result->warning_count; i++)
         if (strstr(text, result->warnings[i]) == NULL)
             text_append(text, size, " Warning: %s.", result->warnings[i]);
@@ -69,11 +75,7 @@ static void draw_result(struct ui *ui, struct probes *probes, struct area area)
     char words[2048];
     closing_words(result, words, sizeof words);
     if (result->finished)
-        draw_rule(&area, "%s: %s; Esc goes back; on %s", result->probe,
-                  result->cancelled ? "cancelled"
-                  : result->failed  ? "failed"
-                  : result->trusted ? "done"
-                                    : "not trusted",
+        draw_rule(&area, "%s: %s; Esc goes back; on %s", result->probe, outcome_of(result),
                   result->target);
     else
         draw_rule(&area, "%s: %s; Esc cancels; on %s", result->probe, result->activity,
@@ -165,4 +167,29 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
     return true;
 }
 
-const struct view view_probes = {"probes", "Probes", sizeof(struct probes), draw, take};
+static void add_columns(struct column_list *columns)
+{
+    columns_pick(columns, &disk_schema, "time,note");
+}
+
+static bool list(const struct view_filter *filter, const struct frame *frame,
+                 struct listing *listing)
+{
+    (void)filter;
+    const struct table *events = frame_table(frame, &event_schema);
+    for (size_t i = 0; frame_total(frame) != NULL && i < events->count; i++)
+        if (event_is(table_row(events, i), "probe")) {
+            listing_add(listing, frame_total(frame), 0);
+            return true;
+        }
+    return false;
+}
+
+const struct view view_probes = {"Probes",
+                                 &disk_schema,
+                                 .columns = "time,note",
+                                 .columns_for_programs = add_columns,
+                                 .list = list,
+                                 .state_size = sizeof(struct probes),
+                                 .draw = draw,
+                                 .take = take};

@@ -1,145 +1,138 @@
 /* The Processes view: who moves data or waits for it, and on Enter that process's files. */
+#include "model/tables/procs.h"
+#include "model/tables/files.h"
 #include "ui/view.h"
 #include "util/text.h"
 
+#define FIGURES "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s,"
+
 struct procs {
-    bool started, shows_undone;
-    struct column_list chosen, shown;
-    struct ordering ordering;
-    struct cursor cursor, file_cursor;
-    struct process_row opened; /* its pid is 0 if none is */
-    bool has_moved;            /* until then, the busiest process is the chosen one */
+    struct table_pane pane;
+    bool shows_undone;
+    struct cursor file_cursor;
+    int32_t opened_pid; /* or 0 */
+    char opened_command[64];
 };
+
+static bool list(const struct view_filter *filter, const struct frame *frame,
+                 struct listing *listing)
+{
+    const struct table *processes = frame_table(frame, &process_schema);
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process_row *process = table_row(processes, i);
+        if ((!process->idle || filter->idle_too) &&
+            selection_takes_process(filter->selection, frame, process))
+            listing_add(listing, process, 0);
+    }
+    listing_sort(listing, filter->arrangement.ordering);
+    return true;
+}
 
 static enum style cell_style(const struct column *column, const void *row)
 {
-    return text_equal(column->key, "waiting_on") && ((const struct process_row *)row)->active
-               ? STYLE_WARM
-               : STYLE_PLAIN;
+    const bool waits =
+        text_equal(column->key, "waiting_on") && !((const struct process_row *)row)->idle;
+    return waits ? STYLE_WARM : STYLE_PLAIN;
 }
 
 static const struct process_row *fill(struct ui *ui, struct procs *procs)
 {
-    if (!procs->started && text_equal(ui->settings->view, "procs")) {
-        procs->chosen = *ui->settings->columns;
-        procs->ordering = ui->settings->arrangement.ordering;
-    }
-    procs->started = true;
+    const struct table *processes = frame_table(&ui->frame, &process_schema);
     /* Once the column has been needed it stays, so that the others do not jump. */
-    for (size_t i = 0; i < ui->scan->count; i++) {
-        const struct process_row *process = &ui->scan->processes[i];
-        procs->shows_undone |= process->cancelled_kib_s > 0 &&
-                               selection_takes_process(&ui->devices.selection, &ui->frame, process);
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process_row *process = table_row(processes, i);
+        if (process->cancelled_kib_s > 0 &&
+            selection_takes_process(&ui->devices.selection, &ui->frame, process))
+            procs->shows_undone = true;
     }
-    struct listing *listing =
-        ui_listing(ui, &process_schema,
-                   "pid,user,command,app_read_kib_s,app_write_kib_s,read_kib_s,write_kib_s");
-    columns_pick(&listing->columns, &process_schema,
-                 procs->shows_undone ? "cancelled_kib_s,device,waiting_on" : "device,waiting_on");
-    if (procs->chosen.count > 0)
-        listing->columns = procs->chosen;
-    for (size_t i = 0; i < ui->scan->count; i++)
-        if (selection_takes_process(&ui->devices.selection, &ui->frame, &ui->scan->processes[i]))
-            listing_add(listing, &ui->scan->processes[i], 0);
-    listing_sort(listing, procs->ordering);
-    if (!procs->has_moved)
-        procs->cursor.key[0] = '\0';
-    return cursor_follow(&procs->cursor, listing, schema_find(&process_schema, "pid"));
+    return table_pane_fill(ui, &procs->pane,
+                           procs->shows_undone ? FIGURES "cancelled_kib_s,device,waiting_on"
+                                               : FIGURES "device,waiting_on",
+                           "pid");
 }
 
 static void draw_files(struct ui *ui, struct procs *procs, struct area area)
 {
-    const struct scan *scan = ui->scan;
+    const struct table *files = frame_table(&ui->frame, &open_file_schema);
     struct listing *listing = ui_listing(
         ui, &file_schema, "access,position_bytes,size_bytes,progress_pct,cached_pct,device,path");
-    ui->opened_pid = (int32_t)procs->opened.pid;
-    draw_rule(&area, "Files of %s[%d]; Esc goes back", procs->opened.command, ui->opened_pid);
-    if (scan->opened_pid != ui->opened_pid)
-        return;
-    listing_add_array(listing, scan->opened.files, scan->opened.count, sizeof *scan->opened.files);
-    if (scan->opened_hidden)
+    ui->opened_pid = procs->opened_pid;
+    draw_rule(&area, "Files of %s[%d]; Esc goes back", procs->opened_command, procs->opened_pid);
+    for (size_t i = 0; i < files->count; i++)
+        if (((const struct file_row *)table_row(files, i))->pid == procs->opened_pid)
+            listing_add(listing, table_row(files, i), 0);
+    if (files->state.partial)
         draw_line(&area, STYLE_PLAIN,
                   "Unknown: it has ended, or only its owner and root may see them.");
-    else
+    else if (files->state.collected)
         grid_draw(area, &(struct grid){.listing = listing,
                                        .cursor = &procs->file_cursor,
                                        .hides_choice = true});
 }
 
-static void draw_logged(const struct ui *ui, struct area area)
+static const char *legend(const struct ui *ui, const struct procs *procs,
+                          const struct table_state *state)
 {
-    bool any = false;
-    for (size_t i = ui->frame.count; i-- > 0;)
-        if (ui->frame.rows[i].top != NULL &&
-            selection_covers(&ui->devices.selection, &ui->frame.rows[i])) {
-            draw_rule(&area, "Busiest on %s, in kB/s", ui->frame.rows[i].device);
-            top_draw(&area, &ui->frame.rows[i]);
-            any = true;
-        }
-    if (!any)
-        draw_paragraph(
-            &area, STYLE_PLAIN,
-            "This sample names no process. The full table is live only; --top logs the busiest.");
+    if (!state->collected && ui_shows_past(ui))
+        return "No processes were kept of this moment; --top logs the busiest.";
+    if (state->partial)
+        return "A dash is unknown: run as root to see other users' processes.";
+    if (procs->shows_undone)
+        return "In kB/s. app: by system calls. disk: for storage. undone: deleted unwritten.";
+    return text_or(state->remark, "In kB/s. app: through system calls. disk: to or from storage.");
 }
 
-static void draw_remark(const struct procs *procs, const struct scan *scan, struct area *area)
+static void draw_remark(const struct ui *ui, const struct procs *procs, struct area line)
 {
-    struct area line = cut_bottom(area, area->height > 3);
-    if (scan->trouble[0] != '\0')
-        draw_line(&line, STYLE_ALARM, "%s", scan->trouble);
-    else if (scan->stale_s > 0)
-        draw_line(&line, STYLE_ALARM, "These figures are stale: the scan has been stuck for %s.",
-                  say_seconds(rounded(scan->stale_s)).text);
-    else if (scan->some_hidden)
-        draw_line(&line, STYLE_PLAIN,
-                  "A dash is unknown: run as root to see other users' processes.");
-    else if (!procs->shows_undone)
-        draw_line(&line, STYLE_PLAIN,
-                  "In kB/s. app: through system calls. disk: to or from storage.");
+    const struct table_state *state = &frame_table(&ui->frame, &process_schema)->state;
+    const double files_stale_s = frame_table(&ui->frame, &file_schema)->state.stale_s;
+    const double stale_s = state->stale_s > 0 ? state->stale_s : files_stale_s;
+    if (state->trouble[0] != '\0')
+        draw_line(&line, STYLE_ALARM, "%s", state->trouble);
+    else if (stale_s > 0)
+        draw_line(&line, STYLE_ALARM, "%s are stale: the scan has been stuck for %s.",
+                  state->stale_s > 0 ? "These figures" : "Their files",
+                  say_seconds(rounded(stale_s)).text);
     else
-        draw_line(&line, STYLE_PLAIN,
-                  "In kB/s. app: by system calls. disk: for storage. undone: deleted unwritten.");
+        draw_line(&line, STYLE_PLAIN, "%s", legend(ui, procs, state));
 }
 
 static uint32_t draw(struct ui *ui, void *state, struct area area)
 {
     struct procs *procs = state;
     status_draw_cache_line(ui, &area);
-    if (ui->scan == NULL) {
-        draw_logged(ui, area);
-        return NEED_PROCESSES;
-    }
-    draw_remark(procs, ui->scan, &area);
+    draw_remark(ui, procs, cut_bottom(&area, area.height > 3));
     fill(ui, procs);
-    const struct area files = cut_bottom(&area, procs->opened.pid > 0 ? area.height * 2 / 3 : 0);
-    grid_draw(area, &(struct grid){.listing = &ui->scratch,
-                                   .cursor = &procs->cursor,
-                                   .ordering = procs->ordering,
-                                   .style = cell_style,
-                                   .shown = &procs->shown});
-    if (procs->opened.pid > 0)
-        draw_files(ui, procs, files);
-    return NEED_PROCESSES;
+    if (procs->opened_pid == 0)
+        return table_pane_draw(ui, &procs->pane, area, cell_style);
+    const struct area files = cut_bottom(&area, area.height * 2 / 3);
+    const uint32_t needs = table_pane_draw(ui, &procs->pane, area, cell_style);
+    draw_files(ui, procs, files);
+    return needs | table_need(&open_file_schema);
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
 {
     (void)request;
     struct procs *procs = state;
-    const struct process_row *chosen = ui->scan != NULL ? fill(ui, procs) : NULL;
+    const struct process_row *chosen = fill(ui, procs);
+    if (input.action == ACTION_ENTER && procs->opened_pid == 0 && chosen != NULL) {
+        procs->opened_pid = (int32_t)min_known(or_zero(chosen->pid), INT32_MAX);
+        text_copy(procs->opened_command, sizeof procs->opened_command,
+                  text_or(chosen->command, ""));
+        procs->pane.has_moved = true;
+        return true;
+    }
     if (input.action == ACTION_ENTER || input.action == ACTION_BACK) {
-        const bool opens = input.action == ACTION_ENTER && procs->opened.pid == 0 && chosen != NULL;
-        procs->opened = opens ? *chosen : (struct process_row){.pid = 0};
-        procs->has_moved |= opens;
+        procs->opened_pid = 0;
         return true;
     }
-    if (procs->opened.pid > 0 ? cursor_scroll(&procs->file_cursor, input)
-                              : cursor_move(&procs->cursor, input)) {
-        procs->has_moved = true;
-        return true;
-    }
-    return ordering_change(&procs->ordering, &procs->shown, input.action) ||
-           device_list_take(ui, input);
+    if (procs->opened_pid == 0)
+        return table_pane_take(ui, &procs->pane, input);
+    return cursor_scroll(&procs->file_cursor, input) || device_list_take(ui, input);
 }
 
-const struct view view_procs = {"procs", "Processes", sizeof(struct procs), draw, take};
+const struct view view_procs = {"Processes",          &process_schema,
+                                NEED_PROCESS_DEVICES, FIGURES "cancelled_kib_s,device,waiting_on",
+                                .list = list,         .state_size = sizeof(struct procs),
+                                .draw = draw,         .take = take};

@@ -1,13 +1,14 @@
-#include "cli/options.h"
+#include "cli/option_table.h"
 
 #include <getopt.h>
 
 #include "cli/commands.h"
+#include "sinks/sink.h"
+#include "ui/views/views.h"
 #include "util/text.h"
 
 enum { FIRST_LONG = 256, MOST_OPTIONS = 64, MOST_DEPTH = 1024 };
 
-const char *const view_words[] = {"disks", "cache", "procs", "probes", NULL};
 static const char *const mode_words[] = {"direct", "cold", "warm", NULL};
 static const char *const order_words[] = {"auto", "dmy", "mdy", NULL};
 
@@ -177,7 +178,7 @@ const struct option_spec option_specs[] = {
     {0, "log", "FILE", SHOWS | FOR_PROBE | FOR_RUN, "append the log", string, .offset = AT(log)},
     {0, "log-size", "SIZE", SHOWS, "then move it to .1", size, .offset = AT(log_size)},
     {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
-    {0, "view", "VIEW", SHOWS, "cache, procs, probes", choice, .offset = AT(view), .choices = view_words},
+    {0, "view", "VIEW", SHOWS, "cache, procs, probes", choice, .offset = AT(view), .choices = view_names},
     {0, "columns", "KEYS", SHOWS, "choose the columns", string, .offset = AT(columns)},
     {0, "list-columns", NULL, SHOWS, "describe them", flag, .offset = AT(list_columns)},
     {0, "sort", "KEY", SHOWS, "-KEY reverses", string, .offset = AT(sort)},
@@ -222,9 +223,9 @@ static bool complain(const struct command *command, int found, const char *word,
 {
     const char letter[] = {'-', (char)optopt, '\0'};
     const char *shown = optopt > 0 && optopt < FIRST_LONG ? letter : word;
-    const char *problem = found == ':'           ? "needs a value"
-                          : optopt >= FIRST_LONG ? "takes no value"
-                                                 : "is unknown here";
+    const char *problem = optopt >= FIRST_LONG ? "takes no value" : "is unknown here";
+    if (found == ':')
+        problem = "needs a value";
     return fail_usage(error, "the option %s %s; see 'dmon %s%s--help'", shown, problem,
                       command->name, command->name[0] != '\0' ? " " : "");
 }
@@ -258,7 +259,7 @@ bool options_parse(struct options *options, const struct command *command, int a
     if (options->quiet &&
         (options->csv || options->json || options->gstat_csv || options->once || options->endless))
         return fail_usage(error, "--quiet prints nothing, so it cannot go with an output format");
-    if (options->quiet && options->log == NULL && options->prometheus == NULL)
+    if (options->quiet && !sinks_write_files(options))
         return fail_usage(error, "--quiet would do nothing; add --log or --prometheus");
     return true;
 }

@@ -1,10 +1,10 @@
-#include "model/frame_index.h"
+#include "model/tables/disks.h"
 
 #include <stdlib.h>
 
 #include "util/text.h"
 
-struct frame_index {
+struct disk_index {
     uint32_t *slots; /* a row's place plus one, by open addressing; 0 if free */
     size_t slot_count;
     size_t indexed;   /* the first so many rows */
@@ -15,15 +15,15 @@ struct frame_index {
 
 void frame_reindex(struct frame *frame)
 {
-    if (frame->index == NULL)
-        frame->index = memory_new(1, sizeof *frame->index);
-    struct frame_index *index = frame->index;
+    if (frame->disk_index == NULL)
+        frame->disk_index = memory_new(1, sizeof *frame->disk_index);
+    struct disk_index *index = frame->disk_index;
     if (index->indexed > 0)
         memset(index->slots, 0, index->slot_count * sizeof *index->slots);
     index->indexed = 0;
 }
 
-static void free_arrays(struct frame_index *index)
+static void free_arrays(struct disk_index *index)
 {
     free(index->slots);
     free(index->walked);
@@ -32,37 +32,37 @@ static void free_arrays(struct frame_index *index)
 
 void frame_index_free(struct frame *frame)
 {
-    if (frame->index != NULL)
-        free_arrays(frame->index);
-    free(frame->index);
-    frame->index = NULL;
+    if (frame->disk_index != NULL)
+        free_arrays(frame->disk_index);
+    free(frame->disk_index);
+    frame->disk_index = NULL;
 }
 
 static uint32_t *slot_of(const struct frame *frame, const char *device)
 {
-    const struct frame_index *index = frame->index;
+    const struct disk_index *index = frame->disk_index;
     for (size_t at = text_hash(device);; at++) {
         uint32_t *slot = &index->slots[at & (index->slot_count - 1)];
-        if (*slot == 0 || text_equal(frame->rows[*slot - 1].device, device))
+        if (*slot == 0 || text_equal(disk_at(frame, *slot - 1)->device, device))
             return slot;
     }
 }
 
 static void catch_up(const struct frame *frame)
 {
-    struct frame_index *index = frame->index;
-    if (index->slot_count < 2 * frame->count) {
+    struct disk_index *index = frame->disk_index;
+    if (index->slot_count < 2 * disk_count(frame)) {
         size_t slot_count = 32;
-        while (slot_count < 4 * frame->count)
+        while (slot_count < 4 * disk_count(frame))
             slot_count *= 2;
         free_arrays(index);
-        *index = (struct frame_index){.slot_count = slot_count};
+        *index = (struct disk_index){.slot_count = slot_count};
         index->slots = memory_new(slot_count, sizeof *index->slots);
         index->walked = memory_new(slot_count / 2, sizeof *index->walked);
         index->waiting = memory_new(slot_count / 2, sizeof(void *));
     }
-    while (index->indexed < frame->count) {
-        uint32_t *slot = slot_of(frame, frame->rows[index->indexed++].device);
+    while (index->indexed < disk_count(frame)) {
+        uint32_t *slot = slot_of(frame, disk_at(frame, index->indexed++)->device);
         if (*slot == 0)
             *slot = (uint32_t)index->indexed;
     }
@@ -70,21 +70,21 @@ static void catch_up(const struct frame *frame)
 
 struct disk_row *frame_find(const struct frame *frame, const char *device)
 {
-    if (frame->count == 0)
+    if (disk_count(frame) == 0)
         return NULL;
     catch_up(frame);
     const uint32_t place = *slot_of(frame, device);
-    return place > 0 ? &frame->rows[place - 1] : NULL;
+    return place > 0 ? disk_at(frame, place - 1) : NULL;
 }
 
 void frame_walk_down(const struct frame *frame, const struct disk_row *row, row_visitor *visit,
                      void *context)
 {
-    struct frame_index *index = frame->index;
+    struct disk_index *index = frame->disk_index;
     char name[DEVICE_NAME_MAX];
     size_t waiting = 0;
     catch_up(frame);
-    index->walked[row - frame->rows] = ++index->walk;
+    index->walked[row - disk_at(frame, 0)] = ++index->walk;
     index->waiting[waiting++] = row;
     while (waiting > 0) {
         const struct disk_row *upper = index->waiting[--waiting];
@@ -92,9 +92,9 @@ void frame_walk_down(const struct frame *frame, const struct disk_row *row, row_
             continue;
         for (const char *at = upper->parents; text_next_word(&at, ' ', name, sizeof name);) {
             const struct disk_row *lower = frame_find(frame, name);
-            if (lower == NULL || index->walked[lower - frame->rows] == index->walk)
+            if (lower == NULL || index->walked[lower - disk_at(frame, 0)] == index->walk)
                 continue;
-            index->walked[lower - frame->rows] = index->walk;
+            index->walked[lower - disk_at(frame, 0)] = index->walk;
             index->waiting[waiting++] = lower;
         }
     }
@@ -112,11 +112,15 @@ static bool look_for(void *context, const struct disk_row *row)
     return !search->found;
 }
 
-bool frame_is_over(const struct frame *frame, const char *upper, const char *device)
+bool frame_is_over(const struct frame *frame, const char *uppers, const char *device)
 {
-    struct search search = {device, text_equal(upper, device)};
-    const struct disk_row *row = frame_find(frame, upper);
-    if (row != NULL)
-        frame_walk_down(frame, row, look_for, &search);
+    struct search search = {device, false};
+    for (char upper[DEVICE_NAME_MAX];
+         !search.found && text_next_word(&uppers, ' ', upper, sizeof upper);) {
+        const struct disk_row *row = frame_find(frame, upper);
+        search.found = text_equal(upper, device);
+        if (row != NULL)
+            frame_walk_down(frame, row, look_for, &search);
+    }
     return search.found;
 }

@@ -1,0 +1,270 @@
+#include <stdlib.h>
+
+#include "collect/collection.h"
+#include "model/packed_table.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+#define EACH_COLLECTOR(DO) DO(trace) DO(procs) DO(files) DO(open_files)
+
+#define DECLARE(name) extern const struct collector collector_##name;
+#define POINT_AT(name) &collector_##name,
+EACH_COLLECTOR(DECLARE)
+static const struct collector *const collectors[] = {EACH_COLLECTOR(POINT_AT)};
+
+/* A collector with a pause also waits so many times its own time, which bounds its share of the
+ * CPU, and so many times longer again if nobody is looking. */
+enum { PAUSE_PER_OWN_TIME = 100, UNWATCHED_FACTOR = 20 };
+#define LONGEST_PAUSE_NS (60 * NS_PER_S)
+
+struct running_collector {
+    const struct collector *collector;
+    struct collection *collection;
+    void *state; /* in the loop */
+    struct worker worker;
+    struct buf answer; /* the latest packed table */
+    bool unseen;       /* no frame has had that answer */
+    int64_t asked_ns;  /* of the unanswered question, or 0 */
+    bool overdue;      /* that question was asked for an earlier frame */
+    int64_t answered_ns, took_ns;
+    struct error trouble;
+};
+
+size_t collection_schemas(const struct schema *schemas[MOST_TABLES])
+{
+    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+        schemas[i] = collectors[i]->fills;
+    return COUNT_OF(collectors);
+}
+
+static bool is_needed(const struct collector *collector, uint32_t needs)
+{
+    return (needs & (collector->switched_by != 0 ? collector->switched_by
+                                                 : table_need(collector->fills))) != 0;
+}
+
+static bool start_here(struct running_collector *run, struct error *error)
+{
+    const struct collector *collector = run->collector;
+    void *state = memory_new(1, MAX(collector->state_size, 1));
+    if (collector->open != NULL && !collector->open(state, &run->collection->request, error)) {
+        free(state);
+        return false;
+    }
+    run->state = state;
+    return true;
+}
+
+/* The worker answers each request with its table. */
+static void serve(void *argument)
+{
+    static struct frame frame;
+    struct running_collector *run = argument;
+    struct buf message = {0};
+    const bool ready = start_here(run, &run->trouble);
+    while (parent_receive(&message) && !worker_cancelled) {
+        struct collect_request request;
+        memcpy(&request, message.bytes, sizeof request);
+        frame_reset(&frame);
+        frame.interval_s = UNKNOWN;
+        struct table *table = frame_open_table(&frame, run->collector->fills);
+        if (ready)
+            run->collector->collect(run->state, &request, &frame);
+        else
+            text_copy(table->state.trouble, sizeof table->state.trouble, run->trouble.text);
+        table->state.fresh &= ready;
+        message.length = 0;
+        table_pack(table, &message);
+        if (!parent_send(message.bytes, message.length))
+            break;
+    }
+}
+
+static void stop(struct running_collector *run)
+{
+    if (run->state != NULL && run->collector->close != NULL)
+        run->collector->close(run->state);
+    free(run->state);
+    worker_cancel(&run->worker);
+    worker_release(&run->worker);
+    buf_free(&run->answer);
+    *run = (struct running_collector){.collector = run->collector, .collection = run->collection};
+}
+
+static void ask(struct running_collector *run)
+{
+    const struct collection *collection = run->collection;
+    run->trouble.text[0] = '\0';
+    if (!collection->sampler.root.own) {
+        error_set(&run->trouble, 0, false,
+                  "Under --sysroot, processes and their files are unknown.");
+        return;
+    }
+    if (run->worker.pid == 0 &&
+        !worker_start(&run->worker, run->collector->name, serve, run, &run->trouble))
+        return;
+    worker_send(&run->worker, &collection->request, sizeof collection->request, NULL, 0);
+    run->asked_ns = clock_now_ns();
+}
+
+static bool is_due(const struct running_collector *run)
+{
+    const struct collector *collector = run->collector;
+    if (collector->pause_ns == 0 || run->worker.pid == 0)
+        return true;
+    const int64_t pause_ns =
+        CLAMP(PAUSE_PER_OWN_TIME * run->took_ns, collector->pause_ns, LONGEST_PAUSE_NS);
+    const bool watched = is_needed(collector, run->collection->request.watched_needs);
+    return clock_now_ns() >= run->answered_ns + pause_ns * (watched ? 1 : UNWATCHED_FACTOR);
+}
+
+bool collection_open(struct collection *collection, const char *sysroot, struct error *error)
+{
+    if (!sampler_open(&collection->sampler, sysroot, error))
+        return false;
+    collection->each = memory_new(COUNT_OF(collectors), sizeof *collection->each);
+    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+        collection->each[i] =
+            (struct running_collector){.collector = collectors[i], .collection = collection};
+    return true;
+}
+
+bool collection_adjust(struct collection *collection, struct collect_request request,
+                       struct error *error)
+{
+    const struct collect_request before = collection->request;
+    collection->request = request;
+    collection->request.sampler = &collection->sampler;
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        struct running_collector *run = &collection->each[i];
+        const bool needed = is_needed(run->collector, request.needs);
+        const bool outdated =
+            run->collector->of_opened_process && request.opened_pid != before.opened_pid;
+        if (outdated)
+            stop(run);
+        /* A worker is kept until the next sample, in case the user comes straight back. */
+        if (run->collector->name != NULL) {
+            const bool is_new = outdated || !is_needed(run->collector, before.needs);
+            if (needed && is_new && run->worker.pid == 0)
+                ask(run);
+        } else if (!needed) {
+            stop(run);
+        } else if (run->state == NULL && !start_here(run, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool collection_sample(struct collection *collection, const struct selection *selection,
+                       struct error *error)
+{
+    const struct collect_request *request = &collection->request;
+    struct frame *frame = &collection->sampler.frame;
+    if (!sampler_sample(&collection->sampler,
+                        &(struct interest){request->needs, request->all, selection}, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        struct running_collector *run = &collection->each[i];
+        /* A stuck worker is kept, or each look at its table would leave one more behind. */
+        if (run->asked_ns > 0)
+            run->overdue = known(frame->interval_s);
+        else if (!is_needed(run->collector, request->needs))
+            stop(run);
+        else if (run->collector->name == NULL)
+            run->collector->collect(run->state, request, frame);
+        else if (known(frame->interval_s) && is_due(run))
+            ask(run);
+    }
+    return true;
+}
+
+static void on_answer(void *context, int16_t events)
+{
+    (void)events;
+    struct running_collector *run = context;
+    if (run->worker.pid == 0)
+        return; /* it was stopped since the poll */
+    if (!worker_pump(&run->worker)) {
+        stop(run); /* killed: the next sample starts another */
+    } else if (worker_receive(&run->worker, &run->answer)) {
+        run->answered_ns = clock_now_ns();
+        run->took_ns = run->answered_ns - run->asked_ns;
+        run->asked_ns = 0;
+        run->overdue = false;
+        run->unseen = run->collection->has_news = true;
+    }
+}
+
+void collection_watch(struct collection *collection, struct poller *poller)
+{
+    sampler_watch(&collection->sampler, poller);
+    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+        poller_add_worker(poller, &collection->each[i].worker, on_answer, &collection->each[i]);
+}
+
+int64_t collection_asked_ns(const struct collection *collection)
+{
+    int64_t oldest_ns = 0;
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        const struct running_collector *run = &collection->each[i];
+        if (run->asked_ns == 0 || run->overdue || run->collector->pause_ns > 0)
+            continue;
+        oldest_ns = oldest_ns == 0 ? run->asked_ns : MIN(oldest_ns, run->asked_ns);
+    }
+    return oldest_ns;
+}
+
+static void put_answer(struct running_collector *run, struct frame *frame, bool late)
+{
+    struct table *table = frame_open_table(frame, run->collector->fills);
+    table->count = 0;
+    table->state.fresh = false;
+    if (run->answer.length > 0) {
+        /* The frame gets a copy, since the next answer may come while it is in use. */
+        void *copy = arena_take(&frame->texts, run->answer.length);
+        table_unpack(memcpy(copy, run->answer.bytes, run->answer.length), frame);
+    }
+    table->state.fresh &= run->unseen;
+    const int64_t waited_ns = clock_now_ns() - run->asked_ns;
+    if (run->overdue && waited_ns > run->collector->pause_ns)
+        table->state.stale_s = seconds_of(waited_ns);
+    if (run->trouble.text[0] != '\0')
+        text_copy(table->state.trouble, sizeof table->state.trouble, run->trouble.text);
+    /* Rows that stand for long are as new to the next frame. */
+    run->unseen &= late && run->collector->pause_ns > 0;
+}
+
+void collection_join(struct collection *collection, bool late)
+{
+    collection->has_news = false;
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        struct running_collector *run = &collection->each[i];
+        const bool wanted = run->overdue || is_needed(run->collector, collection->request.needs);
+        if (!wanted || (late && !run->unseen))
+            continue;
+        if (run->collector->name != NULL)
+            put_answer(run, &collection->sampler.frame, late);
+        if (run->collector->join != NULL)
+            run->collector->join(&collection->sampler.frame);
+    }
+}
+
+void *collection_state(const struct collection *collection, const struct collector *collector)
+{
+    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+        if (collectors[i] == collector)
+            return collection->each[i].state;
+    return NULL;
+}
+
+void collection_close(struct collection *collection)
+{
+    if (collection->each == NULL)
+        return;
+    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+        stop(&collection->each[i]);
+    free(collection->each);
+    collection->each = NULL;
+    sampler_close(&collection->sampler);
+}

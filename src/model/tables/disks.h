@@ -1,0 +1,70 @@
+/* The table `disks`: a row for each device, and then the row `total`. */
+#pragma once
+
+#include "model/frame.h"
+#include "model/snapshot.h"
+
+enum state { STATE_OK, STATE_NEW, STATE_RESET, STATE_STALLED, STATE_SUSPECT };
+
+extern const char *const state_words[];
+
+struct op_figures {
+    double per_s, kib_s, ms, size_kib, merges_s;
+};
+
+struct disk_row {
+    ROW_STAMP;
+    enum device_type type;
+    enum state state;
+    const char *device, *label, *id, *parents, *host;
+    /* How the log spells the tables of shares and events. Only its writer and reader use these. */
+    const char *top, *note;
+    const char *const *foreign;      /* cells of a log's columns that this release does not know */
+    size_t first_share, share_count; /* its rows in the table of shares; not kept in the history */
+    /* Figures, from here to the end. */
+    double queue, avg_queue, busy_pct, ops_s, kib_s, op_ms;
+    struct op_figures op[OP_KINDS];
+    double read_ahead_kib;
+    double p50_ms, p99_ms, max_ms, read_p99_ms, write_p99_ms, flush_p99_ms, oldest_ms;
+    double throttled_ms, asked_kib_s, fetched_kib_s, hit_pct, faulted_kib_s;
+    struct host_figures machine;
+};
+
+#define ROW_FIGURES_AT offsetof(struct disk_row, queue)
+#define ROW_FIGURES ((sizeof(struct disk_row) - ROW_FIGURES_AT) / sizeof(double))
+
+extern const struct schema disk_schema;
+
+static inline size_t disk_count(const struct frame *frame)
+{
+    return frame->tables[0].count;
+}
+
+static inline struct disk_row *disk_at(const struct frame *frame, size_t index)
+{
+    return (struct disk_row *)frame->tables[0].rows + index;
+}
+
+struct disk_row *frame_add(struct frame *frame, const char *device, enum device_type type);
+/* NULL if there is none; an edited log may lack it. */
+struct disk_row *frame_total(const struct frame *frame);
+/* Rounds as the log does, so that a frame is the same live and in a replay. */
+void row_round(struct disk_row *row);
+bool row_is_active(const struct disk_row *row);
+/* The dirty bytes at which the kernel begins to hold writers: midway between its thresholds. */
+double row_throttle_kib(const struct disk_row *total);
+
+/* disk_index.c */
+
+/* NULL if there is no such row. A row that has been searched for must keep its name and its
+ * position, or the frame be reindexed. */
+struct disk_row *frame_find(const struct frame *frame, const char *device);
+void frame_reindex(struct frame *frame);
+void frame_index_free(struct frame *frame);
+/* Visits the row and each that it stands on, directly or not, once. A visitor that returns false
+ * hears no more of what is under that row. It must not start another walk. */
+typedef bool row_visitor(void *context, const struct disk_row *row);
+void frame_walk_down(const struct frame *frame, const struct disk_row *row, row_visitor *visit,
+                     void *context);
+/* True if one of `uppers`, separated by spaces, is the device or stands on it, directly or not. */
+bool frame_is_over(const struct frame *frame, const char *uppers, const char *device);

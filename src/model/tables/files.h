@@ -1,0 +1,24 @@
+/* Files and their share of the cache: the rows of `dmon files`, and two tables. */
+#pragma once
+
+#include "model/frame.h"
+
+enum { FILE_MAP_CELLS = 24 };
+
+struct file_row {
+    ROW_STAMP;
+    const char *path;
+    double size_bytes, cached_bytes, dirty_bytes, extents;
+    double evicted_bytes;
+    char map[FILE_MAP_CELLS + 1]; /* which parts are cached */
+    enum concealment { CONCEALED_BY_KERNEL, CONCEALED_BY_LEASE, CONCEALED_IN_ARC } concealed;
+    /* For a file that a process holds: */
+    double pid, position_bytes;
+    const char *command, *access, *device;
+};
+
+/* `files` has the open and mapped files that hold the most cache, and the other those of the one
+ * process that the user has opened. */
+extern const struct schema file_schema, open_file_schema;
+
+struct file_row file_row_unknown(const char *path);

@@ -1,0 +1,32 @@
+/* What the command line asked for. cli/option_table.c fills it, and the loops and sinks read it. */
+#pragma once
+
+#include "formats/read/dates.h"
+#include "formats/write/format.h"
+#include "model/selection.h"
+#include "probes/probe.h"
+
+struct options {
+    const struct command *command;
+    char **arguments; /* what is not an option */
+    size_t argument_count;
+    bool informs, help, version, list_columns, list_options;
+
+    struct selection selection;
+    struct gstat_extras extras;
+    bool all, tree, once, endless, gstat_csv, csv, json, quiet, top, trace;
+    int64_t interval_ns; /* 0 if not given */
+    uint64_t count, log_size;
+    const char *log, *prometheus, *sysroot, *columns, *sort;
+    uint32_t view; /* among `views` */
+
+    struct probe_request probe;
+    uint32_t probe_options; /* which of enum probe_option were given */
+    bool list_probes;
+    const char *compare;
+
+    const char *output, *html;
+    bool sync, evict;
+    struct moment from, to;
+    uint32_t date_order;
+};

@@ -1,0 +1,41 @@
+#include "ui/view.h"
+
+const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *keys,
+                            const char *key)
+{
+    const struct view *view = views[ui->view];
+    if (!pane->started && ui->view == ui->settings->view) {
+        pane->chosen = *ui->settings->columns;
+        pane->ordering = ui->settings->arrangement.ordering;
+    }
+    pane->started = true;
+    struct listing *listing = ui_listing(ui, view->table, keys);
+    if (pane->chosen.count > 0)
+        listing->columns = pane->chosen;
+    view->list(&(struct view_filter){&ui->devices.selection, {pane->ordering, false}, true},
+               &ui->frame, listing);
+    if (!pane->has_moved)
+        pane->cursor.key[0] = '\0';
+    return cursor_follow(&pane->cursor, listing, schema_find(view->table, key));
+}
+
+uint32_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area area,
+                         enum style (*style)(const struct column *column, const void *row))
+{
+    grid_draw(area, &(struct grid){.listing = &ui->scratch,
+                                   .cursor = &pane->cursor,
+                                   .ordering = pane->ordering,
+                                   .style = style,
+                                   .shown = &pane->shown});
+    return columns_needs(&pane->shown);
+}
+
+bool table_pane_take(struct ui *ui, struct table_pane *pane, struct input_event input)
+{
+    if (cursor_move(&pane->cursor, input)) {
+        pane->has_moved = true;
+        return true;
+    }
+    return ordering_change(&pane->ordering, &pane->shown, input.action) ||
+           device_list_take(ui, input);
+}
