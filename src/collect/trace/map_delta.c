@@ -2,9 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <inttypes.h>
-
-#include "util/text.h"
 
 enum { BATCH = 64 };
 
@@ -16,22 +13,34 @@ void map_delta_open(struct map_delta *map, int fd, size_t key_size, size_t value
                               .previous.record_size = value_size};
 }
 
+/* The key's bytes in hexadecimal, valid until the next call. */
+static const char *name_of_key(struct map_delta *map, const char *key)
+{
+    static const char digits[] = "0123456789abcdef";
+    map->name.length = 0;
+    for (size_t i = 0; i < map->key_size; i++) {
+        buf_add_char(&map->name, digits[(uint8_t)key[i] >> 4]);
+        buf_add_char(&map->name, digits[(uint8_t)key[i] & 15]);
+    }
+    return buf_text(&map->name);
+}
+
 static void visit_entry(struct map_delta *map, const char *key, const char *now,
                         map_delta_visitor *visit, void *context)
 {
-    uint64_t bits = 0;
-    char name[24];
-    memcpy(&bits, key, map->key_size);
-    text_format(name, sizeof name, "%" PRIx64, bits);
-    void *before = name_map_obtain(&map->previous, name, NULL);
-    if (visit(context, key, now, before) || bpf_map_delete_elem(map->fd, key) != 0)
-        memcpy(before, now, map->value_size);
-    else
+    void *before = name_map_obtain(&map->previous, name_of_key(map, key), NULL);
+    const bool keep = visit(context, key, now, before);
+    memcpy(before, now, map->value_size);
+    if (keep)
+        return;
+    if (bpf_map_delete_elem(map->fd, key) == 0)
         memset(before, 0, map->value_size);
 }
 
 bool map_delta_read(struct map_delta *map, map_delta_visitor *visit, void *context)
 {
+    if (map->fd < 0)
+        return true;
     char *keys = buf_room(&map->keys, BATCH * map->key_size);
     char *values = buf_room(&map->values, BATCH * map->value_size);
     uint32_t position = 0;
@@ -55,4 +64,5 @@ void map_delta_close(struct map_delta *map)
     name_map_clear(&map->previous);
     buf_free(&map->keys);
     buf_free(&map->values);
+    buf_free(&map->name);
 }
