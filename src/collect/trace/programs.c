@@ -19,23 +19,89 @@ static const unsigned char object_code[] __attribute__((aligned(8))) = {
 #include "trace_object.inc"
 };
 
-static const struct {
-    const char *prefix, *hooks, *gives;
+/* Linux 6.15 folded five of the tracepoint's arguments into one. */
+static bool knows_pause_arguments(const struct trace_settings *settings)
+{
+    return settings->pause_argument == 6 || settings->pause_argument == 10;
+}
+
+/* Lists are of words with spaces between them; sets of groups are of BIT(group). */
+static const struct group_descriptor {
+    const char *prefix; /* of its programs' names */
+    const char *gives;  /* for the message if it cannot run */
+    const char *hooks;  /* the tracepoints that it needs */
+    /* A program that reaches a map that is not listed here is refused. */
+    const char *maps, *maps_if_following;
+    bool only_if_following;
+    bool loads_alone;    /* never in the first attempt, with the others */
+    uint32_t needs;      /* earlier groups, without which it would measure nothing */
+    uint32_t stand_in;   /* a later group, which runs only if this one's hooks are missing */
+    const char *checker; /* a program that is not attached: programs_find_ended runs it */
+    const char *optional, *optional_target; /* a program left out if that function is missing */
+    bool (*knows_arguments)(const struct trace_settings *settings); /* of its first hook */
 } groups[GROUPS] = {
-    [GROUP_REQUESTS] = {"requests_", "block_rq_issue block_rq_complete", "latency"},
-    [GROUP_BIOS] = {"bios_", "block_bio_queue block_bio_complete block_bio_remap",
-                    "latency of dm and md"},
-    [GROUP_FETCHED] = {"fetched_", "mm_filemap_add_to_page_cache", "fetched and faulted bytes"},
-    [GROUP_ASKED] = {"asked_", "mm_filemap_get_pages", "asked bytes and hits"},
-    [GROUP_RETURNED] = {"returned_", "", "asked bytes and hits"},
-    [GROUP_USERS] = {"users_", "block_bio_queue writeback_dirty_folio", "bytes by process"},
-    [GROUP_PAUSES] = {"pauses_", "balance_dirty_pages writeback_dirty_folio", "throttled time"},
-    [GROUP_CHILDREN] = {"children_", "task_newtask", "figures of the command's children"},
-    [GROUP_CAUSED] = {"caused_",
-                      "sched_process_exec mm_filemap_add_to_page_cache writeback_mark_inode_dirty "
-                      "writeback_dirty_folio",
-                      "the requests that the kernel makes for the command"},
+    [GROUP_REQUESTS] = {.prefix = "requests_",
+                        .gives = "latency",
+                        .hooks = "block_rq_issue block_rq_complete",
+                        .maps = "in_flight histograms zeros lost",
+                        .maps_if_following = "marks",
+                        .checker = "requests_check"},
+    [GROUP_BIOS] = {.prefix = "bios_",
+                    .gives = "latency of dm and md",
+                    .hooks = "block_bio_queue block_bio_complete block_bio_remap",
+                    .maps = "in_flight histograms zeros lost",
+                    .maps_if_following = "marks tasks"},
+    [GROUP_FETCHED] = {.prefix = "fetched_",
+                       .gives = "fetched and faulted bytes",
+                       .hooks = "mm_filemap_add_to_page_cache",
+                       .maps = "flows zeros lost",
+                       .maps_if_following = "tasks"},
+    [GROUP_ASKED] = {.prefix = "asked_",
+                     .gives = "asked bytes and hits",
+                     .hooks = "mm_filemap_get_pages",
+                     .maps = "flows tasks zeros lost",
+                     .stand_in = BIT(GROUP_RETURNED)},
+    [GROUP_RETURNED] = {.prefix = "returned_",
+                        .gives = "asked bytes and hits",
+                        .maps = "flows zeros lost",
+                        .maps_if_following = "tasks",
+                        .loads_alone = true, /* kernels may refuse fexit, with EPERM too */
+                        .optional = "returned_splice",
+                        .optional_target = "filemap_splice_read"},
+    [GROUP_USERS] = {.prefix = "users_",
+                     .gives = "bytes by process",
+                     .hooks = "block_bio_queue writeback_dirty_folio",
+                     .maps = "users tasks zeros lost"},
+    [GROUP_PAUSES] = {.prefix = "pauses_",
+                      .gives = "throttled time",
+                      .hooks = "balance_dirty_pages writeback_dirty_folio",
+                      .maps = "flows tasks zeros lost",
+                      .needs = BIT(GROUP_USERS), /* which notes the device that a task dirtied */
+                      .knows_arguments = knows_pause_arguments},
+    [GROUP_CHILDREN] = {.prefix = "children_",
+                        .gives = "figures of the command's children",
+                        .hooks = "task_newtask",
+                        .maps = "tasks",
+                        .only_if_following = true},
+    [GROUP_CAUSED] = {.prefix = "caused_",
+                      .gives = "the requests that the kernel makes for the command",
+                      .hooks = "sched_process_exec mm_filemap_add_to_page_cache "
+                               "writeback_mark_inode_dirty writeback_dirty_folio",
+                      .maps = "marks tasks lost",
+                      .only_if_following = true},
 };
+
+/* What this kernel has a place for. */
+struct offer {
+    struct trace_settings settings;
+    uint32_t groups;
+    uint32_t without_optional; /* groups whose optional program is left out */
+};
+
+static bool lists(const char *list, const char *word)
+{
+    return list != NULL && text_has_word(list, ' ', word);
+}
 
 /* The number of a tracepoint's arguments, or -1 if the kernel lacks it. */
 static int hook_arguments(const struct btf *types, const char *hook)
@@ -58,115 +124,185 @@ static void note_shortfall(struct programs *programs, enum group group, const ch
                 groups[group].gives, cause, detail);
 }
 
-static uint32_t groups_offered(struct programs *programs, const struct btf *types,
-                               struct trace_settings *settings)
+static bool find_missing_hook(const struct btf *types, enum group group, char *hook, size_t size)
 {
-    const bool has_get_pages = hook_arguments(types, groups[GROUP_ASKED].hooks) >= 0;
-    uint32_t offered = (BIT(GROUPS) - 1) & ~BIT(has_get_pages ? GROUP_RETURNED : GROUP_ASKED) &
-                       ~(settings->follows ? 0 : BIT(GROUP_CHILDREN) | BIT(GROUP_CAUSED));
-    programs->has_splice_read =
-        btf__find_by_name_kind(types, "filemap_splice_read", BTF_KIND_FUNC) > 0;
-    char hook[64];
-    for (enum group group = 0; group < GROUPS; group++)
-        for (const char *at = groups[group].hooks;
-             (offered & BIT(group)) && text_next_word(&at, ' ', hook, sizeof hook);)
-            if (hook_arguments(types, hook) < 0) {
+    const char *cursor = text_or(groups[group].hooks, "");
+    while (text_next_word(&cursor, ' ', hook, size))
+        if (hook_arguments(types, hook) < 0)
+            return true;
+    return false;
+}
+
+static void choose_groups(struct programs *programs, const struct btf *types, struct offer *offer)
+{
+    uint32_t unneeded = 0;
+    for (enum group group = 0; group < GROUPS; group++) {
+        const struct group_descriptor *it = &groups[group];
+        char hook[64];
+        if ((unneeded & BIT(group)) || (it->only_if_following && !offer->settings.follows))
+            continue;
+        if (find_missing_hook(types, group, hook, sizeof hook)) {
+            if (it->stand_in == 0)
                 note_shortfall(programs, group, "no tracepoint", hook);
-                offered &= ~BIT(group);
-            }
-    settings->pause_argument = (uint32_t)(hook_arguments(types, "balance_dirty_pages") - 2);
-    if ((offered & BIT(GROUP_PAUSES)) && settings->pause_argument != 6 &&
-        settings->pause_argument != 10) {
-        note_shortfall(programs, GROUP_PAUSES, "unknown arguments of", "balance_dirty_pages");
-        offered &= ~BIT(GROUP_PAUSES);
+            continue;
+        }
+        if (it->knows_arguments != NULL && !it->knows_arguments(&offer->settings)) {
+            text_next_word(&(const char *){it->hooks}, ' ', hook, sizeof hook);
+            note_shortfall(programs, group, "unknown arguments of", hook);
+            continue;
+        }
+        offer->groups |= BIT(group);
+        unneeded |= it->stand_in;
+        if (it->optional != NULL &&
+            btf__find_by_name_kind(types, it->optional_target, BTF_KIND_FUNC) < 0)
+            offer->without_optional |= BIT(group);
     }
-    return offered;
 }
 
-/* 0 for a program that this kernel has no place for. */
-static uint32_t group_bit_of(const struct programs *programs, const struct bpf_program *program)
+/* GROUPS for a program that belongs to none. */
+static enum group group_of(const char *program)
 {
-    if (text_equal(bpf_program__name(program), "returned_splice") && !programs->has_splice_read)
-        return 0;
-    for (enum group group = 0; group < GROUPS; group++)
-        if (text_after(bpf_program__name(program), groups[group].prefix) != NULL)
-            return BIT(group);
-    return 0;
+    enum group group = 0;
+    while (group < GROUPS && text_after(program, groups[group].prefix) == NULL)
+        group++;
+    return group;
 }
 
-static int prepare_maps(const struct programs *programs, struct bpf_object *object,
-                        const struct trace_settings *settings)
+static int select_programs(struct bpf_object *object, const struct offer *offer, uint32_t chosen)
 {
-    struct bpf_map *map = NULL;
-    int result = 0;
-    if (!settings->follows)
-        result = bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "marks"), 1);
-    bpf_object__for_each_map(map, object)
-    {
-        if (result == 0 && strstr(bpf_map__name(map), ".rodata") != NULL)
-            result = bpf_map__set_initial_value(map, settings, sizeof *settings);
-        else if (result == 0 && programs->object_count > 0 && !bpf_map__is_internal(map))
-            result = bpf_map__reuse_fd(map, programs_map(programs, bpf_map__name(map)));
-    }
-    return result;
-}
-
-static int attach(struct programs *programs, struct bpf_object *object, uint32_t chosen)
-{
-    const size_t before = programs->link_count;
     struct bpf_program *program = NULL;
     bpf_object__for_each_program(program, object)
     {
-        if ((group_bit_of(programs, program) & chosen) == 0)
+        const char *name = bpf_program__name(program);
+        const enum group group = group_of(name);
+        bool wanted = (chosen & BIT(group)) != 0;
+        if ((offer->without_optional & BIT(group)) && lists(groups[group].optional, name))
+            wanted = false;
+        const int result = bpf_program__set_autoload(program, wanted);
+        if (result != 0)
+            return result;
+    }
+    return 0;
+}
+
+static bool is_map_used(const char *map, uint32_t chosen, bool follows)
+{
+    for (enum group group = 0; group < GROUPS; group++) {
+        if ((chosen & BIT(group)) == 0)
             continue;
-        if (text_equal(bpf_program__name(program), "requests_check")) {
+        if (lists(groups[group].maps, map))
+            return true;
+        if (follows && lists(groups[group].maps_if_following, map))
+            return true;
+    }
+    return false;
+}
+
+/* A map is created by the first group that uses it, and shared with the later ones. The kernel
+ * accepts a mention of one that is not created, in a branch that the settings rule out. */
+static int select_maps(const struct programs *programs, struct bpf_object *object,
+                       const struct trace_settings *settings, uint32_t chosen)
+{
+    struct bpf_map *map = NULL;
+    bpf_object__for_each_map(map, object)
+    {
+        const char *name = bpf_map__name(map);
+        const int existing_fd = programs_map(programs, name);
+        int result = 0;
+        if (strstr(name, ".rodata") != NULL)
+            result = bpf_map__set_initial_value(map, settings, sizeof *settings);
+        else if (bpf_map__is_internal(map))
+            continue;
+        else if (!is_map_used(name, chosen, settings->follows))
+            result = bpf_map__set_autocreate(map, false);
+        else if (existing_fd >= 0)
+            result = bpf_map__reuse_fd(map, existing_fd);
+        if (result != 0)
+            return result;
+    }
+    return 0;
+}
+
+static void detach_down_to(struct programs *programs, size_t link_count)
+{
+    while (programs->link_count > link_count)
+        bpf_link__destroy(programs->links[--programs->link_count]);
+}
+
+static int attach(struct programs *programs, struct bpf_object *object)
+{
+    struct bpf_program *program = NULL;
+    bpf_object__for_each_program(program, object)
+    {
+        const char *name = bpf_program__name(program);
+        if (!bpf_program__autoload(program))
+            continue;
+        if (lists(groups[group_of(name)].checker, name)) {
             programs->checker_fd = bpf_program__fd(program);
             continue;
         }
+        struct bpf_link *link = bpf_program__attach(program);
+        if (link == NULL)
+            return -errno;
         programs->program_fds[programs->link_count] = bpf_program__fd(program);
-        programs->links[programs->link_count] = bpf_program__attach(program);
-        if (programs->links[programs->link_count] == NULL) {
-            const int reason = errno;
-            while (programs->link_count > before)
-                bpf_link__destroy(programs->links[--programs->link_count]);
-            return -reason;
-        }
-        programs->link_count++;
+        programs->links[programs->link_count++] = link;
     }
     return 0;
 }
 
 /* Runs all of the chosen groups or none. Returns 0 or -errno. */
-static int run_groups(struct programs *programs, uint32_t chosen,
-                      const struct trace_settings *settings)
+static int run_groups(struct programs *programs, const struct offer *offer, uint32_t chosen)
 {
+    const size_t links_before = programs->link_count;
     struct bpf_object *object = bpf_object__open_mem(object_code, sizeof object_code, NULL);
-    struct bpf_program *program = NULL;
     if (object == NULL)
         return -errno;
-    int result = prepare_maps(programs, object, settings);
-    bpf_object__for_each_program(program, object)
-    {
-        if (result == 0)
-            result =
-                bpf_program__set_autoload(program, (group_bit_of(programs, program) & chosen) != 0);
-    }
-    result = result != 0 ? result : bpf_object__load(object);
-    result = result != 0 ? result : attach(programs, object, chosen);
+    int result = select_maps(programs, object, &offer->settings, chosen);
+    if (result == 0)
+        result = select_programs(object, offer, chosen);
+    if (result == 0)
+        result = bpf_object__load(object);
+    if (result == 0)
+        result = attach(programs, object);
     if (result != 0) {
+        detach_down_to(programs, links_before);
         bpf_object__close(object);
         return result;
     }
     programs->objects[programs->object_count++] = object;
     for (enum group group = 0; group < GROUPS; group++)
-        programs->running[group] |= (chosen & BIT(group)) != 0;
+        if (chosen & BIT(group))
+            programs->running[group] = true;
     return 0;
 }
 
-static struct trace_settings settings_here(bool follows)
+static void run_alone(struct programs *programs, const struct offer *offer, enum group group)
+{
+    for (enum group other = 0; other < group; other++)
+        if ((groups[group].needs & BIT(other)) && !programs->running[other]) {
+            note_shortfall(programs, group, "it needs", groups[other].gives);
+            return;
+        }
+    const int result = run_groups(programs, offer, BIT(group));
+    if (result != 0)
+        note_shortfall(programs, group, "the kernel refuses its program:", strerror(-result));
+}
+
+static uint32_t groups_to_try_together(const struct offer *offer)
+{
+    uint32_t together = 0;
+    for (enum group group = 0; group < GROUPS; group++)
+        if (!groups[group].loads_alone && (groups[group].needs & ~together) == 0)
+            together |= offer->groups & BIT(group);
+    return together;
+}
+
+static struct trace_settings settings_here(const struct btf *types, bool follows)
 {
     struct trace_settings settings = {
-        .page_shift = (uint32_t)__builtin_ctz((unsigned int)getpagesize()), .follows = follows};
+        .page_shift = (uint32_t)__builtin_ctz((unsigned int)getpagesize()),
+        .pause_argument = (uint32_t)(hook_arguments(types, "balance_dirty_pages") - 2),
+        .follows = follows};
     struct stat space;
     if (stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != FIRST_PID_NAMESPACE)
         settings.pid_namespace = (uint32_t)space.st_ino;
@@ -198,29 +334,29 @@ bool programs_start(struct programs *programs, bool follows, struct error *error
         return fail(error,
                     "cannot trace: this kernel has no BTF (/sys/kernel/btf/vmlinux); use one built "
                     "with CONFIG_DEBUG_INFO_BTF");
-    struct trace_settings settings = settings_here(follows);
-    const uint32_t offered = groups_offered(programs, types, &settings);
+    struct offer offer = {.settings = settings_here(types, follows)};
+    choose_groups(programs, types, &offer);
     btf__free(types);
-    /* Each load reads the kernel's types again, so first all tracepoints are tried together.
-     * Kernels may refuse fexit, and that refusal is final, so it is asked only once. */
-    int result = run_groups(programs, offered & ~BIT(GROUP_RETURNED), &settings);
+    /* Each load reads the kernel's types again, so one load for all groups is tried first. */
+    const int result = run_groups(programs, &offer, groups_to_try_together(&offer));
     if (result == -EPERM || result == -ENOSYS)
         return explain_refusal(result, error);
-    for (enum group group = 0; group < GROUPS; group++) {
-        const bool can_work = group != GROUP_PAUSES || programs->running[GROUP_USERS];
-        if (programs->running[group] || (offered & BIT(group)) == 0)
-            continue;
-        result = can_work ? run_groups(programs, BIT(group), &settings) : result;
-        if (!programs->running[group])
-            note_shortfall(programs, group, "the kernel refuses its program:", strerror(-result));
-    }
+    for (enum group group = 0; group < GROUPS; group++)
+        if ((offer.groups & BIT(group)) && !programs->running[group])
+            run_alone(programs, &offer, group);
     return programs->link_count > 0 ||
            fail(error, "%s", text_or(programs->shortfall, "cannot trace"));
 }
 
 int programs_map(const struct programs *programs, const char *name)
 {
-    return bpf_object__find_map_fd_by_name(programs->objects[0], name);
+    for (size_t i = 0; i < programs->object_count; i++) {
+        const struct bpf_map *map = bpf_object__find_map_by_name(programs->objects[i], name);
+        /* Newer libbpf has a placeholder descriptor even for a map that it did not create. */
+        if (map != NULL && bpf_map__autocreate(map))
+            return bpf_map__fd(map);
+    }
+    return -ENOENT;
 }
 
 bool programs_find_ended(const struct programs *programs, uint64_t address, uint64_t start_ns)
@@ -248,8 +384,7 @@ uint64_t programs_missed(const struct programs *programs)
 
 void programs_stop(struct programs *programs)
 {
-    while (programs->link_count > 0)
-        bpf_link__destroy(programs->links[--programs->link_count]);
+    detach_down_to(programs, 0);
     while (programs->object_count > 0)
         bpf_object__close(programs->objects[--programs->object_count]);
 }

@@ -1,4 +1,5 @@
-/* Loads and attaches the tracing programs, a group at a time, over one set of maps. */
+/* Loads and attaches the tracing programs. Each group of them runs or fails alone, and only the
+ * maps of those that run exist. */
 #pragma once
 
 #include "util/error.h"
@@ -25,12 +26,12 @@ struct programs {
     size_t link_count;
     int checker_fd; /* while GROUP_REQUESTS runs */
     bool running[GROUPS];
-    bool has_splice_read; /* the kernel has that function */
     char shortfall[512];
 };
 
 /* Fails only if nothing at all can run. Stop them either way. */
 bool programs_start(struct programs *programs, bool follows, struct error *error);
+/* The map's descriptor, or a negative number if no running group uses it. */
 int programs_map(const struct programs *programs, const char *name);
 /* True if the request at that address, which began then, has ended unseen. Its entry is removed. */
 bool programs_find_ended(const struct programs *programs, uint64_t address, uint64_t start_ns);
