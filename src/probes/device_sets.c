@@ -46,13 +46,6 @@ static void add_every_disk(const struct sysroot *root, struct name_map *set)
     diskstats_close(&diskstats);
 }
 
-static void add_stacks(const struct sysroot *root, const char *devices, struct name_map *stack)
-{
-    char device[DEVICE_NAME_MAX];
-    while (text_next_word(&devices, ' ', device, sizeof device))
-        stack_add_with_parents(root, device, stack);
-}
-
 /* Adds the devices under the loop device's file to those that have yet to be looked at. */
 static void look_behind_loop(struct device_sets *sets, const struct sysroot *root, const char *loop,
                              struct name_map *reached)
@@ -65,13 +58,13 @@ static void look_behind_loop(struct device_sets *sets, const struct sysroot *roo
     const struct mount *mount = mounts_of_path(&mounts, file);
     const char *node = text_after(file, "/dev/");
     if (node != NULL && sysfs_has(root, node, "stat"))
-        add_stacks(root, node, reached);
+        stack_add_with_parents(root, node, reached);
     else if (text_after(file, "/memfd:") != NULL ||
              (mount != NULL && is_memory_filesystem(mount->type)))
         text_format(sets->in_memory, sizeof sets->in_memory, "the backing file of %s is in memory",
                     loop);
     else if (mount != NULL)
-        add_stacks(root, mount->devices, reached);
+        stack_add_with_parents(root, mount->devices, reached);
     if (sysfs_number(root, loop, "loop/dio") == 0)
         text_copy(sets->through_cache, sizeof sets->through_cache, loop);
     mounts_free(&mounts);
@@ -81,7 +74,7 @@ static void find_memory(struct device_sets *sets, const struct target *target)
 {
     const struct sysroot *root = &target->root;
     struct name_map reached = {0};
-    add_stacks(root, target->devices, &reached);
+    stack_add_with_parents(root, target->devices, &reached);
     for (size_t i = 0; i < reached.count; i++) {
         const char *name = name_map_name(name_map_at(&reached, i));
         struct buf parents = {0};
@@ -121,7 +114,7 @@ static void find_below(struct device_sets *sets, const struct target *target)
     struct name_map stack = {0};
     bool stacked = false;
     bool counting = true;
-    add_stacks(root, target->devices, &stack);
+    stack_add_with_parents(root, target->devices, &stack);
     for (size_t i = 0; i < stack.count; i++) {
         const char *name = name_map_name(name_map_at(&stack, i));
         struct buf parents = {0};

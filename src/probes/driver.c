@@ -69,11 +69,11 @@ static bool open_device(struct run *run)
         text_copy_elided(run->skip, sizeof run->skip, reason.text);
         return true;
     }
-    const struct stretch place = target->kind == TARGET_DEVICE
-                                     ? (struct stretch){0, target->length_bytes}
-                                     : extents_longest_stretch(target->fd);
-    job->base = place.start;
-    job->span_bytes = MIN(job->span_bytes, place.length);
+    struct stretch stretch = {0, target->length_bytes};
+    if (target->kind != TARGET_DEVICE)
+        stretch = extents_longest_stretch(target->fd);
+    job->base = stretch.start;
+    job->span_bytes = MIN(job->span_bytes, stretch.length);
     if (job->span_bytes < job->step->block_bytes)
         text_copy(
             run->skip, sizeof run->skip,
@@ -142,14 +142,25 @@ static bool begin_pass(struct run *run)
     struct job *job = &run->job;
     const struct step *step = job->step;
     end_pass(run);
-    if (!open_source(run) || run->skip[0] != '\0')
-        return run->skip[0] != '\0';
-    if ((step->mode == MODE_COLD && !evict(run)) || (step->appends && ftruncate(job->fd, 0) != 0) ||
-        ((step->mode == MODE_WARM || step->primes) && job->fd >= 0 && !read_through(job)))
+    const bool has_source = open_source(run);
+    if (run->skip[0] != '\0')
+        return true;
+    if (!has_source)
         return false;
-    errno = step->advice != ADVICE_NORMAL ? posix_fadvise(job->fd, 0, 0, advice[step->advice]) : 0;
+    if (step->mode == MODE_COLD && !evict(run))
+        return false;
+    if (step->appends && ftruncate(job->fd, 0) != 0)
+        return false;
+    const bool fills_cache = (step->mode == MODE_WARM || step->primes) && job->fd >= 0;
+    if (fills_cache && !read_through(job))
+        return false;
+    if (step->advice != ADVICE_NORMAL) {
+        errno = posix_fadvise(job->fd, 0, 0, advice[step->advice]);
+        if (errno != 0)
+            return false;
+    }
     job->pass_done = 0;
-    run->opened = errno == 0 && (job->engine->open == NULL || job->engine->open(job));
+    run->opened = job->engine->open == NULL || job->engine->open(job);
     return run->opened;
 }
 
@@ -195,11 +206,11 @@ static bool start_run(struct run *run, struct session *session, const struct ste
     if (run->skip[0] != '\0')
         return true;
     job_plan_passes(job, session->request.seed + session->result.row_count + step->block_bytes);
-    /* The first direct read pays for looking up extents and for waking the device. */
-    const bool warms_up = run->opened && step->mode == MODE_DIRECT && !job->engine->writes;
     if (job->engine->writes)
         run->delta.idle_load_s = verifier_idle_load(&session->verifier);
-    return !warms_up || engine_read.transfer(job, job->base + (job->slots - 1) * step->block_bytes);
+    else if (step->mode == MODE_DIRECT) /* a first read looks up extents and wakes the device */
+        return engine_read.transfer(job, job->base + (job->slots - 1) * step->block_bytes);
+    return true;
 }
 
 static bool sync_job(struct job *job)
@@ -217,9 +228,13 @@ static bool run_stretch(struct run *run, int64_t length_ns)
     if (getrusage(RUSAGE_SELF, &before) != 0)
         return false;
     const int64_t start_ns = clock_now_ns();
-    if (!(engine->run != NULL ? engine->run : job_run_serially)(job, start_ns + length_ns) ||
-        (engine->flush != NULL && !engine->flush(job)) ||
-        (job->step->sync_counts && !sync_job(job)))
+    bool (*const run_requests)(struct job *, int64_t) =
+        engine->run != NULL ? engine->run : job_run_serially;
+    if (!run_requests(job, start_ns + length_ns))
+        return false;
+    if (engine->flush != NULL && !engine->flush(job))
+        return false;
+    if (job->step->sync_counts && !sync_job(job))
         return false;
     const int64_t end_ns = clock_now_ns();
     if (getrusage(RUSAGE_SELF, &after) != 0)
@@ -228,17 +243,20 @@ static bool run_stretch(struct run *run, int64_t length_ns)
     run->user_s += timeval_seconds(after.ru_utime) - timeval_seconds(before.ru_utime);
     run->sys_s += timeval_seconds(after.ru_stime) - timeval_seconds(before.ru_stime);
     run->delta.queued_s += verifier_queued_s() - queued_s;
+    if (job->step->sync_counts || engine->sync == NULL)
+        return true;
     const int64_t sync_start_ns = clock_now_ns();
-    const bool synced = job->step->sync_counts || sync_job(job);
-    run->sync_ns += engine->sync != NULL ? clock_now_ns() - sync_start_ns : 0;
+    const bool synced = sync_job(job);
+    run->sync_ns += clock_now_ns() - sync_start_ns;
     return synced;
 }
 
-static void note_round(struct run *run, uint64_t ops, int64_t real_ns)
+static void note_round(struct run *run, uint64_t ops, int64_t real_ns, double load)
 {
     static double samples[ROUND_SAMPLES];
     if (ops == 0)
         return;
+    run->delta.least_load_per_op = min_known(run->delta.least_load_per_op, load / (double)ops);
     for (size_t i = 0; i < run->job.sample_count; i++)
         samples[i] = run->job.samples_us[i];
     run->round_p50_us[run->rounds] = median_of(samples, run->job.sample_count);
@@ -255,7 +273,6 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
         return true;
     const uint64_t ops_before = job->ops;
     const int64_t real_before_ns = job->real_ns;
-    const bool trails = step->mode == MODE_COLD || job->engine->writes;
     job->ops_limit = step->once ? (job->pass_ops * (round + 1) + rounds - 1) / rounds : UINT64_MAX;
     job->sample_count = 0;
     /* Read-ahead goes on between rounds, so the counting must not pause unless another step ran. */
@@ -263,7 +280,8 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
         verifier_read(&run->session->verifier, 0, &run->counters);
     const int64_t origin_ns = clock_now_ns() - run->spent_ns;
     do {
-        if (!job->wraps && !step->once && job->pass_done == job->pass_ops && !begin_pass(run))
+        const bool needs_new_pass = !job->wraps && !step->once && job->pass_done == job->pass_ops;
+        if (needs_new_pass && !begin_pass(run))
             return false;
         if (!run_stretch(run, share_ns - run->spent_ns))
             return false;
@@ -271,16 +289,13 @@ static bool run_round(struct run *run, size_t round, size_t rounds)
     } while (run->spent_ns < share_ns && job->ops < job->ops_limit && !worker_cancelled);
     /* A wait between rounds would let read-ahead get on unseen, so only the last one waits. */
     const bool last = round + 1 == rounds || run->spent_ns >= run->time_ns;
+    int64_t settle_ns = SETTLE_NS;
+    if (step->mode == MODE_COLD || job->engine->writes)
+        settle_ns = last ? SETTLE_CACHED_NS : 0;
     const double load_before = or_zero(load_of_all(counter_delta_of_disks(&run->delta)));
-    verifier_add_delta(&run->session->verifier,
-                       !trails ? SETTLE_NS
-                       : last  ? SETTLE_CACHED_NS
-                               : 0,
-                       &run->counters, &run->delta);
+    verifier_add_delta(&run->session->verifier, settle_ns, &run->counters, &run->delta);
     const double load = load_of_all(counter_delta_of_disks(&run->delta)) - load_before;
-    run->delta.least_load_per_op =
-        min_known(run->delta.least_load_per_op, ratio(load, (double)(job->ops - ops_before)));
-    note_round(run, job->ops - ops_before, job->real_ns - real_before_ns);
+    note_round(run, job->ops - ops_before, job->real_ns - real_before_ns, load);
     return !worker_cancelled;
 }
 
@@ -405,37 +420,43 @@ static bool run_rounds(struct session *session, struct run *runs, const struct s
     return true;
 }
 
-/* Sets `again` and leaves no rows if another try may do better. */
-static bool try_steps(struct session *session, const struct step *steps, size_t count,
-                      size_t rounds, struct outcome *outcomes, bool *again)
+enum attempt { ATTEMPT_FAILED, ATTEMPT_DONE, ATTEMPT_DISTURBED };
+
+/* ATTEMPT_DISTURBED leaves no rows, since another try may do better. */
+static enum attempt try_steps(struct session *session, const struct step *steps, size_t count,
+                              size_t rounds, struct outcome *outcomes, bool may_retry)
 {
     struct run *runs = memory_new(count, sizeof *runs);
     const size_t rows_before = session->result.row_count;
     const bool ran = run_rounds(session, runs, steps, count, rounds);
-    bool disturbed = false;
-    for (size_t i = 0; ran && i < count; i++)
-        disturbed |= finish_run(&runs[i], &outcomes[i]) == DISTRUST_DISTURBED &&
-                     runs[i].time_ns <= RETRY_BELOW_NS && !runs[i].job.engine->makes_files;
-    *again = *again && disturbed && session->result.trusted;
-    if (*again)
+    enum attempt attempt = ran ? ATTEMPT_DONE : ATTEMPT_FAILED;
+    for (size_t i = 0; ran && i < count; i++) {
+        const enum distrust distrust = finish_run(&runs[i], &outcomes[i]);
+        const bool repeatable =
+            runs[i].time_ns <= RETRY_BELOW_NS && !runs[i].job.engine->makes_files;
+        if (distrust == DISTRUST_DISTURBED && repeatable && may_retry && session->result.trusted)
+            attempt = ATTEMPT_DISTURBED;
+    }
+    if (attempt == ATTEMPT_DISTURBED)
         session->result.row_count = rows_before;
     for (size_t i = 0; i < count && runs[i].session != NULL; i++) {
-        if (ran && !*again && !outcomes[i].row->skipped)
+        if (attempt == ATTEMPT_DONE && !outcomes[i].row->skipped)
             warn_of(&runs[i], outcomes[i].row);
         end_pass(&runs[i]);
         free(runs[i].job.buffer);
     }
     free(runs);
-    return ran;
+    return attempt;
 }
 
 bool driver_interleave(struct session *session, const struct step *steps, size_t count,
                        size_t rounds, struct outcome *outcomes)
 {
-    bool again = true;
     session_report(session, "%s%s", steps[0].name, count > 1 ? " and others, in turns" : "");
-    return try_steps(session, steps, count, rounds, outcomes, &again) &&
-           (!again || try_steps(session, steps, count, rounds, outcomes, &(bool){false}));
+    enum attempt attempt = try_steps(session, steps, count, rounds, outcomes, true);
+    if (attempt == ATTEMPT_DISTURBED)
+        attempt = try_steps(session, steps, count, rounds, outcomes, false);
+    return attempt == ATTEMPT_DONE;
 }
 
 struct probe_row *driver_run(struct session *session, const struct step *step,
@@ -443,5 +464,7 @@ struct probe_row *driver_run(struct session *session, const struct step *step,
 {
     struct outcome own = {0};
     outcome = outcome != NULL ? outcome : &own;
-    return driver_interleave(session, step, 1, ROUNDS, outcome) ? outcome->row : NULL;
+    if (!driver_interleave(session, step, 1, ROUNDS, outcome))
+        return NULL;
+    return outcome->row;
 }

@@ -96,9 +96,9 @@ void job_record(struct job *job, int64_t took_ns)
 
 bool transfer_is_whole(int64_t moved, uint64_t wanted, bool writing)
 {
-    if (moved >= 0 && (uint64_t)moved != wanted)
+    if (moved >= 0 && moved != (int64_t)wanted)
         errno = writing ? ENOSPC : EIO;
-    return moved >= 0 && (uint64_t)moved == wanted;
+    return moved == (int64_t)wanted;
 }
 
 static bool transfer_next(struct job *job)
@@ -106,8 +106,7 @@ static bool transfer_next(struct job *job)
     return job->engine->transfer(job, job_take_offset(job));
 }
 
-/* A request that starts late counts from when it was due: a stall delays all that queue behind it.
- */
+/* A late request is timed from when it was due, since a stall delays all that queue behind it. */
 static bool run_at_rate(struct job *job, int64_t until_ns)
 {
     const int64_t origin_ns = clock_now_ns() - job->real_ns;

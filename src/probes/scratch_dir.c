@@ -67,10 +67,10 @@ bool scratch_dir_close(struct scratch_dir *scratch, const struct target *target,
                       target->path);
 }
 
-static bool settle(const struct job *job)
+static bool sync_if_asked(const struct job *job)
 {
-    return !job->step->synchronous ||
-           fsync(((const struct scratch_dir *)job->step->context)->fd) == 0;
+    const struct scratch_dir *scratch = job->step->context;
+    return !job->step->synchronous || fsync(scratch->fd) == 0;
 }
 
 static bool create_file(struct job *job, uint64_t offset)
@@ -79,11 +79,14 @@ static bool create_file(struct job *job, uint64_t offset)
     struct scratch_dir *scratch = job->step->context;
     int fd = openat(scratch->fd, file_name(scratch, scratch->created).text,
                     O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    scratch->created += fd >= 0;
-    const bool written = fd >= 0 && io_write_all(fd, job_fresh_data(job), job->step->block_bytes) &&
-                         (!job->step->synchronous || fsync(fd) == 0);
+    if (fd < 0)
+        return false;
+    scratch->created++;
+    bool written = io_write_all(fd, job_fresh_data(job), job->step->block_bytes);
+    if (written && job->step->synchronous)
+        written = fsync(fd) == 0;
     io_close(&fd);
-    return written && settle(job);
+    return written && sync_if_asked(job);
 }
 
 static bool stat_file(struct job *job, uint64_t offset)
@@ -104,7 +107,7 @@ static bool rename_file(struct job *job, uint64_t offset)
     if (renameat(scratch->fd, from.text, scratch->fd, to.text) != 0)
         return false;
     scratch->renamed++;
-    return settle(job);
+    return sync_if_asked(job);
 }
 
 static bool unlink_file(struct job *job, uint64_t offset)
@@ -114,7 +117,7 @@ static bool unlink_file(struct job *job, uint64_t offset)
     if (unlinkat(scratch->fd, file_name(scratch, scratch->created - 1).text, 0) != 0)
         return false;
     scratch->created--;
-    return settle(job);
+    return sync_if_asked(job);
 }
 
 /* Makes the step's delayed writes happen, so that they are counted. syncfs would force out others'
@@ -122,8 +125,9 @@ static bool unlink_file(struct job *job, uint64_t offset)
 static bool sync_scratch_dir(struct job *job)
 {
     struct scratch_dir *scratch = job->step->context;
-    for (; !job->step->synchronous && scratch->written_out < scratch->created;
-         scratch->written_out++) {
+    if (job->step->synchronous)
+        return true;
+    for (; scratch->written_out < scratch->created; scratch->written_out++) {
         int fd = openat(scratch->fd, file_name(scratch, scratch->written_out).text,
                         O_RDONLY | O_CLOEXEC);
         const bool started = fd >= 0 && sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE) == 0;
@@ -131,7 +135,7 @@ static bool sync_scratch_dir(struct job *job)
         if (!started)
             return false;
     }
-    return job->step->synchronous || fsync(scratch->fd) == 0;
+    return fsync(scratch->fd) == 0;
 }
 
 #define CHANGES_FILES .name = "files", .writes = true, .makes_files = true, .sync = sync_scratch_dir

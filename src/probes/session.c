@@ -74,12 +74,10 @@ static bool writes(const struct probe_request *request)
 static bool size_scratch(struct session *session, struct error *error)
 {
     const struct target *target = &session->target;
+    const uint64_t half_free = target->free_bytes / 2 / MIB * MIB;
+    const uint64_t usual = CLAMP(session->request.probe->size_bytes, LEAST_SCRATCH, half_free);
     const uint64_t wanted = session->request.size_bytes;
-    session->working_set_bytes =
-        wanted > 0
-            ? wanted
-            : MAX(MIN(session->request.probe->size_bytes, target->free_bytes / 2 / MIB * MIB),
-                  LEAST_SCRATCH);
+    session->working_set_bytes = wanted > 0 ? wanted : usual;
     /* Leave a little, for metadata and for whoever else writes here. */
     if (session->working_set_bytes < target->free_bytes - target->free_bytes / 20)
         return true;
@@ -99,8 +97,7 @@ static bool size_existing(struct session *session, struct error *error)
                     "%s%s writes, and dmon never writes to an existing file or device such as %s; "
                     "name a directory",
                     request->probe->about.name, request->write ? " --write" : "", target->path);
-    /* Direct reads cost nothing to spread over all of it, which keeps them out of a drive's cache.
-     */
+    /* Spreading direct reads over all of it is free, and keeps them out of a drive's cache. */
     const bool direct = request->mode == MODE_DIRECT && (request->probe->takes & TAKES_MODE) != 0;
     const uint64_t usual = direct ? UINT64_MAX : request->probe->size_bytes;
     session->working_set_bytes =
@@ -121,15 +118,14 @@ static void announce(struct session *session)
     text_format(plan, size, "%s on %s (%s%s%s): ", request->probe->about.name, target->path,
                 text_or(target->devices, "device unknown"),
                 target->filesystem[0] != '\0' ? ", " : "", target->filesystem);
+    const bool evicts = request->mode == MODE_COLD || request->probe->evicts;
     if (target->kind == TARGET_DIRECTORY)
         text_append(plan, size, "writes %s%s of scratch data and %s",
                     request->size_bytes > 0 ? "" : "up to ", amount.text,
                     writes(request) ? "rewrites it for as long as each step lasts" : "reads it");
     else
         text_append(plan, size, "reads %s of it and writes nothing%s", amount.text,
-                    request->mode == MODE_COLD || request->probe->evicts
-                        ? "; it is dropped from the cache"
-                        : "");
+                    evicts ? "; it is dropped from the cache" : "");
     text_append(plan, size, "%s%s.", request->probe->also != NULL ? "; " : "",
                 text_or(request->probe->also, ""));
 }
@@ -140,10 +136,9 @@ static void describe_setup(struct session *session)
     const struct target *target = &session->target;
     struct utsname system;
     char schedulers[128];
-    char *chosen = schedulers;
     sysfs_text(&target->root, target->disk, "queue/scheduler", schedulers, sizeof schedulers);
-    if (strchr(schedulers, '[') != NULL)
-        chosen = strchr(schedulers, '[') + 1;
+    char *bracket = strchr(schedulers, '[');
+    char *chosen = bracket != NULL ? bracket + 1 : schedulers;
     chosen[strcspn(chosen, "]")] = '\0';
     probe_figure_set_text(setup, "kernel", uname(&system) == 0 ? system.release : "");
     probe_figure_set_text(setup, "filesystem", target->filesystem);
@@ -153,7 +148,7 @@ static void describe_setup(struct session *session)
     probe_figure_set_text(setup, "engine", "");
 }
 
-/* What the counters cannot vouch for on this target. */
+/* What the counters cannot verify on this target. */
 static void warn_of_limits(struct session *session)
 {
     const struct device_sets *devices = &session->verifier.devices;
@@ -177,16 +172,18 @@ static bool prepare(struct session *session, struct error *error)
 {
     const struct probe_request *request = &session->request;
     struct target *target = &session->target;
-    if (!target_open(target, request->target, error) ||
-        !(target->kind == TARGET_DIRECTORY ? size_scratch(session, error)
-                                           : size_existing(session, error)))
+    if (!target_open(target, request->target, error))
+        return false;
+    const bool has_scratch = target->kind == TARGET_DIRECTORY;
+    const bool sized = has_scratch ? size_scratch(session, error) : size_existing(session, error);
+    if (!sized)
         return false;
     text_copy(session->result.device, sizeof session->result.device, target->devices);
     verifier_init(&session->verifier, target);
     warn_of_limits(session);
     announce(session);
     describe_setup(session);
-    const bool fills = target->kind == TARGET_DIRECTORY && !request->probe->starts_empty;
+    const bool fills = has_scratch && !request->probe->starts_empty;
     session_report(session, fills ? "filling the scratch file" : "starting");
     if (!fills)
         return true;
@@ -217,19 +214,22 @@ static void begin(struct session *session)
         probe_figure_set(&result->summary, key, UNKNOWN);
 }
 
-/* An error if nothing was measured; otherwise no conclusion stands on a row that is in doubt. */
+/* Fails if nothing was measured. The first untrusted row replaces the verdict with its reason. */
 static bool conclude(struct session *session)
 {
     struct probe_result *result = &session->result;
     const struct probe_row *untrusted = NULL;
     const struct probe_row *skipped = NULL;
-    size_t measured = 0;
-    for (size_t i = result->row_count; i-- > 0;) {
-        measured += !result->rows[i].skipped && result->rows[i].mode[0] != '\0';
-        untrusted = result->rows[i].trusted ? untrusted : &result->rows[i];
-        skipped = result->rows[i].skipped ? &result->rows[i] : skipped;
+    bool measured = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct probe_row *row = &result->rows[i];
+        measured |= !row->skipped && row->mode[0] != '\0';
+        if (!row->trusted && untrusted == NULL)
+            untrusted = row;
+        if (row->skipped && skipped == NULL)
+            skipped = row;
     }
-    if (measured == 0 && skipped != NULL)
+    if (!measured && skipped != NULL)
         return fail(&result->error, "cannot probe %s: %s", session->target.path, skipped->note);
     if (untrusted != NULL)
         text_format(result->verdict, sizeof result->verdict, "This result cannot be trusted: %s.",

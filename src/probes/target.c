@@ -46,7 +46,9 @@ char *io_buffer_new(size_t bytes, uint64_t seed)
 static int open_quietly(const char *path, int flags)
 {
     const int fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NOATIME);
-    return fd < 0 && errno == EPERM ? open(path, flags | O_CLOEXEC | O_NOCTTY) : fd;
+    if (fd < 0 && errno == EPERM)
+        return open(path, flags | O_CLOEXEC | O_NOCTTY);
+    return fd;
 }
 
 static int reopen(int fd, int flags)
@@ -127,22 +129,20 @@ static bool open_existing(struct target *target, int handle, const struct stat *
 static void find_alignment(struct target *target, const struct statx *file)
 {
     int sector_bytes = 0;
-    target->direct_is_real = true;
+    const bool answered = (file->stx_mask & STATX_DIOALIGN) != 0;
+    const bool names_alignment = answered && file->stx_dio_offset_align > 0;
+    target->direct_is_real = !answered || names_alignment;
     target->alignment_bytes = SAFE_ALIGNMENT;
     if (target->on_zfs) {
         /* Up to 2.2 it accepts O_DIRECT, ignores it, and names no alignment. From 2.3.2 it names
          * its record size, though a page is enough. */
-        target->direct_is_real =
-            (file->stx_mask & STATX_DIOALIGN) != 0 && file->stx_dio_offset_align > 0;
+        target->direct_is_real = names_alignment;
         target->alignment_bytes = (uint32_t)getpagesize();
-        return;
-    }
-    if ((file->stx_mask & STATX_DIOALIGN) != 0 && file->stx_dio_offset_align == 0)
-        target->direct_is_real = false;
-    else if ((file->stx_mask & STATX_DIOALIGN) != 0)
-        target->alignment_bytes = file->stx_dio_offset_align;
-    else if (target->kind == TARGET_DEVICE && ioctl(target->fd, BLKSSZGET, &sector_bytes) == 0)
+    } else if (answered) {
+        target->alignment_bytes = names_alignment ? file->stx_dio_offset_align : SAFE_ALIGNMENT;
+    } else if (target->kind == TARGET_DEVICE && ioctl(target->fd, BLKSSZGET, &sector_bytes) == 0) {
         target->alignment_bytes = (uint32_t)sector_bytes;
+    }
 }
 
 bool is_memory_filesystem(const char *type)
@@ -177,8 +177,7 @@ static bool describe(struct target *target, struct error *error)
     if (text_next_word(&devices, ' ', first, sizeof first))
         stack_whole_disk(&target->root, first, target->disk);
     target->read_ahead_kib = sysfs_number(&target->root, target->disk, "queue/read_ahead_kb");
-    /* A buffer's pages need not be contiguous, and each then takes one of the request's segments.
-     */
+    /* A buffer's pages need not be contiguous, and each then takes a segment of the request. */
     target->unsplit_bytes =
         min_known(1024 * sysfs_number(&target->root, target->disk, "queue/max_sectors_kb"),
                   getpagesize() * sysfs_number(&target->root, target->disk, "queue/max_segments"));
@@ -230,9 +229,9 @@ bool target_fill(struct target *target, uint64_t bytes, int64_t deadline_ns, uin
                  struct error *error)
 {
     /* Direct, so that the fill neither pushes others out of the cache nor outruns the disk. */
-    int fd = bytes % MAX(target->alignment_bytes, SAFE_ALIGNMENT) == 0
-                 ? target_reopen(target, O_WRONLY | O_DIRECT)
-                 : -1;
+    int fd = -1;
+    if (bytes % MAX(target->alignment_bytes, SAFE_ALIGNMENT) == 0)
+        fd = target_reopen(target, O_WRONLY | O_DIRECT);
     if (fd < 0)
         fd = target_reopen(target, O_WRONLY);
     const bool filled = fd >= 0 && write_chunks(target, fd, bytes, deadline_ns, seed) &&

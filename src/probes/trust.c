@@ -8,9 +8,9 @@
 #define FOREIGN_SHARE 0.25
 /* A journal commit or two is not "much I/O", however little the step did. */
 #define FOREIGN_FLOOR 16.0
-/* From so many requests of others it is worth a look whether they are slow ones. */
-#define WORTH_A_LOOK 3.0
-/* The same for the time that the worker was kept off the CPU; a few time slices are chance. */
+/* From so many requests of others, the disks are watched to see whether those are slow ones. */
+#define FOREIGN_WORTH_WATCHING 3.0
+/* A share and a floor for the worker's time off the CPU; a few time slices are chance. */
 #define QUEUED_SHARE 0.2
 #define QUEUED_FLOOR_S 0.025
 
@@ -19,15 +19,14 @@ static double bytes_of(const struct op_delta *op)
     return op->sectors * SECTOR_BYTES;
 }
 
-/* The worker's own counter says how many of the bytes read were its own, and all else is others'.
- */
+/* The worker's counter says how many of the bytes read were its own; the rest are others'. */
 static double foreign_load_on_reader(const struct job *job, const struct counter_delta *delta)
 {
     const struct delta *disks = counter_delta_of_disks(delta);
     const struct op_delta *reads = &disks->op[OP_READ];
-    const double own = known(delta->own.read) || job->step->mode != MODE_DIRECT
-                           ? delta->own.read
-                           : (double)(job->ops * job->step->block_bytes);
+    double own = delta->own.read;
+    if (!known(own) && job->step->mode == MODE_DIRECT)
+        own = (double)(job->ops * job->step->block_bytes);
     const double bytes = max_known(0, bytes_of(reads) - own);
     double requests = or_zero(reads->requests * ratio(bytes, bytes_of(reads)));
     if (job->step->mode == MODE_DIRECT) {
@@ -67,8 +66,8 @@ static double foreign_load_on_writer(const struct counter_delta *delta, const st
     return max_known(delta->idle_load_s * row->real_s, beside);
 }
 
-static bool is_crowded(const struct verifier *verifier, const struct job *job,
-                       const struct counter_delta *delta, const struct probe_row *row)
+static bool has_foreign_load(const struct verifier *verifier, const struct job *job,
+                             const struct counter_delta *delta, const struct probe_row *row)
 {
     if (job->target->on_zfs) /* the counters are all of the machine's disks' */
         return false;
@@ -80,11 +79,10 @@ static bool is_crowded(const struct verifier *verifier, const struct job *job,
         return true;
     /* A few flushes or seeks can take most of a disk's time. Their times during the step would not
      * tell, since they wait behind the probe's requests. */
-    return foreign >= WORTH_A_LOOK && verifier_disks_are_contended(verifier);
+    return foreign >= FOREIGN_WORTH_WATCHING && verifier_disks_are_contended(verifier);
 }
 
-/* A stack may keep writes in a cache that is stable, but a read that never leaves it found no disk.
- */
+/* Reads must show at the bottom of a stack too. Writes need not: it may cache them stably. */
 static double least_seen(const struct job *job, const struct counter_delta *delta,
                          double (*amount_of)(const struct op_delta *))
 {
@@ -161,9 +159,9 @@ static const char *memory_distrust(const struct job *job, const struct counter_d
     const bool bypasses_cache = step->mode == MODE_DIRECT && target->direct_is_real;
     if (step->mode == MODE_WARM) {
         const double fetched = target->on_zfs ? row->device_bytes : delta->own.read;
-        return fetched > (1 - PROVEN_SHARE) * row->bytes
-                   ? "the working set did not stay in the cache; try a smaller --size"
-                   : NULL;
+        if (fetched > (1 - PROVEN_SHARE) * row->bytes)
+            return "the working set did not stay in the cache; try a smaller --size";
+        return NULL;
     }
     const char *on_zfs = zfs_distrust(job, bypasses_cache);
     if (on_zfs != NULL)
@@ -177,13 +175,6 @@ static const char *memory_distrust(const struct job *job, const struct counter_d
 bool trust_shared_cpu(const struct counter_delta *delta, const struct probe_row *row)
 {
     return delta->queued_s > max_known(QUEUED_FLOOR_S, QUEUED_SHARE * row->real_s);
-}
-
-/* The kernel's threads that serve the probe's own requests take its CPU too, but those are a part
- * of the storage, and they rest when it does. */
-static bool was_kept_off_cpu(const struct counter_delta *delta, const struct probe_row *row)
-{
-    return trust_shared_cpu(delta, row) && verifier_cpu_is_contended();
 }
 
 /* Writes the reason, if there is one, into the row's note. */
@@ -203,7 +194,7 @@ static enum distrust find_distrust(const struct verifier *verifier, const struct
     if (delta->array_work[0] != '\0')
         text_format(row->note, sizeof row->note,
                     "%s meanwhile; try again when /proc/mdstat shows it idle", delta->array_work);
-    else if (is_crowded(verifier, job, delta, row))
+    else if (has_foreign_load(verifier, job, delta, row))
         text_format(row->note, sizeof row->note,
                     "much foreign I/O ran on the device%s meanwhile; try again when it is quiet",
                     verifier->devices.sets[SET_BOTTOM].count > 0 ? ", or on the disks under it,"
@@ -224,7 +215,9 @@ enum distrust trust_judge(const struct verifier *verifier, const struct job *job
             verifier->devices.counts_flushes ? own->op[OP_FLUSH].requests : UNKNOWN;
         distrust = find_distrust(verifier, job, delta, row);
     }
-    if (distrust == DISTRUST_NONE && was_kept_off_cpu(delta, row)) {
+    /* The kernel's threads that serve the probe's own requests take its CPU too, but those are a
+     * part of the storage, and they rest when it does. */
+    if (distrust == DISTRUST_NONE && trust_shared_cpu(delta, row) && verifier_cpu_is_contended()) {
         text_copy(row->note, sizeof row->note,
                   "other work kept the probe off the CPU for over a fifth of a step, so its times "
                   "are too long");

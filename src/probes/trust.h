@@ -1,4 +1,4 @@
-/* Decides whether a step measured the disk, or something else: memory, a cache, or a crowd. */
+/* Decides whether a step measured the disk, or something else: memory, a cache, or others' I/O. */
 #pragma once
 
 #include "probes/step.h"

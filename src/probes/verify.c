@@ -60,10 +60,11 @@ void verifier_read(const struct verifier *verifier, int64_t patience_ns,
 {
     const struct name_map *sets = verifier->devices.sets;
     struct counters *own = &counters->sums[SET_OWN];
-    for (const int64_t deadline_ns = clock_now_ns() + patience_ns;; clock_pause(200 * NS_PER_US)) {
+    for (const int64_t deadline_ns = clock_now_ns() + patience_ns;;) {
         counters->readable[SET_OWN] = add_up(verifier->root, &sets[SET_OWN], own);
         if (own->in_flight == 0 || clock_now_ns() >= deadline_ns || worker_cancelled)
             break;
+        clock_pause(200 * NS_PER_US);
     }
     for (size_t i = SET_OWN + 1; i < DEVICE_SETS; i++)
         counters->readable[i] = add_up(verifier->root, &sets[i], &counters->sums[i]);

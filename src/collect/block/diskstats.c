@@ -1,11 +1,9 @@
 #include "collect/block/diskstats.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 #include "util/clock.h"
 #include "util/io.h"
-#include "util/text.h"
 
 enum { MAX_TRIES = 3 };
 /* A read that took this much longer than its CPU time was interrupted, by SIGSTOP for one. */
@@ -45,7 +43,8 @@ static bool read_proc(struct diskstats *diskstats, struct snapshot *snapshot, st
             return fail(error, "%s/proc/diskstats:%zu: not a line of diskstats", root->path,
                         number);
         line = strchrnul(line, '\n');
-        line += *line == '\n';
+        if (*line == '\n')
+            line++;
     }
     return true;
 }

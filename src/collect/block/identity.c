@@ -94,16 +94,13 @@ void identity_read(const struct hotplug *hotplug, const struct sysroot *root, co
     *identity = (struct identity){"", ""};
     const bool is_partition = sysfs_has(root, device, "partition");
     first_attribute(root, device, "device/model", identity->model, sizeof identity->model);
-    struct udev_device *entry =
-        hotplug->udev != NULL
-            ? udev_device_new_from_subsystem_sysname(hotplug->udev, "block", device)
-            : NULL;
+    struct udev_device *entry = NULL;
+    if (hotplug->udev != NULL)
+        entry = udev_device_new_from_subsystem_sysname(hotplug->udev, "block", device);
     if (entry != NULL) {
         /* A partition inherits its disk's WWN and model, which do not name it. */
-        first_property(entry,
-                       is_partition
-                           ? "ID_PART_ENTRY_UUID ID_FS_UUID"
-                           : "DM_UUID MD_UUID ID_WWN_WITH_EXTENSION ID_WWN ID_SERIAL ID_FS_UUID",
+        const char *disk_ids = "DM_UUID MD_UUID ID_WWN_WITH_EXTENSION ID_WWN ID_SERIAL ID_FS_UUID";
+        first_property(entry, is_partition ? "ID_PART_ENTRY_UUID ID_FS_UUID" : disk_ids,
                        identity->id, sizeof identity->id);
         first_property(entry, is_partition ? "PARTNAME ID_FS_LABEL" : "ID_MODEL", identity->model,
                        sizeof identity->model);

@@ -76,7 +76,8 @@ void inventory_take_hotplug(struct inventory *inventory)
         struct item *item = name_map_find(&inventory->devices, event.device);
         if (item != NULL) {
             forget(item);
-            item->info.incarnation += event.removed;
+            if (event.removed)
+                item->info.incarnation++;
         }
         for (size_t i = 0; event.device[0] == '\0' && i < inventory->devices.count; i++)
             forget(name_map_at(&inventory->devices, i));
@@ -164,7 +165,8 @@ static void read_settings(const struct inventory *inventory, struct item *item,
     const bool moving = completions != item->completions;
     /* Counters that stop may have been frozen. The queue's attributes are left alone while requests
      * are in flight, when a hang could hold their lock. */
-    item->has_iostats &= moving || !item->was_moving;
+    if (item->was_moving && !moving)
+        item->has_iostats = false;
     if (!item->has_iostats && counters->in_flight == 0)
         read_iostats(inventory, item);
     if (moving && item->was_read)
@@ -196,7 +198,8 @@ static void refresh_some(struct inventory *inventory, int64_t now_ns)
         struct item *item = name_map_at(&inventory->devices,
                                         inventory->next_to_refresh++ % inventory->devices.count);
         item->has_read_ahead = item->has_iostats = false;
-        item->has_stack &= !item->has_members;
+        if (item->has_members)
+            item->has_stack = false;
         /* With no events, as in a container, this is how a change is ever seen. */
         if (hotplug_fd(&inventory->hotplug) < 0)
             item->has_stack = item->has_label = false;

@@ -11,7 +11,7 @@
 #include "util/text.h"
 #include "util/worker.h"
 
-#define KEY_PATIENCE_NS (200 * NS_PER_MS)
+#define LOOKUP_PATIENCE_NS (200 * NS_PER_MS)
 
 bool is_path_argument(const char *argument)
 {
@@ -52,10 +52,8 @@ static bool select_path(const struct sysroot *root, const char *path, struct sel
 {
     struct buf devices = {0};
     struct name_map stack = {0};
-    char device[DEVICE_NAME_MAX];
     const bool found = path_devices(root, path, &devices, error);
-    for (const char *at = buf_text(&devices); text_next_word(&at, ' ', device, sizeof device);)
-        stack_add_with_parents(root, device, &stack);
+    stack_add_with_parents(root, buf_text(&devices), &stack);
     for (size_t i = 0; i < stack.count; i++)
         select_device(root, name_map_name(name_map_at(&stack, i)), selection);
     name_map_clear(&stack);
@@ -183,7 +181,7 @@ void lookup_details(const char *sysroot, const char *device, struct device_detai
 {
     struct details_question question = {.sysroot = sysroot};
     text_copy(question.details.device, sizeof question.details.device, device);
-    if (!worker_call(ask_details, &question, sizeof question, KEY_PATIENCE_NS))
+    if (!worker_call(ask_details, &question, sizeof question, LOOKUP_PATIENCE_NS))
         add_line(&question.details, "settings", "the device's sysfs files do not answer");
     *details = question.details;
 }
@@ -197,9 +195,7 @@ struct target_question {
 static bool is_over(const struct sysroot *root, const struct mount *mount, const char *device)
 {
     struct name_map under = {0};
-    char each[DEVICE_NAME_MAX];
-    for (const char *at = mount->devices; text_next_word(&at, ' ', each, sizeof each);)
-        stack_add_with_parents(root, each, &under);
+    stack_add_with_parents(root, mount->devices, &under);
     const bool over = name_map_find(&under, device) != NULL;
     name_map_clear(&under);
     return over;
@@ -234,7 +230,7 @@ void lookup_probe_target(const char *device, char target[PATH_MAX])
 {
     struct target_question question = {"", ""};
     text_copy(question.device, sizeof question.device, device);
-    if (worker_call(ask_target, &question, sizeof question, KEY_PATIENCE_NS) &&
+    if (worker_call(ask_target, &question, sizeof question, LOOKUP_PATIENCE_NS) &&
         question.target[0] != '\0')
         text_copy(target, PATH_MAX, question.target);
     else

@@ -15,9 +15,9 @@
 /* Under a sysroot "self" is dmon, in its container; the host's mounts are its first process's. */
 static const char *table_path(const struct sysroot *root)
 {
-    return !root->own && faccessat(root->fd, "proc/1/mountinfo", R_OK, 0) == 0
-               ? "proc/1/mountinfo"
-               : "proc/self/mountinfo";
+    if (!root->own && faccessat(root->fd, "proc/1/mountinfo", R_OK, 0) == 0)
+        return "proc/1/mountinfo";
+    return "proc/self/mountinfo";
 }
 
 int mounts_open_watch(const struct sysroot *root)
@@ -138,20 +138,20 @@ static struct index_key key_of(const char *kind, uint64_t number)
 
 static const struct mount *look_up(const struct mounts *mounts, struct index_key key)
 {
-    const size_t *place = name_map_find(&mounts->index, key.text);
-    return place != NULL ? &mounts->all[*place] : NULL;
+    const size_t *index = name_map_find(&mounts->index, key.text);
+    return index != NULL ? &mounts->all[*index] : NULL;
 }
 
-static void index_mount(struct mounts *mounts, size_t place)
+static void index_mount(struct mounts *mounts, size_t index)
 {
-    const struct mount *mount = &mounts->all[place];
+    const struct mount *mount = &mounts->all[index];
     char device[DEVICE_NAME_MAX];
-    *(size_t *)name_map_obtain(&mounts->index, key_of("id", mount->id).text, NULL) = place;
-    *(size_t *)name_map_obtain(&mounts->index, key_of("number", mount->number).text, NULL) = place;
+    *(size_t *)name_map_obtain(&mounts->index, key_of("id", mount->id).text, NULL) = index;
+    *(size_t *)name_map_obtain(&mounts->index, key_of("number", mount->number).text, NULL) = index;
     for (const char *at = mount->devices; text_next_word(&at, ' ', device, sizeof device);) {
         const struct mount *best = mounts_of_device(mounts, device);
         if (best == NULL || (mount->whole && !best->whole))
-            *(size_t *)name_map_obtain(&mounts->index, key_of_device(device).text, NULL) = place;
+            *(size_t *)name_map_obtain(&mounts->index, key_of_device(device).text, NULL) = index;
     }
 }
 

@@ -24,7 +24,7 @@ struct mounts {
     struct mount *all;
     size_t count, capacity;
     struct arena texts;
-    struct name_map index; /* places in `all`, by device, by id and by number */
+    struct name_map index; /* indexes into `all`, by device, by id and by number */
 };
 
 /* Replaces the table. If it cannot be read it is empty, and mount points are unknown. */

@@ -98,8 +98,8 @@ static bool add_by_name(const struct sysroot *root, const char *path, struct buf
 {
     const char *node = text_after(path, "/dev/");
     char device[DEVICE_NAME_MAX];
-    if (!stack_find_by_name(root, node == NULL ? path : text_or(text_after(node, "mapper/"), node),
-                            device))
+    const char *name = node == NULL ? path : text_or(text_after(node, "mapper/"), node);
+    if (!stack_find_by_name(root, name, device))
         return false;
     add_devices(devices, device);
     return true;
@@ -110,8 +110,8 @@ bool path_devices(const struct sysroot *root, const char *path, struct buf *devi
 {
     struct question question = {.path = path};
     struct mounts mounts = {0};
-    if (root->own && !worker_call(ask, &question, sizeof question, PATIENCE_NS) &&
-        !ask_where_it_hangs(&question, error))
+    const bool hangs = root->own && !worker_call(ask, &question, sizeof question, PATIENCE_NS);
+    if (hangs && !ask_where_it_hangs(&question, error))
         return false;
     mounts_load(&mounts, root);
     if (root->own && question.failure == 0)

@@ -8,27 +8,21 @@
 #include "util/io.h"
 #include "util/text.h"
 
-/* In order, so that a log does not depend on the order of a directory. The list begins at `start`.
- */
-static void insert_sorted(struct buf *names, size_t start, const char *name)
-{
-    char other[DEVICE_NAME_MAX];
-    size_t at = start;
-    for (const char *cursor = buf_text(names) + start;
-         text_next_word(&cursor, ' ', other, sizeof other) && strverscmp(other, name) < 0;)
-        at = (size_t)(cursor - names->bytes);
-    const size_t length = strlen(name);
-    const size_t added = length + (names->length > 0);
-    buf_room(names, added);
-    memmove(names->bytes + at + added, names->bytes + at, names->length - at);
-    memset(names->bytes + at, ' ', added);
-    memcpy(names->bytes + at + (at > 0), name, length);
-    names->length += added;
-}
-
+/* In order, so that a log does not depend on the order of a directory. */
 void stack_insert_name(struct buf *names, const char *name)
 {
-    insert_sorted(names, 0, name);
+    char other[DEVICE_NAME_MAX];
+    size_t at = 0;
+    const char *cursor = buf_text(names);
+    while (text_next_word(&cursor, ' ', other, sizeof other) && strverscmp(other, name) < 0)
+        at = (size_t)(cursor - names->bytes);
+    const size_t length = strlen(name);
+    const size_t added = names->length > 0 ? length + 1 : length;
+    buf_room(names, added);
+    memmove(names->bytes + at + added, names->bytes + at, names->length - at);
+    memset(names->bytes + at, ' ', added); /* the space follows a first name, and leads any other */
+    memcpy(names->bytes + (at > 0 ? at + 1 : 0), name, length);
+    names->length += added;
 }
 
 static bool is_path_of(const char *name, const char *head)
@@ -42,7 +36,6 @@ static void list_sorted(const struct sysroot *root, const char *path, const char
                         struct buf *names)
 {
     struct dirent64 entries[16];
-    const size_t start = names->length;
     int fd = openat(root->fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     for (ssize_t got; fd >= 0 && (got = getdents64(fd, entries, sizeof entries)) > 0;)
         for (ssize_t at = 0; at < got;) {
@@ -50,7 +43,7 @@ static void list_sorted(const struct sysroot *root, const char *path, const char
             char name[DEVICE_NAME_MAX];
             sysfs_device_name(entry->d_name, name);
             if (name[0] != '.' && (head == NULL || is_path_of(name, head)))
-                insert_sorted(names, start, name);
+                stack_insert_name(names, name);
             at += entry->d_reclen;
         }
     io_close(&fd);
@@ -68,8 +61,8 @@ static bool disk_by_link(const struct sysroot *root, const char *device, char di
     struct sysfs_path link = sysfs_path_of(device, "");
     char target[PATH_MAX];
     link.text[strlen(link.text) - 1] = '\0';
-    char *slash =
-        io_read_link(root->fd, link.text, target, sizeof target) ? strrchr(target, '/') : NULL;
+    io_read_link(root->fd, link.text, target, sizeof target);
+    char *slash = strrchr(target, '/');
     if (slash == NULL)
         return false;
     *slash = '\0';
@@ -101,9 +94,7 @@ enum device_type stack_describe_linked(const struct sysroot *root, const char *d
         return TYPE_PART;
     }
     const enum device_type type = device_type_by_name(device);
-    if (type == TYPE_LOOP || type == TYPE_RAM || type == TYPE_PATH)
-        return type;
-    if (text_after(device, "nvme") != NULL)
+    if (type == TYPE_LOOP || type == TYPE_RAM || text_after(device, "nvme") != NULL)
         return type;
     stack_list(root, device, "slaves", parents);
     if (type != TYPE_DISK || parents->length == 0)
@@ -128,29 +119,31 @@ bool stack_counters_are_off(const struct sysroot *root, const char *disk)
     struct counters counters;
     if (type == TYPE_RAM || sysfs_number(root, disk, "queue/iostats") != 0)
         return false;
-    return (type != TYPE_DM && type != TYPE_MD && type != TYPE_OTHER) ||
-           !diskstats_read_one(root, disk, &counters) || counters_all_zero(&counters);
+    if (type != TYPE_DM && type != TYPE_MD && type != TYPE_OTHER)
+        return true;
+    return !diskstats_read_one(root, disk, &counters) || counters_all_zero(&counters);
 }
 
-void stack_add_with_parents(const struct sysroot *root, const char *device, struct name_map *names)
+void stack_add_with_parents(const struct sysroot *root, const char *devices, struct name_map *names)
 {
-    bool added = false;
-    name_map_obtain(names, device, &added);
-    if (!added)
-        return;
-    struct buf parents = {0};
-    char parent[DEVICE_NAME_MAX];
-    stack_describe(root, device, &parents);
-    for (const char *at = buf_text(&parents); text_next_word(&at, ' ', parent, sizeof parent);)
-        stack_add_with_parents(root, parent, names);
-    buf_free(&parents);
+    for (char device[DEVICE_NAME_MAX]; text_next_word(&devices, ' ', device, sizeof device);) {
+        if (name_map_find(names, device) != NULL)
+            continue;
+        struct buf parents = {0};
+        name_map_obtain(names, device, NULL);
+        stack_describe(root, device, &parents);
+        stack_add_with_parents(root, buf_text(&parents), names);
+        buf_free(&parents);
+    }
 }
 
 bool stack_find_by_name(const struct sysroot *root, const char *name, char device[DEVICE_NAME_MAX])
 {
     text_copy(device, DEVICE_NAME_MAX, name);
-    bool found = name[0] != '.' && sysfs_has(root, name, "stat");
-    DIR *listing = found ? NULL : io_open_directory(root->fd, "sys/class/block");
+    if (name[0] != '.' && sysfs_has(root, name, "stat"))
+        return true;
+    bool found = false;
+    DIR *listing = io_open_directory(root->fd, "sys/class/block");
     for (const struct dirent *entry; !found && (entry = io_next_entry(listing)) != NULL;) {
         char mapper[256];
         sysfs_device_name(entry->d_name, device);

@@ -37,9 +37,8 @@ static void extend(struct stretch *current, const struct fiemap_extent *extent)
 
 static struct stretch longest_in_fiemap(int fd)
 {
-    alignas(
-        struct fiemap) char room[sizeof(struct fiemap) + BATCH * sizeof(struct fiemap_extent)] = {
-        0};
+    enum { ROOM = sizeof(struct fiemap) + BATCH * sizeof(struct fiemap_extent) };
+    alignas(struct fiemap) char room[ROOM] = {0};
     struct fiemap *question = (void *)room;
     struct stretch current = {0, 0};
     struct stretch longest = {0, 0};

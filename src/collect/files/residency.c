@@ -55,9 +55,11 @@ static bool may_see_pages(int fd, const struct stat *status)
 {
     /* Setting O_NOATIME takes what mincore takes: to own the file, or the capability to act so. */
     const int flags = fcntl(fd, F_GETFL);
-    return status->st_uid == geteuid() ||
-           (flags >= 0 && fcntl(fd, F_SETFL, flags | O_NOATIME) == 0) ||
-           faccessat(fd, "", W_OK, AT_EMPTY_PATH | AT_EACCESS) == 0;
+    if (status->st_uid == geteuid())
+        return true;
+    if (flags >= 0 && fcntl(fd, F_SETFL, flags | O_NOATIME) == 0)
+        return true;
+    return faccessat(fd, "", W_OK, AT_EMPTY_PATH | AT_EACCESS) == 0;
 }
 
 static struct pages count_pages(struct examined *file, const struct stat *status, uint64_t offset,
@@ -85,11 +87,6 @@ static int64_t filesystem_type(int fd, const struct stat *status)
     return last_type;
 }
 
-static bool is_layered(int fd, const struct stat *status)
-{
-    return filesystem_type(fd, status) == OVERLAYFS_SUPER_MAGIC;
-}
-
 static void draw_map(struct examined *file, const struct stat *status, double cached_pages,
                      char *map)
 {
@@ -101,17 +98,21 @@ static void draw_map(struct examined *file, const struct stat *status, double ca
         if (share > 0 && share < 1)
             share = count_pages(file, status, first * file->page, count * file->page).cached /
                     (double)count;
-        map[cell] = (char)(share >= 1 ? '#' : share >= 0.5 ? '+' : share > 0 ? ':' : '.');
+        if (share >= 0.5)
+            map[cell] = share >= 1 ? '#' : '+';
+        else
+            map[cell] = share > 0 ? ':' : '.';
     }
     map[FILE_MAP_CELLS] = '\0';
 }
 
 void residency_measure(int fd, const struct stat *status, bool with_map, struct file_row *row)
 {
-    struct examined file = {fd, is_layered(fd, status), false, (uint64_t)getpagesize()};
+    const int64_t type = filesystem_type(fd, status);
+    struct examined file = {fd, type == OVERLAYFS_SUPER_MAGIC, false, (uint64_t)getpagesize()};
     row->size_bytes = (double)status->st_size;
     /* ZFS caches in its ARC, of which neither cachestat nor mincore knows. */
-    if (filesystem_type(fd, status) == ZFS_SUPER_MAGIC) {
+    if (type == ZFS_SUPER_MAGIC) {
         row->concealed = CONCEALED_IN_ARC;
         return;
     }
@@ -130,9 +131,12 @@ bool residency_evict(int fd, uint64_t offset, uint64_t length)
     struct stat status;
     if (fstat(fd, &status) != 0)
         return false;
-    if (S_ISREG(status.st_mode) &&
-        (is_layered(fd, &status) ? fdatasync(fd)
-                                 : sync_file_range(fd, (off_t)offset, (off_t)length, wait)) != 0)
+    int written = 0;
+    if (S_ISREG(status.st_mode) && filesystem_type(fd, &status) == OVERLAYFS_SUPER_MAGIC)
+        written = fdatasync(fd);
+    else if (S_ISREG(status.st_mode))
+        written = sync_file_range(fd, (off_t)offset, (off_t)length, wait);
+    if (written != 0)
         return false;
     errno = posix_fadvise(fd, (off_t)offset, (off_t)length, POSIX_FADV_DONTNEED);
     return errno == 0;

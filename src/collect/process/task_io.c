@@ -8,7 +8,7 @@ static double field(const char *text, const char *name)
 {
     uint64_t value = 0;
     for (const char *line = text; line != NULL; line = strchr(line, '\n')) {
-        line += *line == '\n';
+        line += strspn(line, "\n");
         const char *rest = text_after(line, name);
         if (rest != NULL && scan_u64(&rest, &value))
             return (double)value;

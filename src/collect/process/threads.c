@@ -11,8 +11,7 @@
 #include "util/number.h"
 #include "util/text.h"
 
-/* Each kept descriptor holds a page in the kernel. Threads beyond the limit are examined each time.
- */
+/* A kept descriptor holds a page in the kernel. Threads past the limit are examined each time. */
 enum { MOST_KEPT = 32768, SPARE_DESCRIPTORS = 64 };
 
 static int highest_kept_fd;
@@ -24,9 +23,9 @@ void threads_allow_descriptors(void)
         return;
     const rlim_t before = limit.rlim_cur;
     limit.rlim_cur = MIN(limit.rlim_max, MOST_KEPT);
-    const rlim_t allowed =
-        setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : MIN(before, MOST_KEPT);
-    highest_kept_fd = (int)allowed - SPARE_DESCRIPTORS;
+    if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
+        limit.rlim_cur = MIN(before, MOST_KEPT);
+    highest_kept_fd = (int)limit.rlim_cur - SPARE_DESCRIPTORS;
 }
 
 /* False if the thread has gone. */

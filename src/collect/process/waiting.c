@@ -81,42 +81,38 @@ static const char *words_of_call(int64_t system_call)
 const char *waiting_words(const char *function, int64_t system_call)
 {
     const char *words = match(specific, COUNT_OF(specific), function);
-    words = words != NULL ? words : words_of_call(system_call);
-    words = words != NULL ? words : match(vague, COUNT_OF(vague), function);
+    if (words == NULL)
+        words = words_of_call(system_call);
+    if (words == NULL)
+        words = match(vague, COUNT_OF(vague), function);
     /* Another user's wchan reads as 0. */
-    return words != NULL ? words : strlen(function) > 1 ? "the kernel" : "unknown";
+    return text_or(words, strlen(function) > 1 ? "the kernel" : "unknown");
 }
 
-static bool read_of(int proc, const char *task, const char *file, char *out, size_t size)
+/* Gives "" on failure. */
+static void read_of(int proc, const char *task, const char *file, char *out, size_t size)
 {
     char path[96];
     text_format(path, sizeof path, "%s/%s", task, file);
-    return io_read_line(proc, path, out, size);
-}
-
-/* The kernel counts this sleep as a wait for I/O, even if the ring holds only a pipe or a socket.
- */
-static const char *waiting_in_ring(int proc, const char *task)
-{
-    static const struct clue ring = {"io_cqring io_uring_enter", "io_uring (any I/O)"};
-    char function[96];
-    read_of(proc, task, "wchan", function, sizeof function);
-    return match(&ring, 1, function);
+    io_read_line(proc, path, out, size);
 }
 
 const char *waiting_of_thread(int proc, const char *task)
 {
+    /* The kernel counts this sleep as a wait for I/O, even with only pipes or sockets in it. */
+    static const struct clue ring = {"io_cqring io_uring_enter", "io_uring (any I/O)"};
     char status[256];
     char function[96];
     char call[32];
+    read_of(proc, task, "stat", status, sizeof status);
     /* The name in brackets may hold anything, a bracket too. */
-    const char *name_end =
-        read_of(proc, task, "stat", status, sizeof status) ? strrchr(status, ')') : NULL;
-    if (name_end != NULL && text_after(name_end, ") S") != NULL)
-        return waiting_in_ring(proc, task);
-    if (name_end == NULL || text_after(name_end, ") D") == NULL)
+    const char *name_end = text_or(strrchr(status, ')'), "");
+    const bool sleeps = text_after(name_end, ") S") != NULL;
+    if (!sleeps && text_after(name_end, ") D") == NULL)
         return NULL;
     read_of(proc, task, "wchan", function, sizeof function);
+    if (sleeps)
+        return match(&ring, 1, function);
     read_of(proc, task, "syscall", call, sizeof call);
     const char *at = call;
     uint64_t number = 0;
@@ -125,8 +121,6 @@ const char *waiting_of_thread(int proc, const char *task)
     /* A kernel thread shows call 0 with all its arguments 0. */
     if (scan_u64(&at, &number) && text_after(call, "0 0x0 0x0 0x0") == NULL)
         return waiting_words(function, (int64_t)number);
-    return waiting_words(function,
-                         text_after(call, "-1 ") != NULL && text_after(call, "-1 0x0 ") == NULL
-                             ? NO_CALL
-                             : UNKNOWN_CALL);
+    const bool in_no_call = text_after(call, "-1 ") != NULL && text_after(call, "-1 0x0 ") == NULL;
+    return waiting_words(function, in_no_call ? NO_CALL : UNKNOWN_CALL);
 }

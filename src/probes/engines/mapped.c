@@ -28,8 +28,7 @@ static bool map(struct job *job)
     job->state = mmap(NULL, job->span_bytes, PROT_READ, MAP_SHARED, job->fd, 0);
     if (job->state == MAP_FAILED)
         return false;
-    /* A doubled window comes from the descriptor's advice; MADV_SEQUENTIAL would change its shape.
-     */
+    /* The descriptor's advice doubles the window; MADV_SEQUENTIAL would change its shape too. */
     const int advice = job->step->advice == ADVICE_OFF ? MADV_RANDOM : MADV_NORMAL;
     const struct sigaction action = {.sa_handler = recover, .sa_flags = SA_NODEFER};
     if (madvise(job->state, job->span_bytes, advice) == 0 && sigaction(SIGBUS, &action, NULL) == 0)

@@ -9,9 +9,8 @@
 static bool read_block(struct job *job, uint64_t offset)
 {
     const ssize_t got = pread(job->fd, job->buffer, job->step->block_bytes, (off_t)offset);
-    return got == (ssize_t)job->step->block_bytes ||
-           transfer_is_whole(got, job->step->source == SOURCE_NULL ? 0 : job->step->block_bytes,
-                             false);
+    const uint64_t wanted = job->step->source == SOURCE_NULL ? 0 : job->step->block_bytes;
+    return got == (ssize_t)wanted || transfer_is_whole(got, wanted, false);
 }
 
 const struct engine engine_read = {.name = "pread", .transfer = read_block};

@@ -1,5 +1,4 @@
-/* Keeps several reads in flight through io_uring. liburing returns -errno and leaves errno alone.
- */
+/* Keeps several reads in flight through io_uring. liburing returns -errno, and sets no errno. */
 #include <errno.h>
 #include <liburing.h>
 
@@ -69,8 +68,7 @@ static bool run_ring(struct job *job, int64_t until_ns)
     int failure = 0;
     for (const int64_t now_ns = clock_now_ns(); in_flight < job->step->depth && job_has_more(job);)
         queue_read(job, in_flight++, now_ns);
-    /* After a failure it goes on until nothing is in flight, since the buffer is about to be freed.
-     */
+    /* Even after a failure, every read must end before the buffer is freed. */
     while (in_flight > 0) {
         const int result = io_uring_submit_and_wait(&ring->uring, 1);
         if (result < 0 && result != -EINTR && result != -EAGAIN)

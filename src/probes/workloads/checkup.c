@@ -62,12 +62,12 @@ static const struct probe_row *run_creates(struct session *session, struct step 
     struct error *error = &session->result.error;
     step.context = &scratch;
     step.span_bytes = MAX(MIN(session->working_set_bytes / (32 * KIB), 4000), 1) * step.block_bytes;
-    const struct probe_row *row = scratch_dir_open(&scratch, &session->target, error)
-                                      ? driver_run(session, &step, NULL)
-                                      : NULL;
-    return scratch_dir_close(&scratch, &session->target, row != NULL ? error : &session->leftover)
-               ? row
-               : NULL;
+    const struct probe_row *row = NULL;
+    if (scratch_dir_open(&scratch, &session->target, error))
+        row = driver_run(session, &step, NULL);
+    const bool removed =
+        scratch_dir_close(&scratch, &session->target, row != NULL ? error : &session->leftover);
+    return removed ? row : NULL;
 }
 
 static const struct probe_row *run_check(struct session *session, size_t which)
@@ -82,6 +82,7 @@ static const struct probe_row *run_check(struct session *session, size_t which)
 
 static void say_grades(struct session *session, const struct probe_row *const rows[CHECKS])
 {
+    enum { GOOD, MIDDLING, BAD };
     static const char *const grades[] = {"Good at", "Middling at", "Bad at"};
     char lists[COUNT_OF(grades)][400] = {"", "", ""};
     for (size_t i = 0; i < CHECKS; i++) {
@@ -90,7 +91,9 @@ static void say_grades(struct session *session, const struct probe_row *const ro
         probe_figure_set(&session->result.summary, checks[i].key, figure);
         if (!known(figure) || checks[i].good == 0)
             continue;
-        char *list = lists[figure >= checks[i].good ? 0 : figure >= checks[i].bad ? 1 : 2];
+        char *list = lists[figure >= checks[i].good ? GOOD : MIDDLING];
+        if (figure < checks[i].bad)
+            list = lists[BAD];
         text_append(list, sizeof lists[0], "%s%s (%s%s)", list[0] != '\0' ? ", " : "",
                     checks[i].subject, streams ? say_speed(figure).text : say_number(figure).text,
                     streams ? "" : "/s");

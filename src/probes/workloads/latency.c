@@ -22,12 +22,10 @@ static void summarise(struct session *session, const struct histogram *times)
     const struct probe_request *request = &session->request;
     const double p50_s = histogram_percentile_ns(times, 50) / 1e9;
     const double p99_s = histogram_percentile_ns(times, 99) / 1e9;
+    const char *reads = request->mode == MODE_WARM ? "reads from the cache" : "random reads";
     session_say(session, "Half of the %s took under %s, 99%% under %s, and the slowest %s.",
-                request->write               ? "synchronous writes"
-                : request->mode == MODE_WARM ? "reads from the cache"
-                                             : "random reads",
-                say_seconds(p50_s).text, say_seconds(p99_s).text,
-                say_seconds((double)times->max_ns / 1e9).text);
+                request->write ? "synchronous writes" : reads, say_seconds(p50_s).text,
+                say_seconds(p99_s).text, say_seconds((double)times->max_ns / 1e9).text);
     if (times->count < 100)
         session_say(session,
                     "Fewer than 100 requests say little about the tail; try a longer --time.");

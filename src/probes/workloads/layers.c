@@ -1,5 +1,4 @@
-/* The same sequential read through each layer, to name the one that limits a plain read of a file.
- */
+/* The same sequential read through each layer, to name the one that limits a plain read. */
 #include "probes/session.h"
 #include "util/text.h"
 
@@ -9,24 +8,18 @@
 
 enum { NUL, ZERO, RAW, BLOCK, DIRECT, COLD, WARM, MAPPED, LAYERS };
 
-static const struct layer {
-    const char *name;
-    enum step_source source;
-    enum cache_mode mode;
-    const struct engine *engine;
-} layers[LAYERS] = {
-    [NUL] = {"null", SOURCE_NULL, MODE_NONE, NULL},
-    [ZERO] = {"zero", SOURCE_ZERO, MODE_NONE, NULL},
-    [RAW] = {"device-direct", SOURCE_DEVICE, MODE_DIRECT, NULL},
-    [BLOCK] = {"device-cold", SOURCE_DEVICE, MODE_COLD, NULL},
-    [DIRECT] = {"file-direct", SOURCE_TARGET, MODE_DIRECT, NULL},
-    [COLD] = {"file-cold", SOURCE_TARGET, MODE_COLD, NULL},
-    [WARM] = {"file-warm", SOURCE_TARGET, MODE_WARM, NULL},
-    [MAPPED] = {"file-mapped", SOURCE_TARGET, MODE_WARM, &engine_mapped},
+static const struct step layers[LAYERS] = {
+    [NUL] = {"null", .source = SOURCE_NULL, .mode = MODE_NONE},
+    [ZERO] = {"zero", .source = SOURCE_ZERO, .mode = MODE_NONE},
+    [RAW] = {"device-direct", .source = SOURCE_DEVICE, .mode = MODE_DIRECT},
+    [BLOCK] = {"device-cold", .source = SOURCE_DEVICE, .mode = MODE_COLD},
+    [DIRECT] = {"file-direct", .source = SOURCE_TARGET, .mode = MODE_DIRECT},
+    [COLD] = {"file-cold", .source = SOURCE_TARGET, .mode = MODE_COLD},
+    [WARM] = {"file-warm", .source = SOURCE_TARGET, .mode = MODE_WARM},
+    [MAPPED] = {"file-mapped", &engine_mapped, .source = SOURCE_TARGET, .mode = MODE_WARM},
 };
 
-/* Each layer at the smallest block, as programs read, and at its best. Skipped rows are all
- * unknown. */
+/* Each layer's rows with the smallest block and the best speed. A skipped row is all unknown. */
 struct results {
     const struct probe_row *small[LAYERS], *best[LAYERS];
 };
@@ -34,18 +27,16 @@ struct results {
 static bool run_layer(struct session *session, size_t which, uint64_t block_bytes,
                       struct results *results)
 {
-    const struct layer *layer = &layers[which];
-    struct step step = {.source = layer->source,
-                        .mode = layer->mode,
-                        .engine = layer->engine,
-                        .block_bytes = block_bytes};
-    step_name(&step, layer->name, block_bytes);
-    if (layer->mode != MODE_DIRECT && layer->mode != MODE_COLD)
+    struct step step = layers[which];
+    step.block_bytes = block_bytes;
+    step_name(&step, layers[which].name, block_bytes);
+    if (step.mode != MODE_DIRECT && step.mode != MODE_COLD)
         step.time_ns = session->request.time_ns / 2;
-    const struct probe_row *row =
-        layer->source == SOURCE_TARGET && session->target.kind == TARGET_DEVICE
-            ? session_skip(session, &step, "the file rows need a file or a directory")
-            : driver_run(session, &step, NULL);
+    const struct probe_row *row = NULL;
+    if (step.source == SOURCE_TARGET && session->target.kind == TARGET_DEVICE)
+        row = session_skip(session, &step, "the file rows need a file or a directory");
+    else
+        row = driver_run(session, &step, NULL);
     if (row == NULL)
         return false;
     const struct probe_row **small = &results->small[which];
@@ -82,17 +73,18 @@ static const char *name_limit(const struct results *r, const struct probe_row *p
 
 static void say_limit(struct session *session, const char *limit, const struct probe_row *plain)
 {
-    static const char *const advice[][2] = {
-        {"device", "The device is the limit: the layers above it add little."},
-        {"filesystem",
-         "The filesystem is the limit; 'dmon files' shows whether the file is fragmented."},
-        {"syscall", "The system call is the limit: read in larger blocks."},
-        {"cache", "The page cache is the limit: filling it and copying from it takes the time."},
-    };
-    for (size_t i = 0; i < COUNT_OF(advice); i++)
-        if (text_equal(limit, advice[i][0]))
-            session_say(session, "%s", advice[i][1]);
-    if (text_equal(limit, "readahead"))
+    if (text_equal(limit, "device"))
+        session_say(session, "The device is the limit: the layers above it add little.");
+    else if (text_equal(limit, "filesystem"))
+        session_say(
+            session,
+            "The filesystem is the limit; 'dmon files' shows whether the file is fragmented.");
+    else if (text_equal(limit, "syscall"))
+        session_say(session, "The system call is the limit: read in larger blocks.");
+    else if (text_equal(limit, "cache"))
+        session_say(session,
+                    "The page cache is the limit: filling it and copying from it takes the time.");
+    else
         session_say(session,
                     "Read-ahead is the limit: its window (%s) reaches the device as requests of "
                     "only %s. Try a larger read_ahead_kb.",
@@ -171,8 +163,6 @@ static bool run(struct session *session)
         if (layers[layer].mode == MODE_DIRECT && largest < MIB &&
             !run_layer(session, layer, MIB, &results))
             return false;
-        if (results.small[layer] == NULL)
-            return true;
     }
     conclude(session, &results);
     return true;

@@ -16,8 +16,7 @@ enum { FIT_ROUNDS = 10, CACHE_STEPS = 14 };
 /* A fit is unstable if its rounds differ by more than this share. Its R^2 would not show it. */
 #define MOST_SPREAD 0.25
 
-/* Doubles the working set until reads have become slower twice in a row. Gives 0 if they never do.
- */
+/* Doubles the working set until reads have become slower twice in a row; 0 if they never do. */
 static bool find_drive_cache(struct session *session, uint64_t *cache_bytes)
 {
     double quick_ns = INFINITY;
@@ -36,8 +35,8 @@ static bool find_drive_cache(struct session *session, uint64_t *cache_bytes)
         if (driver_run(session, &step, &outcome) == NULL)
             return false;
         const double slower_ns = histogram_percentile_ns(&outcome.histogram, 75);
-        jumps =
-            slower_ns > JUMP_FACTOR * quick_ns && slower_ns > quick_ns + JUMP_NS ? jumps + 1 : 0;
+        const bool jumped = slower_ns > JUMP_FACTOR * quick_ns && slower_ns > quick_ns + JUMP_NS;
+        jumps = jumped ? jumps + 1 : 0;
         *cache_bytes = jumps > 0 ? span >> jumps : 0;
         quick_ns = min_known(quick_ns, slower_ns);
     }

@@ -18,8 +18,10 @@ static void conclude(struct session *session, const struct engine *engine)
     const struct probe_row *deepest = peak;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct probe_row *row = &result->rows[i];
-        knee = row->ops_s >= NEAR_PEAK * peak->ops_s && row->depth < knee->depth ? row : knee;
-        deepest = !row->skipped && row->depth > deepest->depth ? row : deepest;
+        if (row->ops_s >= NEAR_PEAK * peak->ops_s && row->depth < knee->depth)
+            knee = row;
+        if (!row->skipped && row->depth > deepest->depth)
+            deepest = row;
     }
     probe_figure_set(&result->summary, "knee_depth", knee->depth);
     probe_figure_set(&result->summary, "peak_ops_s", peak->ops_s);

@@ -48,11 +48,10 @@ static void conclude(struct session *session,
         session->target.kind == TARGET_DEVICE ? UNKNOWN : extents_count(session->target.fd);
     const double extent_bytes = ratio((double)session->target.length_bytes, extents);
     probe_figure_set(&session->result.summary, "extents", extents);
+    const bool fragmented = extents > 8 && extent_bytes < MIB;
     if (known(extents))
         session_say(session, "The file has %.0f extent%s%s.", extents, extents == 1 ? "" : "s",
-                    extents > 8 && extent_bytes < MIB
-                        ? ": it is fragmented, which breaks up read-ahead"
-                        : "");
+                    fragmented ? ": it is fragmented, which breaks up read-ahead" : "");
 }
 
 static bool run(struct session *session)

@@ -1,6 +1,5 @@
 /* Sequential reads at each block size: does the cost of a request limit them, or the bandwidth? */
 #include "probes/session.h"
-#include "util/text.h"
 
 /* A size that reaches this share of the best speed is no longer held back by its requests. */
 #define NEAR_BEST 0.8

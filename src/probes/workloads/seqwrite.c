@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "probes/session.h"
-#include "util/text.h"
 
 /* The synchronous ways come first: after bulk writes, btrfs's log tree is taller until its next
  * commit, and each sync costs twice what it would cost a program that only appends. */
