@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "collect/process/task_io.h"
-#include "util/buf.h"
 #include "util/clock.h"
 #include "util/io.h"
 
@@ -27,7 +26,9 @@ bool child_prepare(struct child *child, char *const *words, struct error *error)
 {
     int gate[2] = {-1, -1};
     int report[2] = {-1, -1};
-    const pid_t pid = pipe2(gate, O_CLOEXEC) == 0 && pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    pid_t pid = -1;
+    if (pipe2(gate, O_CLOEXEC) == 0 && pipe2(report, O_CLOEXEC) == 0)
+        pid = fork();
     if (pid == 0) {
         io_close(&gate[1]);
         become_command(gate[0], report[1], words);
@@ -73,8 +74,7 @@ bool child_collect(struct child *child, struct account *account)
         ended.si_pid == 0)
         return false;
     account->real_s = seconds_of(clock_now_ns() - child->started_ns);
-    /* A reaped child's totals jump into its parent's file; only root could read the zombie's own.
-     */
+    /* Reaping adds a child's totals to its parent's; only root could read the zombie's own. */
     char text[320];
     struct rusage used = {0};
     int status = 0;
@@ -83,9 +83,8 @@ bool child_collect(struct child *child, struct account *account)
     const struct task_io moved =
         task_io_minus(task_io_read(AT_FDCWD, "/proc/self/io"), task_io_parse(text));
     child->pid = 0;
-    account->exit_status = !reaped               ? UNKNOWN
-                           : WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status)
-                                                 : WEXITSTATUS(status);
+    const int code = WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    account->exit_status = reaped ? code : UNKNOWN;
     account->user_s = timeval_seconds(used.ru_utime);
     account->sys_s = timeval_seconds(used.ru_stime);
     account->max_rss_bytes = (double)used.ru_maxrss * 1024;

@@ -51,9 +51,9 @@ struct delta delta_between(const struct counters *before, const struct counters 
 {
     struct delta delta = delta_unknown();
     const bool timed = after->counted >= COUNTED_TIMES;
-    const size_t kinds = after->counted == COUNTED_FLUSHES    ? OP_KINDS
-                         : after->counted == COUNTED_DISCARDS ? OP_FLUSH
-                                                              : OP_DISCARD;
+    size_t kinds = after->counted == COUNTED_DISCARDS ? OP_FLUSH : OP_DISCARD;
+    if (after->counted == COUNTED_FLUSHES)
+        kinds = OP_KINDS;
     for (size_t i = 0; i < kinds; i++) {
         const struct op_counters *a = &before->op[i];
         const struct op_counters *b = &after->op[i];

@@ -70,7 +70,7 @@ bool device_disk_of_partition(const char *name, char disk[DEVICE_NAME_MAX], bool
         return false;
     /* After a name that ends in a digit, the kernel puts a 'p' before the number. */
     *sure = name[length - 1] == 'p' && is_digit(name[length - 2]);
-    text_format(disk, DEVICE_NAME_MAX, "%.*s", (int)length - *sure, name);
+    text_format(disk, DEVICE_NAME_MAX, "%.*s", (int)(*sure ? length - 1 : length), name);
     for (size_t i = 0; i < COUNT_OF(lettered); i++)
         *sure |= !text_empty(text_after(disk, lettered[i]));
     return true;

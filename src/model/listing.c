@@ -70,7 +70,7 @@ bool ordering_parse(struct ordering *ordering, const struct schema *schema, cons
                     struct error *error)
 {
     ordering->reversed = text[0] == '-';
-    ordering->column = schema_find(schema, text + ordering->reversed);
+    ordering->column = schema_find(schema, ordering->reversed ? text + 1 : text);
     return ordering->column != NULL ||
            fail_usage(error, "cannot sort by '%s': no such column; see --list-columns", text);
 }

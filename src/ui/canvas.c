@@ -74,9 +74,14 @@ static int next_character(const char **at, wchar_t *character)
     uint32_t code = 0;
     const size_t length = utf8_decode(*at, &code);
     *at += MAX(length, 1);
-    const int width = code < 0x80 ? 1 : canvas.unicode ? wcwidth((wchar_t)code) : -1;
-    *character = width >= 0 ? (wchar_t)code : L'?';
-    return width >= 0 ? width : 1;
+    *character = (wchar_t)code;
+    if (code < 0x80)
+        return 1;
+    const int width = canvas.unicode ? wcwidth(*character) : -1;
+    if (width >= 0)
+        return width;
+    *character = L'?';
+    return 1;
 }
 
 static const char *made_visible(const char *text)
@@ -95,8 +100,7 @@ int shown_width(const char *text)
     return width;
 }
 
-/* Whole cells go straight into the window, which costs far less than adding characters one by one.
- */
+/* Whole cells go straight into the window, which costs far less than adding each character. */
 static void put_cell(struct area *line, enum style style, wchar_t character, int width, int count)
 {
     cchar_t cell;
@@ -129,9 +133,8 @@ void put_spaces(struct area *line, enum style style, int count)
 
 void put_glyphs(struct area *line, enum style style, enum glyph glyph, int count)
 {
-    put_cell(line, style,
-             (canvas.unicode ? L"\u2500\u2588\u2593\u2592\u2591\u250a" : L"-#*+.|")[glyph], 1,
-             count);
+    const wchar_t *glyphs = canvas.unicode ? L"\u2500\u2588\u2593\u2592\u2591\u250a" : L"-#*+.|";
+    put_cell(line, style, glyphs[glyph], 1, count);
 }
 
 void put_level(struct area *line, enum style style, int eighths)

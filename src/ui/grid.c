@@ -2,14 +2,15 @@
 
 #include "util/text.h"
 
-/* Essential columns go one by one, from the right; the others come as a group if it fits. Luxuries
- * come only if no text is cut for them. */
-enum { ESSENTIAL = 1, BELOW_SUFFIX = 4, LUXURY = 5, LEAST_PRIORITY = 9 };
+/* Columns of priority 0 always stay, and ESSENTIAL ones are dropped one by one, from the right. A
+ * later priority is shown whole or not at all. From YIELDS_TO_SUFFIX on it must leave room for the
+ * suffix, and from YIELDS_TO_TEXTS on for each text's width, up to COMFORTABLE_TEXT. */
+enum { ESSENTIAL = 1, YIELDS_TO_SUFFIX = 4, YIELDS_TO_TEXTS = 5, LEAST_PRIORITY = 9 };
 enum { WIDEST_NAME = 24, COMFORTABLE_TEXT = 24, WHEEL_ROWS = 3 };
 
 struct slot {
     const struct column *column;
-    int least, wanted, width;
+    int width, wanted; /* the width starts as the least that will do */
     uint8_t priority;
     bool kept;
 };
@@ -36,24 +37,30 @@ static int indent_of(const struct grid *grid, const struct column *column,
     return column == grid->listing->indented ? (int)entry->depth : 0;
 }
 
+static int text_width_in(const struct grid *grid, const struct column *column, size_t row)
+{
+    struct phrase scratch;
+    const struct entry *entry = &grid->listing->entries[row];
+    return indent_of(grid, column, entry) +
+           shown_width(cell_text(grid, column, entry->row, 0, &scratch));
+}
+
 static struct slot measure(const struct grid *grid, size_t index, size_t first, size_t end)
 {
     const struct column *column = grid->listing->columns.at[index];
     struct slot slot = {column, .priority = grid->priorities != NULL ? grid->priorities[index]
                                                                      : column->priority};
-    slot.least = slot.wanted = MAX(column->width, (int)strlen(column->title));
-    for (size_t r = first;
-         column->unit == UNIT_TEXT && r < end + (grid->pins_last && end < grid->listing->count);
-         r++) {
-        struct phrase scratch;
-        const struct entry *entry = &grid->listing->entries[r < end ? r : grid->listing->count - 1];
-        const int width = indent_of(grid, column, entry) +
-                          shown_width(cell_text(grid, column, entry->row, 0, &scratch));
+    slot.width = slot.wanted = MAX(column->width, (int)strlen(column->title));
+    if (column->unit != UNIT_TEXT)
+        return slot;
+    for (size_t row = first; row < end; row++) {
+        const int width = text_width_in(grid, column, row);
         slot.wanted = MAX(slot.wanted, width);
     }
-    if (column->priority == 0 &&
-        column->storage != STORE_DERIVED) /* a name that is cut names nothing */
-        slot.least = MAX(slot.least, MIN(slot.wanted, WIDEST_NAME));
+    if (grid->pins_last && end < grid->listing->count)
+        slot.wanted = MAX(slot.wanted, text_width_in(grid, column, grid->listing->count - 1));
+    if (column->priority == 0 && column->storage != STORE_DERIVED) /* the row's name is not cut */
+        slot.width = MAX(slot.width, MIN(slot.wanted, WIDEST_NAME));
     return slot;
 }
 
@@ -62,9 +69,9 @@ static int width_needed(const struct layout *layout, bool comfortably)
     int width = 0;
     for (size_t i = 0; i < layout->count; i++) {
         const struct slot *slot = &layout->slots[i];
+        const int comfortable = CLAMP(slot->wanted, slot->width, COMFORTABLE_TEXT);
         if (slot->kept)
-            width += 1 + (comfortably ? MAX(slot->least, MIN(slot->wanted, COMFORTABLE_TEXT))
-                                      : slot->least);
+            width += 1 + (comfortably ? comfortable : slot->width);
     }
     return width;
 }
@@ -87,11 +94,10 @@ static void choose_slots(struct layout *layout, int width, int suffix_width)
         }
     for (uint8_t priority = ESSENTIAL + 1; priority <= LEAST_PRIORITY && !layout->lacks_some;
          priority++) {
+        const int room = priority >= YIELDS_TO_SUFFIX ? width - suffix_width : width;
         keep_group(layout, priority, true);
-        keep_group(layout, priority,
-                   width_needed(layout, priority >= LUXURY) +
-                           (priority >= BELOW_SUFFIX ? suffix_width : 0) <=
-                       width);
+        if (width_needed(layout, priority >= YIELDS_TO_TEXTS) > room)
+            keep_group(layout, priority, false);
     }
     size_t kept = 0;
     for (size_t i = 0; i < layout->count; i++)
@@ -109,8 +115,6 @@ static void lay_out(struct layout *layout, const struct grid *grid, int width, s
         layout->slots[i] = measure(grid, i, first, end);
     choose_slots(layout, width, grid->suffix_width);
     int spare = width - width_needed(layout, false);
-    for (size_t i = 0; i < layout->count; i++)
-        layout->slots[i].width = layout->slots[i].least;
     for (bool grew = true; grew;) {
         grew = false;
         for (size_t i = 0; i < layout->count && spare > 0; i++)
@@ -120,9 +124,10 @@ static void lay_out(struct layout *layout, const struct grid *grid, int width, s
                 grew = true;
             }
     }
-    if (grid->shown != NULL)
-        grid->shown->count = 0;
-    for (size_t i = 0; grid->shown != NULL && i < layout->count; i++)
+    if (grid->shown == NULL)
+        return;
+    grid->shown->count = 0;
+    for (size_t i = 0; i < layout->count; i++)
         columns_add(grid->shown, layout->slots[i].column);
 }
 
@@ -130,7 +135,7 @@ static void lay_out(struct layout *layout, const struct grid *grid, int width, s
 static const char *tail_of(const char *text, int width)
 {
     while (shown_width(text) > width && *text != '\0')
-        text += MAX(shown_width(text) - width, 1) > 8 ? 4 : 1;
+        text += shown_width(text) - width > 8 ? 4 : 1;
     while (((uint8_t)*text & 0xc0) == 0x80)
         text++;
     return text;
@@ -181,8 +186,8 @@ static void draw_row(struct area line, const struct grid *grid, const struct lay
         enum style style =
             grid->style != NULL ? grid->style(slot->column, entry->row) : STYLE_PLAIN;
         /* Only the texts are reversed, so that the figures keep their colour. */
-        style = chosen && slot->column->unit == UNIT_TEXT && style != STYLE_ALARM ? STYLE_CHOSEN
-                                                                                  : style;
+        if (chosen && slot->column->unit == UNIT_TEXT && style != STYLE_ALARM)
+            style = STYLE_CHOSEN;
         put_cell(&line, slot, style,
                  cell_text(grid, slot->column, entry->row, slot->width, &scratch),
                  indent_of(grid, slot->column, entry));
@@ -197,16 +202,16 @@ void grid_draw(struct area area, const struct grid *grid)
     struct cursor unused = {0};
     struct cursor *cursor = grid->cursor != NULL ? grid->cursor : &unused;
     const size_t count = grid->listing->count;
-    const struct area heading = cut_top(&area, area.height > 1 || count == 0);
+    const bool has_heading = area.height > 1 || count == 0;
+    const struct area heading = cut_top(&area, has_heading ? 1 : 0);
     cursor->count = count;
     cursor->pinned = grid->pins_last && count > 0 && area.height > 1;
     const size_t scrolling = count - cursor->pinned;
     const size_t room = (size_t)area.height - cursor->pinned;
-    if (!grid->hides_choice && cursor->index < scrolling)
-        cursor->top =
-            MAX(MIN(cursor->top, cursor->index), cursor->index + 1 - MIN(room, cursor->index + 1));
-    else if (!grid->hides_choice)
-        cursor->top = scrolling;
+    if (!grid->hides_choice) { /* scroll no further than brings the chosen row into sight */
+        const size_t least_top = cursor->index + 1 - MIN(room, cursor->index + 1);
+        cursor->top = CLAMP(cursor->top, least_top, cursor->index);
+    }
     cursor->top = MIN(cursor->top, scrolling - MIN(room, scrolling));
     const size_t end = MIN(cursor->top + room, scrolling);
 
@@ -274,10 +279,11 @@ static bool move_within(size_t *index, const struct cursor *cursor, enum action 
 bool cursor_move(struct cursor *cursor, struct input_event input)
 {
     const int row = input.y - cursor->rows.y;
-    if (input.action == ACTION_CLICK && row >= 0 && row < cursor->rows.height)
-        cursor->index = cursor->pinned && row == cursor->rows.height - 1
-                            ? cursor->count - 1
-                            : cursor->top + (size_t)row;
+    const bool clicked = input.action == ACTION_CLICK && row >= 0 && row < cursor->rows.height;
+    if (clicked && cursor->pinned && row == cursor->rows.height - 1)
+        cursor->index = cursor->count - 1;
+    else if (clicked)
+        cursor->index = cursor->top + (size_t)row;
     else if (!move_within(&cursor->index, cursor, input.action))
         return false;
     cursor->key[0] = '\0';
@@ -295,7 +301,7 @@ bool ordering_change(struct ordering *ordering, const struct column_list *shown,
         ordering->reversed = !ordering->reversed;
     if (action != ACTION_SORT_NEXT && action != ACTION_SORT_PREVIOUS)
         return action == ACTION_REVERSE;
-    /* The place after the last column stands for no sorting. */
+    /* The index after the last column stands for no sorting. */
     size_t at = 0;
     while (at < shown->count && shown->at[at] != ordering->column)
         at++;

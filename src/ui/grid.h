@@ -1,5 +1,4 @@
-/* Draws any table: columns give way by priority as the width shrinks, and texts take what is left.
- */
+/* Draws any table. Columns are dropped by priority as the width shrinks; texts take the rest. */
 #pragma once
 
 #include "model/listing.h"
@@ -31,8 +30,7 @@ struct grid {
 };
 
 void grid_draw(struct area area, const struct grid *grid);
-/* Finds the chosen row again by its text in the key column. Returns it, or NULL in an empty table.
- */
+/* Finds the chosen row again by its text in the key column. NULL in an empty table. */
 const void *cursor_follow(struct cursor *cursor, const struct listing *listing,
                           const struct column *key);
 /* False if the input is no movement. */

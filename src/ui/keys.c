@@ -74,10 +74,12 @@ static void read_mouse(struct input_event *event)
         return;
     event->y = mouse.y;
     event->x = mouse.x;
-    event->action = mouse.bstate & BUTTON4_PRESSED   ? ACTION_WHEEL_UP
-                    : mouse.bstate & BUTTON5_PRESSED ? ACTION_WHEEL_DOWN
-                    : mouse.bstate & BUTTON1_PRESSED ? ACTION_CLICK
-                                                     : ACTION_NONE;
+    if (mouse.bstate & BUTTON4_PRESSED)
+        event->action = ACTION_WHEEL_UP;
+    else if (mouse.bstate & BUTTON5_PRESSED)
+        event->action = ACTION_WHEEL_DOWN;
+    else if (mouse.bstate & BUTTON1_PRESSED)
+        event->action = ACTION_CLICK;
 }
 
 bool keys_read(struct input_event *event)

@@ -97,7 +97,7 @@ static bool open_streams(void)
 }
 
 /* Has curses end once into the spool, to learn what it would send. */
-static void rehearse_leaving(void)
+static void record_leave_text(void)
 {
     struct buf text = {0};
     refresh();
@@ -148,7 +148,7 @@ bool terminal_open(struct error *error)
     if (text_empty(getenv("NO_COLOR")) && has_colors() && start_color() == OK)
         use_default_colors();
     terminal_resize();
-    rehearse_leaving();
+    record_leave_text();
     resume_curses();
     return take_modes() || fail_errno(error, errno, "cannot set the terminal's modes");
 }

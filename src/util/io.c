@@ -43,9 +43,8 @@ double io_read_number(int directory, const char *path)
 {
     char text[32];
     uint64_t value = 0;
-    return io_read_line(directory, path, text, sizeof text) && parse_u64(text, &value)
-               ? (double)value
-               : UNKNOWN;
+    io_read_line(directory, path, text, sizeof text);
+    return parse_u64(text, &value) ? (double)value : UNKNOWN;
 }
 
 bool io_read_link(int directory, const char *path, char *out, size_t size)

@@ -20,7 +20,9 @@ static int reopen(int fd)
     text_format(path, sizeof path, "/proc/self/fd/%d", fd);
     const int own = open(path, flags);
     /* After su, the terminal belongs to someone else and opens only by this name. */
-    return own < 0 && tcgetsid(fd) >= 0 ? open("/dev/tty", flags) : own;
+    if (own < 0 && tcgetsid(fd) >= 0)
+        return open("/dev/tty", flags);
+    return own;
 }
 
 bool nonblocking_writer_open(struct nonblocking_writer *writer, int fd)

@@ -26,7 +26,7 @@ static bool scan_decimal(const char **cursor, double *value)
             scale *= 10;
         }
     *value = digits / scale;
-    *cursor = at + (*at == ' ');
+    *cursor = *at == ' ' ? at + 1 : at;
     return any;
 }
 
@@ -100,7 +100,8 @@ size_t format_trimmed(char *out, double value, int decimals)
     if (memchr(out, '.', length) != NULL) {
         while (out[length - 1] == '0')
             length--;
-        length -= out[length - 1] == '.';
+        if (out[length - 1] == '.')
+            length--;
     }
     out[length] = '\0';
     return length;
@@ -126,8 +127,8 @@ static struct phrase say_with_unit(double value, const char *unit)
 {
     struct phrase phrase = {"unknown"};
     if (known(value)) {
-        const double size = fabs(value);
-        format_trimmed(phrase.text, value, size >= 100 ? 0 : size >= 10 ? 1 : 2);
+        const int decimals = fabs(value) >= 10 ? 1 : 2;
+        format_trimmed(phrase.text, value, fabs(value) >= 100 ? 0 : decimals);
         text_append(phrase.text, sizeof phrase.text, "%s", unit);
     }
     return phrase;

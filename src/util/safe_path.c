@@ -18,7 +18,7 @@ enum { MAX_LINKS = 40 };
 struct walk {
     char rest[2 * PATH_MAX];
     int links;
-    bool follows_any; /* symlink */
+    bool follows_any; /* symlink, whoever made it */
 };
 
 static bool is_trusted(uid_t owner)
@@ -173,10 +173,10 @@ int output_open(const char *path, int flags, mode_t mode, struct error *error)
 bool output_finish(int *fd, const char *path, const struct buf *contents, struct error *error)
 {
     const int flags = fcntl(*fd, F_GETFL);
-    /* EINVAL: a pipe or a terminal, which has nothing to cut. */
-    const bool empty =
-        flags >= 0 && ((flags & O_APPEND) || ftruncate(*fd, 0) == 0 || errno == EINVAL);
-    if (!empty || !io_write_all(*fd, contents->bytes, contents->length)) {
+    bool ready = flags >= 0;
+    if (ready && (flags & O_APPEND) == 0) /* EINVAL: a pipe or a terminal has nothing to cut */
+        ready = ftruncate(*fd, 0) == 0 || errno == EINVAL;
+    if (!ready || !io_write_all(*fd, contents->bytes, contents->length)) {
         io_close(fd);
         return fail_errno(error, errno, "cannot write %s", path);
     }
@@ -197,13 +197,14 @@ static bool replace_at(const struct safe_path *where, const char *path, const st
     int fd = openat(where->directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return fail_errno(error, errno, "cannot create a file beside %s", path);
-    const bool replaced =
-        output_finish(&fd, path, contents, error) &&
-        (renameat(where->directory, temporary, where->directory, where->name) == 0 ||
-         fail_errno(error, errno, "cannot replace %s", path));
-    if (!replaced && unlinkat(where->directory, temporary, 0) != 0)
+    if (output_finish(&fd, path, contents, error)) {
+        if (renameat(where->directory, temporary, where->directory, where->name) == 0)
+            return true;
+        error_set(error, errno, false, "cannot replace %s", path);
+    }
+    if (unlinkat(where->directory, temporary, 0) != 0)
         error_hint(error, "%s is left beside it", temporary);
-    return replaced;
+    return false;
 }
 
 bool output_replace(const char *path, const struct buf *contents, mode_t mode, struct error *error)

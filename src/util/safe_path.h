@@ -21,7 +21,7 @@ struct safe_path {
 
 bool safe_path_find(struct safe_path *where, const char *path, struct error *error);
 /* Walks any path, whoever made its symlinks, and tells of each directory before it looks into it.
- * If the walk hangs, the last one is where. */
+ * If the walk hangs, it does so in the last directory that it told of. */
 typedef void directory_visitor(void *context, int directory);
 void safe_path_retrace(const char *path, directory_visitor *visit, void *context);
 /* Returns a descriptor, or -1. `path` is for messages. */

@@ -130,7 +130,9 @@ size_t utf8_decode(const char *text, uint32_t *code)
         return 1;
     if (lead < 0xc2 || lead > 0xf4)
         return 0;
-    const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    size_t length = 2;
+    if (lead >= 0xe0)
+        length = lead < 0xf0 ? 3 : 4;
     uint32_t value = lead & (0xffU >> (length + 1));
     for (size_t i = 1; i < length; i++) {
         if (!is_continuation(text[i]))
@@ -146,7 +148,9 @@ size_t utf8_decode(const char *text, uint32_t *code)
 void utf8_encode(struct buf *out, uint32_t code)
 {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    const uint32_t rest = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    uint32_t rest = code < 0x80 ? 0 : 1; /* bytes after the first */
+    if (code >= 0x800)
+        rest = code < 0x10000 ? 2 : 3;
     buf_add_char(out, (char)(leads[rest] | code >> (6 * rest)));
     for (uint32_t i = rest; i > 0; i--)
         buf_add_char(out, (char)(0x80 | (code >> (6 * (i - 1)) & 0x3f)));
@@ -179,13 +183,14 @@ void text_add_visible(struct buf *out, const char *text)
             return;
         uint32_t code = 0;
         length = utf8_decode(text, &code);
-        if (length > 0 && !is_control(code))
+        const bool printable = length > 0 && !is_control(code);
+        if (printable)
             buf_add(out, text, length);
         else if (*text == '\n' || *text == '\t')
             buf_add_text(out, *text == '\n' ? "\\n" : "\\t");
         else
             buf_printf(out, "\\x%02x", (uint8_t)*text);
-        text += length > 0 && !is_control(code) ? length : 1;
+        text += printable ? length : 1;
     }
 }
 

@@ -12,12 +12,13 @@ static char *unquote(char *cell, char **end, bool *open_quote)
     char *to = cell;
     char *at = cell + 1;
     for (; *at != '\0' && (*at != '"' || at[1] == '"'); at++) {
-        at += *at == '"';
+        if (*at == '"') /* a doubled quote stands for one */
+            at++;
         *to++ = *at;
     }
     *open_quote = *at == '\0';
     *end = to;
-    return at + !*open_quote;
+    return *open_quote ? at : at + 1;
 }
 
 size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote)
@@ -58,18 +59,19 @@ int csv_find(const struct csv_reader *csv, const char *name)
     return -1;
 }
 
-static bool is_caption(const char *cell)
+static bool is_one_of(const char *cell, const char *const *words)
 {
-    static const char *const words[] = {"", "total", "totals", "sum", "average", "mean", "units"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(cell, words[i]) == 0)
+    for (; *words != NULL; words++)
+        if (strcasecmp(cell, *words) == 0)
             return true;
     return false;
 }
 
 bool csv_is_remark(const struct csv_reader *csv, size_t one, size_t other)
 {
-    return is_caption(csv->cells[one]) && is_caption(csv->cells[other]);
+    static const char *const captions[] = {"",        "total", "totals", "sum",
+                                           "average", "mean",  "units",  NULL};
+    return is_one_of(csv->cells[one], captions) && is_one_of(csv->cells[other], captions);
 }
 
 bool csv_record_is_header(struct csv_reader *csv, const char *name, const char *other_name)
@@ -138,7 +140,8 @@ static char *join_quoted_lines(struct csv_reader *csv, struct error *error)
     return NULL;
 }
 
-static bool is_group_mark(const char **at)
+/* Moves the cursor to the last byte of a mark that groups thousands, if one is there. */
+static bool skip_group_mark(const char **at)
 {
     static const char *const marks[] = {" ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
@@ -156,14 +159,17 @@ static char mark_shown_by(const char *cell)
     if (!is_digit(cell[0]) || cell[strspn(cell, "0123456789.,eE+-")] != '\0')
         return 0;
     for (const char *at = cell; *at != '\0'; at++)
-        last = *at == '.' || *at == ',' ? at : last;
+        if (*at == '.' || *at == ',')
+            last = at;
     if (last == NULL || !is_digit(last[1]))
         return 0;
     const bool could_group = strspn(last + 1, "0123456789") == 3 && last[4] == '\0';
+    const char other_mark = *last == '.' ? ',' : '.';
     if (strchr(cell, *last) != last) /* a mark that comes twice groups, or this is no number */
-        return (char)(could_group ? '.' + ',' - *last : 0);
-    const bool alone = strpbrk(cell, ".,") == last;
-    return (char)(could_group && alone && last - cell <= 3 && cell[0] != '0' ? 0 : *last);
+        return (char)(could_group ? other_mark : 0);
+    if (could_group && strchr(cell, other_mark) == NULL && last - cell <= 3 && cell[0] != '0')
+        return 0;
+    return *last;
 }
 
 /* A line without the separator stays whole: it may be the header of a file that has another. */
@@ -171,9 +177,9 @@ static void split_record(struct csv_reader *csv, char *record)
 {
     csv->cells[0] = record;
     csv->open_quote = false;
-    csv->count = strchr(record, csv->separator) == NULL
-                     ? 1
-                     : csv_split(record, csv->separator, csv->cells, &csv->open_quote);
+    csv->count = 1;
+    if (strchr(record, csv->separator) != NULL)
+        csv->count = csv_split(record, csv->separator, csv->cells, &csv->open_quote);
 }
 
 enum next csv_next(struct csv_reader *csv, struct error *error)
@@ -201,15 +207,6 @@ enum next csv_next(struct csv_reader *csv, struct error *error)
     }
 }
 
-static bool means_unknown(const char *cell)
-{
-    static const char *const words[] = {"", "-", "nan", "na", "n/a", "#n/a", "null", "none"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(cell, words[i]) == 0)
-            return true;
-    return false;
-}
-
 /* Copies a number without its grouping, and with a point. Groups must be of three digits. */
 static bool normalise(const char *at, char mark, char *out, size_t size)
 {
@@ -218,7 +215,7 @@ static bool normalise(const char *at, char mark, char *out, size_t size)
         if (*at == mark) {
             in_fraction = true;
             out[length++] = '.';
-        } else if (*at == '.' || *at == ',' || is_group_mark(&at)) {
+        } else if (*at == '.' || *at == ',' || skip_group_mark(&at)) {
             if (in_fraction || length == 0 || out[0] == '0' || strspn(at + 1, "0123456789") != 3)
                 return false;
         } else {
@@ -232,13 +229,15 @@ static bool normalise(const char *at, char mark, char *out, size_t size)
 bool csv_parse_number(struct csv_reader *csv, const char *cell, const char *column, double *number,
                       struct error *error)
 {
+    static const char *const unknown[] = {"",     "-",    "nan",  "na", "n/a",
+                                          "#n/a", "null", "none", NULL};
     char trimmed[64];
     char plain[64];
     char *end = NULL;
     text_copy(trimmed, sizeof trimmed, cell);
     cell = text_trim(trimmed);
     *number = UNKNOWN;
-    if (means_unknown(cell))
+    if (is_one_of(cell, unknown))
         return true;
     /* One mark that nothing else explains is taken as decimal, unless it is the separator too. */
     char mark = (char)(csv->decimal_mark != 0 ? csv->decimal_mark : '.');
@@ -274,7 +273,8 @@ const char *csv_text(const char *cell, struct arena *arena)
 {
     if (cell[0] == '\0')
         return NULL;
-    cell += cell[0] == '\'' && cell[1] != '\0' && strchr("=+-@", cell[1]) != NULL;
+    if (cell[0] == '\'' && cell[1] != '\0' && strchr("=+-@", cell[1]) != NULL)
+        cell++;
     uint32_t code = 0;
     const char *at = cell;
     for (size_t length = 1; *at != '\0' && length > 0; at += length)

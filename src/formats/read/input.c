@@ -12,7 +12,7 @@
 #include "util/memory.h"
 #include "util/text.h"
 
-enum { CHUNK = 65536, TELLING_BYTES = 4, GZIP_WINDOW = 16 + MAX_WBITS, REPLACEMENT = 0xfffd };
+enum { CHUNK = 65536, SIGNATURE_BYTES = 4, GZIP_WINDOW = 16 + MAX_WBITS, REPLACEMENT = 0xfffd };
 
 void input_adopt(struct input *input, int fd, const char *name)
 {
@@ -52,7 +52,8 @@ static bool read_raw(const struct input *input, struct buf *out, struct error *e
 static bool read_start(const struct input *input, struct buf *out, struct error *error)
 {
     const size_t start = out->length;
-    for (size_t before = SIZE_MAX; out->length != before && out->length - start < TELLING_BYTES;) {
+    for (size_t before = SIZE_MAX;
+         out->length != before && out->length - start < SIGNATURE_BYTES;) {
         before = out->length;
         if (!read_raw(input, out, error))
             return false;
@@ -64,8 +65,7 @@ static bool read_inflated(struct input *input, struct buf *out, struct error *er
 {
     z_stream *stream = input->inflater;
     for (const size_t before = out->length; out->length == before;) {
-        const bool starved = input->packed.length == 0;
-        if (starved && !read_raw(input, &input->packed, error))
+        if (input->packed.length == 0 && !read_raw(input, &input->packed, error))
             return false;
         stream->next_in = (Bytef *)input->packed.bytes;
         stream->avail_in = (uInt)input->packed.length;
@@ -74,7 +74,9 @@ static bool read_inflated(struct input *input, struct buf *out, struct error *er
         const int status = inflate(stream, Z_NO_FLUSH);
         if (status == Z_BUF_ERROR)
             return true; /* the end; mid_member says whether it came too soon */
-        if (status != Z_OK && (status != Z_STREAM_END || inflateReset(stream) != Z_OK))
+        /* Another member may follow the end of this one. */
+        const int readiness = status == Z_STREAM_END ? inflateReset(stream) : status;
+        if (readiness != Z_OK)
             return fail(error, "cannot unpack %s: %s", input->name,
                         text_or(stream->msg, "damaged"));
         input->mid_member = status == Z_OK;
@@ -119,9 +121,9 @@ static int encoding_of(const char *b, size_t length)
     return ENCODING_UTF8;
 }
 
-/* Names a packing that dmon does not read, with the way out. */
-static bool refuse_packed(const struct input *input, const char *start, size_t length,
-                          struct error *error)
+/* Fails for an archive or a compression that dmon does not read, and says what to do instead. */
+static bool check_not_packed(const struct input *input, const char *start, size_t length,
+                             struct error *error)
 {
 #define MAGIC(text) (text), sizeof(text) - 1
     static const struct {
@@ -131,10 +133,7 @@ static bool refuse_packed(const struct input *input, const char *start, size_t l
         const char *what, *remedy;
     } packings[] = {
         {0, MAGIC("\x28\xb5\x2f\xfd"), "compressed with zstd", "pipe it in with zstdcat, as -"},
-        {0,
-         MAGIC("\xfd"
-               "7zXZ"),
-         "compressed with xz", "pipe it in with xzcat, as -"},
+        {0, MAGIC("\3757zXZ"), "compressed with xz", "pipe it in with xzcat, as -"},
         {0, MAGIC("\x5d\0\0"), "compressed with lzma", "pipe it in with xzcat, as -"},
         {4, MAGIC("1AY&SY"), "compressed with bzip2", "pipe it in with bzcat, as -"},
         {0, MAGIC("\x04\x22\x4d\x18"), "compressed with lz4", "pipe it in with lz4cat, as -"},
@@ -160,9 +159,9 @@ static bool refuse_packed(const struct input *input, const char *start, size_t l
 
 static uint32_t unit_at(const struct input *input, size_t at)
 {
-    const size_t high = input->encoding == ENCODING_UTF16_LE;
-    return (uint32_t)(uint8_t)input->wide.bytes[at + high] << 8 |
-           (uint8_t)input->wide.bytes[at + !high];
+    const uint32_t first = (uint8_t)input->wide.bytes[at];
+    const uint32_t second = (uint8_t)input->wide.bytes[at + 1];
+    return input->encoding == ENCODING_UTF16_LE ? second << 8 | first : first << 8 | second;
 }
 
 static void narrow(struct input *input, struct buf *out)
@@ -187,13 +186,13 @@ bool input_read(struct input *input, struct buf *out, struct error *error)
         if (!read_unpacked(input, out, error))
             return false;
         const size_t got = out->length - before;
-        if (input->encoding == ENCODING_UNSEEN &&
-            !refuse_packed(input, out->bytes + before, got, error)) {
-            input->is_packed_otherwise = true;
-            return false;
-        }
-        if (input->encoding == ENCODING_UNSEEN)
+        if (input->encoding == ENCODING_UNSEEN) {
+            if (!check_not_packed(input, out->bytes + before, got, error)) {
+                input->is_packed_otherwise = true;
+                return false;
+            }
             input->encoding = encoding_of(out->bytes + before, got);
+        }
         if (input->encoding == ENCODING_UTF8 || got == 0)
             return true;
         buf_add(&input->wide, out->bytes + before, got);
@@ -214,7 +213,7 @@ int input_open_plain(const char *path)
     struct input input;
     struct stat status;
     struct error ignored;
-    char start[TELLING_BYTES];
+    char start[SIGNATURE_BYTES];
     /* Looked at before it is opened, since a FIFO's writer would go when it is closed again. */
     const int found = text_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status);
     if (found != 0 || !S_ISREG(status.st_mode) || !input_open(&input, path, &ignored))

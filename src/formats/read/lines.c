@@ -55,12 +55,12 @@ static void clean(struct lines *lines)
 /* The length of the first line of what is left, or all of it if no line ends there. */
 static size_t first_line_length(struct lines *lines)
 {
-    const char *at = buf_text(&lines->window) + lines->start;
     if (lines->after_cr && lines->start < lines->window.length) {
         lines->after_cr = false;
-        lines->start += *at == '\n';
-        at += *at == '\n';
+        if (lines->window.bytes[lines->start] == '\n')
+            lines->start++;
     }
+    const char *at = buf_text(&lines->window) + lines->start;
     const size_t left = lines->window.length - lines->start;
     if (*at == '\r')
         return 0;
@@ -85,8 +85,7 @@ enum next lines_next(struct lines *lines, struct error *error)
     lines->position = lines_tell(lines);
     if (length > MAX_LINE_BYTES) {
         lines_set_error(lines, error,
-                        "the line is longer than %d bytes, so this is no file of "
-                        "dmon's",
+                        "the line is longer than %d bytes, so this is no file of dmon's",
                         MAX_LINE_BYTES);
         return NEXT_FAILED;
     }

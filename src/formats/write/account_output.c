@@ -27,32 +27,33 @@ static bool add_ratio(struct buf *out, const struct account *account, bool writi
     const double program = writing ? account->app_write_bytes : account->app_read_bytes;
     const double kept = max_known(0, account->storage_write_bytes - account->cancelled_bytes);
     const double charged = writing ? kept : account->storage_read_bytes;
-    const double disk = device == NULL ? 0 : writing ? device->write_bytes : device->read_bytes;
+    double disk = 0;
+    if (device != NULL)
+        disk = writing ? device->write_bytes : device->read_bytes;
     if (!known(program) || max_known(program, charged) < WORTH_A_SENTENCE)
         return false;
-    const bool hardly_any = charged < program / 100 || device == NULL ||
-                            (disk < charged / 100 && !known(account->sync_s));
-    if (hardly_any)
-        add_sentence(out, "The program %s %s, and hardly any of it %s a disk%s.",
-                     writing ? "wrote" : "read", say_speed(program / 1024 / seconds).text,
-                     writing ? "reached" : "came from",
-                     writing && charged >= program / 100 && !known(account->sync_s)
-                         ? " yet; --sync waits for it"
-                         : "");
-    else if (program < WORTH_A_SENTENCE)
+    const char *verb = writing ? "wrote" : "read";
+    const struct phrase program_speed = say_speed(program / 1024 / seconds);
+    const struct phrase disk_speed = say_speed(disk / 1024 / seconds);
+    const bool synced = known(account->sync_s);
+    const bool may_be_dirty = writing && !synced;
+    if (charged < program / 100 || device == NULL || (disk < charged / 100 && !synced)) {
+        add_sentence(out, "The program %s %s, and hardly any of it %s a disk%s.", verb,
+                     program_speed.text, writing ? "reached" : "came from",
+                     may_be_dirty && charged >= program / 100 ? " yet; --sync waits for it" : "");
+        return false;
+    }
+    if (program < WORTH_A_SENTENCE)
         add_sentence(out,
                      "The disk %s %s %s for the program, but not through read or write calls, so "
                      "how much it used cannot be seen.",
-                     device->device, writing ? "wrote" : "read",
-                     say_speed(disk / 1024 / seconds).text);
+                     device->device, verb, disk_speed.text);
     else
-        add_sentence(out, "The program %s %s and the disk %s %s: %.1f times as much%s.",
-                     writing ? "wrote" : "read", say_speed(program / 1024 / seconds).text,
-                     device->device, say_speed(disk / 1024 / seconds).text, disk / program,
-                     writing && disk < charged / 2 && !known(account->sync_s)
-                         ? " so far; --sync waits for the rest"
-                         : "");
-    return !hardly_any;
+        add_sentence(out, "The program %s %s and the disk %s %s: %.1f times as much%s.", verb,
+                     program_speed.text, device->device, disk_speed.text, disk / program,
+                     may_be_dirty && disk < charged / 2 ? " so far; --sync waits for the rest"
+                                                        : "");
+    return true;
 }
 
 static void add_traced(struct buf *out, const struct account *account)

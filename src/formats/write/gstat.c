@@ -47,8 +47,8 @@ static bool is_printed(const struct disk_row *row)
 static size_t spell(char *text, const struct column *column, const struct disk_row *row)
 {
     const double number = or_zero(column_number(column, row));
-    if (column->unit == UNIT_MS)
-        return format_fixed(text, number, number > 1000 ? 0 : number > 1 ? 1 : 3);
+    if (column->unit == UNIT_MS && number <= 1000)
+        return format_fixed(text, number, number > 1 ? 1 : 3);
     return format_fixed(text, number, column->unit == UNIT_PERCENT ? 1 : 0);
 }
 
@@ -65,7 +65,8 @@ static void add_batch(struct buf *out, const struct page *page)
     for (size_t c = 0; c < columns->count; c++) {
         const struct column *column = columns->at[c];
         const char *title = column->unit == UNIT_REQUEST_KIB ? "kB" : column->title;
-        add_right(out, title, strlen(title), column->width + (column->unit == UNIT_PERCENT));
+        const size_t width = column->unit == UNIT_PERCENT ? column->width + 1U : column->width;
+        add_right(out, title, strlen(title), width);
     }
     buf_add_text(out, " Name\n");
     for (size_t r = 0; r < page->listing->count; r++) {

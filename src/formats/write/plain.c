@@ -39,7 +39,9 @@ static void add_line(struct buf *out, const struct listing *listing, const struc
         const char *text = cell_text(cell, listing, i, entry);
         const size_t padding = widths[i] - MIN(widths[i], text_width(text));
         const bool left = listing->columns.at[i]->unit == UNIT_TEXT;
-        buf_repeat(out, ' ', (i > 0) + (left ? (i > 0) : padding));
+        if (i > 0)
+            buf_add_text(out, left ? "  " : " ");
+        buf_repeat(out, ' ', left ? 0 : padding);
         buf_add_text(out, text);
         buf_repeat(out, ' ', left ? padding : 0);
     }
@@ -59,7 +61,7 @@ void text_add_table(struct buf *out, const struct listing *listing,
             widths[i] = MAX(widths[i], MIN(width, WIDEST_ALIGNED));
         }
     }
-    for (size_t r = listing->continues; r <= listing->count; r++) {
+    for (size_t r = listing->continues ? 1 : 0; r <= listing->count; r++) { /* 0: the heading */
         const struct entry *entry = r > 0 ? &listing->entries[r - 1] : NULL;
         add_line(out, listing, entry, widths, &cell);
         if (entry != NULL && suffix != NULL)

@@ -45,13 +45,12 @@ static void keep_figure(struct csv_reader *csv, const char *name, const char *ce
 {
     struct error not_a_number;
     double number = UNKNOWN;
+    const bool is_text = text_has_word("kernel scheduler", ' ', name); /* even "6.1" or "none" */
     if (text_has_word("target device", ' ', name))
         probe_figure_set_text(&old->setup, name, text);
     else if (name[0] == '\0' || text_after(name, "was_") != NULL || text_equal(name, "change"))
         return;
-    else if (!text_has_word("kernel scheduler", ' ', name) &&
-             /* these can look like 6.1 or "none" */ csv_number(csv, cell, name, &number,
-                                                                &not_a_number))
+    else if (!is_text && csv_number(csv, cell, name, &number, &not_a_number))
         probe_figure_set(&old->summary, name, number);
     else
         probe_figure_set_text(&old->summary, name, text);

@@ -101,7 +101,7 @@ struct added_column {
     const struct column *compared;
 };
 
-struct sheet_of_rows {
+struct row_table {
     struct listing listing;
     struct added_column added[2 * PROBE_FIGURES + 16];
     size_t count;
@@ -124,8 +124,7 @@ static struct value earlier_value(const struct column *column, const void *row)
     return value_of_text(compare_change_word(row, before));
 }
 
-static struct added_column *add_column(struct sheet_of_rows *rows, const char *key,
-                                       struct value value)
+static struct added_column *add_column(struct row_table *rows, const char *key, struct value value)
 {
     struct added_column *added = &rows->added[rows->count++];
     *added = (struct added_column){.column = {.key = key,
@@ -137,7 +136,7 @@ static struct added_column *add_column(struct sheet_of_rows *rows, const char *k
     return added;
 }
 
-static void add_earlier_columns(struct sheet_of_rows *rows, const struct probe_result *old)
+static void add_earlier_columns(struct row_table *rows, const struct probe_result *old)
 {
     static const char *const keys[][2] = {{"was_ops_s", "ops_s"},
                                           {"was_kib_s", "kib_s"},
@@ -152,10 +151,9 @@ static void add_earlier_columns(struct sheet_of_rows *rows, const struct probe_r
     }
 }
 
-static struct sheet_of_rows *rows_new(const struct probe_result *result,
-                                      const struct probe_result *old)
+static struct row_table *rows_new(const struct probe_result *result, const struct probe_result *old)
 {
-    struct sheet_of_rows *rows = memory_new(1, sizeof *rows);
+    struct row_table *rows = memory_new(1, sizeof *rows);
     columns_add(&rows->listing.columns, &probe_row_schema.columns[0]);
     add_column(rows, "probe", value_of_text(result->probe));
     add_column(rows, "target", value_of_text(result->target));
@@ -169,13 +167,13 @@ static struct sheet_of_rows *rows_new(const struct probe_result *result,
     return rows;
 }
 
-static void rows_free(struct sheet_of_rows *rows)
+static void rows_free(struct row_table *rows)
 {
     listing_free(&rows->listing);
     free(rows);
 }
 
-static void add_figure_columns(struct sheet_of_rows *rows, const struct probe_figures *figures)
+static void add_figure_columns(struct row_table *rows, const struct probe_figures *figures)
 {
     for (size_t i = 0; i < figures->count; i++)
         if (schema_find(&probe_row_schema, figures->at[i].key) == NULL)
@@ -185,7 +183,7 @@ static void add_figure_columns(struct sheet_of_rows *rows, const struct probe_fi
 void probe_add_csv(struct buf *out, const struct probe_result *result,
                    const struct probe_result *old)
 {
-    struct sheet_of_rows *rows = rows_new(result, old);
+    struct row_table *rows = rows_new(result, old);
     add_figure_columns(rows, &result->summary);
     add_figure_columns(rows, &result->setup);
     const struct page page = {.listing = &rows->listing};
@@ -225,7 +223,7 @@ void probe_add_json(struct buf *out, const struct probe_result *result,
     }
     buf_add_char(out, ']');
     add_json_figures(out, "setup", &result->setup);
-    struct sheet_of_rows *rows = rows_new(result, old);
+    struct row_table *rows = rows_new(result, old);
     json_add_key(out, "rows");
     json_add_rows(out, &rows->listing);
     rows_free(rows);
