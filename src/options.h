@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/read/dates.h"
+#include "formats/recording/folder.h"
 #include "formats/write/format.h"
 #include "model/selection.h"
 #include "probes/probe.h"
@@ -17,7 +18,9 @@ struct options {
     bool all, tree, once, endless, gstat_csv, csv, json, quiet, top, trace;
     int64_t interval_ns; /* 0 if not given */
     uint64_t count, log_size;
-    const char *log, *prometheus, *sysroot, *columns, *sort;
+    struct keep keep; /* 0 where not given */
+    bool no_cmdline;
+    const char *log, *record, *prometheus, *sysroot, *columns, *sort;
     uint32_t view; /* among `views` */
 
     struct probe_request probe;

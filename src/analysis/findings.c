@@ -35,6 +35,7 @@ struct tracked {
     struct timestamp start, end;
     double matched_s, peaks[EPISODE_FIGURES];
     struct sums sums, since_match;
+    struct program_totals busy;
     bool confirmed, kept;
     uint64_t number; /* of its finding, counting those dropped */
 };
@@ -45,19 +46,6 @@ struct rule_context {
     const struct rule *rule;
     struct scope *scope;
 };
-
-size_t rule_parents(const struct frame *frame, const struct disk_row *row,
-                    const struct disk_row **parents, size_t most)
-{
-    char name[DEVICE_NAME_MAX];
-    size_t count = 0;
-    for (const char *at = row->parents;
-         count < most && text_next_word(&at, ' ', name, sizeof name);) {
-        parents[count] = frame_find(frame, name);
-        count += parents[count] != NULL && parents[count] != row;
-    }
-    return count;
-}
 
 static struct episode episode_of(const struct tracked *tracked)
 {
@@ -82,13 +70,17 @@ static struct finding *finding_of(const struct findings *findings, const struct 
 
 static void confirm(struct findings *findings, struct tracked *tracked)
 {
+    const bool is_full = findings->count == findings->most;
     tracked->confirmed = true;
-    tracked->kept = findings->count < findings->most || findings->keeps_latest;
-    findings->dropped += findings->count == findings->most;
+    tracked->kept = !is_full || findings->keeps_latest;
+    if (is_full)
+        findings->dropped++;
     if (!tracked->kept)
         return;
-    if (findings->count == findings->most)
-        memmove(findings->all, findings->all + 1, --findings->count * sizeof *findings->all);
+    if (is_full) {
+        findings->count--;
+        memmove(findings->all, findings->all + 1, findings->count * sizeof *findings->all);
+    }
     tracked->number = findings->count + (findings->keeps_latest ? findings->dropped : 0);
     struct finding *finding = ARRAY_PUSH(findings->all, findings->count, findings->capacity);
     *finding = (struct finding){
@@ -108,6 +100,9 @@ static void write_up(const struct findings *findings, const struct tracked *trac
     text_append(finding->text, sizeof finding->text, ".");
     finding->end = tracked->end;
     finding->open = open;
+    finding->busy_count = program_totals_rank(&tracked->busy, finding->busy, BUSY_PROGRAMS, NULL);
+    if (!open && findings->on_end != NULL)
+        findings->on_end(findings->context, finding);
 }
 
 /* Only a device's own list counts, which takes tracing: the machine's busiest process may never
@@ -127,6 +122,17 @@ static void note_busiest(struct tracked *tracked, const struct frame *frame,
             text_format(tracked->who, sizeof tracked->who, "busiest process: %s",
                         process_name_of(share->command, share->pid).text);
         most_kib_s = max_known(most_kib_s, kib_s);
+    }
+}
+
+static void note_busy(struct tracked *tracked, const struct frame *frame,
+                      const struct disk_row *row)
+{
+    const struct table *processes = frame_table(frame, &process_schema);
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process_row *process = table_row(processes, i);
+        if (row->type == TYPE_TOTAL || frame_is_over(frame, process->device, row->device))
+            program_totals_take(&tracked->busy, process);
     }
 }
 
@@ -174,6 +180,8 @@ void rule_report(struct rule_context *context, const struct match *match)
     if (!match->matches)
         return;
     prolong(tracked, match, frame);
+    if (context->findings->lists_busy)
+        note_busy(tracked, frame, match->row);
     const struct episode episode = episode_of(tracked);
     if (!tracked->confirmed && tracked->rule->is_confirmed(&episode))
         confirm(context->findings, tracked);
@@ -195,8 +203,14 @@ static void end_episodes(struct findings *findings, const struct frame *frame)
     name_map_sweep(&findings->episodes);
 }
 
+static void release_tracked(void *tracked)
+{
+    program_totals_free(&((struct tracked *)tracked)->busy);
+}
+
 void findings_take(struct findings *findings, const struct frame *frame)
 {
+    findings->episodes.release = release_tracked;
     findings->episodes.record_size = sizeof(struct tracked);
     if (is_gap(findings->last_time, frame->time, frame->interval_s))
         end_episodes(findings, NULL);

@@ -32,7 +32,7 @@ const struct share_row *share_of(const struct frame *frame, const struct disk_ro
 
 struct process_name process_name_of(const char *command, double pid)
 {
-    struct process_name name;
+    struct process_name name = {""};
     if (known(pid))
         text_format(name.text, sizeof name.text, "%.64s[%.0f]", command, pid);
     else
@@ -126,7 +126,8 @@ void shares_derive(struct frame *frame, const struct selection *selection)
     for (size_t i = 0; processes->state.fresh && i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         struct walk walk = {frame, process};
-        if (!(process_storage_kib_s(process) > 0))
+        if (!(process_storage_kib_s(process) > 0) ||
+            text_equal(text_or(process->command, ""), REST_NAME))
             continue;
         const struct disk_row *used =
             process->traced ? frame_find(frame, text_or(process->device, "")) : NULL;

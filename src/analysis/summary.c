@@ -20,9 +20,11 @@ static void release_device(void *record)
 
 void summary_init(struct summary *summary, const struct selection *selection, bool with_charts)
 {
-    *summary = (struct summary){.with_charts = with_charts,
-                                .findings = {.most = MOST_FINDINGS, .selection = selection},
-                                .devices = NAME_MAP_OF(struct device_summary, release_device)};
+    *summary = (struct summary){
+        .with_charts = with_charts,
+        .findings = {.most = MOST_FINDINGS, .selection = selection, .lists_busy = true},
+        .all_programs.counts_processes = true,
+        .devices = NAME_MAP_OF(struct device_summary, release_device)};
     for (size_t i = 0; with_charts && i < HOST_CHARTS; i++)
         summary->host_charts[i] = timeline_new_track(&summary->timeline);
 }
@@ -134,6 +136,23 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
         take_charts(summary, device, row);
 }
 
+static void take_processes(struct summary *summary, const struct frame *frame)
+{
+    const struct table *processes = frame_table(frame, &process_schema);
+    const struct selection *selection = summary->findings.selection;
+    const struct disk_row *total = frame_total(frame);
+    if (processes->count > 0 && total != NULL) {
+        summary->some_traced |= known(total->oldest_ms);
+        summary->some_untraced |= !known(total->oldest_ms);
+    }
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process_row *process = table_row(processes, i);
+        if (selection == NULL ||
+            selection_covers_user(selection, frame, process->command, process->device))
+            program_totals_take(&summary->all_programs, process);
+    }
+}
+
 bool summary_take(struct summary *summary, const struct frame *frame, const struct listing *rows,
                   struct error *error)
 {
@@ -145,6 +164,7 @@ bool summary_take(struct summary *summary, const struct frame *frame, const stru
     summary->previous = frame->time;
     timeline_advance(&summary->timeline, frame);
     findings_take(&summary->findings, frame);
+    take_processes(summary, frame);
     summary->lacks_states |= frame->lacks_states;
     /* The processes on `total` may have used any device of the log. */
     const bool has_all = rows->count == disk_count(frame);
@@ -168,7 +188,12 @@ static int busier_first(const void *left, const void *right)
 
 void summary_finish(struct summary *summary)
 {
+    struct program_total rest;
     findings_finish(&summary->findings);
+    summary->program_count =
+        program_totals_rank(&summary->all_programs, summary->programs, SHOWN_PROGRAMS, &rest);
+    if (rest.read_bytes + rest.write_bytes > 0)
+        summary->programs[summary->program_count++] = rest;
     for (size_t i = 0; i < summary->devices.count; i++) {
         struct device_summary *device = name_map_at(&summary->devices, i);
         if (device->process_count > 1)
@@ -202,5 +227,6 @@ void summary_free(struct summary *summary)
     name_map_clear(&summary->by_identity);
     name_map_clear(&summary->devices);
     findings_free(&summary->findings);
+    program_totals_free(&summary->all_programs);
     timeline_free(&summary->timeline);
 }

@@ -9,7 +9,7 @@
 enum chart { CHART_READ, CHART_WRITE, CHART_LATENCY, CHART_QUEUE, DEVICE_CHARTS };
 enum host_chart { CHART_CACHED, CHART_DIRTY, CHART_REFAULT, CHART_EVICTED, HOST_CHARTS };
 enum { PEAK_KIB_S, PEAK_OPS_S, PEAK_OP_MS, PEAK_QUEUE, PEAK_BUSY, PEAKS };
-enum { KEPT_PROCESSES = 32, SHOWN_PROCESSES = 5 };
+enum { KEPT_PROCESSES = 32, SHOWN_PROCESSES = 5, SHOWN_PROGRAMS = 20 };
 
 /* A sum with the weight that makes it a mean. */
 struct weighted {
@@ -52,6 +52,11 @@ struct summary {
     struct name_map devices;              /* in the order of their arrival */
     struct name_map by_name, by_identity; /* pointers to them; see summary_devices.c */
     struct findings findings;
+    /* Of a recording's processes: */
+    struct program_totals all_programs;
+    struct program_total programs[SHOWN_PROGRAMS + 1]; /* once finished; the rest comes last */
+    size_t program_count;
+    bool some_traced, some_untraced;
     struct timeline timeline;
     struct track_slots *host_charts[HOST_CHARTS];
 };

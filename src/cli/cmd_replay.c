@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "loop/replay_screen.h"
+#include "model/tables/latencies.h"
 #include "sinks/sink.h"
 #include "ui/views/views.h"
 
@@ -24,7 +25,6 @@ static bool play_all(const struct options *options, struct inputs *inputs, struc
         next = series_next(series, error);
         if (next != NEXT_FOUND)
             break;
-        wanted_names_take(&inputs->wanted, series->frame);
         sinks_take(sinks, series->frame, false);
         if (!series_is_ready(series))
             sinks_watch(sinks, NULL);
@@ -38,6 +38,11 @@ static bool print_replay(const struct options *options, struct inputs *inputs, s
     static struct series series;
     struct sinks sinks = {0};
     const struct sink_setup setup = {options, .replays = true, .own_columns = &series.columns};
+    inputs->files.options.needs = view_needs(views[options->view]) |
+                                  (options->prometheus != NULL ? table_need(&latency_schema) : 0);
+    if (inputs->is_recording &&
+        (options->log != NULL || options->csv || options->json || options->columns != NULL))
+        inputs->files.options.needs |= NEED_TOP;
     bool ok = series_open(&series, &inputs->files, sinks_write_files(options), error);
     if (ok && !options->quiet)
         ok = sinks_open_one(&sinks, &sink_stdout, setup, error);
@@ -57,10 +62,10 @@ static bool show_or_print(struct options *options, struct inputs *inputs, struct
         return fail_usage(error,
                           "a replay on the screen can go back, so it writes no file; add --quiet");
     if (on_screen)
-        return replay_screen_run(options, &inputs->files, &inputs->wanted, error);
-    if (views[options->view]->table != &disk_schema)
-        return fail_usage(error,
-                          "a file holds no table of processes; try --columns time,device,top");
+        return replay_screen_run(options, &inputs->files, error);
+    if (views[options->view]->table != &disk_schema && !inputs->is_recording)
+        return fail_usage(error, "only a recording holds that table; for a log's processes, try "
+                                 "--columns time,device,top");
     return print_replay(options, inputs, error);
 }
 
@@ -77,10 +82,10 @@ static bool run(struct options *options, int *status, struct error *error)
 const struct command command_replay = {
     "replay",
     FOR_REPLAY,
-    "  dmon replay disk.csv             watch it; n jumps to the next finding\n"
+    "  dmon replay --from 03:00         the service's recording; n: next finding\n"
     "  dmon replay disk.csv -B sda      print one device, as gstat does\n"
     "  dmon replay capture.txt --csv    turn copies of /proc/diskstats into a log\n",
-    "dmon replay FILE ... [OPTIONS] [DEVICE ...]     FILE may be gzipped, or -",
+    "dmon replay [FILE ...|DIR] [OPTIONS] [DEVICE ...]    FILE may be .gz or -",
     run,
     EXIT_FAILED,
     EXIT_USAGE};

@@ -62,7 +62,7 @@ const struct command command_watch = {
     FOR_WATCH,
     "  dmon                          watch every disk; ? shows the keys\n"
     "  dmon -B -I 500ms /var/lib     print the devices under a path, as gstat does\n"
-    "  dmon --quiet --log disk.csv   log all night; 'dmon report disk.csv' explains\n"
+    "  dmon --quiet --record night   record all night; 'dmon report night' explains\n"
     "  dmon probe /data              what is this storage good and bad at?\n",
     "dmon [OPTIONS] [DEVICE|PATH ...]\n"
     "       dmon probe|run|files|replay|report ...   each has its own --help",

@@ -60,7 +60,9 @@ static void add_words(struct buf *out, const struct command *command)
             continue;
         for (size_t c = 0; spec->choices != NULL && spec->choices[c] != NULL; c++)
             text_append(follows, sizeof follows, "%s%s", c > 0 ? "|" : "", spec->choices[c]);
-        const char *value = text_or(follows, text_or(spec->argument, "-"));
+        /* A bar separates choices, so AGE|SIZE must not look like two. */
+        const bool has_bar = spec->argument != NULL && strchr(spec->argument, '|') != NULL;
+        const char *value = text_or(follows, has_bar ? "VALUE" : text_or(spec->argument, "-"));
         buf_printf(out, "--%s\t%s\t%s\n", spec->name, value, text_or(spec->help, spec->name));
         if (spec->letter != 0)
             buf_printf(out, "-%c\t%s\t%s\n", spec->letter, value, text_or(spec->help, spec->name));

@@ -1,11 +1,15 @@
 #include "cli/inputs.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "formats/read/overwrite.h"
+#include "sinks/recording.h"
+#include "util/io.h"
 #include "util/text.h"
 
 static bool holds_samples(const char *path)
@@ -40,25 +44,82 @@ static void want_device(struct inputs *inputs, const char *argument)
     wanted_names_add(&inputs->wanted, name);
 }
 
+static bool is_recording(const char *path)
+{
+    char marker[PATH_MAX];
+    text_format(marker, sizeof marker, "%s/" RECORDING_MARKER, path);
+    return io_exists(AT_FDCWD, marker);
+}
+
+static bool take_services_recording(const struct options *options, struct inputs *inputs,
+                                    struct error *error)
+{
+    struct stat status;
+    const bool found = stat(SERVICE_RECORDING, &status) == 0;
+    if (!found && errno == EACCES)
+        return fail(error, "cannot open the service's recording, " SERVICE_RECORDING
+                           ": it is private; try sudo");
+    if (!found)
+        return fail_usage(error,
+                          "there is no recording in " SERVICE_RECORDING
+                          "; start one with 'sudo systemctl enable --now dmon' or 'dmon --record "
+                          "DIR', or name a log, a capture or a folder; see 'dmon %s --help'",
+                          options->command->name);
+    inputs->paths[inputs->files.count++] = SERVICE_RECORDING;
+    return true;
+}
+
+/* As in `dmon report sda`. Anything that could be a mistyped file is taken for one. */
+static bool names_only_devices(const struct options *options)
+{
+    for (size_t i = 0; i < options->argument_count; i++) {
+        const char *argument = options->arguments[i];
+        if (strpbrk(argument, "/.") != NULL || text_equal(argument, "-") ||
+            io_exists(AT_FDCWD, argument))
+            return false;
+    }
+    return options->argument_count == 0 || io_exists(AT_FDCWD, SERVICE_RECORDING);
+}
+
+static bool sort_arguments(const struct options *options, struct inputs *inputs,
+                           struct error *error)
+{
+    if (names_only_devices(options) && !take_services_recording(options, inputs, error))
+        return false;
+    for (size_t i = 0; i < options->argument_count; i++) {
+        const char *argument = options->arguments[i];
+        if (inputs->files.count == 0 || is_file(argument) || is_recording(argument))
+            inputs->paths[inputs->files.count++] = argument;
+        else
+            want_device(inputs, argument);
+    }
+    for (size_t i = 0; inputs->files.count > 1 && i < inputs->files.count; i++)
+        if (source_is_folder(inputs->paths[i]))
+            return fail_usage(
+                error,
+                "%s is a folder, and a recording is read alone; name nothing else but devices",
+                inputs->paths[i]);
+    return true;
+}
+
 bool inputs_from_arguments(struct options *options, struct inputs *inputs, struct error *error)
 {
-    *inputs = (struct inputs){.paths = memory_new(options->argument_count, sizeof(char *)),
+    *inputs = (struct inputs){.paths = memory_new(options->argument_count + 1, sizeof(char *)),
                               .wanted.selection = &options->selection};
     struct series_request *files = &inputs->files;
     files->paths = inputs->paths;
-    files->options = (struct source_options){options->all, &options->selection,
-                                             (enum date_order)options->date_order, 0};
-    if (options->argument_count == 0)
-        return fail_usage(error, "name a log or a capture, or - for stdin; see 'dmon %s --help'",
-                          options->command->name);
-    for (size_t i = 0; i < options->argument_count; i++) {
-        if (i == 0 || is_file(options->arguments[i]))
-            inputs->paths[files->count++] = options->arguments[i];
-        else
-            want_device(inputs, options->arguments[i]);
-    }
-    if (!outputs_check(options, files->paths, files->count, error))
+    files->wanted = &inputs->wanted;
+    files->options = (struct source_options){options->all,
+                                             &options->selection,
+                                             (enum date_order)options->date_order,
+                                             0,
+                                             recorded_tables(),
+                                             options->from,
+                                             options->to};
+    if (!sort_arguments(options, inputs, error) ||
+        !outputs_check(options, files->paths, files->count, error))
         return false;
+    inputs->is_recording = source_is_folder(files->paths[0]);
     const char *replaced = text_or(options->html, options->prometheus);
     return replaced == NULL || overwrite_check(replaced, error);
 }

@@ -9,6 +9,7 @@ struct inputs {
     const char **paths;
     struct series_request files;
     struct wanted_names wanted;
+    bool is_recording;
 };
 
 /* Tells the files among the arguments from the names, and selects the devices of those. Free it

@@ -7,7 +7,7 @@
 #include "ui/views/views.h"
 #include "util/text.h"
 
-enum { FIRST_LONG = 256, MOST_OPTIONS = 64, MOST_DEPTH = 1024 };
+enum { FIRST_LONG = 256, MOST_OPTIONS = 64, MOST_DEPTH = 1024, LEAST_KEPT_BYTES = 16384 };
 
 static const char *const mode_words[] = {"direct", "cold", "warm", NULL};
 static const char *const order_words[] = {"auto", "dmy", "mdy", NULL};
@@ -105,7 +105,29 @@ TAKER(filter)
 TAKER(moment)
 {
     return moment_parse(text, field) ||
-           refuse(spec, text, "a time such as 03:00 or '2026-01-02 03:00'", error);
+           refuse(spec, text, "a time such as 03:00, 'yesterday 03:00', '2026-01-02 03:00' or -2h",
+                  error);
+}
+
+/* The unit says which it is, so one is required: 90m is minutes, and 90M megabytes. */
+TAKER(bounds)
+{
+    struct keep *keep = field;
+    char word[32];
+    bool valid = false;
+    for (const char *at = text; text_next_word(&at, ',', word, sizeof word);) {
+        valid = !is_digit(word[strlen(word) - 1]);
+        if (valid && parse_duration(word, 0, &keep->age_ns))
+            valid = keep->age_ns >= NS_PER_S;
+        else if (valid)
+            valid = parse_size(word, &keep->bytes) && keep->bytes >= LEAST_KEPT_BYTES;
+        if (!valid)
+            break;
+    }
+    return valid || refuse(spec, text,
+                           "an age from 1s to 9999d, such as 12h or 30d, or a size from 16k up, "
+                           "such as 500M or 2G",
+                           error);
 }
 
 /* A repeated number is taken once, since each names a step. */
@@ -170,13 +192,16 @@ const struct option_spec option_specs[] = {
     {0, "sync", NULL, FOR_RUN, "wait for the command's dirty data, and count it", flag, .offset = AT(sync)},
     {0, "output", "FILE", FOR_RUN, "report into FILE, not on stderr", string, .offset = AT(output)},
     {0, "evict", NULL, FOR_FILES, "drop the files from the cache, and say what went", flag, .offset = AT(evict)},
-    {0, "from", "TIME", FOR_REPORT, "begin there: 03:00, or '2026-01-02 03:00'", moment, .offset = AT(from)},
-    {0, "to", "TIME", FOR_REPORT, "end there", moment, .offset = AT(to)},
+    {0, "from", "TIME", FOR_REPLAY | FOR_REPORT, "such as 03:00 or -2h", moment, .offset = AT(from)},
+    {0, "to", "TIME", FOR_REPLAY | FOR_REPORT, "end there", moment, .offset = AT(to)},
     {0, "html", "FILE", FOR_REPORT, "write one page with charts", string, .offset = AT(html)},
     {0, "csv", NULL, SHOWS | FOR_PROBE | FOR_FILES, "print CSV", flag, .offset = AT(csv)},
     {0, "json", NULL, EVERY, "print JSON", flag, .offset = AT(json)},
     {0, "log", "FILE", SHOWS | FOR_PROBE | FOR_RUN, "append the log", string, .offset = AT(log)},
     {0, "log-size", "SIZE", SHOWS, "then move it to .1", size, .offset = AT(log_size)},
+    {0, "record", "DIR", FOR_WATCH, "record every table", string, .offset = AT(record)},
+    {0, "keep", "AGE|SIZE", FOR_WATCH, "of it (30d and 2G)", bounds, .offset = AT(keep)},
+    {0, "no-cmdline", NULL, FOR_WATCH, "no command lines", flag, .offset = AT(no_cmdline)},
     {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
     {0, "view", "VIEW", SHOWS, "cache, procs, probes", choice, .offset = AT(view), .choices = view_names},
     {0, "columns", "KEYS", SHOWS, "choose the columns", string, .offset = AT(columns)},
@@ -260,7 +285,10 @@ bool options_parse(struct options *options, const struct command *command, int a
         (options->csv || options->json || options->gstat_csv || options->once || options->endless))
         return fail_usage(error, "--quiet prints nothing, so it cannot go with an output format");
     if (options->quiet && !sinks_write_files(options))
-        return fail_usage(error, "--quiet would do nothing; add --log or --prometheus");
+        return fail_usage(error, "--quiet would do nothing; add --log%s or --prometheus",
+                          command->bit == FOR_WATCH ? ", --record" : "");
+    if (options->record == NULL && (options->keep.age_ns > 0 || options->keep.bytes > 0))
+        return fail_usage(error, "--keep needs --record");
     return true;
 }
 

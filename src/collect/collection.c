@@ -55,18 +55,22 @@ static bool start_here(struct running_collector *run, struct error *error)
     return true;
 }
 
-/* The worker answers each request with its table. */
+/* The worker answers each request with its table, whose interval is the time since the last. */
 static void serve(void *argument)
 {
     static struct frame frame;
     struct running_collector *run = argument;
     struct buf message = {0};
     const bool ready = start_here(run, &run->trouble);
+    int64_t last_us = 0;
     while (parent_receive(&message) && !worker_cancelled) {
         struct collect_request request;
         memcpy(&request, message.bytes, sizeof request);
         frame_reset(&frame);
-        frame.interval_s = UNKNOWN;
+        const int64_t now_us = clock_now_ns() / NS_PER_US;
+        const bool has_interval = last_us > 0 && run->collector->pause_ns == 0;
+        frame.interval_s = has_interval ? (double)(now_us - last_us) / 1e6 : UNKNOWN;
+        last_us = now_us;
         struct table *table = frame_open_table(&frame, run->collector->fills);
         if (ready)
             run->collector->collect(run->state, &request, &frame);

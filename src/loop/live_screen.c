@@ -224,8 +224,10 @@ bool live_screen_run(const struct options *options, struct error *error)
     live->monitor.wishes.watched_needs = NEED_LABELS | NEED_MEMORY | NEED_READ_AHEAD;
     live->screen = (struct screen){.carry_out = carry_out, .context = live};
     live->job.monitor = &live->monitor;
-    live->data = (struct ui_data){
-        .history = &live->history, .findings = &live->findings, .details = &live->details};
+    live->data = (struct ui_data){.history = &live->history,
+                                  .findings = &live->findings,
+                                  .details = &live->details,
+                                  .records = options->record != NULL};
     live->findings = (struct findings){.most = KEPT_FINDINGS, .keeps_latest = true};
     text_copy(live->log_path, sizeof live->log_path, text_or(options->log, ""));
     make_menu(live);

@@ -33,6 +33,8 @@ bool monitor_adjust(struct monitor *monitor, struct error *error)
         request.needs |= NEED_PROCESS_DEVICES;
     if ((request.needs & NEED_TRACER) != 0)
         request.needs |= NEED_READ_AHEAD;
+    if (options->no_cmdline)
+        request.needs &= ~(uint32_t)NEED_COMMAND_LINES;
     return collection_adjust(&monitor->collection, request, error);
 }
 
@@ -51,8 +53,11 @@ static void check_scan(struct monitor *monitor, const struct frame *frame)
     const struct table_state *scan = &frame_table(frame, &process_schema)->state;
     const bool missing = scan->trouble[0] != '\0' || scan->stale_s >= STUCK_SCAN_S;
     monitor->scan_trouble.text[0] = '\0';
-    if (monitor->options->top && missing && !scan->fresh)
-        error_set(&monitor->scan_trouble, 0, false, "--top names no process: %s",
+    const struct options *options = monitor->options;
+    const bool records = options->record != NULL && options->sysroot == NULL;
+    if ((options->top || records) && missing && !scan->fresh)
+        error_set(&monitor->scan_trouble, 0, false, "%s names no process: %s",
+                  options->top ? "--top" : "the recording",
                   text_or(scan->trouble, "their scan is stuck, perhaps on a hung disk"));
 }
 

@@ -9,6 +9,13 @@
 /* A jump reads up to so much before its target too, so that the graphs have a past. */
 enum { CONTEXT_FRAMES = 200, MOST_FINDINGS = 10000 };
 #define CONTEXT_BYTES (4.0 * 1024 * 1024)
+#define USUAL_ROW_BYTES 200.0
+
+/* Its segments are its index, so any time can be reached at once. */
+static bool is_recording(const struct player *player)
+{
+    return player->shown.kind == &source_kind_recording;
+}
 
 static void add_entry(struct player *player, struct source_position position, int64_t time_ns)
 {
@@ -32,10 +39,13 @@ static void add_warning(struct player *player, const char *text)
 static void finish_index(struct player *player, const char *trouble)
 {
     struct buf *warnings = &player->warnings;
-    player->complete = true;
+    player->complete = player->knows_end = true;
     findings_finish(&player->findings);
     if (!player->is_copy) {
-        add_warning(player, text_or(trouble, player->indexer.warning));
+        if (trouble[0] != '\0')
+            add_warning(player, trouble);
+        else
+            source_add_warnings(&player->indexer, warnings);
         join_check_add_warnings(&player->joins, false, warnings);
     }
     struct buf joined = {0};
@@ -50,7 +60,9 @@ static void finish_index(struct player *player, const char *trouble)
 
 static void index_one(struct player *player)
 {
-    const struct source_position position = source_tell(&player->indexer);
+    struct source_position position = {{0, 0}, {0, 0}};
+    if (!is_recording(player))
+        position = source_tell(&player->indexer);
     const struct frame *frame = &player->indexer.frame;
     struct error trouble;
     const enum next next = source_next(&player->indexer, &trouble);
@@ -78,10 +90,14 @@ void player_index_until(struct player *player, int64_t deadline_ns)
 
 double player_indexed_share(const struct player *player)
 {
-    return player->complete
-               ? 1
-               : min_known(0.99, ratio((double)source_tell(&player->indexer).line.offset,
-                                       (double)player->file_bytes));
+    const struct timeline *timeline = &player->timeline;
+    if (player->complete)
+        return 1;
+    if (is_recording(player))
+        return min_known(0.99, ratio(seconds_of(player->indexer.frame.time.ns - timeline->first.ns),
+                                     seconds_of(timeline->last.ns - timeline->first.ns)));
+    return min_known(
+        0.99, ratio((double)source_tell(&player->indexer).line.offset, (double)player->file_bytes));
 }
 
 enum next player_advance(struct player *player, struct error *error)
@@ -101,7 +117,9 @@ static int open_seekable(struct player *player, const struct series_request *fil
                          struct error *error)
 {
     struct series series;
-    int fd = files->count == 1 ? input_open_plain(files->paths[0]) : -1;
+    const bool has_window =
+        files->options.from.kind != MOMENT_NONE || files->options.to.kind != MOMENT_NONE;
+    int fd = files->count == 1 && !has_window ? input_open_plain(files->paths[0]) : -1;
     if (fd >= 0)
         return fd;
     player->is_copy = true;
@@ -117,28 +135,85 @@ static int open_seekable(struct player *player, const struct series_request *fil
     return fd;
 }
 
-bool player_open(struct player *player, const struct series_request *files,
-                 struct wanted_names *wanted, struct error *error)
+static bool open_files(struct player *player, const struct series_request *files,
+                       struct source_options shown, const char *name, struct error *error)
+{
+    struct stat status;
+    player->fd = open_seekable(player, files, error);
+    if (player->fd < 0)
+        return false;
+    player->file_bytes = fstat(player->fd, &status) == 0 ? status.st_size : 0;
+    return source_open_seekable(&player->shown, player->fd, name, shown, error) &&
+           source_open_seekable(&player->indexer, player->fd, name, files->options, error);
+}
+
+/* The time of a recording's last sample, so that the timeline has it before the index gets there.
+ */
+static struct timestamp find_end(struct source *source)
+{
+    struct timestamp end = {0};
+    struct error ignored;
+    source->kind->seek_time(source, INT64_MAX);
+    while (source_next(source, &ignored) == NEXT_FOUND)
+        end = source->frame.time;
+    source->kind->seek_time(source, 0);
+    return end;
+}
+
+bool player_open(struct player *player, const struct series_request *files, struct error *error)
 {
     const char *name = text_equal(files->paths[0], "-") ? "stdin" : files->paths[0];
-    const struct source_options options = files->options;
-    struct stat status;
-    player->wanted = wanted;
+    struct source_options everything = files->options;
+    everything.needs = ~(uint32_t)NEED_TOP;
+    player->wanted = files->wanted;
     player->stride = 1;
     player->findings.most = MOST_FINDINGS;
     player->activity = timeline_new_track(&player->timeline);
-    player->shown.lines.input.fd = player->indexer.lines.input.fd = -1;
-    player->fd = open_seekable(player, files, error);
-    struct source_options everything = options;
-    everything.needs = UINT32_MAX;
-    if (player->fd < 0 ||
-        !source_open_seekable(&player->shown, player->fd, name, everything, error) ||
-        !source_open_seekable(&player->indexer, player->fd, name, options, error))
+    player->fd = player->shown.lines.input.fd = player->indexer.lines.input.fd = -1;
+    if (source_is_folder(name)) {
+        if (!source_open(&player->shown, name, everything, error) ||
+            !source_open(&player->indexer, name, files->options, error))
+            return false;
+    } else if (!open_files(player, files, everything, name, error)) {
         return false;
-    player->file_bytes = fstat(player->fd, &status) == 0 ? status.st_size : 0;
+    }
+    struct timestamp end = {0, 0};
+    if (is_recording(player))
+        end = find_end(&player->indexer);
     const enum next first = player_advance(player, error);
+    if (first == NEXT_END && is_recording(player)) {
+        struct timestamp begins;
+        recording_source_span(&player->shown, &begins, &end);
+        return fail(error, "%s has no sample to show there; it runs from %s to %s", name,
+                    timestamp_plain(begins).text, timestamp_plain(end).text);
+    }
+    if (first == NEXT_FOUND && end.ns > 0) {
+        timeline_advance(&player->timeline, &(struct frame){.time = end});
+        player->knows_end = true;
+    }
     return first == NEXT_FOUND ||
            (first == NEXT_END && fail(error, "%s has no sample to show", name));
+}
+
+/* To the start of a segment some frames before the time. */
+static void rewind_recording(struct player *player, int64_t time_ns)
+{
+    const struct frame *frame = &player->shown.frame;
+    const double frame_bytes = USUAL_ROW_BYTES * (double)(disk_count(frame) + 1);
+    const double context_s =
+        min_known(CONTEXT_FRAMES, CONTEXT_BYTES / frame_bytes) * min_known(frame->interval_s, 3600);
+    history_clear(&player->history);
+    player->next = 0;
+    player->shown.kind->seek_time(&player->shown, time_ns - (int64_t)(context_s * 1e9));
+}
+
+static bool go_to_in_recording(struct player *player, int64_t time_ns, struct error *error)
+{
+    rewind_recording(player, time_ns);
+    enum next next = player_advance(player, error);
+    while (next == NEXT_FOUND && player->shown.frame.time.ns < time_ns)
+        next = player_advance(player, error);
+    return next != NEXT_FAILED;
 }
 
 static bool rewind_before(struct player *player, uint64_t number, struct error *error)
@@ -155,6 +230,12 @@ static bool rewind_before(struct player *player, uint64_t number, struct error *
 
 bool player_step_back(struct player *player, struct error *error)
 {
+    const struct history *history = &player->history;
+    if (is_recording(player) && history->end - history->first < 2)
+        return true;
+    if (is_recording(player))
+        return go_to_in_recording(
+            player, history->slots[(history->end - 2) % HISTORY_FRAMES].time.ns, error);
     const uint64_t wanted = player->next - MIN(player->next, 2);
     enum next next = rewind_before(player, wanted, error) ? NEXT_FOUND : NEXT_FAILED;
     while (next == NEXT_FOUND && player->next <= wanted)
@@ -164,6 +245,8 @@ bool player_step_back(struct player *player, struct error *error)
 
 bool player_go_to(struct player *player, int64_t time_ns, struct error *error)
 {
+    if (is_recording(player))
+        return go_to_in_recording(player, time_ns, error);
     /* Joined logs need not be in order, so this is the latest entry that is not after the time. */
     const uint64_t entries = (player->indexed - 1) / player->stride + 1;
     uint64_t best = 0;
@@ -180,29 +263,31 @@ bool player_go_to(struct player *player, int64_t time_ns, struct error *error)
     return next != NEXT_FAILED;
 }
 
+/* Of two times after `now`, or with a direction of -1 before it, the nearer. `best_ns` may be 0. */
+static int64_t nearer(int64_t best_ns, int64_t ns, const struct history_slot *now, int direction)
+{
+    if (direction > 0)
+        return ns > now->time.ns && (best_ns == 0 || ns < best_ns) ? ns : best_ns;
+    const int64_t begun_ns = timestamp_minus(now->time, now->interval_s).ns;
+    return ns <= begun_ns + NS_PER_MS && ns < now->time.ns ? MAX(ns, best_ns) : best_ns;
+}
+
 int64_t player_find_event(const struct player *player, const struct selection *selection,
                           int direction)
 {
     const struct history_slot *now =
         &player->history.slots[(player->history.end - 1) % HISTORY_FRAMES];
-    const int64_t begun_ns = timestamp_minus(now->time, now->interval_s).ns;
     struct scope scope = {.selection = selection, .frame = &player->shown.frame};
-    int64_t best = 0;
-    for (size_t i = 0; i < player->findings.count + player->timeline.event_count; i++) {
-        if (i < player->findings.count && !scope_has(&scope, player->findings.all[i].device))
-            continue;
-        /* A finding's start is the end of the sample before its first, give or take the rounding.
-         */
-        const int64_t ns = i < player->findings.count
-                               ? player->findings.all[i].start.ns + 2 * NS_PER_MS
-                               : player->timeline.events[i - player->findings.count].time.ns;
-        const bool beyond =
-            direction > 0 ? ns > now->time.ns : ns <= begun_ns + NS_PER_MS && ns < now->time.ns;
-        if (beyond && (best == 0 || (direction > 0 ? ns < best : ns > best)))
-            best = ns;
-    }
+    int64_t best_ns = 0;
+    /* A finding's start is the end of the sample before its first, give or take the rounding. */
+    for (size_t i = 0; i < player->findings.count; i++)
+        if (scope_has(&scope, player->findings.all[i].device))
+            best_ns =
+                nearer(best_ns, player->findings.all[i].start.ns + 2 * NS_PER_MS, now, direction);
+    for (size_t i = 0; i < player->timeline.event_count; i++)
+        best_ns = nearer(best_ns, player->timeline.events[i].time.ns, now, direction);
     scope_free(&scope);
-    return best;
+    return best_ns;
 }
 
 void player_close(struct player *player)

@@ -1,5 +1,5 @@
-/* Moves through a log or a capture. The file is indexed bit by bit while it is already on screen,
- * and the index has a fixed size, however long the file is. */
+/* Moves through a log, a capture or a recording. It is indexed bit by bit while it is already on
+ * screen, and the index has a fixed size, however long the file is. */
 #pragma once
 
 #include "analysis/findings.h"
@@ -24,6 +24,7 @@ struct player {
     } index[INDEX_ENTRIES]; /* of every `stride`th frame */
     uint64_t stride, indexed;
     bool complete;
+    bool knows_end; /* the timeline has its whole length, as a recording's has from the start */
     struct buf warnings; /* whole once it is complete, with why it ends early if it does */
     struct join_check joins;
     struct wanted_names *wanted;
@@ -33,8 +34,7 @@ struct player {
 };
 
 /* The player is zeroed. It shows the first frame. Close it whether or not this succeeds. */
-bool player_open(struct player *player, const struct series_request *files,
-                 struct wanted_names *wanted, struct error *error);
+bool player_open(struct player *player, const struct series_request *files, struct error *error);
 void player_index_until(struct player *player, int64_t deadline_ns);
 double player_indexed_share(const struct player *player);
 enum next player_advance(struct player *player, struct error *error);

@@ -3,7 +3,6 @@
 #include "loop/player.h"
 #include "loop/screen.h"
 #include "util/clock.h"
-#include "util/text.h"
 
 /* Keys are looked at after each slice of reading, and the timeline is drawn again now and then. */
 #define SLICE_NS (15 * NS_PER_MS)
@@ -48,7 +47,7 @@ static int64_t resolve_nearby(const struct player *player, struct moment moment)
     const int64_t ns = moment_resolve(
         moment, (struct timestamp){MAX(timeline->first.ns, now.ns - NS_PER_DAY / 2), now.offset_s});
     const bool too_late =
-        moment.kind == MOMENT_OF_DAY && player->complete && ns > timeline->last.ns;
+        moment.kind == MOMENT_OF_DAY && player->knows_end && ns > timeline->last.ns;
     return too_late && ns - NS_PER_DAY >= timeline->first.ns ? ns - NS_PER_DAY : ns;
 }
 
@@ -60,6 +59,9 @@ static bool find_target(const struct replay_screen *replay, const struct request
     const struct timeline *timeline = &player->timeline;
     struct moment moment;
     if (request->kind == REQUEST_JUMP) {
+        /* After a jump into a recording, what lies before it may not have been read yet. */
+        if (!player->complete && player->indexer.frame.time.ns < player->shown.frame.time.ns)
+            return true;
         *ns = player_find_event(player, ui_selection(replay->screen.ui), request->number);
         return *ns != 0 || (!player->complete && request->number > 0) ||
                fail(error, "There is no %s finding, mark or probe.",
@@ -71,9 +73,11 @@ static bool find_target(const struct replay_screen *replay, const struct request
         return true;
     }
     if (!moment_parse(request->text, &moment))
-        return fail(error, "'%s' is no time; write 03:00, or 2026-01-02 03:00.", request->text);
+        return fail(error,
+                    "'%s' is no time; write 03:00, yesterday 03:00, 2026-01-02 03:00 or -2h.",
+                    request->text);
     *ns = MAX(resolve_nearby(player, moment), 1);
-    if (*ns > timeline->last.ns && player->complete)
+    if (*ns > timeline->last.ns && player->knows_end)
         return fail(error, "The file runs from %s to %s.", timestamp_plain(timeline->first).text,
                     timestamp_plain(timeline->last).text);
     *ns = *ns <= timeline->last.ns ? *ns : 0;
@@ -162,6 +166,18 @@ static void play(struct replay_screen *replay)
     }
 }
 
+/* The index reads only some of a recording's files, so others are found damaged when they are
+ * shown. */
+static void tell_of_damage(struct replay_screen *replay)
+{
+    struct buf *warnings = &replay->player.shown.warnings;
+    if (warnings->length == 0)
+        return;
+    ui_say(replay->screen.ui, "%.*s", (int)strcspn(buf_text(warnings), "\n"), warnings->bytes);
+    replay->screen.dirty = true;
+    warnings->length = 0;
+}
+
 static bool loop(struct replay_screen *replay, struct error *error)
 {
     const struct player *player = &replay->player;
@@ -172,6 +188,7 @@ static bool loop(struct replay_screen *replay, struct error *error)
         if (replay->data.indexed_share < 1)
             index_some(replay);
         play(replay);
+        tell_of_damage(replay);
         screen_turn(&replay->screen, &poller);
         if (replay->data.indexed_share < 1)
             poller_wake_by(&poller, 0);
@@ -186,7 +203,7 @@ static bool loop(struct replay_screen *replay, struct error *error)
 }
 
 bool replay_screen_run(const struct options *options, const struct series_request *files,
-                       struct wanted_names *wanted, struct error *error)
+                       struct error *error)
 {
     static struct replay_screen replay;
     struct player *player = &replay.player;
@@ -194,7 +211,7 @@ bool replay_screen_run(const struct options *options, const struct series_reques
     replay.screen = (struct screen){.carry_out = carry_out, .context = &replay};
     if (!screen_prepare(&replay.screen, options, error))
         return false;
-    bool ok = player_open(player, files, wanted, error);
+    bool ok = player_open(player, files, error);
     replay.data = (struct ui_data){.history = &player->history,
                                    .findings = &player->findings,
                                    .timeline = &player->timeline,

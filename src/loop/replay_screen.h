@@ -2,8 +2,7 @@
 #pragma once
 
 #include "formats/read/series.h"
-#include "model/wanted_names.h"
 #include "options.h"
 
 bool replay_screen_run(const struct options *options, const struct series_request *files,
-                       struct wanted_names *wanted, struct error *error);
+                       struct error *error);

@@ -16,6 +16,21 @@ const char *unit_name(enum unit unit)
     return names[unit];
 }
 
+/* As gstat has them. */
+static int decimals_of_time(double number)
+{
+    if (number > 1)
+        return number > 1000 ? 0 : 1;
+    return 3;
+}
+
+static int decimals_for_three_digits(double number)
+{
+    if (number >= 10)
+        return number >= 100 ? 0 : 1;
+    return 2;
+}
+
 static void show_number(char *out, enum unit unit, double number, size_t width)
 {
     switch (unit) {
@@ -34,11 +49,11 @@ static void show_number(char *out, enum unit unit, double number, size_t width)
         break;
     case UNIT_MS:
     case UNIT_SECONDS:
-        format_to_fit(out, number, number > 1000 ? 0 : number > 1 ? 1 : 3, width, 1000);
+        format_to_fit(out, number, decimals_of_time(number), width, 1000);
         break;
     case UNIT_US:
     case UNIT_MEAN:
-        format_to_fit(out, number, number >= 100 ? 0 : number >= 10 ? 1 : 2, width, 1000);
+        format_to_fit(out, number, decimals_for_three_digits(number), width, 1000);
         break;
     case UNIT_PERCENT:
         format_to_fit(out, number, 1, width, 1000);
@@ -85,7 +100,7 @@ void columns_add(struct column_list *list, const struct column *column)
 void columns_add_all(struct column_list *list, const struct schema *schema)
 {
     for (size_t i = 0; i < schema->count; i++)
-        if (schema->columns[i].exposure == EXPOSED)
+        if (!schema->columns[i].hidden)
             columns_add(list, &schema->columns[i]);
 }
 

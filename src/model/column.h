@@ -33,6 +33,8 @@ enum need {
     NEED_TRACE = 1 << 4,  /* stays unknown without the tracer, which no column starts */
     NEED_TRACER = 1 << 5, /* the user has asked for it */
     NEED_PROCESS_DEVICES = 1 << 6,
+    NEED_COMMAND_LINES = 1 << 7,
+    NEED_PARENTS = 1 << 8,
     FIRST_TABLE_NEED = 1 << 16,
 };
 
@@ -82,9 +84,11 @@ struct column {
     size_t offset;            /* in the row; a derived column may use it as it likes */
     const char *const *words; /* STORE_WORD: the names of an enum's values, then NULL */
     struct value (*derive)(const struct column *column, const void *row);
-    enum { EXPOSED, RECORDED_ONLY, IN_MEMORY_ONLY } exposure;
-    bool logged;  /* it follows the columns of the log's first format */
-    bool counter; /* its source only grows, and the column is the rate */
+    bool hidden;     /* from lists of columns, and from what is printed */
+    bool unrecorded; /* as every derived column is */
+    bool adds_up;    /* over rows */
+    bool logged;     /* it follows the columns of the log's first format */
+    bool counter;    /* its source only grows, and the column is the rate */
     struct figure_source source;
     struct metric metric;
 };
@@ -105,9 +109,16 @@ struct schema {
     const struct column *columns;
     size_t count;
     /* For a table of the frame: */
-    const char *name;
+    const char *name; /* of its files in a recording; NULL if it is not recorded */
     size_t row_size;
     size_t key_offset; /* of the text that names a row; 0 if none does */
+    bool lasts;        /* its rows stand until the next ones come */
+    /* For a table with too many rows to record; they are in the order of their weight. */
+    struct {
+        bool (*matters)(const void *row);
+        size_t most;
+        const char *name_key;
+    } trimming;
 };
 
 #define COLUMNS_OF(array) .columns = (array), .count = COUNT_OF(array)
@@ -157,6 +168,11 @@ static inline double column_number(const struct column *column, const void *row)
     return value.kind == VALUE_NUMBER ? value.number : UNKNOWN;
 }
 
+static inline bool column_is_recorded(const struct column *column)
+{
+    return column->storage != STORE_DERIVED && !column->unrecorded;
+}
+
 const char *unit_name(enum unit unit);
 /* The cell for a person to read; "-" if absent. A number is made to fit the width, in `scratch`. A
  * text is returned as it is, so it has yet to be made visible. */
@@ -165,7 +181,7 @@ const char *column_show(const struct column *column, const void *row, size_t wid
 
 const struct column *schema_find(const struct schema *schema, const char *key);
 void columns_add(struct column_list *list, const struct column *column);
-/* Those that are exposed. */
+/* But those that are hidden. */
 void columns_add_all(struct column_list *list, const struct schema *schema);
 /* Adds a comma-separated list of keys from a user. */
 bool columns_parse(struct column_list *list, const struct schema *schema, const char *keys,

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "model/delta.h"
-#include "util/text.h"
 
 #define STALL_NS NS_PER_S
 /* Two jiffies at the slowest tick. */

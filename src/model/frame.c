@@ -3,10 +3,6 @@
 
 #include "model/tables/disks.h"
 
-struct stamp {
-    ROW_STAMP;
-};
-
 uint32_t table_need(const struct schema *schema)
 {
     static const struct schema *asked_for[MOST_TABLES];
@@ -75,7 +71,8 @@ void *frame_add_row(struct frame *frame, const struct schema *schema)
     struct table *table = frame_open_table(frame, schema);
     table->rows = memory_grow(table->rows, &table->capacity, table->count + 1, schema->row_size);
     void *row = memcpy(table_row(table, table->count++), table->blank, schema->row_size);
-    return memcpy(row, &(struct stamp){frame->time, frame->interval_s}, sizeof(struct stamp));
+    return memcpy(row, &(struct row_stamp){frame->time, frame->interval_s},
+                  sizeof(struct row_stamp));
 }
 
 void frame_free(struct frame *frame)

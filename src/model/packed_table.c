@@ -30,12 +30,6 @@ static enum cell pack_cell(const struct column *column, const char *row, struct 
     return CELL_BYTES;
 }
 
-static const char *key_of(const struct schema *schema, const void *row)
-{
-    const void *field = (const char *)row + schema->key_offset;
-    return schema->key_offset > 0 ? text_or(*(const char *const *)field, "") : "";
-}
-
 static void pack_row(const struct schema *schema, const void *row, struct buf *out)
 {
     const size_t cells_at = out->length;
@@ -55,8 +49,9 @@ void table_pack(const struct table *table, struct buf *out)
     buf_repeat(out, 0, sizeof(struct packed_table) + table->count * sizeof(struct packed_row));
     for (size_t i = 0; i < table->count; i++) {
         struct packed_table *packed = (void *)(out->bytes + start);
-        packed->rows[i] = (struct packed_row){text_hash(key_of(table->schema, table_row(table, i))),
-                                              (uint32_t)(out->length - start)};
+        packed->rows[i] =
+            (struct packed_row){text_hash(row_key(table->schema, table_row(table, i))),
+                                (uint32_t)(out->length - start)};
         pack_row(table->schema, table_row(table, i), out);
     }
     buf_repeat(out, 0, -out->length % 8);
@@ -105,6 +100,18 @@ void table_unpack(const struct packed_table *packed, struct frame *frame)
     table->state = packed->state;
 }
 
+void table_stand(struct buf *standing, const struct schema *schema, struct frame *frame)
+{
+    struct table table = *frame_table(frame, schema);
+    if (table.state.collected) {
+        table.state.fresh = false;
+        standing->length = 0;
+        table_pack(&table, standing);
+    } else if (standing->length > 0) {
+        table_unpack((const void *)standing->bytes, frame);
+    }
+}
+
 bool packed_table_find(const struct packed_table *packed, const char *key, size_t *hint, void *row)
 {
     const uint32_t hash = text_hash(key);
@@ -114,7 +121,7 @@ bool packed_table_find(const struct packed_table *packed, const char *key, size_
             continue;
         unpack_row(packed, index, row);
         *hint = index;
-        if (text_equal(key_of(packed->schema, row), key))
+        if (text_equal(row_key(packed->schema, row), key))
             return true;
     }
     return false;

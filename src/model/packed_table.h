@@ -20,5 +20,8 @@ void table_pack(const struct table *table, struct buf *out);
 /* Replaces the frame's table. The rows get the frame's time, and their texts point into `packed`.
  */
 void table_unpack(const struct packed_table *packed, struct frame *frame);
+/* For a table that lasts: keeps the frame's rows in `standing`, or if it has none gives it those.
+ */
+void table_stand(struct buf *standing, const struct schema *schema, struct frame *frame);
 /* Unpacks only the row with that key. `hint` keeps its position from one call to the next. */
 bool packed_table_find(const struct packed_table *packed, const char *key, size_t *hint, void *row);

@@ -14,6 +14,13 @@
     COLUMN_FIELD(type, interval_s, STORE_NUMBER, UNIT_SECONDS, "dT", 6, 9, \
                  "Measured length of the interval")
 
+struct row_stamp {
+    ROW_STAMP;
+};
+
+/* Names the row that adds up all those that are left out. */
+#define REST_NAME "(rest)"
+
 struct table_state {
     bool collected;     /* otherwise, having no rows says nothing */
     bool fresh;         /* no earlier frame had these rows */
@@ -33,6 +40,14 @@ struct table {
 
 /* The need that asks for a whole table. */
 uint32_t table_need(const struct schema *schema);
+
+/* "" if it has none. */
+static inline const char *row_key(const struct schema *schema, const void *row)
+{
+    const void *field = (const char *)row + schema->key_offset;
+    const char *key = schema->key_offset > 0 ? *(const char *const *)field : NULL;
+    return key != NULL ? key : "";
+}
 
 static inline void *table_row(const struct table *table, size_t index)
 {

@@ -14,21 +14,30 @@ struct log_sink {
 static bool open_file(void *state, struct error *error)
 {
     struct log_sink *log = state;
-    const bool opened =
-        log_writer_open(&log->file, log->spool.path, log->spool.setup->options->log_size, error);
-    if (log->file.repaired)
-        error_set(&log->spool.notice, 0, false, "%s: its last line was torn, and has been cut off",
+    struct error *notice = &log->spool.notice;
+    struct buf missing = {0};
+    if (!log_writer_open(&log->file, log->spool.path, log->spool.setup->options->log_size, error))
+        return false;
+    log_writer_add_missing(&log->file, &missing);
+    if (missing.length > 0)
+        error_set(notice, 0, false,
+                  "%s keeps its own header, so it cannot hold these columns: %s; a new file would",
+                  log->spool.path, buf_text(&missing));
+    if (log->file.repaired && missing.length > 0)
+        error_hint(notice, "its last line was torn, and has been cut off");
+    else if (log->file.repaired)
+        error_set(notice, 0, false, "%s: its last line was torn, and has been cut off",
                   log->spool.path);
-    return opened;
+    buf_free(&missing);
+    return true;
 }
 
-static bool append(void *state, char *message, size_t length, uint64_t lost, struct error *error)
+static bool append(void *state, struct buf message, uint64_t lost, struct error *error)
 {
-    (void)length;
     char note[64] = "";
     if (lost > 0)
         text_format(note, sizeof note, "lost: %" PRIu64 " sample%s", lost, lost == 1 ? "" : "s");
-    return log_writer_append(&((struct log_sink *)state)->file, message, text_or(note, NULL),
+    return log_writer_append(&((struct log_sink *)state)->file, message.bytes, text_or(note, NULL),
                              error);
 }
 

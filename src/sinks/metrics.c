@@ -14,15 +14,14 @@ struct metrics_sink {
     struct findings findings;
 };
 
-static bool replace(void *state, char *message, size_t length, uint64_t lost, struct error *error)
+static bool replace(void *state, struct buf message, uint64_t lost, struct error *error)
 {
     (void)lost;
     struct metrics_sink *metrics = state;
     if (!metrics->may_replace && !overwrite_check(metrics->spool.path, error))
         return false;
     metrics->may_replace = true;
-    return output_replace(metrics->spool.path, &(struct buf){message, length, length}, MODE_PUBLIC,
-                          error);
+    return output_replace(metrics->spool.path, &message, MODE_PUBLIC, error);
 }
 
 static const struct spool_writer writer = {"dmon-export", "metrics", .replaces = true,

@@ -2,7 +2,7 @@
 
 #include "sinks/sink.h"
 
-static const struct sink *const file_sinks[] = {&sink_log, &sink_metrics};
+static const struct sink *const file_sinks[] = {&sink_log, &sink_recording, &sink_metrics};
 
 struct open_sink *sinks_find(struct sinks *sinks, const struct sink *sink)
 {

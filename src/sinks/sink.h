@@ -39,7 +39,7 @@ struct sink {
     bool (*close)(void *state, bool complete, struct error *error);
 };
 
-extern const struct sink sink_log, sink_metrics, sink_stdout;
+extern const struct sink sink_log, sink_metrics, sink_recording, sink_stdout;
 
 enum { MOST_SINKS = 8 };
 

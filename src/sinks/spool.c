@@ -6,7 +6,6 @@
 #include "sinks/spool.h"
 #include "util/clock.h"
 #include "util/signals.h"
-#include "util/text.h"
 
 /* The buffer holds a megabyte, or this many samples if they are larger. */
 #define BUFFER_BYTES MIB
@@ -47,8 +46,8 @@ static bool write_message(struct spool *spool, struct buf *message)
     uint64_t lost = 0;
     memcpy(&lost, message->bytes, sizeof lost);
     lost += progress->untold;
-    const bool written = spool->writer->write(spool, buf_text(message) + sizeof lost,
-                                              message->length - sizeof lost, lost, &error);
+    const struct buf body = {buf_text(message) + sizeof lost, message->length - sizeof lost, 0};
+    const bool written = spool->writer->write(spool, body, lost, &error);
     if (!written && spool->writer->replaces && progress->done == 0) {
         answer(spool, &error);
         return false;
@@ -166,8 +165,8 @@ static void hand_over(struct spool *spool)
 
 static void write_directly(struct spool *spool)
 {
-    spool->refused = !spool->writer->write(spool, buf_text(&spool->message), spool->message.length,
-                                           0, &spool->refusal);
+    const struct buf body = {buf_text(&spool->message), spool->message.length, 0};
+    spool->refused = !spool->writer->write(spool, body, 0, &spool->refusal);
 }
 
 void spool_send(struct spool *spool)

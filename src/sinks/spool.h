@@ -14,8 +14,9 @@ struct spool_writer {
      * the file can be used. Such a writer has only `write`. */
     bool replaces;
     bool (*open)(void *state, struct error *error);
-    /* `lost` samples came since the last that was written. */
-    bool (*write)(void *state, char *message, size_t length, uint64_t lost, struct error *error);
+    /* The message ends in a NUL, and may be changed. `lost` samples came since the last that was
+     * written. */
+    bool (*write)(void *state, struct buf message, uint64_t lost, struct error *error);
     void (*close)(void *state);
 };
 

@@ -65,6 +65,10 @@ static void choose_columns(struct stdout_sink *out)
         view->columns_for_programs(columns);
     else
         columns_add_all(columns, view->table);
+    /* Only a recording has rows that add up several. */
+    if (out->format == &format_text && out->setup->replays &&
+        schema_find(view->table, "count") != NULL)
+        columns_pick(columns, view->table, "count");
 }
 
 static uint32_t needs(const void *state)
@@ -73,7 +77,7 @@ static uint32_t needs(const void *state)
     const struct column *sorted = out->arrangement.ordering.column;
     uint32_t wanted = columns_needs(&out->listing.columns) | (sorted != NULL ? sorted->needs : 0);
     /* The log's `top` stays empty without --top. */
-    if (out->setup->options->columns == NULL && !out->setup->replays)
+    if (out->setup->options->columns == NULL)
         wanted &= ~(uint32_t)NEED_TOP;
     return wanted | view_needs(out->view);
 }
@@ -157,6 +161,8 @@ static void take(void *state, const struct frame *frame)
                               options->interval_ns > 0 ? seconds_of(options->interval_ns)
                                                        : usual_interval_s,
                               options->selection.filter_text};
+    if (!table->fresh && replays)
+        return;
     if (!table->fresh || out->view->list(&filter, frame, &out->listing))
         out->format->page(&out->writer.pending, &page);
     if (!replays || out->writer.pending.length >= REPLAY_PRINTS_AT_BYTES)

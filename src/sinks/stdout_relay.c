@@ -50,9 +50,11 @@ static bool take_over(struct relay *relay, int fd)
 {
     struct error ignored;
     relay->failure = worker_shared_new(sizeof *relay->failure);
-    if (relay->failure != NULL &&
-        worker_start_writing(&relay->worker, "dmon-print", copy_to_file, relay, fd, &ignored) &&
-        fcntl(relay->worker.fd, F_SETFL, O_NONBLOCK) == 0 && dup2(relay->worker.fd, fd) == fd)
+    const bool started =
+        relay->failure != NULL &&
+        worker_start_writing(&relay->worker, "dmon-print", copy_to_file, relay, fd, &ignored);
+    const bool ready = started && fcntl(relay->worker.fd, F_SETFL, O_NONBLOCK) == 0;
+    if (ready && dup2(relay->worker.fd, fd) == fd)
         return true;
     release(relay);
     return false;

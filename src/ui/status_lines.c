@@ -28,6 +28,8 @@ static void status_text(const struct ui *ui, char *text, size_t size)
                                                                             : data->interval_s);
     if (data->latency_totals != NULL)
         text_append(text, size, "  trace");
+    if (data->records)
+        text_append(text, size, "  rec");
     if (data->log_path != NULL)
         text_append(text, size, "  log %s", slash != NULL ? slash + 1 : data->log_path);
     if (list->selection.filter_text != NULL)

@@ -256,7 +256,7 @@ static void take_common(struct ui *ui, struct input_event input, struct request 
         toggle_log(ui, request);
         break;
     case ACTION_MARK:
-        if (ui->data->log_path != NULL)
+        if (ui->data->log_path != NULL || ui->data->records)
             ui_ask(ui, "Mark", "here", accept_mark);
         else
             ui_say(ui, "There is no log to mark; l starts one.");

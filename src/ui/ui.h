@@ -22,6 +22,7 @@ struct ui_data {
     size_t probe_count;
     double interval_s;
     const char *log_path;
+    bool records;
     char trouble[900]; /* with a file that is being written; or "" */
 
     /* In a replay: */

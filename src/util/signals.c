@@ -27,14 +27,13 @@ static void do_nothing(int signal_number, siginfo_t *about, void *context)
 static bool handle(int signal_number, void (*handler)(int, siginfo_t *, void *),
                    bool unless_ignored, struct error *error)
 {
+    const struct sigaction wanted = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO};
     struct sigaction before;
-    if (sigaction(signal_number, NULL, &before) == 0 &&
-        ((unless_ignored && before.sa_handler == SIG_IGN) ||
-         sigaction(signal_number,
-                   &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO},
-                   NULL) == 0))
+    if (unless_ignored && sigaction(signal_number, NULL, &before) == 0 &&
+        before.sa_handler == SIG_IGN)
         return true;
-    return fail_errno(error, errno, "cannot catch signal %d", signal_number);
+    return sigaction(signal_number, &wanted, NULL) == 0 ||
+           fail_errno(error, errno, "cannot catch signal %d", signal_number);
 }
 
 bool signals_survive_output_errors(struct error *error)

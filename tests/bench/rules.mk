@@ -4,8 +4,15 @@ $(BUILD)/rig/meter: tests/bench/meter.c
 	@mkdir -p $(@D)
 	$(RIG_COMPILE) -o $@ $<
 
+# It writes with the product's own writer, so the files are as dmon would leave them.
+$(BUILD)/rig/make-recording: $(BUILD)/tests/bench/make-recording.o $(filter-out %/main.o,$(OBJECTS))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+-include $(wildcard $(BUILD)/tests/bench/*.d)
+
 # ROWS names some of the functions row_* in tests/bench/run; the default is all.
 bench:
 	@contrib/install-deps build test bench
-	@$(SUBMAKE) test-programs $(BUILD)/rig/meter
+	@$(SUBMAKE) test-programs $(BUILD)/rig/meter $(BUILD)/rig/make-recording
 	BUILD=$(abspath $(BUILD)) tests/bench/run $(ROWS)

@@ -76,6 +76,20 @@ foreign_directory() {
     lacks "$(refused_calls dmon.service)" .
 }
 
+@test "the service records another user's process where replay and report look for it" {
+    foreign_directory
+    head -c 2M /dev/zero >"$MNT/cached" && chown 65534 "$MNT/cached"
+    start setpriv --reuid=65534 --regid=65534 --clear-groups \
+        sh -c "exec dd if=/dev/zero of=$MNT/file bs=512 oflag=sync status=none 7<$MNT/cached"
+    confined dmon.service "--interval 200ms -n 5"
+    [ "$status" = 0 ]
+    lacks "$(refused_calls dmon.service)" .
+    run unshare --mount sh -c "mount --bind root/var/lib /var/lib && '$DMON' report $NAME && '$DMON' replay --view procs --csv"
+    has "$output" " dd +$PID "
+    has "$output" ",$PID,nobody,dd,.*dd if=/dev/zero"
+    has "$(zcat -f root/var/lib/dmon/recording/files-*)" "$MNT/cached,2097152,[1-9]"
+}
+
 @test "the regular probe works in another user's directory" {
     foreign_directory
     mkdir root

@@ -40,6 +40,19 @@ make_log() {
     }' "$@"
 }
 
+# make_segment DIR BEGIN SAMPLES 'DEVICE ...' ...: one segment of a recording, whose disks are as make_log
+# makes them. In each sample, PROGRAM (tar), with pid 7, reads 100 KiB/s from sda.
+make_segment() {
+    local log stamp
+    log=$(BEGIN=$2 make_log "${@:3}")
+    stamp=$(date -u -d "@$(($2 + ${STEP:-1}))" +%Y%m%dT%H%M%S.000Z)
+    mkdir -p "$1"
+    gzip <<<"$log" >"$1/disks-$stamp.csv.gz"
+    awk -F, -v program="${PROGRAM:-tar}" 'NR == 1 { print "time,interval_s,pid,command,device,read_kib_s,write_kib_s" }
+        $3 == "total" { print $1 "," $2 ",7," program ",sda,100,0" }' <<<"$log" | gzip >"$1/procs-$stamp.csv.gz"
+    for table in events files latencies; do gzip <<<time,interval_s,device >"$1/$table-$stamp.csv.gz"; done
+}
+
 # refused PATTERN ARGUMENTS: dmon exits with 1, and says why in one line.
 refused() {
     local message status=0

@@ -137,3 +137,38 @@ watch() {
     keys Left Left
     shows 'db1  2026-01-02 03:00:02'
 }
+
+@test "a recording shows its processes, files and histograms at any moment" {
+    terminal 120 40
+    enter "$DMON replay $FIXTURES/recording-format-1 -I 1h"
+    shows 'play x1'
+    keys n && shows 'mark: hang'
+    keys n && shows '! loop[0-9]+ stalled'
+    keys 3 && shows ' dd .*a read .*dd if=/srv/data/table'
+    keys 2 && shows 'dd\[[0-9]+\] +/srv/data/index'
+    keys 1 Enter && shows 'Histogram of the last'
+    screen_has '< *[0-9.]+ ms +[1-9]'
+}
+
+@test "in a recording of days, it goes to any time and steps back across segments" {
+    local day
+    for day in 0 1 2; do STEP=60 PROGRAM=job$day make_segment rec $((1767322800 + day * 86400)) 10 sda; done
+    rm rec/procs-20260102T03*
+    watch "$DMON replay rec --view procs"
+    shows 'procs-20260102T030100.000Z.csv.gz is missing'
+    keys g && enter '2026-01-04 03:01'
+    shows '2026-01-04 03:01:00  paused'
+    screen_has ' job2 '
+    keys Left && shows '2026-01-03 03:10:00  paused'
+    screen_has ' job1 '
+    keys q && shows '^shell>'
+    enter "$DMON replay rec --from '2026-01-03 03:04' --to 03:06"
+    shows '03:03:00 .* 03:06:00'
+}
+
+@test "a log's busiest processes are in the Processes view" {
+    STEP=60 make_log 3 sda 'total top=tar[41]~r=500~w=0' >log.csv
+    watch "$DMON replay log.csv --view procs"
+    shows '41 +tar .* 500'
+    screen_has 'A log names only the busiest'
+}

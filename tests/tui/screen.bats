@@ -277,3 +277,23 @@ fake_disks() {
     keys d o && shows 'Name *>$'
     quit
 }
+
+@test "stepping back shows the processes of that moment" {
+    cp "$(command -v dd)" early
+    start ./early if=/dev/zero of=/dev/null bs=1 status=none
+    open "$DMON" -I 200ms --view procs -a -f early
+    shows "$PID +[a-z]+ +early +[1-9]"
+    kill "$PID"
+    hides "$PID +[a-z]+ +early"
+    keys Space && shows 'paused at'
+    eventually sh -c "tmux -S '$WORK/tmux' send-keys Left && sleep 0.05 && tmux -S '$WORK/tmux' capture-pane -p | grep '$PID .* early'"
+    quit
+}
+
+@test "m marks a recording" {
+    open "$DMON" -I 50ms --record rec
+    shows ' rec$'
+    keys m 'one; two' Enter && shows Marked
+    quit
+    has "$("$DMON" report rec)" 'mark: one; two'
+}

@@ -21,3 +21,8 @@ teardown() { :; }
 @test "with the lines that it names, the service traces" {
     file_has traced.prom '^dmon_request_duration_seconds_count'
 }
+
+@test "the service records into a private folder, which report finds by itself" {
+    [ "$(xargs <modes)" = '755 /var/lib/dmon 700 /var/lib/dmon/recording' ]
+    is '.samples > 0 and (.devices | length > 1)' report.json
+}

@@ -38,7 +38,3 @@ struct rule {
 };
 
 void rule_report(struct rule_context *context, const struct match *match);
-
-/* Gives the rows of those of a row's parents that the frame has, and returns their number. */
-size_t rule_parents(const struct frame *frame, const struct disk_row *row,
-                    const struct disk_row **parents, size_t most);

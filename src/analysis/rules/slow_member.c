@@ -2,7 +2,7 @@
 #include "analysis/rules/rule.h"
 #include "util/text.h"
 
-enum { OWN_MS, PEERS_MS, MOST_MEMBERS = 64 };
+enum { OWN_MS, PEERS_MS, MOST_MEMBERS = 256 };
 
 #define LEAST_FACTOR 4.0
 /* Stacked devices time requests in jiffies, so a smaller difference may be rounding. */
@@ -49,8 +49,9 @@ static bool has_raid_images(const struct frame *frame)
 static void look_at_array(struct rule_context *context, const struct frame *frame,
                           const struct disk_row *array)
 {
-    const struct disk_row *members[MOST_MEMBERS];
-    const size_t count = rule_parents(frame, array, members, MOST_MEMBERS);
+    const struct disk_list parents = frame_parents(frame, array);
+    const struct disk_row *const *members = parents.rows;
+    const size_t count = MIN(parents.count, MOST_MEMBERS); /* each is set beside all others */
     for (size_t i = 0; i < count; i++) {
         if (array->type == TYPE_DM && !is_raid_image(members[i]))
             continue;

@@ -2,15 +2,14 @@
 #include "analysis/rules/rule.h"
 #include "util/text.h"
 
-enum { QUEUE, MOST_PARENTS = 64 };
+enum { QUEUE };
 
 /* A hang stalls all that stands on the device too; the lowest one is to blame. */
 static bool is_lowest_stalled(const struct frame *frame, const struct disk_row *row)
 {
-    const struct disk_row *parents[MOST_PARENTS];
-    const size_t count = rule_parents(frame, row, parents, MOST_PARENTS);
-    for (size_t i = 0; i < count; i++)
-        if (parents[i]->state == STATE_STALLED)
+    const struct disk_list parents = frame_parents(frame, row);
+    for (size_t i = 0; i < parents.count; i++)
+        if (parents.rows[i]->state == STATE_STALLED)
             return false;
     return true;
 }

@@ -145,7 +145,7 @@ static const struct mount *locate(const struct file_finder *finder, const struct
 static void note_devices(const struct file_finder *finder, const struct held *held, void *context)
 {
     struct buf *all = context;
-    char devices[256];
+    char devices[PATH_MAX];
     char device[DEVICE_NAME_MAX];
     locate(finder, held, devices, sizeof devices);
     for (const char *at = devices; text_next_word(&at, ' ', device, sizeof device);)
@@ -155,16 +155,11 @@ static void note_devices(const struct file_finder *finder, const struct held *he
         }
 }
 
-void held_devices(const struct file_finder *finder, int32_t pid, char *devices, size_t size)
+void held_devices(const struct file_finder *finder, int32_t pid, struct buf *devices)
 {
-    struct buf all = {0};
-    if (visit_open(finder, pid, note_devices, &all))
-        visit_mapped(finder, pid, false, note_devices, &all);
-    /* A name that is cut could be another device's. */
-    while (all.length >= size)
-        all.length = (size_t)(strrchr(buf_text(&all), ' ') - all.bytes);
-    text_copy(devices, size, buf_text(&all));
-    buf_free(&all);
+    devices->length = 0;
+    if (visit_open(finder, pid, note_devices, devices))
+        visit_mapped(finder, pid, false, note_devices, devices);
 }
 
 /* Returns false if the holder has a lease on the file. */
@@ -210,6 +205,7 @@ struct file_search {
     struct frame *frame;
     struct table *table;
     struct name_map seen;
+    struct file_row rest;
 };
 
 static void add_file(const struct file_finder *finder, const struct held *held, void *context)
@@ -244,7 +240,7 @@ static void collect_open_files(void *state, const struct collect_request *reques
 {
     (void)state;
     const struct file_finder *finder = file_finder_get();
-    struct file_search search = {frame, frame_open_table(frame, &open_file_schema), {0}};
+    struct file_search search = {frame, .table = frame_open_table(frame, &open_file_schema)};
     search.table->state.partial = !visit_open(finder, request->opened_pid, add_file, &search);
     if (!search.table->state.partial)
         visit_mapped(finder, request->opened_pid, false, add_file, &search);
@@ -260,18 +256,28 @@ static int more_cached_first(const void *a, const void *b)
     return (x < y) - (x > y);
 }
 
-static void keep_most_cached(struct table *table)
+static void add_to_rest(struct file_row *rest, const struct file_row *file)
 {
+    rest->size_bytes = add_known(rest->size_bytes, file->size_bytes);
+    rest->cached_bytes = add_known(rest->cached_bytes, file->cached_bytes);
+    rest->dirty_bytes = add_known(rest->dirty_bytes, file->dirty_bytes);
+}
+
+static void keep_most_cached(struct file_search *search)
+{
+    struct table *table = search->table;
     struct file_row *files = table->rows;
     if (table->count > 1)
         qsort(files, table->count, sizeof *files, more_cached_first);
     /* Some of each device, so that the screen has files to show whichever is selected. */
     struct name_map counts = NAME_MAP_OF(size_t, NULL);
     size_t kept = 0;
-    for (size_t i = 0; i < table->count && kept < MOST_CACHED_FILES; i++) {
+    for (size_t i = 0; i < table->count; i++) {
         size_t *on_device = name_map_obtain(&counts, text_or(files[i].device, ""), NULL);
-        if (++*on_device <= MOST_CACHED_PER_DEVICE)
+        if (++*on_device <= MOST_CACHED_PER_DEVICE && kept < MOST_CACHED_FILES)
             files[kept++] = files[i];
+        else
+            add_to_rest(&search->rest, &files[i]);
     }
     table->count = kept;
     name_map_clear(&counts);
@@ -288,7 +294,7 @@ static void count_file(const struct file_finder *finder, const struct held *held
     if (added && S_ISREG(held->status.stx_mode))
         add_file(finder, held, search);
     if (search->table->count == MOST_OPENED_FILES)
-        keep_most_cached(search->table);
+        keep_most_cached(search);
 }
 
 /* Among the files of all processes that may be read, those that hold the most cache. */
@@ -297,7 +303,8 @@ static void collect_most_cached(void *state, const struct collect_request *reque
 {
     (void)state, (void)request;
     const struct file_finder *finder = file_finder_get();
-    struct file_search search = {frame, frame_open_table(frame, &file_schema), {0}};
+    struct file_search search = {frame, frame_open_table(frame, &file_schema),
+                                 .rest = file_row_unknown(REST_NAME)};
     DIR *listing = io_open_directory(finder->proc, ".");
     for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
         uint64_t pid = 0;
@@ -307,7 +314,9 @@ static void collect_most_cached(void *state, const struct collect_request *reque
             visit_mapped(finder, (int32_t)pid, true, count_file, &search);
     }
     io_close_directory(listing);
-    keep_most_cached(search.table);
+    keep_most_cached(&search);
+    if (known(search.rest.size_bytes))
+        *(struct file_row *)frame_add_row(frame, &file_schema) = search.rest;
     search.table->state.partial = geteuid() != 0;
     name_map_clear(&search.seen);
 }

@@ -3,6 +3,7 @@
 
 #include "collect/block/foreign_mounts.h"
 #include "collect/files/leases.h"
+#include "util/buf.h"
 
 struct file_finder {
     int proc;
@@ -16,4 +17,4 @@ struct file_finder {
 const struct file_finder *file_finder_get(void);
 /* The devices of a process's files and directories, without its program's own; "" for none or
  * unknown. */
-void held_devices(const struct file_finder *finder, int32_t pid, char *devices, size_t size);
+void held_devices(const struct file_finder *finder, int32_t pid, struct buf *devices);

@@ -9,12 +9,10 @@
 /* What reaches a device that another is built from is that other's I/O once more. */
 static void gather_members(const struct frame *frame, struct name_map *members)
 {
-    char name[DEVICE_NAME_MAX];
     for (size_t i = 0; i < disk_count(frame); i++) {
-        const struct disk_row *row = disk_at(frame, i);
-        const char *parents = row->type != TYPE_PART ? row->parents : NULL;
-        while (text_next_word(&parents, ' ', name, sizeof name))
-            name_map_obtain(members, name, NULL);
+        const struct disk_list parents = frame_parents(frame, disk_at(frame, i));
+        for (size_t p = 0; disk_at(frame, i)->type != TYPE_PART && p < parents.count; p++)
+            name_map_obtain(members, parents.rows[p]->device, NULL);
     }
 }
 
@@ -41,7 +39,10 @@ static void add_traced(struct frame *frame, size_t scanned_count, const struct p
     struct process_row row = *traced;
     if (scanned != NULL) {
         row.user = scanned->user;
-        row.waiting_on = scanned->waiting_on;
+        row.cmdline = scanned->cmdline;
+        row.ppid = scanned->ppid;
+        row.parent = scanned->parent;
+        row.waiting_on = scanned->ended ? NULL : scanned->waiting_on;
     }
     if (scanned == NULL || scanned->traced) {
         *(struct process_row *)frame_add_row(frame, &process_schema) = row;
@@ -64,11 +65,8 @@ static void forget_scanned_figures(struct table *processes)
     }
 }
 
-void attribution_join(struct frame *frame)
+static void join_traced(struct frame *frame, const struct table *traced)
 {
-    const struct table *traced = frame_table(frame, &traced_process_schema);
-    if (!traced->state.collected)
-        return;
     struct table *processes = frame_open_table(frame, &process_schema);
     const size_t scanned_count = processes->count;
     struct name_map members = {0};
@@ -87,4 +85,18 @@ void attribution_join(struct frame *frame)
     processes->state.fresh = true;
     processes_sort(processes);
     name_map_clear(&members);
+}
+
+void attribution_join(struct frame *frame)
+{
+    const struct table *traced = frame_table(frame, &traced_process_schema);
+    if (traced->state.collected)
+        join_traced(frame, traced);
+    struct table *processes = frame_open_table(frame, &process_schema);
+    struct process_row *rows = processes->rows;
+    size_t kept = 0;
+    for (size_t i = 0; i < processes->count; i++)
+        if (!rows[i].ended)
+            rows[kept++] = rows[i];
+    processes->count = kept;
 }

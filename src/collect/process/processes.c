@@ -3,6 +3,7 @@
 #include "collect/files/held_files.h"
 #include "collect/process/attribution.h"
 
+#include <fcntl.h>
 #include <libproc2/pids.h>
 #include <unistd.h>
 
@@ -14,23 +15,27 @@
 /* A process stays listed this long after its last I/O, so that it can be read and chosen. */
 #define LINGER_NS (15 * NS_PER_S)
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
-enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEMS };
+enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEM_PARENT, ITEMS };
 
 struct process_scanner {
     struct name_map known;
     struct pids_info *library;
-    int64_t last_ns; /* 0 before the first scan */
 };
 
 struct description {
-    char user[64], command[64], device[256];
+    char user[64], command[64], parent[64];
+    struct buf devices;
+    /* gzip looks back 32 kB, so a sample's command lines must fit in that to cost a recording
+     * nothing. */
+    char cmdline[512];
+    int32_t ppid;
 };
 
 struct process {
     struct threads threads;
     struct task_io io;
     struct description *about; /* once it has been listed */
-    int64_t active_ns;
+    int64_t active_ns, seen_ns;
     uint64_t child_faults;
     bool hidden, kernel_thread;
 };
@@ -39,6 +44,8 @@ static void release_process(void *record)
 {
     struct process *process = record;
     threads_clear(&process->threads);
+    if (process->about != NULL)
+        buf_free(&process->about->devices);
     free(process->about);
     *process = (struct process){0};
 }
@@ -47,7 +54,7 @@ static bool open_scanner(void *state, const struct collect_request *request, str
 {
     (void)request;
     struct process_scanner *scanner = state;
-    enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS};
+    enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS, PIDS_ID_PPID};
     *scanner = (struct process_scanner){.known = NAME_MAP_OF(struct process, release_process)};
     threads_allow_descriptors();
     const int result = procps_pids_new(&scanner->library, items, ITEMS);
@@ -77,8 +84,45 @@ static bool describe(const struct process_scanner *scanner, struct process *proc
     struct description *about = process->about;
     text_copy_elided(about->user, sizeof about->user, item[ITEM_USER].result.str);
     text_copy_elided(about->command, sizeof about->command, item[ITEM_COMMAND].result.str);
+    about->ppid = item[ITEM_PARENT].result.s_int;
     process->kernel_thread = (item[ITEM_FLAGS].result.ul_int & KERNEL_THREAD_FLAG) != 0;
     return true;
+}
+
+/* libproc2 would give a kernel thread's name in its stead, and cut a long one without a mark. */
+static void read_command_line(int proc, int32_t pid, char *out, size_t size)
+{
+    char text[1024];
+    text_format(text, sizeof text, "%d/cmdline", pid);
+    int fd = openat(proc, text, O_RDONLY | O_CLOEXEC);
+    const ssize_t got = fd >= 0 ? read(fd, text, sizeof text - 1) : -1;
+    io_close(&fd);
+    if (got <= 0)
+        return; /* it has none, or has just ended: the last one stays */
+    for (ssize_t i = 0; i < got; i++)
+        if (text[i] == '\0')
+            text[i] = ' ';
+    text[got] = '\0';
+    const char *line = text_trim(text);
+    const bool fits = strlen(line) < size;
+    text_copy(out, fits ? size : size - strlen("..."), line);
+    if (!fits)
+        text_append(out, size, "...");
+}
+
+static void describe_further(const struct look *look, const struct process *process, int32_t pid)
+{
+    const uint32_t needs = look->request->needs;
+    struct description *about = process->about;
+    char path[32];
+    if ((needs & NEED_PROCESS_DEVICES) != 0 && !process->hidden)
+        held_devices(look->finder, pid, &about->devices);
+    if ((needs & NEED_COMMAND_LINES) != 0 && !process->kernel_thread)
+        read_command_line(look->finder->proc, pid, about->cmdline, sizeof about->cmdline);
+    if ((needs & NEED_PARENTS) != 0) {
+        text_format(path, sizeof path, "%d/comm", about->ppid);
+        io_read_line(look->finder->proc, path, about->parent, sizeof about->parent);
+    }
 }
 
 static bool any_moved(struct task_io moved)
@@ -146,9 +190,8 @@ static struct task_io examine(const struct process_scanner *scanner, const struc
     const bool active = waits || (notable && may_have_moved);
     if (active)
         process->active_ns = look->now_ns;
-    const bool wants_devices = (look->request->needs & NEED_PROCESS_DEVICES) != 0;
-    if ((active || look->request->all) && wants_devices && !process->hidden)
-        held_devices(look->finder, pid, process->about->device, sizeof process->about->device);
+    if (active || look->request->all)
+        describe_further(look, process, pid);
     return moved;
 }
 
@@ -158,10 +201,13 @@ static void add_row(const struct look *look, const struct process *process, int3
     struct process_row *row = frame_add_row(frame, &process_schema);
     const double per_kib_s = process->hidden ? UNKNOWN : ratio(1.0 / 1024, look->interval_s);
     row->pid = pid;
-    row->interval_s = look->interval_s;
-    row->user = process->about->user;
-    row->command = process->about->command;
-    row->device = process->about->device;
+    row->user = arena_keep(&frame->texts, process->about->user);
+    row->command = arena_keep(&frame->texts, process->about->command);
+    row->device = arena_keep(&frame->texts, buf_text(&process->about->devices));
+    row->ppid = process->about->ppid;
+    row->parent = arena_keep(&frame->texts, process->about->parent);
+    row->cmdline = arena_keep(&frame->texts, process->about->cmdline);
+    row->ended = process->seen_ns != look->now_ns;
     row->app_read_kib_s = moved.app_read * per_kib_s;
     row->app_write_kib_s = moved.app_write * per_kib_s;
     row->read_kib_s = moved.read * per_kib_s;
@@ -180,6 +226,7 @@ static void scan_one(struct process_scanner *scanner, const struct look *look, c
     struct task_io moved = {0};
     if (liveness == THREADS_REPLACED)
         release_process(process);
+    process->seen_ns = look->now_ns;
     if (liveness != THREADS_IDLE)
         moved = examine(scanner, look, process, pid);
     else if (threads_waiting_on(&process->threads) != NULL)
@@ -191,17 +238,27 @@ static void scan_one(struct process_scanner *scanner, const struct look *look, c
         add_row(look, process, pid, moved, frame);
 }
 
+/* Tracing sees what they did last, but not who they were. */
+static void add_ended(const struct process_scanner *scanner, const struct look *look,
+                      struct frame *frame)
+{
+    const struct task_io unknown = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    for (size_t i = 0; i < scanner->known.count; i++) {
+        const struct process *process = name_map_at(&scanner->known, i);
+        uint64_t pid = 0;
+        if (process->seen_ns != look->now_ns && process->about != NULL &&
+            parse_u64(name_map_name(process), &pid))
+            add_row(look, process, (int32_t)pid, unknown, frame);
+    }
+}
+
 /* The first scan has no rates, and lists only those that wait. */
 static void scan(void *state, const struct collect_request *request, struct frame *frame)
 {
     struct process_scanner *scanner = state;
     struct table *table = frame_open_table(frame, &process_schema);
     const struct file_finder *finder = file_finder_get();
-    const int64_t now_ns = clock_now_ns();
-    const int64_t interval_us = now_ns / NS_PER_US - scanner->last_ns / NS_PER_US;
-    const struct look look = {finder, request, now_ns,
-                              scanner->last_ns > 0 ? (double)interval_us / 1e6 : UNKNOWN,
-                              geteuid() != 0};
+    const struct look look = {finder, request, clock_now_ns(), frame->interval_s, geteuid() != 0};
     const pid_t own = getpid();
     DIR *listing = io_open_directory(finder->proc, ".");
     /* With hidepid, others' processes are not even listed. */
@@ -213,9 +270,10 @@ static void scan(void *state, const struct collect_request *request, struct fram
             scan_one(scanner, &look, entry->d_name, (int32_t)pid, frame);
     }
     io_close_directory(listing);
+    if ((request->needs & NEED_TRACER) != 0)
+        add_ended(scanner, &look, frame);
     name_map_sweep(&scanner->known);
     processes_sort(table);
-    scanner->last_ns = now_ns;
 }
 
 const struct collector collector_procs = {

@@ -125,10 +125,10 @@ static enum next read_sample(struct source *source, struct error *error)
     capture->has_next = false;
     for (;;) {
         enum next next = lines_next(&source->lines, error);
-        if (next != NEXT_FOUND)
-            return next == NEXT_FAILED           ? next
-                   : capture->snapshot.count > 0 ? NEXT_FOUND
-                                                 : cut_off(source);
+        if (next == NEXT_FAILED)
+            return next;
+        if (next == NEXT_END)
+            return capture->snapshot.count > 0 ? NEXT_FOUND : cut_off(source);
         const char *line = source->lines.text;
         if (!source->lines.terminated && line[0] == 'T') {
             cut_off(source);
@@ -255,4 +255,5 @@ static void close_capture(struct source *source)
     free(capture);
 }
 
-const struct source_kind source_kind_capture = {recognise, next_frame, tell, seek, close_capture};
+const struct source_kind source_kind_capture = {recognise, next_frame,    tell,
+                                                seek,      close_capture, NULL};

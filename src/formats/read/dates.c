@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "util/clock.h"
 #include "util/text.h"
 
 /* Spreadsheets count days from the end of 1899. */
@@ -58,16 +59,22 @@ static bool take_clock(const char **at, int64_t *ns)
     if (take_digits(at, 2, &hour) == 0)
         return false;
     const bool has_minutes = take_word(at, ":");
-    if ((has_minutes && take_digits(at, 2, &minute) != 2) ||
-        (take_word(at, ":") && take_digits(at, 2, &second) != 2))
+    if (has_minutes && take_digits(at, 2, &minute) != 2)
+        return false;
+    const bool has_seconds = take_word(at, ":");
+    if (has_seconds && take_digits(at, 2, &second) != 2)
         return false;
     const int64_t fraction_ns = take_fraction_ns(at);
     skip_spaces(at);
     const bool am = take_word(at, "am");
     const bool pm = !am && take_word(at, "pm");
-    if (hour > (am || pm ? 12 : 23) || minute > 59 || second > 60 || !(has_minutes || am || pm))
+    const bool of_twelve = am || pm;
+    if (!has_minutes && !of_twelve)
         return false;
-    hour = am || pm ? hour % 12 + 12 * pm : hour;
+    if (hour > (of_twelve ? 12 : 23) || minute > 59 || second > 60)
+        return false;
+    if (of_twelve)
+        hour = hour % 12 + (pm ? 12 : 0);
     *ns = ((hour * 60 + minute) * 60 + second) * NS_PER_S + fraction_ns;
     return true;
 }
@@ -214,10 +221,36 @@ enum date_result date_parse(const char *text, enum date_order *order, struct tim
     return *text == '\0' && is_in_range(*time) ? result : DATE_INVALID;
 }
 
+/* now, -2h, today, or yesterday 03:00. */
+static bool parse_relative(const char *text, struct moment *moment)
+{
+    const struct timestamp now = timestamp_local(clock_wall_ns());
+    int64_t ns = 0;
+    *moment = (struct moment){MOMENT_EXACT, now.ns};
+    if (strcasecmp(text, "now") == 0)
+        return true;
+    if (text[0] == '-') {
+        const bool valid = !is_digit(text[strlen(text) - 1]) && parse_duration(text + 1, 0, &ns);
+        moment->ns = MAX(now.ns - ns, 0);
+        return valid;
+    }
+    const bool yesterday = take_word(&text, "yesterday");
+    if (!yesterday && !take_word(&text, "today"))
+        return false;
+    skip_spaces(&text);
+    if (*text != '\0' && !time_of_day_parse(text, &ns))
+        return false;
+    const int64_t day = (now.ns + now.offset_s * NS_PER_S) / NS_PER_DAY - (yesterday ? 1 : 0);
+    *moment = (struct moment){MOMENT_LOCAL, day * NS_PER_DAY + ns};
+    return true;
+}
+
 bool moment_parse(const char *text, struct moment *moment)
 {
     enum date_order order = ORDER_UNKNOWN;
     struct timestamp time;
+    if (parse_relative(text, moment))
+        return true;
     moment->kind = MOMENT_OF_DAY;
     if (time_of_day_parse(text, &moment->ns))
         return true;

@@ -36,7 +36,9 @@ static uint64_t hash_of_time(const struct join_check *joins, const struct frame 
 
 static uint64_t hash_of_contents(const struct join_check *joins, const struct frame *frame)
 {
-    const struct disk_row *last = disk_at(frame, disk_count(frame) - 1);
+    static const struct disk_row none; /* a recording may have lost its disks' file */
+    const struct disk_row *last =
+        disk_count(frame) > 0 ? disk_at(frame, disk_count(frame) - 1) : &none;
     const double figures[] = {or_zero(last->interval_s), or_zero(last->op[OP_READ].per_s),
                               or_zero(last->op[OP_WRITE].per_s), (double)disk_count(frame)};
     uint64_t state = hash_of_time(joins, frame);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "formats/log_texts.h"
+#include "formats/read/cells.h"
 #include "formats/read/csv_reader.h"
 #include "formats/read/source.h"
 #include "model/tables/procs.h"
@@ -13,9 +14,6 @@
 #define GAP_FACTOR 3
 /* An interval that has lost its decimal point is a million times too long. */
 #define LEAST_MANGLED_INTERVAL_S 1e5
-#define MANGLED_HINT \
-    "a spreadsheet may have taken decimal points for thousands separators; use the original, or " \
-    "import it with '.' as the decimal mark"
 
 struct log_reader {
     struct csv_reader csv;
@@ -82,6 +80,13 @@ static bool bind_header(struct source *source, struct error *error)
         return fail(error,
                     "%s holds a probe's results, not a log; use it with 'dmon probe NAME "
                     "--compare'",
+                    source->lines.input.name);
+    const bool of_other_table =
+        csv_find(csv, "pid") >= 0 || csv_find(csv, "op") >= 0 || csv_find(csv, "kind") >= 0;
+    if (of_other_table && csv_find(csv, "type") < 0 && csv_find(csv, "ops_s") < 0)
+        return fail(error,
+                    "%s is no log, but a table of other things than devices; if it is a "
+                    "recording's, name its folder",
                     source->lines.input.name);
     for (size_t i = 0; i < csv->count; i++) {
         log->bound[i] = column_named(log, csv->cells[i], first_header);
@@ -239,43 +244,6 @@ static enum next next_row(struct source *source, struct error *error)
     }
 }
 
-static bool read_word(const struct source *source, const struct column *column, const char *cell,
-                      void *field, struct error *error)
-{
-    for (uint32_t i = 0; column->words[i] != NULL; i++)
-        if ((cell[0] | 0x20) == column->words[i][0] && strcasecmp(cell, column->words[i]) == 0) {
-            memcpy(field, &i, sizeof i);
-            return true;
-        }
-    return fail_at_line(&source->lines, error, "'%.60s' in %s is not one of: %s", cell, column->key,
-                        column->help);
-}
-
-static bool read_number(struct source *source, const struct column *column, const char *cell,
-                        double *number, struct error *error)
-{
-    struct log_reader *log = source->reader;
-    if (!csv_number(&log->csv, cell, column->key, number, error))
-        return false;
-    if (column->unit == UNIT_PERCENT && *number > 100)
-        return fail_at_line(&source->lines, error, "'%.60s' in %s is over 100%%: " MANGLED_HINT,
-                            cell, column->key);
-    return true;
-}
-
-static bool read_cell(struct source *source, const struct column *column, const char *cell,
-                      struct disk_row *row, struct error *error)
-{
-    void *field = (char *)row + column->offset;
-    if (column->storage == STORE_NUMBER)
-        return read_number(source, column, cell, field, error);
-    if (column->storage == STORE_WORD)
-        return read_word(source, column, cell, field, error);
-    if (column->storage == STORE_POINTER)
-        *(const char **)field = csv_text(cell, &source->frame.texts);
-    return true;
-}
-
 static const char *const *read_foreign(struct source *source)
 {
     const struct log_reader *log = source->reader;
@@ -316,7 +284,7 @@ static bool add_row(struct source *source, struct error *error)
     for (size_t i = 0; i < log->width; i++) {
         const char *cell = log->csv.cells[i];
         if (cell[0] != '\0' && log->bound[i] != NULL &&
-            !read_cell(source, log->bound[i], cell, row, error))
+            !cell_read(&log->csv, log->bound[i], cell, row, &source->frame.texts, error))
             return false;
     }
     if (log->type_at < 0 || log->csv.cells[log->type_at][0] == '\0') {
@@ -520,4 +488,4 @@ static void close_log(struct source *source)
     free(log);
 }
 
-const struct source_kind source_kind_log = {recognise, next_frame, tell, seek, close_log};
+const struct source_kind source_kind_log = {recognise, next_frame, tell, seek, close_log, NULL};

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "formats/write/format.h"
 #include "util/io.h"
@@ -41,6 +42,7 @@ bool series_open(struct series *series, const struct series_request *request, bo
                  struct error *error)
 {
     *series = (struct series){.parts = memory_new(request->count, sizeof *series->parts),
+                              .request = request,
                               .drops_repeats = drops_repeats || request->count > 1};
     for (size_t i = 0; i < request->count; i++) {
         struct part *part = &series->parts[series->count++];
@@ -59,7 +61,7 @@ bool series_open(struct series *series, const struct series_request *request, bo
     return true;
 }
 
-enum next series_next(struct series *series, struct error *error)
+static enum next next_of_any_time(struct series *series, struct error *error)
 {
     while (series->at < series->count) {
         struct part *part = &series->parts[series->at];
@@ -82,20 +84,84 @@ enum next series_next(struct series *series, struct error *error)
     return NEXT_END;
 }
 
+static bool is_recording(const struct series *series)
+{
+    return series->parts[0].source->kind == &source_kind_recording;
+}
+
+/* For a caller that cannot take back what it has printed: reads the files once to see where --from
+ * is. */
+static void look_ahead(const struct series_request *request, struct window *window)
+{
+    struct series scout;
+    struct stat status;
+    struct error ignored;
+    for (size_t i = 0; i < request->count; i++)
+        if (text_equal(request->paths[i], "-") || stat(request->paths[i], &status) != 0 ||
+            !S_ISREG(status.st_mode))
+            return;
+    bool going = series_open(&scout, request, false, &ignored);
+    while (going && next_of_any_time(&scout, &ignored) == NEXT_FOUND)
+        going = !window_restarts_at(window, scout.frame->time);
+    series_close(&scout);
+}
+
+static bool place_window(struct series *series, struct error *error)
+{
+    const struct series_request *request = series->request;
+    if (!window_place(&series->window, request->options.from, request->options.to,
+                      series->frame->time, error))
+        return false;
+    if (series->window.restart_ns != INT64_MAX && !request->can_restart)
+        look_ahead(request, &series->window);
+    return true;
+}
+
+enum next series_next(struct series *series, struct error *error)
+{
+    for (bool wanted = false; !wanted;) {
+        const enum next next = next_of_any_time(series, error);
+        if (next != NEXT_FOUND)
+            return next;
+        if (series->request->wanted != NULL)
+            wanted_names_take(series->request->wanted, series->frame);
+        if (is_recording(series))
+            break; /* it opens only what lies in the window */
+        if (series->read++ == 0 && !place_window(series, error))
+            return NEXT_FAILED;
+        series->restarted = window_restarts_at(&series->window, series->frame->time);
+        wanted = window_holds(&series->window, series->frame->time);
+    }
+    series->given++;
+    return NEXT_FOUND;
+}
+
 bool series_is_ready(const struct series *series)
 {
-    return series->at < series->count && lines_are_ready(&series->parts[series->at].source->lines);
+    if (series->at == series->count)
+        return false;
+    return is_recording(series) || lines_are_ready(&series->parts[series->at].source->lines);
 }
 
 void series_add_warnings(const struct series *series, struct buf *out)
 {
-    for (size_t i = 0; i < series->count; i++) {
-        const char *warning = series->parts[i].source->warning;
-        text_add_visible(out, warning);
-        if (warning[0] != '\0')
-            buf_add_char(out, '\n');
-    }
+    struct source *first = series->parts[0].source;
+    struct timestamp begins;
+    struct timestamp ends;
+    const bool has_window =
+        first->options.from.kind != MOMENT_NONE || first->options.to.kind != MOMENT_NONE;
+    for (size_t i = 0; i < series->count; i++)
+        source_add_warnings(series->parts[i].source, out);
     join_check_add_warnings(&series->joins, series->drops_repeats, out);
+    if (series->given == 0 && has_window && is_recording(series)) {
+        recording_source_span(first, &begins, &ends);
+        buf_printf(out,
+                   "no sample lies between --from and --to; the recording runs from %s to %s\n",
+                   timestamp_plain(begins).text, timestamp_plain(ends).text);
+    } else if (series->given == 0 && series->read > 0) {
+        buf_printf(out, "no sample lies between --from and --to; the file begins at %s\n",
+                   timestamp_plain(series->window.first).text);
+    }
 }
 
 static int open_unnamed(void)
@@ -138,7 +204,8 @@ int series_copy(struct series *series, struct error *error)
     const char *name = series->parts[0].source->lines.input.name;
     const enum next first = series_next(series, error);
     if (first == NEXT_END)
-        error_set(error, 0, false, "%s has no sample to show", name);
+        error_set(error, 0, false, "%s has no sample to show%s", name,
+                  series->read > 0 ? " between --from and --to" : "");
     if (first != NEXT_FOUND)
         return -1;
     int fd = open_unnamed();

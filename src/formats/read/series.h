@@ -3,11 +3,15 @@
 
 #include "formats/read/join_check.h"
 #include "formats/read/source.h"
+#include "formats/read/window.h"
+#include "model/wanted_names.h"
 
 struct series_request {
     const char *const *paths; /* "-" is stdin */
     size_t count;
     struct source_options options;
+    struct wanted_names *wanted; /* sees every frame that is read; may be NULL */
+    bool can_restart;            /* the caller heeds `restarted` */
 };
 
 struct series {
@@ -16,8 +20,12 @@ struct series {
         bool has_frame;
     } * parts;
     size_t count, at;
+    const struct series_request *request;
     bool drops_repeats;
     const struct frame *frame;
+    struct window window;
+    uint64_t read, given;       /* frames, and those of them between --from and --to */
+    bool restarted;             /* those given before this one were not meant after all */
     struct column_list columns; /* those of the files, if all are logs with the same */
     struct join_check joins;
 };
@@ -26,7 +34,7 @@ struct series {
  * series whether or not this succeeds. */
 bool series_open(struct series *series, const struct series_request *request, bool drops_repeats,
                  struct error *error);
-/* Sets series->frame. */
+/* Sets series->frame to the next between --from and --to. */
 enum next series_next(struct series *series, struct error *error);
 /* False if the next frame could keep the reader waiting, as behind `tail -f`. */
 bool series_is_ready(const struct series *series);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "formats/read/csv_reader.h"
 #include "util/text.h"
@@ -50,10 +51,32 @@ static bool recognise(struct source *source, struct error *error)
                 source->lines.input.name);
 }
 
+bool source_is_folder(const char *path)
+{
+    struct stat status;
+    return !text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void source_warn(struct source *source, const char *text)
+{
+    text_add_visible(&source->warnings, text);
+    buf_add_char(&source->warnings, '\n');
+}
+
+void source_add_warnings(const struct source *source, struct buf *out)
+{
+    buf_add(out, source->warnings.bytes, source->warnings.length);
+    text_add_visible(out, source->warning);
+    if (source->warning[0] != '\0')
+        buf_add_char(out, '\n');
+}
+
 bool source_open(struct source *source, const char *path, struct source_options options,
                  struct error *error)
 {
     *source = (struct source){.options = options};
+    if (options.tables != NULL && source_is_folder(path))
+        return recording_source_open(source, path, error);
     return input_open(&source->lines.input, path, error) && recognise(source, error);
 }
 
@@ -90,7 +113,7 @@ static bool check_order(struct source *source, struct error *error)
 enum next source_next(struct source *source, struct error *error)
 {
     const enum next next = source->kind->next(source, error);
-    if (next == NEXT_FOUND) {
+    if (next == NEXT_FOUND && source->kind != &source_kind_recording) {
         lines_note_useful(&source->lines);
         return check_order(source, error) ? NEXT_FOUND : NEXT_FAILED;
     }
@@ -118,5 +141,6 @@ void source_close(struct source *source)
     if (source->kind != NULL)
         source->kind->close(source);
     frame_free(&source->frame);
+    buf_free(&source->warnings);
     lines_close(&source->lines);
 }

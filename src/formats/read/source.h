@@ -1,10 +1,12 @@
-/* Frames from a file: a log or a capture, whichever it turns out to be. */
+/* Frames from a log or a capture, whichever a file turns out to be, or from a recording's folder.
+ */
 #pragma once
 
 #include <limits.h>
 
 #include "formats/read/dates.h"
 #include "formats/read/lines.h"
+#include "formats/recording/segments.h"
 #include "model/selection.h"
 #include "model/tables/disks.h"
 
@@ -13,6 +15,9 @@ struct source_options {
     const struct selection *selection; /* the devices it names are not hidden; may be NULL */
     enum date_order date_order;
     uint32_t needs; /* a table that is not needed may be left out */
+    /* For a recording; without the tables, a folder is refused. */
+    const struct recorded_tables *tables;
+    struct moment from, to;
 };
 
 /* Where a frame begins, so that reading can start there again. */
@@ -34,6 +39,7 @@ struct source {
         bool whole, went_back;
     } previous;
     char warning[PATH_MAX + 256]; /* about an end that was cut off, or "" */
+    struct buf warnings;          /* a line for each damaged file of a recording */
 };
 
 struct source_kind {
@@ -43,9 +49,19 @@ struct source_kind {
     struct source_position (*tell)(const struct source *source);
     bool (*seek)(struct source *source, struct source_position position, struct error *error);
     void (*close)(struct source *source);
+    /* A recording has this in place of the first, `tell` and `seek`: the next frame is the first of
+     * the segment that holds the time. */
+    void (*seek_time)(struct source *source, int64_t ns);
 };
 
-extern const struct source_kind source_kind_log, source_kind_capture;
+extern const struct source_kind source_kind_log, source_kind_capture, source_kind_recording;
+bool recording_source_open(struct source *source, const char *path, struct error *error);
+/* Roughly, and whatever --from and --to say. It ends the reading. */
+void recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends);
+bool source_is_folder(const char *path);
+void source_warn(struct source *source, const char *text);
+/* Adds a line for each. */
+void source_add_warnings(const struct source *source, struct buf *out);
 
 /* "-" is stdin. Close the source whether or not this succeeds. */
 bool source_open(struct source *source, const char *path, struct source_options options,

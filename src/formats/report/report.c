@@ -68,6 +68,63 @@ const char *report_findings_title(const struct summary *summary)
                                  : "No findings";
 }
 
+static void add_program(struct buf *out, const struct program_total *program)
+{
+    const bool moved = program->read_bytes + program->write_bytes > 0;
+    text_add_visible(out, known(program->pid) ? process_name_of(program->command, program->pid).text
+                                              : program->command);
+    if (program->parent[0] != '\0') {
+        buf_add_text(out, " under ");
+        text_add_visible(out, program->parent);
+    }
+    if (program->read_bytes > 0)
+        buf_printf(out, " read %s%s", say_bytes(program->read_bytes).text,
+                   program->write_bytes > 0 ? " and" : "");
+    if (program->write_bytes > 0)
+        buf_printf(out, " wrote %s", say_bytes(program->write_bytes).text);
+    if (program->waited_s > 0 && !moved)
+        buf_add_text(out, " waited");
+}
+
+void report_add_busy(struct buf *out, const struct finding *finding)
+{
+    for (size_t i = 0; i < finding->busy_count; i++) {
+        buf_add_text(out, i == 0 ? "Busy meanwhile: " : "; ");
+        add_program(out, &finding->busy[i]);
+    }
+    if (finding->busy_count > 0)
+        buf_add_char(out, '.');
+}
+
+const char *report_programs_remark(const struct summary *summary)
+{
+#define UNTRACED \
+    "Without --trace, what a process moves in the interval in which it ends is not seen, so " \
+    "short ones are missed."
+    if (!summary->some_untraced)
+        return "";
+    return summary->some_traced ? UNTRACED
+               " A device's own processes are those of the traced samples only."
+                                : UNTRACED;
+#undef UNTRACED
+}
+
+static void add_programs(struct buf *out, const struct summary *summary)
+{
+    struct listing programs = {0};
+    if (summary->program_count == 0)
+        return;
+    columns_pick(&programs.columns, &program_schema,
+                 "read_bytes,write_bytes,processes,command,pid,parent");
+    listing_add_array(&programs, summary->programs, summary->program_count,
+                      sizeof *summary->programs);
+    buf_add_text(out, "\nPrograms\n");
+    text_add_table(out, &programs, NULL, NULL);
+    if (summary->some_untraced)
+        text_add_wrapped(out, report_programs_remark(summary), TEXT_WIDTH, 0);
+    listing_free(&programs);
+}
+
 static void add_findings(struct buf *out, const struct summary *summary)
 {
     const struct findings *findings = &summary->findings;
@@ -77,6 +134,13 @@ static void add_findings(struct buf *out, const struct summary *summary)
         buf_printf(out, "  %s to %s  %s\n    ", report_time(summary, finding->start).text,
                    report_end_time(summary, finding).text, finding->kind);
         text_add_wrapped(out, finding->text, TEXT_WIDTH - 4, 4);
+        if (finding->busy_count == 0)
+            continue;
+        struct buf busy = {0};
+        report_add_busy(&busy, finding);
+        buf_add_text(out, "    ");
+        text_add_wrapped(out, buf_text(&busy), TEXT_WIDTH - 4, 4);
+        buf_free(&busy);
     }
     if (findings->dropped > 0)
         buf_printf(out, "  and %" PRIu64 " more; choose a shorter time with --from and --to\n",
@@ -137,7 +201,9 @@ static void add_device(struct buf *out, const struct summary *summary,
     add_peak(out, summary, "peak latency", say_seconds(peaks[PEAK_OP_MS].value / 1000),
              &peaks[PEAK_OP_MS]);
     add_peak(out, summary, "peak queue", say_number(peaks[PEAK_QUEUE].value), &peaks[PEAK_QUEUE]);
-    for (size_t i = 0; i < device->process_count; i++) {
+    /* The table of programs says more than `total` would. */
+    const bool lists_processes = device->type != TYPE_TOTAL || summary->program_count == 0;
+    for (size_t i = 0; lists_processes && i < device->process_count; i++) {
         buf_printf(out, "  %-13s ", i == 0 ? "processes" : "");
         text_add_visible(out, device->processes[i].name.text);
         buf_printf(out, " read %s and wrote %s\n", say_bytes(device->processes[i].read_bytes).text,
@@ -169,6 +235,7 @@ static void add_host(struct buf *out, const struct summary *summary)
     buf_add_char(out, '\n');
     report_add_span(out, summary);
     buf_add_char(out, '\n');
+    add_programs(out, summary);
     summary_fill_listing(summary, &devices);
     for (size_t i = 0; i < devices.count; i++)
         add_device(out, summary, devices.entries[i].row);
@@ -199,6 +266,23 @@ static void add_json_array(struct buf *out, const char *key, const struct schema
     listing_free(&listing);
 }
 
+static void add_json_findings(struct buf *out, const struct findings *findings)
+{
+    struct column_list columns = {0};
+    columns_add_all(&columns, &finding_schema);
+    buf_add_text(out, ",\"findings\":[");
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->all[i];
+        buf_add_text(out, i > 0 ? ",{" : "{");
+        json_add_members(out, &columns, finding);
+        if (finding->busy_count > 0)
+            add_json_array(out, "programs", &program_schema, finding->busy, finding->busy_count,
+                           sizeof *finding->busy);
+        buf_add_char(out, '}');
+    }
+    buf_add_char(out, ']');
+}
+
 void report_add_json(struct buf *out, const struct summary *summary)
 {
     static const struct column event_columns[] = {
@@ -216,8 +300,7 @@ void report_add_json(struct buf *out, const struct summary *summary)
                                       .time = end ? &timeline->last : &timeline->first},
                        UNIT_TIME);
     }
-    add_json_array(out, "findings", &finding_schema, summary->findings.all, summary->findings.count,
-                   sizeof(struct finding));
+    add_json_findings(out, &summary->findings);
     buf_printf(out, ",\"findings_left_out\":%" PRIu64 ",\"devices\":[", summary->findings.dropped);
     columns_add_all(&devices.columns, &summary_schema);
     summary_fill_listing(summary, &devices);
@@ -230,6 +313,8 @@ void report_add_json(struct buf *out, const struct summary *summary)
         buf_add_char(out, '}');
     }
     buf_add_char(out, ']');
+    add_json_array(out, "programs", &program_schema, summary->programs, summary->program_count,
+                   sizeof *summary->programs);
     add_json_array(out, "notes", &(struct schema){COLUMNS_OF(event_columns)}, timeline->events,
                    timeline->event_count, sizeof(struct event));
     buf_printf(out, ",\"notes_left_out\":%" PRIu64 "}\n", timeline->events_left_out);

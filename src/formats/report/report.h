@@ -18,5 +18,9 @@ struct phrase report_end_time(const struct summary *summary, const struct findin
 void report_add_identity(struct buf *out, const struct device_summary *device);
 /* The line that says what the report covers. */
 void report_add_span(struct buf *out, const struct summary *summary);
+/* Who was busy during it, as a sentence; nothing if that is unknown. */
+void report_add_busy(struct buf *out, const struct finding *finding);
+/* What its table of programs leaves out; or "". */
+const char *report_programs_remark(const struct summary *summary);
 /* The heading of its findings. */
 const char *report_findings_title(const struct summary *summary);

@@ -94,11 +94,9 @@ static void add_axis(struct buf *out, const struct summary *summary)
     for (int i = 0; i <= TICKS; i++) {
         const struct timestamp tick = {timeline->first.ns + span_ns / TICKS * i,
                                        timeline->last.offset_s};
+        const char *later_anchor = i == TICKS ? "end" : "middle";
         buf_printf(out, "<text x=\"%.0f\" y=\"%d\" text-anchor=\"%s\">%s</text>",
-                   x_of(timeline, tick.ns), HEIGHT - 4,
-                   i == 0       ? "start"
-                   : i == TICKS ? "end"
-                                : "middle",
+                   x_of(timeline, tick.ns), HEIGHT - 4, i == 0 ? "start" : later_anchor,
                    span_ns > 86400 * NS_PER_S ? timestamp_plain(tick).text + 5
                                               : timestamp_clock(tick).text);
     }
@@ -268,6 +266,11 @@ static void add_lists(struct buf *out, const struct summary *summary)
                    report_time(summary, findings->all[i].start).text,
                    report_end_time(summary, &findings->all[i]).text, findings->all[i].kind);
         add_escaped(out, findings->all[i].text);
+        struct buf busy = {0};
+        report_add_busy(&busy, &findings->all[i]);
+        buf_add_text(out, busy.length > 0 ? " " : "");
+        add_whole(out, buf_text(&busy));
+        buf_free(&busy);
     }
     if (findings->count > SHOWN_FINDINGS)
         buf_printf(out, "<li>and %" PRIu64 " more",
@@ -288,6 +291,21 @@ static void add_lists(struct buf *out, const struct summary *summary)
     buf_add_text(out, "</ul>\n");
 }
 
+static void add_programs(struct buf *out, const struct summary *summary)
+{
+    struct listing programs = {0};
+    if (summary->program_count == 0)
+        return;
+    columns_add_all(&programs.columns, &program_schema);
+    listing_add_array(&programs, summary->programs, summary->program_count,
+                      sizeof *summary->programs);
+    buf_add_text(out, "<h2>Programs</h2>\n");
+    add_table(out, &programs);
+    if (summary->some_untraced)
+        buf_printf(out, "<p><small>%s</small></p>\n", report_programs_remark(summary));
+    listing_free(&programs);
+}
+
 static void add_host(struct buf *out, const struct summary *summary)
 {
     struct track_slots *const *host = summary->host_charts;
@@ -298,6 +316,7 @@ static void add_host(struct buf *out, const struct summary *summary)
     add_escaped(out, buf_text(&span));
     buf_add_text(out, "</p>\n");
     add_lists(out, summary);
+    add_programs(out, summary);
     columns_pick(&devices.columns, &summary_schema,
                  "device,label,read_bytes,write_bytes,read_ms,write_ms,busy_pct,"
                  "peak_kib_s,peak_kib_s_time,peak_op_ms,peak_op_ms_time,peak_queue");

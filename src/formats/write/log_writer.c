@@ -251,6 +251,19 @@ bool log_writer_append(struct log_writer *log, char *sample, const char *note, s
     return false;
 }
 
+void log_writer_add_missing(const struct log_writer *log, struct buf *keys)
+{
+    for (size_t column = 0; log->remaps && column < log->columns.count; column++) {
+        size_t cell = 0;
+        while (cell < log->width && log->cell_for[cell] != (int16_t)column)
+            cell++;
+        if (cell < log->width)
+            continue;
+        buf_separate(keys, ", ");
+        buf_add_text(keys, log->columns.at[column]->key);
+    }
+}
+
 void log_writer_close(struct log_writer *log)
 {
     io_close(&log->fd);

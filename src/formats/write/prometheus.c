@@ -1,7 +1,5 @@
 #include "formats/write/prometheus.h"
 
-#include <inttypes.h>
-
 #include "formats/write/format.h"
 #include "util/text.h"
 

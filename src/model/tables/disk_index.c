@@ -10,6 +10,9 @@ struct disk_index {
     size_t indexed;   /* the first so many rows */
     uint64_t *walked; /* for each row, the last walk that came by */
     uint64_t walk;
+    struct disk_list *parents; /* for each row; its `rows` are NULL until someone asks */
+    struct arena parent_rows;
+    bool has_parents;
     const struct disk_row **waiting; /* the walk's stack */
 };
 
@@ -28,6 +31,8 @@ static void free_arrays(struct disk_index *index)
     free(index->slots);
     free(index->walked);
     free(index->waiting);
+    free(index->parents);
+    arena_free(&index->parent_rows);
 }
 
 void frame_index_free(struct frame *frame)
@@ -60,6 +65,12 @@ static void catch_up(const struct frame *frame)
         index->slots = memory_new(slot_count, sizeof *index->slots);
         index->walked = memory_new(slot_count / 2, sizeof *index->walked);
         index->waiting = memory_new(slot_count / 2, sizeof(void *));
+        index->parents = memory_new(slot_count / 2, sizeof *index->parents);
+    }
+    if (index->has_parents && index->indexed < disk_count(frame)) { /* the rows may have moved */
+        memset(index->parents, 0, index->slot_count / 2 * sizeof *index->parents);
+        arena_reset(&index->parent_rows);
+        index->has_parents = false;
     }
     while (index->indexed < disk_count(frame)) {
         uint32_t *slot = slot_of(frame, disk_at(frame, index->indexed++)->device);
@@ -77,25 +88,50 @@ struct disk_row *frame_find(const struct frame *frame, const char *device)
     return place > 0 ? disk_at(frame, place - 1) : NULL;
 }
 
+static size_t position_of(const struct frame *frame, const struct disk_row *row)
+{
+    return (size_t)(row - disk_at(frame, 0));
+}
+
+struct disk_list frame_parents(const struct frame *frame, const struct disk_row *row)
+{
+    struct disk_index *index = frame->disk_index;
+    if (row->parents == NULL)
+        return (struct disk_list){NULL, 0};
+    catch_up(frame);
+    struct disk_list *list = &index->parents[position_of(frame, row)];
+    if (list->rows != NULL)
+        return *list;
+    const size_t most = strlen(row->parents) / 2 + 1;
+    list->rows = arena_take(&index->parent_rows, most * sizeof(void *));
+    index->has_parents = true;
+    char name[DEVICE_NAME_MAX];
+    for (const char *at = row->parents; text_next_word(&at, ' ', name, sizeof name);) {
+        const struct disk_row *parent = frame_find(frame, name);
+        if (parent != NULL && parent != row)
+            list->rows[list->count++] = parent;
+    }
+    return *list;
+}
+
 void frame_walk_down(const struct frame *frame, const struct disk_row *row, row_visitor *visit,
                      void *context)
 {
     struct disk_index *index = frame->disk_index;
-    char name[DEVICE_NAME_MAX];
     size_t waiting = 0;
     catch_up(frame);
-    index->walked[row - disk_at(frame, 0)] = ++index->walk;
+    index->walked[position_of(frame, row)] = ++index->walk;
     index->waiting[waiting++] = row;
     while (waiting > 0) {
         const struct disk_row *upper = index->waiting[--waiting];
         if (!visit(context, upper))
             continue;
-        for (const char *at = upper->parents; text_next_word(&at, ' ', name, sizeof name);) {
-            const struct disk_row *lower = frame_find(frame, name);
-            if (lower == NULL || index->walked[lower - disk_at(frame, 0)] == index->walk)
-                continue;
-            index->walked[lower - disk_at(frame, 0)] = index->walk;
-            index->waiting[waiting++] = lower;
+        const struct disk_list lower = frame_parents(frame, upper);
+        for (size_t i = 0; i < lower.count; i++) {
+            uint64_t *walked = &index->walked[position_of(frame, lower.rows[i])];
+            if (*walked != index->walk)
+                index->waiting[waiting++] = lower.rows[i];
+            *walked = index->walk;
         }
     }
 }

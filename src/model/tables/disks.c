@@ -121,8 +121,8 @@ static const struct column columns[] = {
     {TRACED(fetched_kib_s, UNIT_KIB_S, "fetched", 6, "Traced: what the cache fetched for that"), .metric = {"cache_fetched_bytes_total", SUM_OF_RATE, "Fetched for those reads; the rest were hits."}},
     {TRACED(hit_pct, UNIT_PERCENT, "%hit", 1, "Traced: share of asked that was not fetched")},
     {TRACED(faulted_kib_s, UNIT_KIB_S, "faulted", 8, "Traced: fetched for page faults and prefetch"), .metric = {"cache_faulted_bytes_total", SUM_OF_RATE, "Fetched for page faults and prefetch."}},
-    {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP},
-    {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses")},
+    {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP, .unrecorded = true},
+    {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses"), .unrecorded = true},
     EACH_HOST_FIGURE(HOST_LEVEL, HOST_COUNTER)
     {COLUMN_DERIVED(programs_kib, UNIT_KIB, "programs", 6, 5, "On total: used by programs and the kernel"), .needs = NEED_MEMORY},
     {COLUMN_DERIVED(drain_s, UNIT_SECONDS, "drain_s", 6, 5, "On total: time to write what is dirty, while that is being written"), .needs = NEED_MEMORY},

@@ -61,6 +61,13 @@ double row_throttle_kib(const struct disk_row *total);
 struct disk_row *frame_find(const struct frame *frame, const char *device);
 void frame_reindex(struct frame *frame);
 void frame_index_free(struct frame *frame);
+struct disk_list {
+    const struct disk_row **rows;
+    size_t count;
+};
+
+/* Those of a row's parents that the frame has. They are looked up once a frame. */
+struct disk_list frame_parents(const struct frame *frame, const struct disk_row *row);
 /* Visits the row and each that it stands on, directly or not, once. A visitor that returns false
  * hears no more of what is under that row. It must not start another walk. */
 typedef bool row_visitor(void *context, const struct disk_row *row);

@@ -32,8 +32,8 @@
     LEVEL(tmpfs_kib, UNIT_KIB, "tmpfs", "tmpfs and shared memory") \
     LEVEL(arc_kib, UNIT_KIB, "ARC", "the ZFS ARC", ARCSTATS("size", 1.0 / 1024)) \
     LEVEL(arc_hit_pct, UNIT_PERCENT, "%ARChit", "the ZFS ARC's hit ratio") \
-    COUNTER(arc_hits_s, UNIT_RATE, "ARChit", "the ZFS ARC's hits", ARCSTATS("hits", 1), .exposure = IN_MEMORY_ONLY) \
-    COUNTER(arc_misses_s, UNIT_RATE, "ARCmiss", "the ZFS ARC's misses", ARCSTATS("misses", 1), .exposure = IN_MEMORY_ONLY) \
+    COUNTER(arc_hits_s, UNIT_RATE, "ARChit", "the ZFS ARC's hits", ARCSTATS("hits", 1), .hidden = true, .unrecorded = true) \
+    COUNTER(arc_misses_s, UNIT_RATE, "ARCmiss", "the ZFS ARC's misses", ARCSTATS("misses", 1), .hidden = true, .unrecorded = true) \
     COUNTER(read_in_kib_s, UNIT_KIB_S, "readin", "read from devices, direct reads included", .source = {"proc/vmstat", "pgpgin", 1})
 // clang-format on
 

@@ -18,7 +18,8 @@ static const struct column columns[] = {
 // clang-format on
 
 const struct schema latency_schema = {COLUMNS_OF(columns), .name = "latencies",
-                                      .row_size = sizeof(struct latency_row)};
+                                      .row_size = sizeof(struct latency_row),
+                                      .key_offset = offsetof(struct latency_row, device)};
 
 void frame_add_latencies(struct frame *frame, const char *device, enum op op,
                          const struct histogram *times)

@@ -7,12 +7,14 @@
 
 struct process_row {
     ROW_STAMP;
-    double pid;
-    const char *user, *command, *waiting_on;
+    double pid, ppid;
+    double count; /* of the processes that the row adds up; unknown for one */
+    const char *user, *command, *cmdline, *parent, *waiting_on;
     const char *device; /* all that are possible, separated by spaces; if traced, the one it used */
     double app_read_kib_s, app_write_kib_s, read_kib_s, write_kib_s, cancelled_kib_s;
     bool traced;
-    bool idle; /* in this interval; it is listed for what it did a while ago */
+    bool ended; /* since the last scan; the row only names its traced figures, and then goes */
+    bool idle;  /* in this interval; it is listed for what it did a while ago */
 };
 
 extern const struct schema process_schema;

@@ -8,7 +8,7 @@
 
 struct procs {
     struct table_pane pane;
-    bool shows_undone;
+    bool shows_undone, shows_count;
     struct cursor file_cursor;
     int32_t opened_pid; /* or 0 */
     char opened_command[64];
@@ -38,30 +38,38 @@ static enum style cell_style(const struct column *column, const void *row)
 static const struct process_row *fill(struct ui *ui, struct procs *procs)
 {
     const struct table *processes = frame_table(&ui->frame, &process_schema);
-    /* Once the column has been needed it stays, so that the others do not jump. */
+    /* Once a column has been needed it stays, so that the others do not jump. */
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         if (process->cancelled_kib_s > 0 &&
             selection_takes_process(&ui->devices.selection, &ui->frame, process))
             procs->shows_undone = true;
+        procs->shows_count |= known(process->count);
     }
-    return table_pane_fill(ui, &procs->pane,
-                           procs->shows_undone ? FIGURES "cancelled_kib_s,device,waiting_on"
-                                               : FIGURES "device,waiting_on",
-                           "pid");
+    char keys[256];
+    text_format(keys, sizeof keys, "%s" FIGURES "%sdevice,waiting_on,parent,cmdline",
+                procs->shows_count ? "count," : "", procs->shows_undone ? "cancelled_kib_s," : "");
+    return table_pane_fill(ui, &procs->pane, keys, "pid");
 }
 
 static void draw_files(struct ui *ui, struct procs *procs, struct area area)
 {
     const struct table *files = frame_table(&ui->frame, &open_file_schema);
-    struct listing *listing = ui_listing(
-        ui, &file_schema, "access,position_bytes,size_bytes,progress_pct,cached_pct,device,path");
+    const char *keys = "access,position_bytes,size_bytes,progress_pct,cached_pct,device,path";
+    const char *which = "Files";
+    if (!files->state.collected && ui_shows_past(ui)) {
+        files = frame_table(&ui->frame, &file_schema);
+        keys = "size_bytes,cached_bytes,cached_pct,dirty_bytes,device,path";
+        which = "Kept among the most cached files: those";
+    }
+    struct listing *listing = ui_listing(ui, &file_schema, keys);
     ui->opened_pid = procs->opened_pid;
-    draw_rule(&area, "Files of %s[%d]; Esc goes back", procs->opened_command, procs->opened_pid);
+    draw_rule(&area, "%s of %s[%d]; Esc goes back", which, procs->opened_command,
+              procs->opened_pid);
     for (size_t i = 0; i < files->count; i++)
         if (((const struct file_row *)table_row(files, i))->pid == procs->opened_pid)
             listing_add(listing, table_row(files, i), 0);
-    if (files->state.partial)
+    if (files->schema == &open_file_schema && files->state.partial)
         draw_line(&area, STYLE_PLAIN,
                   "Unknown: it has ended, or only its owner and root may see them.");
     else if (files->state.collected)
@@ -74,7 +82,7 @@ static const char *legend(const struct ui *ui, const struct procs *procs,
                           const struct table_state *state)
 {
     if (!state->collected && ui_shows_past(ui))
-        return "No processes were kept of this moment; --top logs the busiest.";
+        return "No processes were kept of this moment; --record keeps them always.";
     if (state->partial)
         return "A dash is unknown: run as root to see other users' processes.";
     if (procs->shows_undone)

@@ -1,0 +1,37 @@
+#include <strings.h>
+
+#include "formats/read/cells.h"
+#include "formats/read/dates.h"
+
+static bool read_word(const struct csv_reader *csv, const struct column *column, const char *cell,
+                      void *field, struct error *error)
+{
+    for (uint32_t i = 0; column->words[i] != NULL; i++)
+        if ((cell[0] | 0x20) == column->words[i][0] && strcasecmp(cell, column->words[i]) == 0) {
+            memcpy(field, &i, sizeof i);
+            return true;
+        }
+    return fail_at_line(csv->lines, error, "'%.60s' in %s is not one of: %s", cell, column->key,
+                        column->help);
+}
+
+bool cell_read_other(struct csv_reader *csv, const struct column *column, const char *cell,
+                     void *field, struct arena *texts, struct error *error)
+{
+    switch (column->storage) {
+    case STORE_WORD:
+        return read_word(csv, column, cell, field, error);
+    case STORE_POINTER:
+        *(const char **)field = csv_text(cell, texts);
+        return true;
+    case STORE_FLAG:
+        *(bool *)field = strcasecmp(cell, "true") == 0;
+        return true;
+    case STORE_TIME:
+        return date_parse(cell, &(enum date_order){ORDER_UNKNOWN}, field) == DATE_WITH_OFFSET ||
+               fail_at_line(csv->lines, error, "'%.60s' in %s is not a date and time", cell,
+                            column->key);
+    default:
+        return true;
+    }
+}

@@ -1,0 +1,192 @@
+/* make-recording DIR HOURS DEVICES [traced]: a recording at 5 s that ends now, of a machine whose
+ * devices and 20 processes are busy in every sample. Every counter is drawn anew each time, which
+ * is the worst that a real machine can be for gzip. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "formats/recording/upkeep.h"
+#include "formats/recording/writer.h"
+#include "model/delta.h"
+#include "model/tables/files.h"
+#include "model/tables/latencies.h"
+#include "model/tables/procs.h"
+#include "sinks/recording.h"
+#include "util/clock.h"
+#include "util/random.h"
+#include "util/text.h"
+
+#define STEP_NS (5 * NS_PER_S)
+enum { PROCESSES = 20, FILES = 32, SAMPLES_PER_CENSUS = 12 };
+
+static uint64_t seed = 1;
+
+/* A whole number from half the mean to one and a half times it. */
+static double about(double mean)
+{
+    return floor(mean * (0.5 + (double)(random_next(&seed) % 1000000) / 1e6));
+}
+
+static const char *numbered(struct frame *frame, const char *prefix, size_t number,
+                            const char *suffix)
+{
+    char text[128];
+    text_format(text, sizeof text, "%s%zu%s", prefix, number, suffix);
+    return arena_keep(&frame->texts, text);
+}
+
+static void add_latencies(struct frame *frame, struct disk_row *row)
+{
+    for (enum op op = OP_READ; op <= OP_WRITE; op++) {
+        struct histogram times = {0};
+        for (int i = 0; i < 1000; i++)
+            histogram_add(&times, (uint64_t)(about(600) * about(700) * about(1000) / 1000));
+        frame_add_latencies(frame, row->device, op, &times);
+        row->p50_ms = histogram_percentile_ns(&times, 50) / 1e6;
+        row->p99_ms = row->read_p99_ms = histogram_percentile_ns(&times, 99) / 1e6;
+        row->max_ms = row->write_p99_ms = histogram_percentile_ns(&times, 100) / 1e6;
+    }
+    row->oldest_ms = about(1000) / 1000;
+    row->asked_kib_s = about(1e8) / 1024 / row->interval_s;
+    row->fetched_kib_s = about(1e4) * 4 / row->interval_s;
+    row->hit_pct = about(60000) / 1000;
+}
+
+static void fill_host(struct disk_row *total)
+{
+    const double per_s = 1 / total->interval_s;
+    total->host = "db1";
+    total->machine = (struct host_figures){.cached_kib = 2e7 + 4 * about(1e4),
+                                           .active_kib = 1e7 + 4 * about(1e4),
+                                           .dirty_kib = 4 * about(1e4),
+                                           .writeback_kib = 4 * about(100),
+                                           .dirty_background_kib = 2e6 + 4 * about(100),
+                                           .dirty_limit_kib = 4e6 + 4 * about(100),
+                                           .dirtied_kib_s = 4 * about(2e4) * per_s,
+                                           .written_kib_s = 4 * about(2e4) * per_s,
+                                           .evicted_kib_s = 4 * about(2e4) * per_s,
+                                           .refault_kib_s = 4 * about(500) * per_s,
+                                           .pressure_some_pct = about(1e4) / 1e3,
+                                           .pressure_full_pct = about(5e3) / 1e3,
+                                           .memory_kib = 32768000,
+                                           .free_kib = 4 * about(1e5),
+                                           .tmpfs_kib = 8192,
+                                           .arc_kib = UNKNOWN,
+                                           .arc_hit_pct = UNKNOWN,
+                                           .read_in_kib_s = 4 * about(2e4) * per_s};
+}
+
+static void add_disks(struct frame *frame, size_t devices, bool traced)
+{
+    struct delta sum = delta_unknown();
+    for (size_t i = 0; i <= devices; i++) {
+        const struct delta delta = {{{about(2000), about(50), 8 * about(2e4), about(1500)},
+                                     {about(1500), about(300), 8 * about(1e4), about(3000)},
+                                     {0, 0, 0, 0},
+                                     {about(100), 0, 0, about(100)}},
+                                    4 * about(500),
+                                    about(4500)};
+        struct disk_row *row = i < devices
+                                   ? frame_add(frame, numbered(frame, "nvme", i, "n1"), TYPE_DISK)
+                                   : frame_add(frame, "total", TYPE_TOTAL);
+        delta_fill_row(i < devices ? &delta : &sum, row);
+        delta_add(&sum, &delta);
+        row->queue = about(3);
+        if (traced)
+            add_latencies(frame, row);
+        if (i == devices) {
+            fill_host(row);
+        } else {
+            row->label = numbered(frame, "/srv/data", i, "");
+            row->id = numbered(frame, "eui.0025388b91b4c7e", i, "");
+            row->read_ahead_kib = 128;
+        }
+        row_round(row);
+    }
+}
+
+static int busier_first(const void *left, const void *right)
+{
+    const double difference = ((const struct file_row *)right)->cached_bytes -
+                              ((const struct file_row *)left)->cached_bytes;
+    return (difference > 0) - (difference < 0);
+}
+
+static void add_processes(struct frame *frame, size_t devices)
+{
+    const double interval_s = 5 + (about(400) - 400) / 1e6;
+    for (size_t i = 0; i <= PROCESSES; i++) {
+        struct process_row *row = frame_add_row(frame, &process_schema);
+        const double busy = i < PROCESSES; /* the last stands for the rest */
+        *row = (struct process_row){frame->time,
+                                    interval_s,
+                                    41200 + 7 * (double)i,
+                                    1312,
+                                    UNKNOWN,
+                                    "postgres",
+                                    "postgres",
+                                    numbered(frame, "postgres: shop orders 10.0.3.17(",
+                                             50112 + 13 * i, about(2) > 1 ? ") UPDATE" : ") idle"),
+                                    "postgres",
+                                    busy > 0 && about(4) > 4 ? "a read" : NULL,
+                                    numbered(frame, "nvme", i % devices, "n1"),
+                                    about(1e5 + busy * 2e7) / 1024 / interval_s,
+                                    about(1e5 + busy * 5e6) / 1024 / interval_s,
+                                    4 * about(busy * 4000) / interval_s,
+                                    4 * about(busy * 1000) / interval_s,
+                                    .cancelled_kib_s = 0};
+    }
+    processes_sort(frame_open_table(frame, &process_schema));
+}
+
+static void add_files(struct frame *frame, bool fresh)
+{
+    for (size_t i = 0; i < FILES; i++) {
+        struct file_row *row = frame_add_row(frame, &file_schema);
+        *row = file_row_unknown(numbered(frame, "/srv/data0/base/16384/", 16400 + 3 * i, ""));
+        row->time = frame->time;
+        row->size_bytes = (double)GIB;
+        row->cached_bytes = 4096 * about(1e5);
+        row->dirty_bytes = 4096 * about(100);
+        row->device = "nvme0n1";
+        row->command = "postgres";
+        row->pid = 41200;
+    }
+    struct table *files = frame_open_table(frame, &file_schema);
+    qsort(files->rows, files->count, sizeof(struct file_row), busier_first);
+    files->state.fresh = fresh;
+}
+
+int main(int argc, char **argv)
+{
+    static struct recording_writer writer;
+    static const struct selection everything;
+    struct frame frame = {0};
+    struct error error = {.text = "usage: make-recording DIR HOURS DEVICES [traced]"};
+    uint64_t hours = 0;
+    uint64_t devices = 0;
+    bool ok =
+        argc >= 4 && parse_u64(argv[2], &hours) && parse_u64(argv[3], &devices) && devices > 0;
+    const int64_t end_ns = clock_wall_ns() / NS_PER_HOUR * NS_PER_HOUR;
+    writer.folder = (struct folder){argv[1], recorded_tables(), {INT64_MAX, UINT64_MAX}, -1, -1};
+    writer.selection = &everything;
+    ok = ok && recording_open(&writer, &error);
+    for (int64_t ns = end_ns - (int64_t)hours * NS_PER_HOUR; ok && ns < end_ns; ns += STEP_NS) {
+        frame_reset(&frame);
+        frame.time = (struct timestamp){ns + 317 * NS_PER_MS, 0};
+        frame.interval_s = 5 + (about(200) - 200) / 1e6;
+        add_disks(&frame, devices, argc > 4);
+        add_processes(&frame, devices);
+        add_files(&frame, ns / STEP_NS % SAMPLES_PER_CENSUS == 0);
+        ok = recording_append(&writer, &frame, &error);
+        if (ok && ns % (24 * NS_PER_HOUR) == 0)
+            ok = upkeep_run(writer.folder, end_ns, &error);
+    }
+    if (ok) {
+        recording_close(&writer);
+        ok = upkeep_run(writer.folder, end_ns, &error);
+    }
+    frame_free(&frame);
+    if (!ok)
+        warn_user("%s", error.text);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
