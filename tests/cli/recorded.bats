@@ -114,6 +114,14 @@ END
     is '(.programs | map([.command, .write_bytes, .processes])) == [["sort", 10240, 1], ["kworker", 8192, 1], ["foreign", null, 1]]'
 }
 
+@test "programs that are charged far more than the disks got are explained" {
+    make_segment rec 1767322800 2 'sda write_kib_s=1000'
+    lacks "$("$DMON" report rec)" 'disks got less'
+    gunzip rec/procs-*
+    sed -i 's/,0$/,9000/' rec/procs-*
+    has "$("$DMON" report rec | tr '\n' ' ')" 'disks got less'
+}
+
 @test "a segment that was being deleted is gone as a whole" {
     nights
     mv rec/disks-20260102T030100.000Z{.csv.gz,.deleting}

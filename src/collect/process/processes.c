@@ -14,6 +14,7 @@
 
 /* A process stays listed this long after its last I/O, so that it can be read and chosen. */
 #define LINGER_NS (15 * NS_PER_S)
+#define OLDEST_DEVICES_NS (30 * NS_PER_S)
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
 enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEM_PARENT, ITEMS };
 
@@ -25,6 +26,7 @@ struct process_scanner {
 struct description {
     char user[64], command[64], parent[64];
     struct buf devices;
+    int64_t devices_due_ns;
     /* gzip looks back 32 kB, so a sample's command lines must fit in that to cost a recording
      * nothing. */
     char cmdline[512];
@@ -110,13 +112,24 @@ static void read_command_line(int proc, int32_t pid, char *out, size_t size)
         text_append(out, size, "...");
 }
 
+/* A server may have ten thousand descriptors. Looking at them gets a thousandth of a CPU. */
+static void refresh_devices(const struct look *look, struct description *about, int32_t pid)
+{
+    if (look->now_ns < about->devices_due_ns)
+        return;
+    const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    held_devices(look->finder, pid, &about->devices);
+    const int64_t took_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+    about->devices_due_ns = look->now_ns + MIN(1000 * took_ns, OLDEST_DEVICES_NS);
+}
+
 static void describe_further(const struct look *look, const struct process *process, int32_t pid)
 {
     const uint32_t needs = look->request->needs;
     struct description *about = process->about;
     char path[32];
     if ((needs & NEED_PROCESS_DEVICES) != 0 && !process->hidden)
-        held_devices(look->finder, pid, &about->devices);
+        refresh_devices(look, about, pid);
     if ((needs & NEED_COMMAND_LINES) != 0 && !process->kernel_thread)
         read_command_line(look->finder->proc, pid, about->cmdline, sizeof about->cmdline);
     if ((needs & NEED_PARENTS) != 0) {

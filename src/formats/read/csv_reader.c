@@ -23,9 +23,16 @@ static char *unquote(char *cell, char **end, bool *open_quote)
 
 size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote)
 {
+    /* With a separator in place of the terminator, the innermost loop has one test a character. */
+    char *const line_end = line + strlen(line);
     size_t count = 0;
     *open_quote = false;
-    for (char *at = line; count < MAX_COLUMNS; at++) {
+    *line_end = separator;
+    for (char *at = line; at <= line_end; at++) {
+        if (count == MAX_COLUMNS) {
+            *line_end = '\0';
+            return MAX_COLUMNS + 1;
+        }
         if (*at == separator) { /* most cells of a log are empty */
             *at = '\0';
             cells[count++] = at;
@@ -35,20 +42,20 @@ size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *ope
             at++;
         char *const cell = at;
         char *end = NULL;
-        if (*at == '"')
+        if (*at == '"') {
+            *line_end = '\0';
             at = unquote(cell, &end, open_quote);
-        while (*at != separator && *at != '\0')
+            *line_end = separator;
+        }
+        while (*at != separator)
             at++;
         if (end == NULL)
             for (end = at; end > cell && end[-1] == ' ';)
                 end--;
-        const bool last = *at == '\0';
-        *end = '\0';
+        *at = *end = '\0';
         cells[count++] = cell;
-        if (last)
-            return count;
     }
-    return MAX_COLUMNS + 1;
+    return count;
 }
 
 int csv_find(const struct csv_reader *csv, const char *name)
@@ -277,6 +284,8 @@ const char *csv_text(const char *cell, struct arena *arena)
         cell++;
     uint32_t code = 0;
     const char *at = cell;
+    while ((int8_t)*at > 0) /* ASCII */
+        at++;
     for (size_t length = 1; *at != '\0' && length > 0; at += length)
         length = (uint8_t)*at < 0x80 ? 1 : utf8_decode(at, &code);
     if (*at == '\0')

@@ -96,17 +96,31 @@ void report_add_busy(struct buf *out, const struct finding *finding)
         buf_add_char(out, '.');
 }
 
-const char *report_programs_remark(const struct summary *summary)
+static bool programs_outwrite_devices(const struct summary *summary)
 {
-#define UNTRACED \
-    "Without --trace, what a process moves in the interval in which it ends is not seen, so " \
-    "short ones are missed."
-    if (!summary->some_untraced)
-        return "";
-    return summary->some_traced ? UNTRACED
-               " A device's own processes are those of the traced samples only."
-                                : UNTRACED;
-#undef UNTRACED
+    double by_programs = 0;
+    double by_busiest = 0; /* mostly `total`, which has no loop devices */
+    for (size_t i = 0; i < summary->program_count; i++)
+        by_programs += or_zero(summary->programs[i].write_bytes);
+    for (size_t i = 0; i < summary->devices.count; i++) {
+        const struct device_summary *device = name_map_at(&summary->devices, i);
+        by_busiest = max_known(by_busiest, device->bytes[OP_WRITE]);
+    }
+    return by_programs > 1.5 * by_busiest + (double)MIB;
+}
+
+void report_add_programs_remark(struct buf *out, const struct summary *summary)
+{
+    if (summary->some_untraced)
+        buf_add_text(out, "Without --trace, what a process moves in the interval in which it ends "
+                          "is not seen, so short ones are missed.");
+    if (summary->some_untraced && summary->some_traced)
+        buf_add_text(out, " A device's own processes are those of the traced samples only.");
+    if (!programs_outwrite_devices(summary))
+        return;
+    buf_separate(out, " ");
+    buf_add_text(out, "The disks got less than is shown as written: the kernel charges a program "
+                      "for each whole folio that it makes dirty.");
 }
 
 static void add_programs(struct buf *out, const struct summary *summary)
@@ -120,8 +134,11 @@ static void add_programs(struct buf *out, const struct summary *summary)
                       sizeof *summary->programs);
     buf_add_text(out, "\nPrograms\n");
     text_add_table(out, &programs, NULL, NULL);
-    if (summary->some_untraced)
-        text_add_wrapped(out, report_programs_remark(summary), TEXT_WIDTH, 0);
+    struct buf remark = {0};
+    report_add_programs_remark(&remark, summary);
+    if (remark.length > 0)
+        text_add_wrapped(out, buf_text(&remark), TEXT_WIDTH, 0);
+    buf_free(&remark);
     listing_free(&programs);
 }
 

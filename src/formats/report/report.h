@@ -20,7 +20,7 @@ void report_add_identity(struct buf *out, const struct device_summary *device);
 void report_add_span(struct buf *out, const struct summary *summary);
 /* Who was busy during it, as a sentence; nothing if that is unknown. */
 void report_add_busy(struct buf *out, const struct finding *finding);
-/* What its table of programs leaves out; or "". */
-const char *report_programs_remark(const struct summary *summary);
+/* What a reader must know of its table of programs, if anything. */
+void report_add_programs_remark(struct buf *out, const struct summary *summary);
 /* The heading of its findings. */
 const char *report_findings_title(const struct summary *summary);

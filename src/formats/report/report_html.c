@@ -301,8 +301,11 @@ static void add_programs(struct buf *out, const struct summary *summary)
                       sizeof *summary->programs);
     buf_add_text(out, "<h2>Programs</h2>\n");
     add_table(out, &programs);
-    if (summary->some_untraced)
-        buf_printf(out, "<p><small>%s</small></p>\n", report_programs_remark(summary));
+    struct buf remark = {0};
+    report_add_programs_remark(&remark, summary);
+    if (remark.length > 0)
+        buf_printf(out, "<p><small>%s</small></p>\n", buf_text(&remark));
+    buf_free(&remark);
     listing_free(&programs);
 }
 
