@@ -37,6 +37,8 @@ static void churn(struct machine *machine, struct history *history, uint64_t fro
         }
         history_add(history, machine_sample(machine));
     }
+    /* Its size follows the devices of the last frames, and what it has leaked stays. */
+    history_clear(history);
 }
 
 TEST(a_million_samples_leave_memory_and_descriptors_flat)
@@ -50,7 +52,6 @@ TEST(a_million_samples_leave_memory_and_descriptors_flat)
     assert_int_equal(count_descriptors(), descriptors);
     /* The smallest leak, once for each device that went, would be 19,000 times 16 bytes. */
     assert_near(heap_bytes(), bytes, 16 * 1024);
-    history_clear(&history);
 }
 
 int main(void)
