@@ -14,6 +14,8 @@
 
 #define USUAL_AGE_NS (30 * 24 * NS_PER_HOUR)
 #define USUAL_BYTES (2 * GIB)
+/* While nothing can be written no segment closes, yet upkeep may make room. */
+#define RETRY_UPKEEP_NS (60 * NS_PER_S)
 enum { KEPT_FINDINGS = 256, UPKEEP_NICENESS = 10 };
 
 /* The packed tables follow it. The worker trims and spells them, so that the loop need not. */
@@ -34,6 +36,7 @@ struct recording_sink {
     uint64_t lost;
     uint32_t said_partial;
     struct worker upkeep;
+    int64_t upkeep_began_ns;
     bool upkeep_failed;
 };
 
@@ -73,9 +76,11 @@ static void see_to_upkeep(struct recording_sink *sink)
     }
     buf_free(&message);
     worker_reap();
-    if (sink->upkeep.pid == 0 && sink->writer.wants_upkeep)
-        sink->writer.wants_upkeep =
-            !worker_start(&sink->upkeep, "dmon-upkeep", run_upkeep, &sink->writer.folder, &error);
+    if (sink->upkeep.pid > 0 || !sink->writer.wants_upkeep || sink->writer.folder.marker < 0)
+        return;
+    sink->upkeep_began_ns = clock_now_ns();
+    if (worker_start(&sink->upkeep, "dmon-upkeep", run_upkeep, &sink->writer.folder, &error))
+        sink->writer.wants_upkeep = false;
 }
 
 static void add_finding(void *context, const struct finding *finding)
@@ -154,6 +159,8 @@ static bool write_message(void *state, struct buf message, uint64_t lost, struct
     const bool written = recording_append(&sink->writer, frame, error);
     if (written)
         sink->lost = 0;
+    else if (clock_now_ns() - sink->upkeep_began_ns > RETRY_UPKEEP_NS)
+        sink->writer.wants_upkeep = true;
     see_to_upkeep(sink);
     return written;
 }

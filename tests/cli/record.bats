@@ -214,6 +214,16 @@ stop_recording() {
     [ -z "${stderr-}" ]
 }
 
+@test "a disk that is full from the start stops nothing either" {
+    mount_new -t tmpfs -o nr_inodes=12 none
+    touch "$MNT"/filler{1..12} 2>/dev/null || true
+    start "$DMON" --quiet --record "$MNT/rec" --log log.csv -I 20ms 2>err
+    eventually grep -q 'No space left' err
+    eventually grep -q ,total, log.csv
+    rm "$MNT"/filler*
+    eventually sh -c "'$DMON' report $MNT/rec | grep 'lost: [0-9]* sample'"
+}
+
 @test "a hung disk stops neither the log nor the end, and nothing is lost that the buffer held" {
     known_disk 64
     filesystem ext4

@@ -12,12 +12,22 @@
 
 #define UNNAMED_YET ".dmon-opening"
 
+static bool reopen_folder(struct folder *folder, struct error *error)
+{
+    folder_close(folder);
+    if (folder_open(folder, ROLE_WRITER, error))
+        return true;
+    folder_close(folder);
+    return false;
+}
+
 bool recording_open(struct recording_writer *writer, struct error *error)
 {
     for (size_t i = 0; i < MOST_TABLES; i++)
         writer->files[i].fd = -1;
-    writer->wants_upkeep = true;
-    return folder_open(&writer->folder, ROLE_WRITER, error);
+    writer->wants_upkeep = reopen_folder(&writer->folder, error);
+    /* A disk that is full from the start costs samples, as one that fills later does. */
+    return writer->wants_upkeep || error->number == ENOSPC || error->number == EDQUOT;
 }
 
 static struct file_name name_of(const struct recording_writer *writer, size_t table)
@@ -34,7 +44,7 @@ static void close_segment(struct recording_writer *writer)
                            0); /* else upkeep does */
         io_close(&writer->files[i].fd);
     }
-    writer->wants_upkeep |= writer->start_ns != 0;
+    writer->wants_upkeep |= writer->start_ns != 0 && writer->files[0].size > 0;
     writer->start_ns = 0;
 }
 
@@ -170,14 +180,10 @@ static bool renew_segment(struct recording_writer *writer, int64_t ns, struct er
 {
     struct folder *folder = &writer->folder;
     close_segment(writer);
-    /* Someone has emptied the folder, or removed it. */
-    if (folder->marker < 0 || is_unlinked(folder->marker)) {
-        folder_close(folder);
-        if (!folder_open(folder, ROLE_WRITER, error)) {
-            folder_close(folder);
-            return false;
-        }
-    }
+    /* There was no room for the folder, or someone has emptied or removed it. */
+    const bool lacks_folder = folder->marker < 0 || is_unlinked(folder->marker);
+    if (lacks_folder && !reopen_folder(folder, error))
+        return false;
     if (open_segment(writer, ns, error))
         return true;
     close_segment(writer);

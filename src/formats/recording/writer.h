@@ -18,13 +18,14 @@ struct recording_writer {
         off_t size;
         struct buf text;
     } files[MOST_TABLES];
-    bool wants_upkeep; /* a segment has been closed, or could not be begun; for the caller to clear
+    bool wants_upkeep; /* a segment has been closed; for the caller to clear
                         */
     struct frame kept;
     struct listing listing;
 };
 
-/* The folder's own fields and the selection are set, and the rest is zeroed. Close it either way.
+/* The folder, as a closed one, and the selection are set, and the rest is zeroed. Close it either
+ * way.
  */
 bool recording_open(struct recording_writer *writer, struct error *error);
 /* On failure the files are left as they were. */
