@@ -19,9 +19,10 @@ unit-programs: $(UNIT_PROGRAMS)
 test-unit: $(UNIT_PROGRAMS)
 	@status=0; for program in $^; do CMOCKA_MESSAGE_OUTPUT=TAP $$program || status=1; done; exit $$status
 
+# glibc counts the freed blocks in its thread cache as in use, so that is turned off.
 test-soak:
 	@contrib/install-deps build test
 	@$(SUBMAKE) $(UNIT_BUILD)/soak
-	CMOCKA_MESSAGE_OUTPUT=TAP $(UNIT_BUILD)/soak
+	GLIBC_TUNABLES=glibc.malloc.tcache_count=0 CMOCKA_MESSAGE_OUTPUT=TAP $(UNIT_BUILD)/soak
 
 -include $(wildcard $(UNIT_BUILD)/*.d)
