@@ -26,6 +26,7 @@ stop_recording() {
 }
 
 @test "a recording is a private folder of gzipped CSV, and gives back what was printed and logged" {
+    allow_for_noise
     private_disk 64M
     start dd if=/dev/zero of=/dev/null bs=512 status=none
     mkdir -m 755 rec
@@ -45,11 +46,12 @@ stop_recording() {
     "$DMON" --record rec --quiet -n 2 -I 100ms --no-cmdline
     has "$(table procs)" ",$PID,"
     lacks "$(zcat -f rec/*)" 'if=/dev/zero'
-    run "$DMON" --view procs --json -b -I 100ms
+    run --separate-stderr "$DMON" --view procs --json -b -I 100ms
     is -s "map(select(.pid == $PID))[0].cmdline | test(\"^dd if.{500,}[.]{3}$\")"
 }
 
 @test "with more busy processes than it keeps, the sums stay true" {
+    allow_for_noise
     for i in {1..60}; do
         cp "$(command -v dd)" "dd$((i % 30))" 2>/dev/null || true
         start nice -n 19 "./dd$((i % 30))" if=/dev/zero of=/dev/null bs=256k status=none
@@ -77,6 +79,7 @@ stop_recording() {
 }
 
 @test "a traced process keeps its name and parent in the sample in which it ends" {
+    allow_for_noise
     private_disk 16M
     mkfifo go
     start_recording --trace -I 300ms
