@@ -1,4 +1,4 @@
-/* dmon replay: shows or prints a log or a capture. */
+/* dmon replay: shows or prints logs, captures or a recording. */
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "loop/replay_screen.h"

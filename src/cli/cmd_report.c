@@ -1,4 +1,4 @@
-/* dmon report: summarises logs or captures in one pass, each host apart. */
+/* dmon report: summarises logs, captures or a recording in one pass, each host apart. */
 #include <fcntl.h>
 #include <stdlib.h>
 
