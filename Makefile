@@ -20,7 +20,7 @@ BPF_ARCH := $(if $(filter x86_64-%,$(MACHINE)),x86,$(if $(filter aarch64-%,$(MAC
 TRACE ?= $(shell [ -n "$(BPF_ARCH)" ] && $(PKG_CONFIG) --atleast-version=1.0 libbpf 2>/dev/null && \
 	command -v $(CLANG) >/dev/null && echo 1)
 TRACE := $(TRACE)
-TRACE_SOURCES := $(addprefix src/collect/trace/,device_stats.c map_delta.c programs.c tracer.c)
+TRACE_SOURCES := $(filter-out %/absent.c %.bpf.c,$(wildcard src/collect/trace/*.c))
 BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -Isrc \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 ifeq ($(TRACE),1)
@@ -49,7 +49,7 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/trace.bpf.o: src/collect/trace/trace.bpf.c $(wildcard src/collect/trace/*.h) src/model/buckets.h
+$(BUILD)/trace.bpf.o: src/collect/trace/trace.bpf.c $(wildcard src/collect/trace/*.h) src/model/buckets.h src/model/page_values.h
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -ffile-prefix-map=$(CURDIR)=. -c -o $@ $<
 

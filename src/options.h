@@ -21,7 +21,9 @@ struct options {
     struct keep keep; /* 0 where not given */
     bool no_cmdline;
     const char *log, *record, *prometheus, *sysroot, *columns, *sort;
-    uint32_t view; /* among `views` */
+    uint32_t view;     /* among `views` */
+    uint32_t grouping; /* an enum grouping */
+    bool threads;
 
     struct probe_request probe;
     uint32_t probe_options; /* which of enum probe_option were given */
@@ -29,7 +31,7 @@ struct options {
     const char *compare;
 
     const char *output, *html;
-    bool sync, evict;
+    bool sync, evict, summarize, one_file_system;
     struct moment from, to;
     uint32_t date_order;
 };

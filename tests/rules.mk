@@ -1,6 +1,6 @@
 # Tests and checks. Each suite that needs more than bats keeps its own rules.mk.
 BATS = BUILD=$(abspath $(BUILD)) bats --timing --print-output-on-failure
-RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload $(BUILD)/rig/as_zfs.so
+RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload $(BUILD)/rig/reread $(BUILD)/rig/as_zfs.so
 # The rig is no part of the product, so it is built the same whatever CFLAGS says.
 RIG_COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -O2
 SUBMAKE = $(MAKE) --no-print-directory -s -j"$$(nproc)"
@@ -15,6 +15,10 @@ $(BUILD)/rig/slowdisk: tests/rig/slowdisk.c
 $(BUILD)/rig/workload: tests/rig/workload.c
 	@mkdir -p $(@D)
 	$(RIG_COMPILE) -o $@ $< $$($(PKG_CONFIG) --cflags --libs liburing) -pthread
+
+$(BUILD)/rig/reread: tests/rig/reread.c
+	@mkdir -p $(@D)
+	$(RIG_COMPILE) -o $@ $<
 
 $(BUILD)/rig/as_zfs.so: tests/rig/as_zfs.c
 	@mkdir -p $(@D)

@@ -32,18 +32,11 @@ struct program {
     double new_in_sample;
 };
 
-/* The kernel's workers take the name of whatever they work on. */
-static const char *program_of(const struct process_row *process)
-{
-    const char *command = text_or(process->command, REST_NAME);
-    return text_after(command, "kworker/") != NULL ? "kworker" : command;
-}
-
 static bool is_new_process(struct program_totals *totals, const struct process_row *process)
 {
     if (totals->seen == NULL)
         totals->seen = memory_new(SEEN_BITS / 8, 1);
-    uint64_t state = (uint64_t)text_hash(program_of(process)) << 32 |
+    uint64_t state = (uint64_t)text_hash(process_program(process)) << 32 |
                      (uint32_t)min_known(process->pid, UINT32_MAX);
     const uint64_t bit = random_next(&state) % SEEN_BITS;
     const bool seen = (totals->seen[bit / 8] >> bit % 8 & 1) != 0;
@@ -83,7 +76,7 @@ static void note_parent(struct program *program, const struct process_row *proce
 
 void program_totals_take(struct program_totals *totals, const struct process_row *process)
 {
-    const char *command = program_of(process);
+    const char *command = process_program(process);
     const double seconds = or_zero(process->interval_s);
     bool added = false;
     const bool moved =

@@ -1,5 +1,6 @@
 /* dmon files: how much of some files is cached. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "cli/commands.h"
 #include "collect/files/file_walk.h"
@@ -17,7 +18,12 @@ struct file_report {
     struct listing listing;
     struct buf out;
     struct file_row total;
-    uint64_t files, hidden[COUNT_OF(concealment_words)];
+    struct file_row *directories; /* the totals of those that the walk is in */
+    size_t depth, depth_capacity;
+    struct ordering ordering;
+    struct listing sorted;
+    struct arena kept; /* its rows and their paths */
+    uint64_t hidden[COUNT_OF(concealment_words)];
     bool failed, unwritable;
     struct error *error;
 };
@@ -36,20 +42,66 @@ static void flush(struct file_report *report)
     report->out.length = 0;
 }
 
-static void visit(void *context, const struct file_row *row)
+static void put_row(struct file_report *report, const struct file_row *row)
 {
-    struct file_report *report = context;
-    struct file_row *total = &report->total;
-    report->files++;
-    report->hidden[row->concealed] += !known(row->cached_bytes);
+    if (report->ordering.column != NULL) {
+        struct file_row *copy = memcpy(arena_take(&report->kept, sizeof *row), row, sizeof *row);
+        copy->path = arena_keep(&report->kept, row->path);
+        listing_add(&report->sorted, copy, 0);
+        return;
+    }
+    print_row(report, row);
+    if (report->out.length >= PRINT_AT_BYTES)
+        flush(report);
+}
+
+static void put_sorted(struct file_report *report)
+{
+    listing_sort(&report->sorted, report->ordering);
+    report->ordering.column = NULL;
+    for (size_t i = 0; i < report->sorted.count && !report->unwritable; i++)
+        put_row(report, report->sorted.entries[i].row);
+}
+
+/* With one unknown part, a total is unknown. */
+static void add_to(struct file_row *total, const struct file_row *row)
+{
+    total->files += row->files;
     total->size_bytes += row->size_bytes;
     total->cached_bytes += row->cached_bytes;
     total->dirty_bytes += row->dirty_bytes;
     total->extents += row->extents;
     total->evicted_bytes += row->evicted_bytes;
-    print_row(report, row);
-    if (report->out.length >= PRINT_AT_BYTES)
-        flush(report);
+}
+
+static void visit(void *context, const struct file_row *visited)
+{
+    struct file_report *report = context;
+    struct file_row row = *visited;
+    row.files = 1;
+    report->hidden[row.concealed] += !known(row.cached_bytes);
+    add_to(&report->total, &row);
+    if (report->depth > 0)
+        add_to(&report->directories[report->depth - 1], &row);
+    else
+        put_row(report, &row);
+}
+
+static void enter(void *context)
+{
+    struct file_report *report = context;
+    *ARRAY_PUSH(report->directories, report->depth, report->depth_capacity) = (struct file_row){0};
+}
+
+static void leave(void *context, const char *path)
+{
+    struct file_report *report = context;
+    struct file_row *directory = &report->directories[--report->depth];
+    directory->path = path;
+    if (report->depth > 0)
+        add_to(directory - 1, directory);
+    if (directory->files > 0 || report->depth == 0)
+        put_row(report, directory);
 }
 
 static void complain(void *context, const struct error *error)
@@ -61,8 +113,8 @@ static void complain(void *context, const struct error *error)
 static void add_total(struct file_report *report)
 {
     char words[48];
-    text_format(words, sizeof words, "total of %" PRIu64 " file%s", report->files,
-                report->files == 1 ? "" : "s");
+    text_format(words, sizeof words, "total of %.0f file%s", report->total.files,
+                report->total.files == 1 ? "" : "s");
     report->total.path = words;
     print_row(report, &report->total);
     report->total.path = NULL;
@@ -80,36 +132,76 @@ static void explain_unknown(const struct file_report *report, bool evicts)
     }
 }
 
+static void choose_columns(struct column_list *columns, const struct options *options,
+                           bool for_people)
+{
+    if (!for_people)
+        columns_pick(columns, &cached_file_schema, "path");
+    columns_pick(columns, &cached_file_schema,
+                 "size_bytes,cached_bytes,cached_pct,dirty_bytes,extents");
+    if (options->evict)
+        columns_pick(columns, &cached_file_schema, "evicted_bytes");
+    if (options->summarize)
+        columns_pick(columns, &cached_file_schema, "files");
+    if (for_people)
+        columns_pick(columns, &cached_file_schema, options->summarize ? "path" : "map,path");
+}
+
+static bool choose_order(struct file_report *report, const char *sort, struct error *error)
+{
+    const struct column_list *columns = &report->listing.columns;
+    char keys[160] = "";
+    if (sort == NULL)
+        return true;
+    report->ordering.reversed = sort[0] == '-';
+    for (size_t i = 0; i < columns->count; i++) {
+        if (text_equal(columns->at[i]->key, sort + report->ordering.reversed))
+            report->ordering.column = columns->at[i];
+        text_append(keys, sizeof keys, "%s%s", i > 0 ? ", " : "", columns->at[i]->key);
+    }
+    return report->ordering.column != NULL ||
+           fail_usage(error, "cannot sort by '%s'; give one of %s", sort, keys);
+}
+
+static void walk_paths(struct file_report *report, const struct options *options, bool for_people)
+{
+    struct file_walk walk = {.evict = options->evict,
+                             .with_map = for_people && !options->summarize,
+                             .one_file_system = options->one_file_system,
+                             .visit = visit,
+                             .enter = options->summarize ? enter : NULL,
+                             .leave = options->summarize ? leave : NULL,
+                             .complain = complain,
+                             .context = report,
+                             .remembers_all = options->argument_count > 1};
+    for (size_t i = 0; i < options->argument_count && !report->unwritable; i++)
+        file_walk_path(&walk, options->arguments[i]);
+    file_walk_free(&walk);
+}
+
 static bool run(struct options *options, int *status, struct error *error)
 {
     if (options->argument_count == 0)
         return fail_usage(error, "name at least one file or directory; see 'dmon files --help'");
     struct file_report report = {.format = output_format(options), .error = error};
     const bool for_people = report.format == &format_text;
-    struct column_list *columns = &report.listing.columns;
-    columns_pick(columns, &file_schema,
-                 for_people ? "size_bytes,cached_bytes,cached_pct,dirty_bytes,extents"
-                            : "path,size_bytes,cached_bytes,cached_pct,dirty_bytes,extents");
-    if (options->evict)
-        columns_pick(columns, &file_schema, "evicted_bytes");
-    if (for_people)
-        columns_pick(columns, &file_schema, "map,path");
+    choose_columns(&report.listing.columns, options, for_people);
+    if (!choose_order(&report, options->sort, error))
+        return false;
     if (report.format->begin != NULL)
         report.format->begin(&report.out, &(struct page){.listing = &report.listing});
-    struct file_walk walk = {.evict = options->evict,
-                             .with_map = for_people,
-                             .visit = visit,
-                             .complain = complain,
-                             .context = &report,
-                             .remembers_all = options->argument_count > 1};
-    for (size_t i = 0; i < options->argument_count && !report.unwritable; i++)
-        file_walk_path(&walk, options->arguments[i]);
-    if (for_people && (report.files > 1 || (report.files == 0 && !report.failed)))
+    walk_paths(&report, options, for_people);
+    put_sorted(&report);
+    const bool has_total = options->summarize && options->argument_count == 1;
+    if (for_people && !has_total &&
+        (report.total.files > 1 || (report.total.files == 0 && !report.failed)))
         add_total(&report);
     flush(&report);
     explain_unknown(&report, options->evict);
-    file_walk_free(&walk);
     listing_free(&report.listing);
+    listing_free(&report.sorted);
+    arena_free(&report.kept);
+    free(report.directories);
     buf_free(&report.out);
     *status = report.failed ? EXIT_FAILED : EXIT_DONE;
     return !report.unwritable;
@@ -119,6 +211,7 @@ const struct command command_files = {
     "files",
     FOR_FILES,
     "  dmon files /var/lib/postgresql    is the database in the cache?\n"
+    "  dmon files --summarize --sort cached_bytes /srv    which directories are?\n"
     "  dmon files --evict big.iso        drop one file, for a cold test\n"
     "In the map, # is cached, + mostly, : partly, and . not.\n",
     "dmon files [OPTIONS] PATH ...",

@@ -38,7 +38,8 @@ static bool print_replay(const struct options *options, struct inputs *inputs, s
     static struct series series;
     struct sinks sinks = {0};
     const struct sink_setup setup = {options, .replays = true, .own_columns = &series.columns};
-    inputs->files.options.needs = view_needs(views[options->view]) |
+    const struct view_filter filter = view_filter_of(options);
+    inputs->files.options.needs = view_needs(views[options->view], &filter) |
                                   (options->prometheus != NULL ? table_need(&latency_schema) : 0);
     if (inputs->is_recording &&
         (options->log != NULL || options->csv || options->json || options->columns != NULL))

@@ -129,6 +129,10 @@ static void count_traced(struct account *account, const struct tracer *tracer)
     account->p50_ms = histogram_percentile_ns(times, 50) / 1e6;
     account->p99_ms = histogram_percentile_ns(times, 99) / 1e6;
     account->max_ms = histogram_percentile_ns(times, 100) / 1e6;
+    account->curve = own->curve;
+    account->knows_files = own->files != NULL;
+    if (own->files != NULL)
+        own_files_rank(own->files, account);
     account->knows_devices = own->timed && !own->has_nameless_device;
     for (size_t i = 0; i < account->device_count; i++) {
         struct device_account *device = &account->devices[i];

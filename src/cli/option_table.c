@@ -96,6 +96,14 @@ TAKER(choice)
     return refuse(spec, text, wanted, error);
 }
 
+/* For a field whose 0 says that the option was not given. */
+TAKER(choice_from_1)
+{
+    const bool chosen = choice(spec, text, field, error);
+    *(uint32_t *)field += chosen;
+    return chosen;
+}
+
 TAKER(filter)
 {
     (void)spec;
@@ -192,6 +200,8 @@ const struct option_spec option_specs[] = {
     {0, "sync", NULL, FOR_RUN, "wait for the command's dirty data, and count it", flag, .offset = AT(sync)},
     {0, "output", "FILE", FOR_RUN, "report into FILE, not on stderr", string, .offset = AT(output)},
     {0, "evict", NULL, FOR_FILES, "drop the files from the cache, and say what went", flag, .offset = AT(evict)},
+    {0, "summarize", NULL, FOR_FILES, "a total for each directory, in place of its files", flag, .offset = AT(summarize)},
+    {0, "one-file-system", NULL, FOR_FILES, "leave out what is mounted below the paths", flag, .offset = AT(one_file_system)},
     {0, "from", "TIME", FOR_REPLAY | FOR_REPORT, "such as 03:00 or -2h", moment, .offset = AT(from)},
     {0, "to", "TIME", FOR_REPLAY | FOR_REPORT, "end there", moment, .offset = AT(to)},
     {0, "html", "FILE", FOR_REPORT, "write one page with charts", string, .offset = AT(html)},
@@ -203,10 +213,12 @@ const struct option_spec option_specs[] = {
     {0, "keep", "AGE|SIZE", FOR_WATCH, "of it (30d and 2G)", bounds, .offset = AT(keep)},
     {0, "no-cmdline", NULL, FOR_WATCH, "no command lines", flag, .offset = AT(no_cmdline)},
     {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
-    {0, "view", "VIEW", SHOWS, "cache, procs, probes", choice, .offset = AT(view), .choices = view_names},
-    {0, "columns", "KEYS", SHOWS, "choose the columns", string, .offset = AT(columns)},
-    {0, "list-columns", NULL, SHOWS, "describe them", flag, .offset = AT(list_columns)},
-    {0, "sort", "KEY", SHOWS, "-KEY reverses", string, .offset = AT(sort)},
+    {0, "view", "VIEW", SHOWS, "cache, procs, files", choice, .offset = AT(view), .choices = view_names},
+    {0, "group", "BY", SHOWS, "name, user, cgroup", choice_from_1, .offset = AT(grouping), .choices = grouping_words},
+    {0, "threads", NULL, FOR_WATCH, "a row for each", flag, .offset = AT(threads)},
+    {0, "columns", "KEYS", SHOWS, "see --list-columns", string, .offset = AT(columns)},
+    {0, "list-columns", NULL, SHOWS, NULL, flag, .offset = AT(list_columns)},
+    {0, "sort", "KEY", SHOWS | FOR_FILES, "-KEY reverses", string, .offset = AT(sort)},
     {0, "top", NULL, FOR_WATCH | FOR_RUN, "log busy processes", flag, .offset = AT(top)},
     {0, "trace", NULL, FOR_WATCH | FOR_RUN, "trace with eBPF", flag, .offset = AT(trace)},
     {0, "prometheus", "FILE", SHOWS | FOR_PROBE, "keep metrics there", string, .offset = AT(prometheus)},
@@ -255,6 +267,19 @@ static bool complain(const struct command *command, int found, const char *word,
                       command->name, command->name[0] != '\0' ? " " : "");
 }
 
+/* They are about the processes, so they choose that view unless another was named. */
+static bool check_process_rows(struct options *options, struct error *error)
+{
+    if (options->grouping != GROUP_BY_NOTHING && options->threads)
+        return fail_usage(error, "choose --group or --threads, not both");
+    if (options->grouping == GROUP_BY_NOTHING && !options->threads)
+        return true;
+    if (options->view == 0)
+        options->view = (uint32_t)view_named("procs");
+    return options->view == view_named("procs") ||
+           fail_usage(error, "--%s is for --view procs", options->threads ? "threads" : "group");
+}
+
 bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
                    struct error *error)
 {
@@ -289,7 +314,7 @@ bool options_parse(struct options *options, const struct command *command, int a
                           command->bit == FOR_WATCH ? ", --record" : "");
     if (options->record == NULL && (options->keep.age_ns > 0 || options->keep.bytes > 0))
         return fail_usage(error, "--keep needs --record");
-    return true;
+    return check_process_rows(options, error);
 }
 
 void options_free(struct options *options)

@@ -5,7 +5,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-#define EACH_COLLECTOR(DO) DO(trace) DO(procs) DO(files) DO(open_files)
+#define EACH_COLLECTOR(DO) DO(trace) DO(procs) DO(threads) DO(files) DO(cached_files) DO(open_files)
 
 #define DECLARE(name) extern const struct collector collector_##name;
 #define POINT_AT(name) &collector_##name,
@@ -21,6 +21,7 @@ struct running_collector {
     const struct collector *collector;
     struct collection *collection;
     void *state; /* in the loop */
+    void *join_memory;
     struct worker worker;
     struct buf answer; /* the latest packed table */
     bool unseen;       /* no frame has had that answer */
@@ -32,9 +33,13 @@ struct running_collector {
 
 size_t collection_schemas(const struct schema *schemas[MOST_TABLES])
 {
-    for (size_t i = 0; i < COUNT_OF(collectors); i++)
-        schemas[i] = collectors[i]->fills;
-    return COUNT_OF(collectors);
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        schemas[count++] = collectors[i]->fills;
+        if (collectors[i]->also_fills != NULL)
+            schemas[count++] = collectors[i]->also_fills;
+    }
+    return count;
 }
 
 static bool is_needed(const struct collector *collector, uint32_t needs)
@@ -55,6 +60,29 @@ static bool start_here(struct running_collector *run, struct error *error)
     return true;
 }
 
+/* The tables that the collector reads follow the request. */
+static struct collect_request take_request(const struct buf *message, struct frame *frame)
+{
+    struct collect_request request;
+    memcpy(&request, message->bytes, sizeof request);
+    for (size_t at = sizeof request; at < message->length;) {
+        const struct packed_table *packed = (const void *)(message->bytes + at);
+        table_unpack(packed, frame);
+        at += packed->size;
+    }
+    return request;
+}
+
+static void glance_until_asked(const struct running_collector *run)
+{
+    for (int64_t pause_ns = run->collector->glance(run->state); pause_ns > 0;
+         pause_ns = run->collector->glance(run->state)) {
+        const struct timespec pause = timespec_of(pause_ns);
+        if (ppoll(&(struct pollfd){PARENT_FD, POLLIN, 0}, 1, &pause, NULL) != 0)
+            return;
+    }
+}
+
 /* The worker answers each request with its table, whose interval is the time since the last. */
 static void serve(void *argument)
 {
@@ -64,9 +92,8 @@ static void serve(void *argument)
     const bool ready = start_here(run, &run->trouble);
     int64_t last_us = 0;
     while (parent_receive(&message) && !worker_cancelled) {
-        struct collect_request request;
-        memcpy(&request, message.bytes, sizeof request);
         frame_reset(&frame);
+        const struct collect_request request = take_request(&message, &frame);
         const int64_t now_us = clock_now_ns() / NS_PER_US;
         const bool has_interval = last_us > 0 && run->collector->pause_ns == 0;
         frame.interval_s = has_interval ? (double)(now_us - last_us) / 1e6 : UNKNOWN;
@@ -77,10 +104,12 @@ static void serve(void *argument)
         else
             text_copy(table->state.trouble, sizeof table->state.trouble, run->trouble.text);
         table->state.fresh &= ready;
-        message.length = 0;
-        table_pack(table, &message);
-        if (!parent_send(message.bytes, message.length))
+        run->answer.length = 0;
+        table_pack(table, &run->answer);
+        if (!parent_send(run->answer.bytes, run->answer.length))
             break;
+        if (ready && run->collector->glance != NULL)
+            glance_until_asked(run);
     }
 }
 
@@ -92,7 +121,22 @@ static void stop(struct running_collector *run)
     worker_cancel(&run->worker);
     worker_release(&run->worker);
     buf_free(&run->answer);
-    *run = (struct running_collector){.collector = run->collector, .collection = run->collection};
+    *run = (struct running_collector){.collector = run->collector,
+                                      .collection = run->collection,
+                                      .join_memory = run->join_memory};
+}
+
+static void add_input(const struct collection *collection, const struct schema *schema,
+                      struct buf *out)
+{
+    const struct table *table = frame_table(&collection->sampler.frame, schema);
+    if (table->state.collected) {
+        table_pack(table, out);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+        if (collectors[i]->fills == schema)
+            buf_add(out, collection->each[i].answer.bytes, collection->each[i].answer.length);
 }
 
 static void ask(struct running_collector *run)
@@ -107,7 +151,13 @@ static void ask(struct running_collector *run)
     if (run->worker.pid == 0 &&
         !worker_start(&run->worker, run->collector->name, serve, run, &run->trouble))
         return;
-    worker_send(&run->worker, &collection->request, sizeof collection->request, NULL, 0);
+    static struct buf input; /* kept, so that a sample allocates nothing */
+    input.length = 0;
+    for (size_t i = 0; i < COUNT_OF(run->collector->reads); i++)
+        if (run->collector->reads[i] != NULL)
+            add_input(collection, run->collector->reads[i], &input);
+    worker_send(&run->worker, &collection->request, sizeof collection->request, input.bytes,
+                input.length);
     run->asked_ns = clock_now_ns();
 }
 
@@ -133,10 +183,21 @@ bool collection_open(struct collection *collection, const char *sysroot, struct 
     return true;
 }
 
+static uint32_t needs_of_inputs(uint32_t needs)
+{
+    uint32_t more = 0;
+    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+        for (size_t r = 0; r < COUNT_OF(collectors[i]->reads); r++)
+            if (collectors[i]->reads[r] != NULL && is_needed(collectors[i], needs))
+                more |= table_need(collectors[i]->reads[r]);
+    return more;
+}
+
 bool collection_adjust(struct collection *collection, struct collect_request request,
                        struct error *error)
 {
     const struct collect_request before = collection->request;
+    request.needs |= needs_of_inputs(request.needs);
     collection->request = request;
     collection->request.sampler = &collection->sampler;
     for (size_t i = 0; i < COUNT_OF(collectors); i++) {
@@ -250,7 +311,8 @@ void collection_join(struct collection *collection, bool late)
         if (run->collector->name != NULL)
             put_answer(run, &collection->sampler.frame, late);
         if (run->collector->join != NULL)
-            run->collector->join(&collection->sampler.frame);
+            run->collector->join(&run->join_memory, &collection->request,
+                                 &collection->sampler.frame);
     }
 }
 
@@ -266,8 +328,11 @@ void collection_close(struct collection *collection)
 {
     if (collection->each == NULL)
         return;
-    for (size_t i = 0; i < COUNT_OF(collectors); i++)
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
         stop(&collection->each[i]);
+        if (collection->each[i].join_memory != NULL)
+            collectors[i]->forget(collection->each[i].join_memory);
+    }
     free(collection->each);
     collection->each = NULL;
     sampler_close(&collection->sampler);

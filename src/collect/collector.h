@@ -5,8 +5,10 @@
 
 struct collect_request {
     uint32_t needs;
-    uint32_t watched_needs;  /* those of them that someone is looking at */
-    bool all;                /* idle rows too */
+    uint32_t watched_needs; /* those of them that someone is looking at */
+    bool all;               /* idle rows too */
+    bool hides_command_lines;
+    int64_t interval_ns;
     bool follows;            /* tracing will be asked to follow a command */
     int32_t opened_pid;      /* the process that the user has opened, or 0 */
     struct sampler *sampler; /* not for a collector that can block */
@@ -15,6 +17,9 @@ struct collect_request {
 struct collector {
     const char *name; /* of its worker, if it can block; otherwise NULL, and it runs in the loop */
     const struct schema *fills;
+    const struct schema *also_fills; /* in the loop; may be NULL */
+    /* A worker's frame has these tables: this sample's, or another worker's latest. */
+    const struct schema *reads[2];
     uint32_t switched_by; /* the need that starts it; if 0, that of its table */
     /* For rows that change slowly and are dear to find: they stand for at least so long, and no
      * frame waits for them. With 0 it runs at each sample. */
@@ -25,6 +30,11 @@ struct collector {
     bool (*open)(void *state, const struct collect_request *request, struct error *error);
     void (*collect)(void *state, const struct collect_request *request, struct frame *frame);
     void (*close)(void *state);
-    /* In the loop, once the frame has all its tables: completes this one from the others. */
-    void (*join)(struct frame *frame);
+    /* In a worker, between samples. Returns how long to wait until the next call, or 0 for none.
+     * The first call comes straight after `collect`. */
+    int64_t (*glance)(void *state);
+    /* In the loop, once the frame has all its tables: completes this one from the others. It may
+     * come twice for one frame. `memory` starts as NULL, and lasts until `forget`. */
+    void (*join)(void **memory, const struct collect_request *request, struct frame *frame);
+    void (*forget)(void *memory);
 };

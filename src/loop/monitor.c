@@ -17,11 +17,21 @@
 #define LONGEST_HOLD_NS (500 * NS_PER_MS)
 #define STUCK_SCAN_S 2.0
 
+static int64_t first_interval_ns(const struct options *options)
+{
+    return options->interval_ns > 0 ? options->interval_ns : NS_PER_S;
+}
+
 bool monitor_adjust(struct monitor *monitor, struct error *error)
 {
     const struct options *options = monitor->options;
     struct collect_request request = monitor->wishes;
+    const struct open_sink *printing = sinks_find(&monitor->sinks, &sink_stdout);
+    if (printing != NULL)
+        request.watched_needs |= printing->sink->needs(printing->state);
     request.all = options->all;
+    request.interval_ns =
+        monitor->interval_ns > 0 ? monitor->interval_ns : first_interval_ns(options);
     request.needs |=
         request.watched_needs | sinks_needs(&monitor->sinks) | selection_needs(&options->selection);
     if (options->top)
@@ -32,7 +42,10 @@ bool monitor_adjust(struct monitor *monitor, struct error *error)
     if (options->top && selection_narrows(&options->selection))
         request.needs |= NEED_PROCESS_DEVICES;
     if ((request.needs & NEED_TRACER) != 0)
-        request.needs |= NEED_READ_AHEAD;
+        request.needs |= NEED_READ_AHEAD | NEED_MEMORY;
+    /* The machine's writeback tells whose earlier writes reach the disk now. */
+    if ((request.needs & NEED_TOTALS) != 0)
+        request.needs |= NEED_MEMORY;
     if (options->no_cmdline)
         request.needs &= ~(uint32_t)NEED_COMMAND_LINES;
     return collection_adjust(&monitor->collection, request, error);
@@ -192,6 +205,7 @@ bool monitor_open(struct monitor *monitor, const struct options *options, const 
     /* The tracer starts before any file is made, since it may be refused, and the scan after it,
      * since its first interval begins then. */
     monitor->wishes.needs |= options->trace ? NEED_TRACER : 0;
+    monitor->wishes.hides_command_lines = options->no_cmdline;
     if (!collection_adjust(&monitor->collection, monitor->wishes, error))
         return false;
     if (!sinks_open_files(&monitor->sinks, setup, except, error))
@@ -201,7 +215,7 @@ bool monitor_open(struct monitor *monitor, const struct options *options, const 
         return false;
     /* Describing many devices can take longer than a short interval; then the series starts after
      * it. */
-    const int64_t interval_ns = options->interval_ns > 0 ? options->interval_ns : NS_PER_S;
+    const int64_t interval_ns = first_interval_ns(options);
     if (clock_now_ns() - sampler->snapshot.steady_ns > interval_ns / 2) {
         deriver_clear(&sampler->deriver);
         if (!sample(monitor, error))

@@ -19,6 +19,9 @@ bool screen_prepare(struct screen *screen, const struct options *options, struct
                                             .discards = options->extras.discards,
                                             .flushes = options->extras.flushes,
                                             .sizes = options->extras.sizes,
+                                            .idle_too = options->all,
+                                            .threads = options->threads,
+                                            .grouping = options->grouping,
                                             .log_name = options->log};
     return view_parse_choices(views[options->view], options->columns, options->sort,
                               &screen->columns, &screen->settings.arrangement.ordering, error);

@@ -37,8 +37,14 @@ static struct value hit_pct(const struct column *column, const void *any)
 {
     (void)column;
     const struct account *account = any;
-    const double missed = ratio(account->fetched_bytes, account->asked_bytes);
-    return value_of_number(missed > 1 ? 0 : 100 * (1 - missed));
+    return value_of_number(hit_pct_of(account->fetched_bytes, account->asked_bytes));
+}
+
+static struct value file_hit_pct(const struct column *column, const void *any)
+{
+    (void)column;
+    const struct file_account *file = any;
+    return value_of_number(hit_pct_of(file->fetched_bytes, file->asked_bytes));
 }
 
 static struct value read_size_bytes(const struct column *column, const void *any)
@@ -61,6 +67,9 @@ static struct value write_size_bytes(const struct column *column, const void *an
     }
 #define DEVICE(field, how, unit, title) \
     COLUMN_FIELD(struct device_account, field, how, unit, title, 6, 0, "")
+
+#define OF_FILE(field, how, unit, title) \
+    COLUMN_FIELD(struct file_account, field, how, unit, title, 6, 0, "")
 
 // clang-format off
 static const struct column account_columns[] = {
@@ -93,7 +102,21 @@ static const struct column device_columns[] = {
     {DEVICE(type, STORE_WORD, UNIT_TEXT, "Type"), .words = device_type_words},
     {DEVICE(other_io, STORE_FLAG, UNIT_FLAG, "others")},
 };
+static const struct column file_columns[] = {
+    {OF_FILE(read_bytes, STORE_NUMBER, UNIT_BYTES, "disk r"), .adds_up = true},
+    {OF_FILE(write_bytes, STORE_NUMBER, UNIT_BYTES, "disk w"), .adds_up = true},
+    {OF_FILE(dirtied_bytes, STORE_NUMBER, UNIT_BYTES, "dirtied"), .adds_up = true},
+    {OF_FILE(asked_bytes, STORE_NUMBER, UNIT_BYTES, "asked"), .adds_up = true},
+    {OF_FILE(fetched_bytes, STORE_NUMBER, UNIT_BYTES, "fetched"), .adds_up = true},
+    {.key = "hit_pct", .title = "%hit", .help = "", .unit = UNIT_PERCENT, .width = 5, .storage = STORE_DERIVED, .derive = file_hit_pct},
+    {OF_FILE(syncs, STORE_NUMBER, UNIT_COUNT, "syncs"), .adds_up = true},
+    {OF_FILE(sync_ms, STORE_NUMBER, UNIT_MS, "ms/sy"), .weight_offset = offsetof(struct file_account, syncs)},
+    {OF_FILE(device, STORE_CHARS, UNIT_TEXT, "Device")},
+    {OF_FILE(path, STORE_CHARS, UNIT_TEXT, "File")},
+};
 // clang-format on
+
+const struct schema file_account_schema = {COLUMNS_OF(file_columns)};
 
 const struct schema account_schema = {COLUMNS_OF(account_columns)};
 const struct schema device_account_schema = {COLUMNS_OF(device_columns)};

@@ -3,6 +3,7 @@
 
 #include "model/column.h"
 #include "model/device.h"
+#include "model/tables/curve.h"
 
 struct device_account {
     char device[DEVICE_NAME_MAX];
@@ -12,6 +13,16 @@ struct device_account {
     bool got_reads, got_writes; /* of the command's, if the account knows its devices */
 };
 
+enum { ACCOUNTED_PATH_MAX = 1024 };
+
+/* What the command itself did with one file. */
+struct file_account {
+    char path[ACCOUNTED_PATH_MAX], device[DEVICE_NAME_MAX];
+    double read_bytes, write_bytes, dirtied_bytes, asked_bytes, fetched_bytes, syncs, sync_ms;
+};
+
+enum { MOST_ACCOUNTED_FILES = 20 };
+
 struct account {
     double exit_status, real_s, user_s, sys_s, sync_s;
     double max_rss_bytes, major_faults, minor_faults, voluntary_switches, involuntary_switches;
@@ -20,12 +31,15 @@ struct account {
     /* With tracing: */
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms, requests, p50_ms, p99_ms,
         max_ms;
-    bool knows_devices;
+    bool knows_devices, knows_files;
+    struct file_account files[MOST_ACCOUNTED_FILES + 1]; /* the busiest, and then the rest */
+    size_t file_count;
+    const struct curve_row *curve; /* NULL if reads were not traced */
     struct device_account *devices;
     size_t device_count, device_capacity;
 };
 
-extern const struct schema account_schema, device_account_schema;
+extern const struct schema account_schema, device_account_schema, file_account_schema;
 
 /* Of the command's devices, or else of all, the one that read, or wrote, most; NULL if none did.
  * Those with other I/O come last. */

@@ -35,6 +35,9 @@ enum need {
     NEED_PROCESS_DEVICES = 1 << 6,
     NEED_COMMAND_LINES = 1 << 7,
     NEED_PARENTS = 1 << 8,
+    NEED_CGROUPS = 1 << 9,
+    NEED_WAITS = 1 << 10,
+    NEED_TOTALS = 1 << 11,
     FIRST_TABLE_NEED = 1 << 16,
 };
 
@@ -86,9 +89,11 @@ struct column {
     struct value (*derive)(const struct column *column, const void *row);
     bool hidden;     /* from lists of columns, and from what is printed */
     bool unrecorded; /* as every derived column is */
-    bool adds_up;    /* over rows */
-    bool logged;     /* it follows the columns of the log's first format */
-    bool counter;    /* its source only grows, and the column is the rate */
+    /* In a row that is made of several: */
+    bool adds_up, takes_largest;
+    size_t weight_offset; /* of the figure that its mean is weighted by, or 0 */
+    bool logged;          /* it follows the columns of the log's first format */
+    bool counter;         /* its source only grows, and the column is the rate */
     struct figure_source source;
     struct metric metric;
 };
@@ -118,6 +123,7 @@ struct schema {
         bool (*matters)(const void *row);
         size_t most;
         const char *name_key;
+        bool rest_by_device; /* so that each device's rows still add up */
     } trimming;
 };
 

@@ -22,12 +22,13 @@ struct row_stamp {
 #define REST_NAME "(rest)"
 
 struct table_state {
-    bool collected;     /* otherwise, having no rows says nothing */
-    bool fresh;         /* no earlier frame had these rows */
-    bool partial;       /* root would see more */
-    double stale_s;     /* how long the next rows are overdue, or 0 */
-    const char *remark; /* a constant that says what the rows leave out; may be NULL */
-    char trouble[160];  /* why there are none */
+    bool collected;                /* otherwise, having no rows says nothing */
+    bool fresh;                    /* no earlier frame had these rows */
+    bool partial;                  /* root would see more */
+    double stale_s;                /* how long the next rows are overdue, or 0 */
+    const char *remark;            /* a constant that says what the rows leave out; may be NULL */
+    struct timestamp totals_since; /* of its columns that add up over time */
+    char trouble[160];             /* why there are none */
 };
 
 struct table {

@@ -18,7 +18,7 @@ static bool open_file(void *state, struct error *error)
     struct buf missing = {0};
     if (!log_writer_open(&log->file, log->spool.path, log->spool.setup->options->log_size, error))
         return false;
-    log_writer_add_missing(&log->file, &missing);
+    log_writer_add_missing(&log->file, log->spool.setup->options->trace, &missing);
     if (missing.length > 0)
         error_set(notice, 0, false,
                   "%s keeps its own header, so it cannot hold these columns: %s; a new file would",

@@ -23,7 +23,8 @@ struct stdout_sink {
     const struct view *view;
     const struct format *format;
     struct listing listing;
-    struct arrangement arrangement;
+    struct column_list chosen;
+    struct view_filter filter;
     struct nonblocking_writer writer;
     uint64_t unprinted;
     int failure; /* errno */
@@ -57,43 +58,49 @@ static void choose_columns(struct stdout_sink *out)
 {
     const struct view *view = out->view;
     struct column_list *columns = &out->listing.columns;
-    if (view->columns == NULL)
+    const char *keys =
+        view->choose_columns != NULL ? view->choose_columns(&out->filter) : view->columns;
+    columns->count = 0;
+    if (keys == NULL)
         choose_disk_columns(out);
     else if (out->format == &format_text)
-        columns_pick(columns, view->table, view->columns);
+        columns_pick(columns, view->table, keys);
     else if (view->columns_for_programs != NULL)
         view->columns_for_programs(columns);
     else
         columns_add_all(columns, view->table);
     /* Only a recording has rows that add up several. */
     if (out->format == &format_text && out->setup->replays &&
-        schema_find(view->table, "count") != NULL)
+        out->filter.grouping == GROUP_BY_NOTHING && schema_find(view->table, "count") != NULL)
         columns_pick(columns, view->table, "count");
 }
 
 static uint32_t needs(const void *state)
 {
     const struct stdout_sink *out = state;
-    const struct column *sorted = out->arrangement.ordering.column;
+    const struct column *sorted = out->filter.arrangement.ordering.column;
     uint32_t wanted = columns_needs(&out->listing.columns) | (sorted != NULL ? sorted->needs : 0);
     /* The log's `top` stays empty without --top. */
     if (out->setup->options->columns == NULL)
         wanted &= ~(uint32_t)NEED_TOP;
-    return wanted | view_needs(out->view);
+    return wanted | view_needs(out->view, &out->filter);
 }
 
 static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
 {
     struct stdout_sink *out = state;
     const struct options *options = setup->options;
-    *out = (struct stdout_sink){setup, views[options->view], &format_text, .writer.fd = -1};
+    *out = (struct stdout_sink){setup, views[options->view], &format_text,
+                                .filter = view_filter_of(options), .writer.fd = -1};
+    out->filter.chosen = &out->chosen;
     if (options->json || options->csv || options->gstat_csv)
         out->format = options->json ? &format_json : &format_csv;
-    if (!view_parse_choices(out->view, options->columns, options->sort, &out->listing.columns,
-                            &out->arrangement.ordering, error))
+    if (!view_parse_choices(out->view, options->columns, options->sort, &out->chosen,
+                            &out->filter.arrangement.ordering, error))
         return false;
     /* A tree repeats a device that has two parents, which would mislead a program that adds up. */
-    out->arrangement.tree = options->tree && out->format == &format_text;
+    out->filter.arrangement.tree = options->tree && out->format == &format_text;
+    out->listing.columns = out->chosen;
     if (out->listing.columns.count == 0)
         choose_columns(out);
     if (setup->replays)
@@ -145,7 +152,8 @@ static void take(void *state, const struct frame *frame)
 {
     struct stdout_sink *out = state;
     const struct options *options = out->setup->options;
-    const struct table_state *table = &frame_table(frame, out->view->table)->state;
+    const struct table_state *table =
+        &frame_table(frame, view_table(out->view, &out->filter))->state;
     const bool replays = out->setup->replays;
     if (!replays)
         explain_absence(out, table);
@@ -155,7 +163,12 @@ static void take(void *state, const struct frame *frame)
     }
     begin(out);
     out->listing.count = 0;
-    const struct view_filter filter = {&options->selection, out->arrangement, options->all};
+    /* A recording may be traced in parts. */
+    if (replays && out->filter.traced != frame_is_traced(frame)) {
+        out->filter.traced = frame_is_traced(frame);
+        if (out->view->choose_columns != NULL && out->chosen.count == 0)
+            choose_columns(out);
+    }
     const double usual_interval_s = replays ? frame->interval_s : 1;
     const struct page page = {&out->listing, frame->interval_s,
                               options->interval_ns > 0 ? seconds_of(options->interval_ns)
@@ -163,7 +176,7 @@ static void take(void *state, const struct frame *frame)
                               options->selection.filter_text};
     if (!table->fresh && replays)
         return;
-    if (!table->fresh || out->view->list(&filter, frame, &out->listing))
+    if (!table->fresh || out->view->list(&out->filter, frame, &out->listing))
         out->format->page(&out->writer.pending, &page);
     if (!replays || out->writer.pending.length >= REPLAY_PRINTS_AT_BYTES)
         push(out, 0);

@@ -38,10 +38,12 @@ static void draw_processes(struct ui *ui, struct area area, const struct disk_ro
         draw_rule(&area, "No processes were kept of this moment");
         return;
     }
-    struct listing *listing =
-        ui_listing(ui, &process_schema, "pid,command,read_kib_s,write_kib_s,device,waiting_on");
+    struct listing *listing = ui_listing(
+        ui, &process_schema, "pid,command,read_kib_s,write_kib_s,wait_pct,device,waiting_on");
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
+        if (process->own || (process->idle && !(process->idle_s < PROCESS_LINGERS_S)))
+            continue;
         if (row->type == TYPE_TOTAL || frame_is_over(&ui->frame, process->device, row->device))
             listing_add(listing, process, 0);
     }

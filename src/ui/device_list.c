@@ -23,6 +23,7 @@ static const struct {
     {"throttled_ms", TRACED},    {"asked_kib_s", TRACED},
     {"fetched_kib_s", TRACED},   {"faulted_kib_s", TRACED},
     {"hit_pct", TRACED},         {"fetch_factor", TRACED},
+    {"sequential_pct", TRACED},  {"metadata_pct", TRACED},
     {"read_ahead_kib", ALWAYS},  {"busy_pct", ALWAYS},
     {"device", ALWAYS},          {"state", TROUBLED},
     {"label", ALWAYS},

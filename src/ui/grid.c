@@ -150,7 +150,8 @@ static void put_cell(struct area *line, const struct slot *slot, enum style styl
         return;
     put_spaces(&cell, style,
                slot->column->unit == UNIT_TEXT ? 1 + indent : cell.width - (int)strlen(text));
-    if (text[0] == '/' && shown_width(text) > cell.width) {
+    const bool is_path = text[0] == '/' || text_equal(slot->column->key, "path");
+    if (is_path && shown_width(text) > cell.width) {
         put_text(&cell, style, "<");
         text = tail_of(text, cell.width);
     } else if (shown_width(text) > cell.width) { /* or sda12 could pass for sda1 */

@@ -8,7 +8,7 @@
 /* The chosen row of a table, which it follows when the order changes. */
 struct cursor {
     size_t index, top, count;
-    char key[64];     /* of the chosen row; "" to take whichever is at `index` */
+    char key[512];    /* of the chosen row; "" to take whichever is at `index` */
     struct area rows; /* where they were drawn */
     size_t pinned;    /* 1 if the last row stays in sight */
 };

@@ -36,6 +36,8 @@ static const struct binding {
     {ACTION_DISCARDS, {'d'}, "d", "discard columns", NULL, ALWAYS},
     {ACTION_FLUSHES, {'o'}, "o", "flush columns", NULL, ALWAYS},
     {ACTION_SIZES, {'s'}, "s", "request-size columns", NULL, ALWAYS},
+    {ACTION_GROUP, {'G'}, "G", "group by name, user or cgroup", NULL, ALWAYS},
+    {ACTION_THREADS, {'H'}, "H", "threads or processes", NULL, LIVE},
     {ACTION_SORT_NEXT, {'+'}, "+", "sort by the next column", NULL, ALWAYS},
     {ACTION_SORT_PREVIOUS, {'-'}, "-", "sort by the previous column", NULL, ALWAYS},
     {ACTION_REVERSE, {'r'}, "r", "reverse the order", NULL, ALWAYS},

@@ -12,8 +12,12 @@ const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *
     struct listing *listing = ui_listing(ui, view->table, keys);
     if (pane->chosen.count > 0)
         listing->columns = pane->chosen;
-    view->list(&(struct view_filter){&ui->devices.selection, {pane->ordering, false}, true},
-               &ui->frame, listing);
+    for (size_t i = 0; i < listing->columns.count; i++)
+        pane->priorities[i] = listing->columns.at[i]->priority;
+    struct view_filter filter = ui_filter(ui);
+    filter.arrangement.ordering = pane->ordering;
+    filter.chosen = &pane->chosen;
+    view->list(&filter, &ui->frame, listing);
     if (!pane->has_moved)
         pane->cursor.key[0] = '\0';
     return cursor_follow(&pane->cursor, listing, schema_find(view->table, key));
@@ -23,9 +27,11 @@ uint32_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area are
                          enum style (*style)(const struct column *column, const void *row))
 {
     grid_draw(area, &(struct grid){.listing = &ui->scratch,
+                                   .priorities = pane->priorities,
                                    .cursor = &pane->cursor,
                                    .ordering = pane->ordering,
                                    .style = style,
+                                   .text = pane->chosen.count == 0 ? pane->text : NULL,
                                    .shown = &pane->shown});
     return columns_needs(&pane->shown);
 }

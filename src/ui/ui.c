@@ -4,20 +4,14 @@
 #include "ui/view.h"
 #include "util/text.h"
 
-static size_t view_named(const char *name)
-{
-    for (size_t i = 0; i < view_count; i++)
-        if (text_equal(view_names[i], name))
-            return i;
-    return 0;
-}
-
 static void take_settings(struct ui *ui, const struct ui_settings *settings)
 {
     struct device_list *list = &ui->devices;
     const struct selection *given = settings->selection;
     struct error already_checked;
     ui->view = settings->view;
+    ui->threads = settings->threads;
+    ui->grouping = settings->grouping;
     /* A copy, since the keys change what is shown and never what is logged. */
     list->selection.active_only = given->active_only;
     list->selection.physical_only = given->physical_only;
@@ -84,12 +78,20 @@ void ui_draw(struct ui *ui)
     if (area.height > 2)
         status_draw_header(ui, &area);
     ui->opened_pid = 0;
+    const struct view_filter filter = ui_filter(ui);
     if (ui->helping)
         keys_draw_help(area, ui_is_replay(ui));
     else
-        ui->needs =
-            view_needs(views[ui->view]) | views[ui->view]->draw(ui, ui->states[ui->view], area);
+        ui->needs = view_needs(views[ui->view], &filter) |
+                    views[ui->view]->draw(ui, ui->states[ui->view], area);
     canvas_end();
+}
+
+struct view_filter ui_filter(const struct ui *ui)
+{
+    return (struct view_filter){&ui->devices.selection, .idle_too = ui->settings->idle_too,
+                                .on_screen = true,      .traced = frame_is_traced(&ui->frame),
+                                .threads = ui->threads, .grouping = ui->grouping};
 }
 
 struct listing *ui_listing(struct ui *ui, const struct schema *schema, const char *keys)
@@ -310,7 +312,7 @@ bool ui_next_request(struct ui *ui, struct request *request)
 uint32_t ui_needs(const struct ui *ui)
 {
     /* Labels, since the filter matches them; memory, since the cache's graphs look back. */
-    return ui->needs | NEED_LABELS | NEED_MEMORY;
+    return ui->needs | ui->lasting_needs | NEED_LABELS | NEED_MEMORY;
 }
 
 int32_t ui_opened_pid(const struct ui *ui)

@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "analysis/findings.h"
+#include "analysis/process_groups.h"
 #include "analysis/timeline.h"
 #include "model/details.h"
 #include "model/history.h"
@@ -61,7 +62,8 @@ struct ui_settings {
     const struct selection *selection;
     struct arrangement arrangement;    /* of the first view's table */
     const struct column_list *columns; /* of the same; may be empty */
-    bool discards, flushes, sizes;
+    bool discards, flushes, sizes, idle_too, threads;
+    enum grouping grouping;
     const char *log_name; /* to offer; may be NULL */
 };
 

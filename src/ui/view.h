@@ -10,6 +10,9 @@ struct table_pane {
     bool started;
     bool has_moved; /* until then, the first row is the chosen one */
     struct column_list chosen, shown;
+    uint8_t
+        priorities[MAX_COLUMNS]; /* a fill sets the columns' own, and the view may change them */
+    const char *(*text)(const struct column *column, const void *row); /* as a grid's */
     struct ordering ordering;
     struct cursor cursor;
 };
@@ -43,6 +46,9 @@ struct ui {
     char message[1024];
     bool helping;
     uint32_t needs;
+    uint32_t lasting_needs; /* they stay when their view is left */
+    bool threads;
+    enum grouping grouping;
     int32_t opened_pid;
     char probe_target[PATH_MAX];
     bool target_is_new;
@@ -66,6 +72,8 @@ static inline bool ui_shows_past(const struct ui *ui)
     return ui_is_replay(ui) || ui->paused;
 }
 
+/* Without an order or chosen columns. */
+struct view_filter ui_filter(const struct ui *ui);
 /* An empty listing with these columns. */
 struct listing *ui_listing(struct ui *ui, const struct schema *schema, const char *keys);
 /* An empty answer takes the fallback. */
@@ -95,6 +103,9 @@ bool device_list_take(struct ui *ui, struct input_event input);
 void status_draw_header(struct ui *ui, struct area *area);
 void status_draw_cache_line(const struct ui *ui, struct area *area);
 void status_draw_footer(struct ui *ui, struct area *area);
+
+/* cache_curve.c: for a frame that has a row of the curve. */
+void cache_curve_draw(const struct ui *ui, struct area area);
 
 /* device_details.c */
 void device_details_draw(struct ui *ui, struct area area, const struct disk_row *row);

@@ -44,6 +44,13 @@ static inline double ratio(double amount, double per)
     return per > 0 ? amount / per : UNKNOWN;
 }
 
+/* Read-ahead can fetch more than was asked for, which is no less than no hits. */
+static inline double hit_pct_of(double fetched, double asked)
+{
+    const double missed = ratio(fetched, asked);
+    return missed > 1 ? 0 : 100 * (1 - missed);
+}
+
 /* The sum of what is known; unknown only if both are. */
 static inline double add_known(double a, double b)
 {
@@ -65,6 +72,15 @@ static inline double min_known(double a, double b)
 static inline double rounded(double figure)
 {
     return figure < 0 ? ceil(figure - 0.5) : floor(figure + 0.5);
+}
+
+/* For a sort with the larger first: by the first pair of figures that differ. 0 if none does. */
+static inline int larger_first(const double pairs[][2], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (pairs[i][0] != pairs[i][1])
+            return pairs[i][0] > pairs[i][1] ? -1 : 1;
+    return 0;
 }
 
 static inline double seconds_of(int64_t ns)

@@ -87,12 +87,13 @@ static void drop_node(struct name_map *map, struct name_map_node *node)
     free(node);
 }
 
-void name_map_sweep(struct name_map *map)
+void name_map_keep_if(struct name_map *map, bool (*keeps)(void *context, void *record),
+                      void *context)
 {
     size_t kept = 0;
     for (size_t i = 0; i < map->count; i++) {
         struct name_map_node *node = map->order[i];
-        if (node->touched) {
+        if (keeps(context, node->record)) {
             node->touched = false;
             node->index = kept;
             map->order[kept++] = node;
@@ -101,6 +102,18 @@ void name_map_sweep(struct name_map *map)
         }
     }
     map->count = kept;
+}
+
+static bool was_obtained(void *context, void *record)
+{
+    (void)context;
+    const void *node = (const char *)record - offsetof(struct name_map_node, record);
+    return ((const struct name_map_node *)node)->touched;
+}
+
+void name_map_sweep(struct name_map *map)
+{
+    name_map_keep_if(map, was_obtained, NULL);
 }
 
 void *name_map_at(const struct name_map *map, size_t index)

@@ -20,6 +20,9 @@ void *name_map_obtain(struct name_map *map, const char *name, bool *added)
     __attribute__((returns_nonnull));
 /* Drops the records that were not obtained since the last sweep. */
 void name_map_sweep(struct name_map *map);
+/* Drops the records for which it is false, whatever was obtained. It must add none. */
+void name_map_keep_if(struct name_map *map, bool (*keeps)(void *context, void *record),
+                      void *context);
 void *name_map_at(const struct name_map *map, size_t index) __attribute__((returns_nonnull));
 const char *name_map_name(const void *record);
 /* Leaves it empty and usable. */

@@ -158,6 +158,13 @@ struct phrase say_speed(double kib_s)
                       (const char *const[]){" kB/s", " MB/s", " GB/s", " TB/s", " PB/s", " EB/s"});
 }
 
+struct phrase say_id(double number)
+{
+    struct phrase id = {""};
+    format_fixed(id.text, number, 0);
+    return id;
+}
+
 struct phrase say_size(double bytes)
 {
     return say_scaled(bytes, (const char *const[]){"", "k", "M", "G", "T", "P"});

@@ -46,10 +46,18 @@ static inline double round_thousandths(double value)
     return value > 0 && value < 9e12 ? (double)(int64_t)(value * 1000 + 0.5) / 1000 : value;
 }
 
+/* For a rate of which a tenth is noise from 10 up, and would cost a recording its digits. */
+static inline double round_rate(double value)
+{
+    return value >= 10 && value < 9e12 ? (double)(int64_t)(value * 10 + 0.5) / 10 : value;
+}
+
 /* For sentences, to about three digits; each gives "unknown" for an unknown figure. */
 struct phrase say_number(double value);
 struct phrase say_bytes(double bytes);     /* 1.5 MB */
 struct phrase say_speed(double kib_s);     /* 137 MB/s */
 struct phrase say_seconds(double seconds); /* 250 us, 2.1 ms, 14 s, 3 min */
+/* Whole and unscaled, as a name map's key. */
+struct phrase say_id(double number);
 /* For tables and names: 512, 4k, 11.2G. */
 struct phrase say_size(double bytes);

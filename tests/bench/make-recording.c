@@ -1,12 +1,13 @@
 /* make-recording DIR HOURS DEVICES [traced]: a recording at 5 s that ends now, of a machine whose
- * devices and 20 processes are busy in every sample. Every counter is drawn anew each time, which
- * is the worst that a real machine can be for gzip. */
+ * devices, 20 processes and 4 files are busy in every sample. Every counter is drawn anew each
+ * time, which is the worst that a real machine can be for gzip. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "formats/recording/upkeep.h"
 #include "formats/recording/writer.h"
 #include "model/delta.h"
+#include "model/tables/active_files.h"
 #include "model/tables/files.h"
 #include "model/tables/latencies.h"
 #include "model/tables/procs.h"
@@ -16,7 +17,7 @@
 #include "util/text.h"
 
 #define STEP_NS (5 * NS_PER_S)
-enum { PROCESSES = 20, FILES = 32, SAMPLES_PER_CENSUS = 12 };
+enum { PROCESSES = 20, FILES = 32, ACTIVE_FILES = 4, SAMPLES_PER_CENSUS = 12 };
 
 static uint64_t seed = 1;
 
@@ -117,31 +118,52 @@ static void add_processes(struct frame *frame, size_t devices)
     for (size_t i = 0; i <= PROCESSES; i++) {
         struct process_row *row = frame_add_row(frame, &process_schema);
         const double busy = i < PROCESSES; /* the last stands for the rest */
-        *row = (struct process_row){frame->time,
-                                    interval_s,
-                                    41200 + 7 * (double)i,
-                                    1312,
-                                    UNKNOWN,
-                                    "postgres",
-                                    "postgres",
-                                    numbered(frame, "postgres: shop orders 10.0.3.17(",
-                                             50112 + 13 * i, about(2) > 1 ? ") UPDATE" : ") idle"),
-                                    "postgres",
-                                    busy > 0 && about(4) > 4 ? "a read" : NULL,
-                                    numbered(frame, "nvme", i % devices, "n1"),
-                                    about(1e5 + busy * 2e7) / 1024 / interval_s,
-                                    about(1e5 + busy * 5e6) / 1024 / interval_s,
-                                    4 * about(busy * 4000) / interval_s,
-                                    4 * about(busy * 1000) / interval_s,
-                                    .cancelled_kib_s = 0};
+        row->interval_s = interval_s;
+        row->pid = 41200 + 7 * (double)i;
+        row->ppid = 1312;
+        row->user = row->command = row->parent = "postgres";
+        row->cmdline = numbered(frame, "postgres: shop orders 10.0.3.17(", 50112 + 13 * i,
+                                about(2) > 1 ? ") UPDATE" : ") idle");
+        row->parent_cmdline = "/usr/lib/postgresql/15/bin/postgres -D /srv/data0";
+        row->cgroup = "/system.slice/postgresql.service";
+        row->waiting_on = busy > 0 && about(4) > 4 ? "a read" : NULL;
+        row->device = numbered(frame, "nvme", i % devices, "n1");
+        row->app_read_kib_s = round_rate(about(1e5 + busy * 2e7) / 1024 / interval_s);
+        row->app_write_kib_s = round_rate(about(1e5 + busy * 5e6) / 1024 / interval_s);
+        row->read_kib_s = 4 * about(busy * 4000) / interval_s;
+        row->write_kib_s = 4 * about(busy * 1000) / interval_s;
+        row->cancelled_kib_s = 0;
+        row->wait_pct = 5 * about(busy * 8);
     }
     processes_sort(frame_open_table(frame, &process_schema));
+}
+
+static void add_active_files(struct frame *frame, bool traced)
+{
+    for (size_t i = 0; i < ACTIVE_FILES; i++) {
+        struct active_file_row *row = frame_add_row(frame, &active_file_schema);
+        row->path = numbered(frame, "/srv/data0/base/16384/", 16400 + 3 * i, "");
+        row->device = "nvme0n1";
+        row->command = "postgres";
+        row->pid = 41200;
+        row->users = PROCESSES;
+        row->size_bytes = (double)GIB;
+        row->cached_bytes = 4096 * about(1e5);
+        row->dirty_bytes = 4096 * about(1000);
+        if (!traced)
+            continue;
+        row->read_kib_s = row->fetched_kib_s = 4 * about(8000) / frame->interval_s;
+        row->write_kib_s = 4 * about(2000) / frame->interval_s;
+        row->dirtied_kib_s = 4 * about(2000) / frame->interval_s;
+        row->asked_kib_s = 8 * about(8000) / frame->interval_s;
+    }
+    active_files_sort(frame_open_table(frame, &active_file_schema));
 }
 
 static void add_files(struct frame *frame, bool fresh)
 {
     for (size_t i = 0; i < FILES; i++) {
-        struct file_row *row = frame_add_row(frame, &file_schema);
+        struct file_row *row = frame_add_row(frame, &cached_file_schema);
         *row = file_row_unknown(numbered(frame, "/srv/data0/base/16384/", 16400 + 3 * i, ""));
         row->time = frame->time;
         row->size_bytes = (double)GIB;
@@ -151,7 +173,7 @@ static void add_files(struct frame *frame, bool fresh)
         row->command = "postgres";
         row->pid = 41200;
     }
-    struct table *files = frame_open_table(frame, &file_schema);
+    struct table *files = frame_open_table(frame, &cached_file_schema);
     qsort(files->rows, files->count, sizeof(struct file_row), busier_first);
     files->state.fresh = fresh;
 }
@@ -176,6 +198,7 @@ int main(int argc, char **argv)
         frame.interval_s = 5 + (about(200) - 200) / 1e6;
         add_disks(&frame, devices, argc > 4);
         add_processes(&frame, devices);
+        add_active_files(&frame, argc > 4);
         add_files(&frame, ns / STEP_NS % SAMPLES_PER_CENSUS == 0);
         ok = recording_append(&writer, &frame, &error);
         if (ok && ns % (24 * NS_PER_HOUR) == 0)

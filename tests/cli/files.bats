@@ -110,3 +110,23 @@ half_cached() {
     run -1 "$DMON" probe latency "top/$(printf 'b/%.0s' {1..1100})"
     has "$output" 'No such file or directory$'
 }
+
+@test "--sort orders the files, and --summarize adds up each directory" {
+    mkdir -p tree/big/deep tree/small tree/empty
+    truncate -s 3M tree/big/a && truncate -s 4M tree/big/deep/b && truncate -s 1M tree/small/c && truncate -s 2M tree/d
+    [ "$("$DMON" files --json --sort size_bytes tree | jq -r .path | xargs)" = 'tree/big/deep/b tree/big/a tree/d tree/small/c' ]
+    [ "$("$DMON" files --json --sort -path tree | jq -r .path | head -n 1)" = tree/small/c ]
+    [ "$("$DMON" files --json --summarize --sort size_bytes tree | jq -r '"\(.path) \(.files) \(.size_bytes / 1048576)"' | xargs)" = \
+        'tree 4 10 tree/big 2 7 tree/big/deep 1 4 tree/small 1 1' ]
+    has "$("$DMON" files --summarize tree/small tree/d | tail -n 1)" '^ +3M .* total of 2 files'
+    run "$DMON" files --sort pid tree
+    [ "$status" = 2 ]
+    has "$output" 'give one of .*cached_bytes'
+}
+
+@test "--one-file-system leaves out what is mounted below" {
+    mount_new -t tmpfs none
+    echo >"$MNT/inner" && echo >outer
+    [ "$("$DMON" files --json --sort path . | jq -r .path | xargs)" = './mnt0/inner ./outer' ]
+    [ "$("$DMON" files --json --one-file-system . | jq -r .path)" = ./outer ]
+}

@@ -6,11 +6,11 @@ samples() { grep -c ',total,total,\|,total,,,total,' "$1"; }
 has_samples() { [ "$(samples "$1")" -ge "$2" ]; }
 worker_of() { pgrep -P "$1" -x "$2"; }
 
-@test "the header is that of format 1, and a second run appends" {
+@test "the header begins with that of format 1, and a second run appends" {
     "$DMON" --log log.csv -n 2 -I 10ms >out
     "$DMON" --log log.csv -n 3 -I 10ms >>out
     [ ! -s out ]
-    [ "$(head -n 1 log.csv)" = "$(head -n 1 "$FIXTURES/log-format-1.csv")" ]
+    [ "$(head -n 1 log.csv)" = "$(head -n 1 "$FIXTURES/log-format-1.csv"),sequential_pct,metadata_pct" ]
     [ "$(grep -c '^time,' log.csv)" = 1 ]
     [ "$(samples log.csv)" = 5 ]
     "$DMON" replay log.csv --csv | cmp - log.csv

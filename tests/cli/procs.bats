@@ -168,3 +168,119 @@ row_of() { output=$("$DMON" --view procs --json -b -I 500ms "$@" | jq "select(.p
         prlimit --nproc=1 ./dmon --top --csv -n 2 -I 20ms
     has "$stderr" '^dmon: --top names no process: cannot start'
 }
+
+@test "wait_pct tells who waits all the time, half of it, and never" {
+    allow_for_noise
+    known_disk 64
+    filesystem ext4
+    cold_file "$MNT/file" 32
+    tune overhead_us=5000
+    start dd if="$MNT/file" of=/dev/null bs=4k iflag=direct status=none
+    always=$PID
+    start "$WORKLOAD" halting "$MNT/file"
+    half=$PID
+    start dd if=/dev/zero of=/dev/null bs=1 status=none
+    run "$DMON" --view procs --json -n 4 -I 600ms
+    mean() { echo "(map(select(.pid == $1).wait_pct) | select(length == 4 and all(. != null)) | add / 4)"; }
+    is -s "$(mean "$always") > 85 and ($(mean "$half") | near(52; 0.35)) and $(mean "$PID") == 0"
+}
+
+@test "with tracing a process has its requests, their time and its syncs" {
+    allow_for_noise
+    known_disk 64
+    filesystem ext4
+    cold_file "$MNT/file" 32
+    tune overhead_us=10000
+    start dd if="$MNT/file" of=/dev/null bs=4k iflag=direct status=none
+    row_of --trace
+    is '(.ops_s | near(95; 0.3)) and .op_ms > 10 and .op_ms < 20 and .syncs_s == 0 and (.read_kib_s / .ops_s | near(4; 0.1))'
+    start dd if=/dev/zero of="$MNT/log" bs=4k oflag=dsync status=none
+    row_of --trace
+    is '.syncs_s > 0 and .wait_pct > 70'
+}
+
+# Prints the processes into out until stop_logging.
+watch_processes() { start_printing out --view procs -I 200ms "$@"; }
+
+@test "with tracing, a process of a few milliseconds leads to the script that ran it" {
+    private_disk 64M
+    chmod 666 "$DEVICE"
+    echo "dd if=$DEVICE of=/dev/null bs=64k count=1 iflag=direct status=none; :" >nightly
+    watch_processes --trace "$NAME"
+    setpriv --reuid=65534 --regid=65534 --clear-groups sh nightly --full
+    stop_logging
+    is -s "map(select(.command == \"dd\"))[0] | (.cmdline | startswith(\"dd if=$DEVICE \")) and .user == \"nobody\" and .ended and
+        .parent == \"sh\" and .parent_cmdline == \"sh nightly --full\" and .read_bytes == 65536 and (.cgroup | startswith(\"/\"))" out
+    watch_processes --trace --no-cmdline "$NAME"
+    sh nightly --secret
+    stop_logging
+    is -s 'map(select(.command == "dd"))[0] | .cmdline == null and .parent_cmdline == null and .parent == "sh"' out
+}
+
+@test "totals keep hundreds of processes that have ended, to the byte, and groups add them up" {
+    private_disk 64M
+    for group in name user cgroup; do
+        watch_processes --trace --group $group --sort read_bytes "$NAME"
+        for _ in {1..150}; do dd if="$DEVICE" of=/dev/null bs=64k count=1 iflag=direct status=none; done
+        stop_logging
+        is -s 'last | .count == 150 and .read_bytes == 150 * 65536 and .read_kib_s == 0 and .pid == null' out
+    done
+    is -s 'last | .command == "dd" and .user == "root"' out
+}
+
+@test "without tracing, a process keeps its total once it has ended" {
+    private_disk 64M
+    echo text | dd of="$DEVICE" bs=4k conv=sync oflag=direct status=none
+    watch_processes --sort read_bytes
+    start bash -c "exec 7<$DEVICE; read -r -n 1 <&7; sleep 0.7"
+    wait "$PID"
+    stop_logging
+    is -s "map(select(.pid == $PID)) | last | .ended and .read_bytes > 0 and .read_kib_s == 0" out
+}
+
+@test "--threads tells the thread that reads from the one that sleeps" {
+    known_disk 64
+    filesystem ext4
+    cold_file "$MNT/file" 1
+    tune overhead_us=5000
+    start "$WORKLOAD" pair "$MNT/file"
+    row_of --threads
+    is -s "length == 1 and (.[0] | .command == \"reader\" and .tid > .pid and .read_kib_s > 100 and .wait_pct > 70)"
+    row_of --threads --trace
+    is -s "length == 1 and (.[0] | .command == \"reader\" and .ops_s > 25)"
+    row_of --threads --all
+    is -s "length == 2 and (last | .tid == .pid and .wait_pct == 0 and .read_kib_s == 0)"
+    row_of
+    is '.tid == null and .wait_pct > 70'
+}
+
+@test "whoever made the data dirty is first while it is written, traced or not" {
+    allow_for_noise
+    known_disk 256
+    filesystem ext4
+    
+    for option in --trace --top; do
+        tune kib_s=0
+        watch_processes $option "$NAME"
+        start bash -c "exec 7>$MNT/file$option; printf %32000000s >&7; exec sleep 60"
+        eventually grep -q "\"pid\":$PID," out
+        sleep 0.6
+        tune kib_s=24000 channels=1
+        before=$(wc -l <out)
+        sync -f "$MNT"
+        stop_logging
+        output=$(tail -n +$((before + 1)) out)
+        is -s "group_by(.time) | map(.[0] | select(.pid == $PID and .write_kib_s == 0)) | length >= 2"
+        [ $option != --trace ] || is -s "map(select(.pid == $PID) | .writeback_kib_s * .interval_s) | add | near(31250; 0.05)"
+    done
+}
+
+@test "idle processes and dmon's own workers are left out, unless --all is given" {
+    start sh -c 'while sleep 0.05; do echo; done >/dev/null'
+    run --separate-stderr "$DMON" --view procs --json -n 3 -I 100ms --log log.csv
+    lacks "$output" "\"pid\":$PID,|\"command\":\"dmon"
+    run --separate-stderr "$DMON" --view procs --json -n 3 -I 100ms --log log.csv --all
+    is -s "any(.pid == $PID) and any(.command == \"dmon-log\")"
+    run -2 "$DMON" --group name --threads
+    run -2 "$DMON" --group name --view cache
+}

@@ -33,10 +33,11 @@ stop_recording() {
     "$DMON" --record rec --log log.csv --top --view procs --json -n 4 -I 200ms >live.json
     eventually is_compressed rec
     [ "$(stat -c %a rec rec/* | sort -u | xargs)" = '600 700' ]
-    [ "$(find rec -name '*.csv.gz' | sed 's,rec/,,; s/-.*//' | sort -u | xargs)" = 'disks events files latencies procs' ]
+    [ "$(find rec -name '*.csv.gz' | sed 's,rec/,,; s/-.*//' | sort -u | xargs)" = 'cached curve disks events files latencies procs' ]
     for file in rec/*; do has "$(zcat "$file" | head -n 1)" '^time,interval_s,'; done
     "$DMON" replay rec --csv | cmp - log.csv
-    "$DMON" replay rec --view procs --json | grep "\"pid\":$PID," | cmp - <(grep "\"pid\":$PID," live.json)
+    own="select(.pid == $PID) | del(.read_bytes, .write_bytes)"
+    "$DMON" replay rec --view procs --json | jq "$own" | cmp - <(jq "$own" live.json)
     is -s "map(select(.pid == $PID)) | length == 4 and all(.cmdline == \"dd if=/dev/zero of=/dev/null bs=512 status=none\" and
         .ppid == $BASHPID and .parent == \"$(cat /proc/$BASHPID/comm)\")" live.json
 }
@@ -56,12 +57,12 @@ stop_recording() {
         cp "$(command -v dd)" "dd$((i % 30))" 2>/dev/null || true
         start nice -n 19 "./dd$((i % 30))" if=/dev/zero of=/dev/null bs=256k status=none
     done
-    "$DMON" --record rec --view procs --json -n 2 -I 700ms >live.json
-    "$DMON" replay rec --view procs --json >kept.json
+    "$DMON" --record rec --view procs --all --json -n 2 -I 700ms >live.json
+    "$DMON" replay rec --view procs --all --json >kept.json
     sum=$(jq -s 'map(.app_read_kib_s + .app_write_kib_s) | add' live.json)
     is -s "(map(.app_read_kib_s + .app_write_kib_s) | add | near($sum; 1e-6)) and length <= 2 * 49 and
         (map(select(.command == \"(rest)\")) | length == 2)" kept.json
-    is -s 'length > 2 * 49' live.json
+    is -s 'map(select(.app_read_kib_s > 256)) | length > 2 * 49' live.json
 }
 
 @test "a report makes one line of a hundred short runs, to the byte" {
@@ -161,7 +162,7 @@ stop_recording() {
     is '.samples >= 15 and .samples <= 40'
     sleep 2.2
     "$DMON" --quiet --record rec --keep 1s -n 1 -I 10ms
-    eventually sh -c "[ \$(ls rec | wc -l) = 5 ]"
+    eventually sh -c "[ \$(ls rec | wc -l) = 7 ]"
 }
 
 @test "a wrong --keep is refused" {

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "collect/host/host.h"
+#include "collect/process/description.h"
 #include "collect/process/task_io.h"
 #include "collect/process/waiting.h"
 #include "fuzz.h"
@@ -24,6 +25,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(is_figure(io.app_read) && is_figure(io.app_write));
     REQUIRE(is_figure(io.read) && is_figure(io.write));
     REQUIRE(waiting_words(text, (int64_t)size - 2) != NULL);
+    char line[COMMAND_LINE_MAX];
+    struct buf cgroup = {0};
+    description_spell_command_line(text, size, size % 2 == 0, line);
+    REQUIRE(strlen(line) < sizeof line);
+    description_parse_cgroup(text, &cgroup);
+    REQUIRE(cgroup.length == 0 || cgroup.bytes[0] == '/');
+    buf_free(&cgroup);
     snapshot_free(&snapshot);
     free(text);
     return 0;

@@ -6,6 +6,8 @@
 #include "formats/report/report.h"
 #include "fuzz.h"
 #include "model/history.h"
+#include "model/tables/active_files.h"
+#include "model/tables/curve.h"
 #include "model/tables/events.h"
 #include "model/tables/files.h"
 #include "model/tables/latencies.h"
@@ -15,8 +17,10 @@
 /* That of the fixture's first segment, whose files are the seed. */
 #define START_NS (INT64_C(1798214638) * NS_PER_S)
 
-static const struct recorded_tables tables = {
-    {&disk_schema, &event_schema, &file_schema, &latency_schema, &process_schema}, 5};
+static const struct recorded_tables tables = {{&disk_schema, &event_schema, &cached_file_schema,
+                                               &latency_schema, &process_schema,
+                                               &active_file_schema, &curve_schema},
+                                              7};
 
 /* Each header begins the next table's file. */
 static void write_files(int directory, const char *text, size_t size)
@@ -49,6 +53,13 @@ static void read_all(const char *path)
         const struct table *latencies = frame_table(&source.frame, &latency_schema);
         for (size_t i = 0; i < latencies->count; i++)
             latency_row_add_to(table_row(latencies, i), &times);
+        const struct table *curves = frame_table(&source.frame, &curve_schema);
+        for (size_t i = 0; i < curves->count; i++) {
+            double hits[CURVE_POINTS];
+            curve_explain(table_row(curves, i), &out);
+            const size_t count = curve_points(table_row(curves, i), hits);
+            REQUIRE(count == 0 || hits[count - 1] <= 100);
+        }
         history_add(&history, &source.frame);
         selection_fill(&(struct selection){0}, (struct arrangement){0}, &source.frame, &rows);
         REQUIRE(summary_take(&summary, &source.frame, &rows, &error));

@@ -87,7 +87,7 @@ foreign_directory() {
     run unshare --mount sh -c "mount --bind root/var/lib /var/lib && '$DMON' report $NAME && '$DMON' replay --view procs --csv"
     has "$output" " dd +$PID "
     has "$output" ",$PID,nobody,dd,.*dd if=/dev/zero"
-    has "$(zcat -f root/var/lib/dmon/recording/files-*)" "$MNT/cached,2097152,[1-9]"
+    has "$(zcat -f root/var/lib/dmon/recording/cached-*)" "$MNT/cached,2097152,[1-9]"
 }
 
 @test "the regular probe works in another user's directory" {

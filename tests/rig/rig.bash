@@ -168,6 +168,14 @@ start_logging() {
     eventually grep -q ',total,' "$WORK/log.csv"
 }
 
+# start_printing FILE OPTIONS: the same, and it prints JSON into the file.
+start_printing() {
+    rm -f "$WORK/log.csv"
+    start "$DMON" --json --log "$WORK/log.csv" "${@:2}" >"$1"
+    LOGGER=$PID
+    eventually grep -q ',total,' "$WORK/log.csv"
+}
+
 # Waits for two more samples, ends it, and puts the log into log.json.
 stop_logging() {
     local before

@@ -10,6 +10,11 @@
  *   workload threads FILE              keep reading 1 MiB of it directly, in a new thread each time
  *   workload churn FILE                keep writing 2 MiB to it, and deleting it
  *   workload mapper FILE               map it, close it, and keep making system calls
+ *   workload scribble FILE             map it, change every page, and sync it
+ *   workload unlinked FILE MIB         delete a new file, write it, sync it, and read it back cold
+ *   workload halting FILE              read it directly for 50 ms and sleep for 50 ms, for ever
+ *   workload pair FILE                 a thread "reader" reads it directly, and the first sleeps
+ *   workload litter DIR N              make N files of 4 KiB, and sync the filesystem
  *   workload no-uring COMMAND...       run it with io_uring refused, as Docker does
  *   workload loops add|remove FIRST N  make or remove idle loop devices
  *   workload sleepers N                hold N idle processes until stdin ends */
@@ -31,6 +36,7 @@
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { RUN = 128 * 1024, PIECE = 16 * 1024, STRIDE = 1024 * 1024, REMOVERS = 64 };
@@ -141,6 +147,72 @@ static void churn(const char *path)
     }
 }
 
+static void scribble(const char *path)
+{
+    const int fd = (int)check(open(path, O_RDWR), path);
+    const size_t size = (size_t)check(lseek(fd, 0, SEEK_END), "lseek");
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    check(bytes == MAP_FAILED ? -1 : close(fd), "mmap");
+    for (size_t at = 0; at < size; at += 4096)
+        bytes[at]++;
+    check(msync(bytes, size, MS_SYNC), "msync");
+}
+
+static void use_unlinked(const char *path, long mib)
+{
+    const int fd = (int)check(open(path, O_RDWR | O_CREAT | O_EXCL, 0600), path);
+    check(unlink(path), "unlink");
+    for (long i = 0; i < mib; i++)
+        check(write(fd, buffer, STRIDE), "write");
+    check(fsync(fd), "fsync");
+    check(-posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED), "fadvise");
+    for (long i = 0; i < mib; i++)
+        check(pread(fd, buffer, STRIDE, i * STRIDE), "pread");
+}
+
+static long now_ms(void)
+{
+    struct timespec now;
+    check(clock_gettime(CLOCK_MONOTONIC, &now), "clock");
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static _Noreturn void read_for_ever(const char *path, int pause_ms)
+{
+    const int fd = (int)check(open(path, O_RDONLY | O_DIRECT), path);
+    for (;;) {
+        for (const long end = now_ms() + 50; now_ms() < end;)
+            check(pread(fd, buffer, 4096, 0), "pread");
+        usleep((useconds_t)pause_ms * 1000);
+    }
+}
+
+static void *read_as_thread(void *path)
+{
+    check(prctl(PR_SET_NAME, "reader"), "prctl");
+    read_for_ever(path, 0);
+}
+
+static void read_in_pair(char *path)
+{
+    pthread_t thread;
+    check(-pthread_create(&thread, NULL, read_as_thread, path), "thread");
+    pause();
+}
+
+static void litter(const char *path, long count)
+{
+    const int directory = (int)check(open(path, O_RDONLY | O_DIRECTORY), path);
+    char name[32];
+    for (long i = 0; i < count; i++) {
+        check(snprintf(name, sizeof name, "f%ld", i), "snprintf");
+        const int fd = (int)check(openat(directory, name, O_WRONLY | O_CREAT, 0600), name);
+        check(write(fd, buffer, 4096), "write");
+        check(close(fd), "close");
+    }
+    check(syncfs(directory), "syncfs");
+}
+
 static void refuse_uring(char **command)
 {
     struct sock_filter filter[] = {
@@ -194,6 +266,16 @@ int main(int argc, char **argv)
         read_in_threads(argv[2]);
     else if (strcmp(argv[1], "churn") == 0)
         churn(argv[2]);
+    else if (strcmp(argv[1], "scribble") == 0)
+        scribble(argv[2]);
+    else if (strcmp(argv[1], "unlinked") == 0)
+        use_unlinked(argv[2], number(argv[3]));
+    else if (strcmp(argv[1], "halting") == 0)
+        read_for_ever(argv[2], 50);
+    else if (strcmp(argv[1], "pair") == 0)
+        read_in_pair(argv[2]);
+    else if (strcmp(argv[1], "litter") == 0)
+        litter(argv[2], number(argv[3]));
     else
         read_file(argv[1], argv + 2);
     while (wait(NULL) > 0)

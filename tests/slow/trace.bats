@@ -2,13 +2,35 @@
 load ../rig/rig
 bats_require_minimum_version 1.5.0
 
-@test "a full map is counted, and the log says lost" {
+@test "processes that a map has no room for are counted in the rest" {
     private_disk 256M
     filesystem ext4
     # More processes in one interval than the map of processes holds, each dirtying a new page.
-    "$DMON" run --trace --log log.csv -I 1h --output report -- \
-        sh -c "exec >$MNT/file; for _ in \$(seq 17000); do (printf %4096s x); done"
-    file_has log.csv 'lost: [0-9]{3,} traced events'
+    start_printing out --trace --view procs "$NAME"
+    kill -STOP "$LOGGER"
+    sh -c "exec >$MNT/file; for _ in \$(seq 17000); do (printf %4096s x); done"
+    kill -CONT "$LOGGER"
+    stop_logging
+    is -s 'def bytes: map(.write_kib_s * .interval_s * 1024) | add;
+        (bytes | near(17000 * 4096; 0.02)) and (map(select(.command == "(rest)")) | bytes > 600 * 4096)' out
+}
+
+resident_kb() { for pid in "$1" $(pgrep -P "$1"); do cat "/proc/$pid/status"; done | awk '/^RssAnon/ { kb += $2 } END { print kb }'; }
+
+@test "a flood of files and processes leaves memory flat" {
+    private_disk 2G
+    filesystem xfs
+    cold_file "$MNT/file" 1
+    flood() {
+        mkdir "$MNT/$1" && "$WORKLOAD" litter "$MNT/$1" 40000 && rm -r "${MNT:?}/$1"
+        sh -c "for _ in \$(seq 4000); do (printf %4096s x >>$MNT/file); done"
+    }
+    start "$DMON" --trace --view procs --json -I 250ms --record rec >/dev/null
+    flood 1 && flood 2
+    before=$(resident_kb "$PID")
+    for round in 3 4 5 6 7 8; do flood $round; done
+    echo "# $before kB after 80,000 files and 8,000 processes, and $(resident_kb "$PID") kB after four times as many" >&3
+    [ "$(resident_kb "$PID")" -lt $((before * 3 / 2)) ]
 }
 
 # little_endian BYTES NUMBER, as bpftool takes it.
@@ -25,7 +47,7 @@ little_endian() { for ((i = 0; i < $1; i++)); do echo $(($2 >> 8 * i & 255)); do
     # A flush that began at boot, at an address where no request is.
     # shellcheck disable=SC2046 # lists of bytes
     "$bpftool" map update id "$map" key $(little_endian 8 4096) \
-        value $(little_endian 8 1) $(little_endian 4 $((major << 20 | minor))) $(little_endian 4 3)
+        value $(little_endian 8 1) $(little_endian 4 $((major << 20 | minor))) $(little_endian 4 3) $(little_endian 8 0)
     sleep 0.5
     run ! "$bpftool" map lookup id "$map" key 0 16 0 0 0 0 0 0
     kill "$PID" && wait "$PID"

@@ -278,6 +278,21 @@ fake_disks() {
     quit
 }
 
+@test "a process has one row when tracing is switched on, and G and H change the rows" {
+    known_disk 64
+    tune overhead_us=2000
+    start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
+    terminal 120 24
+    enter "$DMON -I 200ms --view procs $NAME"
+    shows "^ +$PID root +dd .* [1-9][0-9]{2,3} "
+    keys t && shows 'wrback'
+    sleep 0.5
+    [ "$(screen | grep -c "^ *$PID ")" = 1 ]
+    screen_has "^ dd if=$DEVICE .* from "
+    keys G && shows '^ +1 root +dd '
+    keys H && shows "^ +$PID +$PID root +dd "
+}
+
 @test "stepping back shows the processes of that moment" {
     cp "$(command -v dd)" early
     start ./early if=/dev/zero of=/dev/null bs=1 status=none

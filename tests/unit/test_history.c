@@ -61,7 +61,7 @@ TEST(a_table_that_stays_the_same_is_kept_once)
     static struct history history;
     struct frame frame = {0};
     for (int i = 0; i < 1000; i++)
-        ((struct file_row *)frame_add_row(&frame, &file_schema))->path = "/srv/data";
+        ((struct file_row *)frame_add_row(&frame, &cached_file_schema))->path = "/srv/data";
     history_add(&history, &frame);
     const size_t once = history.bytes;
     for (int i = 0; i < 2 * HISTORY_FRAMES; i++) {
@@ -70,7 +70,7 @@ TEST(a_table_that_stays_the_same_is_kept_once)
     }
     assert_in_range(history.bytes, once, once + 1000);
     history_load(&history, history.end - 1, &frame);
-    const struct file_row *file = table_row(frame_table(&frame, &file_schema), 999);
+    const struct file_row *file = table_row(frame_table(&frame, &cached_file_schema), 999);
     assert_string_equal(file->path, "/srv/data");
     assert_int_equal(file->time.ns, frame.time.ns);
     assert_unknown(file->cached_bytes);

@@ -5,6 +5,7 @@
 #include "collect/process/attribution.h"
 #include "formats/log_texts.h"
 #include "model/selection.h"
+#include "model/tables/procs.h"
 #include "util/text.h"
 
 static struct frame frame;
@@ -116,11 +117,14 @@ TEST(a_process_counts_once_and_shows_at_each_level)
     struct process_row *seen = add_process(&process_schema, 1, "dd", NULL);
     seen->user = "ann";
     seen->app_read_kib_s = 7;
-    add_process(&traced_process_schema, 1, "dd", "md2")->write_kib_s = 100;
-    add_process(&traced_process_schema, 1, "dd", "md10")->write_kib_s = 100;
-    add_process(&traced_process_schema, 1, "dd", "sdb")->write_kib_s = 100;
+
+    add_process(&traced_process_schema, 1, "dd", "md2")->write_kib_s = 60; /* two threads */
+    add_process(&traced_process_schema, 1, "dd", "md2")->write_kib_s = 40;
+
     add_process(&traced_process_schema, 2, "a;b", "sda")->read_kib_s = 300;
-    attribution_join(&frame);
+    void *memory = NULL;
+    attribution_join_processes(&memory, &(struct collect_request){0}, &frame);
+    attribution_forget(memory);
     const struct table *merged = frame_table(&frame, &process_schema);
     const struct process_row *rows = merged->rows;
     assert_int_equal(merged->count, 2);

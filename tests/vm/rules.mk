@@ -9,7 +9,7 @@ $(BUILD)/vm/kernel/vmlinuz: tests/vm/fetch-kernel
 
 vm-results:
 	@contrib/install-deps build test vm
-	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/dmon $(BUILD)/rig/workload
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/dmon $(BUILD)/rig/workload $(BUILD)/rig/reread
 	tests/vm/boot $(BUILD)
 
 test-vm: vm-results

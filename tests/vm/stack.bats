@@ -184,3 +184,38 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
     log_is degraded 'of("md0") | first.parents == "dm-0 sda1" and last.parents == "sda1"'
     log_is degraded 'counts("nvme1n1") == [40, 0] and (of("nvme1n1") | last.parents == "nvme1c1n1")'
 }
+
+@test "files are named once, at the top of a stack, where each filesystem is a module" {
+    for type in ext4 xfs btrfs; do
+        output=$(jq '.files | map({(.path | ltrimstr("/files/")): .}) | add' "run-files-$type.json")
+        is '[.buffered, .mapped, .direct, .["gone (deleted)"]] | all((.read_bytes | near(2097152; 0.05)) and (.device | startswith("dm-")))'
+        is '.buffered.asked_bytes == 2097152 and (.["gone (deleted)"].write_bytes | near(2097152; 0.05))'
+        is '.log | .syncs == 1 and .sync_ms > 0 and .write_bytes == 12288'
+        lacks "$(cat "run-files-$type.err")" dmon:
+    done
+}
+
+@test "CAP_BPF and CAP_PERFMON are enough, also for a module's syncs" {
+    [ ! -s run-capabilities.err ]
+    is '.files[] | select(.path == "/files/log") | .syncs == 1 and .write_bytes == 12288' run-capabilities.json
+}
+
+@test "with delay accounting a writer's wait is its share, and traced its requests are timed once" {
+    is -s 'length == 4 and all(.wait_pct > 70)' delays.json
+    is -s 'last | .device == "dm-1" and .op_ms > 45 and (.write_kib_s / .ops_s | near(4; 0.15))' delays-traced.json
+}
+
+@test "the curve is within 10 points of a cgroup's real hits, at three sizes" {
+    for pattern in uniform tiers zipf loop; do
+        for mb in 16 32 48; do
+            output=$(jq "{real: .hit_pct, verdict: .cache_verdict, said: (.cache_curve | min_by(.cache_bytes - $mb * 1048576 | fabs).hit_pct)}" "run-curve-$pattern-$mb.json")
+            echo "# $pattern, $mb MB: the curve $(jq .said <<<"$output"), the cgroup $(jq '.real | round' <<<"$output")" >&3
+            is '.said - .real | fabs < 10'
+        done
+    done
+    is '.cache_verdict | test("memory limit")' run-curve-uniform-16.json
+}
+
+@test "reads of more than the machine's memory are told how much more would do" {
+    has "$(xargs <beyond.txt)" 'go over (59|60|61)[0-9] MB. With [123][0-9]{2} MB more cache, misses would fall from 100% to 20%'
+}

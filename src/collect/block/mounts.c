@@ -169,9 +169,12 @@ static void add_mount(struct mounts *mounts, const struct sysroot *root, struct 
         .number = mnt_fs_get_devno(fs),
         .target = keep(mounts, text_or(mnt_fs_get_target(fs), "")),
         .type = keep(mounts, text_or(mnt_fs_get_fstype(fs), "")),
+        .root = keep(mounts, text_or(mnt_fs_get_root(fs), "/")),
         .whole = text_equal(text_or(mnt_fs_get_root(fs), "/"), "/"),
         .writable = mnt_fs_get_option(fs, "ro", NULL, NULL) != 0,
     };
+    const struct mount *earlier = mounts_of_number(mounts, mount->number);
+    mount->earlier = earlier != NULL ? (size_t)(earlier - mounts->all) + 1 : 0;
     list_devices(mounts, root, fs, &devices);
     mount->devices = keep(mounts, buf_text(&devices));
     if (text_equal(mount->type, "overlay")) {
@@ -221,15 +224,38 @@ const struct mount *mounts_of_number(const struct mounts *mounts, dev_t number)
     return look_up(mounts, key_of("number", number));
 }
 
+/* What follows the directory in the path, from its slash on; NULL if the path is not under it. */
+static const char *path_below(const char *path, const char *directory)
+{
+    const char *rest = text_equal(directory, "/") ? path : text_after(path, directory);
+    return rest != NULL && (*rest == '\0' || *rest == '/') ? rest : NULL;
+}
+
+/* The first mount that shows most of the filesystem, since a bind mount is a second name. */
+bool mounts_show_path(const struct mounts *mounts, dev_t number, const char *inner, struct buf *out)
+{
+    const struct mount *best = NULL;
+    for (const struct mount *mount = mounts_of_number(mounts, number); mount != NULL;
+         mount = mount->earlier > 0 ? &mounts->all[mount->earlier - 1] : NULL)
+        if (path_below(inner, mount->root) != NULL &&
+            (best == NULL || strlen(mount->root) <= strlen(best->root)))
+            best = mount;
+    if (best == NULL)
+        return false;
+    const char *rest = text_equal(inner, "/") ? "" : path_below(inner, best->root);
+    if (!text_equal(best->target, "/") || text_empty(rest))
+        buf_add_text(out, best->target);
+    buf_add_text(out, text_or(rest, ""));
+    return true;
+}
+
 const struct mount *mounts_of_path(const struct mounts *mounts, const char *path)
 {
     const struct mount *best = NULL;
     for (size_t i = 0; i < mounts->count; i++) {
         const struct mount *mount = &mounts->all[i];
-        const char *rest = text_after(path, mount->target);
-        const bool holds =
-            rest != NULL && (*rest == '\0' || *rest == '/' || text_equal(mount->target, "/"));
-        if (holds && (best == NULL || strlen(mount->target) >= strlen(best->target)))
+        if (path_below(path, mount->target) != NULL &&
+            (best == NULL || strlen(mount->target) >= strlen(best->target)))
             best = mount;
     }
     return best;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "collect/sysroot.h"
+#include "util/buf.h"
 #include "util/memory.h"
 #include "util/name_map.h"
 
@@ -12,6 +13,8 @@ struct mount {
     uint64_t id;
     dev_t number;
     const char *target, *type;
+    const char *root; /* the directory of the filesystem that it shows */
+    size_t earlier;   /* one more than the index of the filesystem's previous mount, or 0 */
     /* Separated by spaces; "" for none or unknown. The first is the one that was mounted, and the
      * others are further members, an external journal or a realtime device. */
     const char *devices;
@@ -36,6 +39,9 @@ int mounts_open_watch(const struct sysroot *root);
 /* The mount to name a device by, or NULL. */
 const struct mount *mounts_of_device(const struct mounts *mounts, const char *device);
 const struct mount *mounts_of_number(const struct mounts *mounts, dev_t number);
+/* Adds the path at which a mount shows that path of the filesystem. False if none does. */
+bool mounts_show_path(const struct mounts *mounts, dev_t number, const char *inner,
+                      struct buf *out);
 /* By its text alone. */
 const struct mount *mounts_of_path(const struct mounts *mounts, const char *path);
 /* `file` must have been asked for STATX_MNT_ID. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "collect/files/extents.h"
@@ -92,6 +93,20 @@ static bool is_file_or_directory(int directory, const struct dirent *entry)
            (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
+/* Nothing is opened or asked of a server, since a hung mount is a reason to leave it out. A
+ * subvolume of btrfs has a number of its own, and is no mount. */
+static bool is_other_file_system(const struct file_walk *walk, int directory, const char *name)
+{
+    struct statx status;
+    if (statx(directory, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
+              STATX_TYPE, &status) != 0)
+        return false; /* opening it will say why */
+    const bool knows_mounts = (status.stx_attributes_mask & STATX_ATTR_MOUNT_ROOT) != 0;
+    const bool may_be_mount = knows_mounts ? (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0
+                                           : S_ISDIR(status.stx_mode);
+    return may_be_mount && makedev(status.stx_dev_major, status.stx_dev_minor) != walk->device;
+}
+
 /* Takes over the descriptor. */
 static void visit_directory(struct file_walk *walk, int fd)
 {
@@ -103,7 +118,11 @@ static void visit_directory(struct file_walk *walk, int fd)
     }
     const size_t length = walk->path.length;
     const struct dirent *entry = NULL;
+    if (walk->enter != NULL)
+        walk->enter(walk->context);
     for (errno = 0; (entry = io_next_entry(listing)) != NULL; errno = 0) {
+        if (walk->one_file_system && is_other_file_system(walk, fd, entry->d_name))
+            continue;
         if (!is_file_or_directory(fd, entry))
             continue;
         if (walk->path.bytes[length - 1] != '/')
@@ -114,6 +133,8 @@ static void visit_directory(struct file_walk *walk, int fd)
     }
     if (errno != 0)
         complain(walk, "list");
+    if (walk->leave != NULL)
+        walk->leave(walk->context, buf_text(&walk->path));
     io_close_directory(listing);
 }
 
@@ -145,6 +166,7 @@ void file_walk_path(struct file_walk *walk, const char *path)
     if (stat(path, &status) != 0) {
         complain(walk, "read");
     } else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) {
+        walk->device = status.st_dev;
         visit_name(walk, AT_FDCWD, path, 0);
     } else if (S_ISBLK(status.st_mode)) {
         visit_device(walk, path);

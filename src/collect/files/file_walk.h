@@ -7,9 +7,12 @@
 #include "util/name_map.h"
 
 struct file_walk {
-    bool evict, with_map;
+    bool evict, with_map, one_file_system;
     /* The row lasts until the call returns. */
     void (*visit)(void *context, const struct file_row *row);
+    /* Before and after what a directory holds. May be NULL. */
+    void (*enter)(void *context);
+    void (*leave)(void *context, const char *path);
     void (*complain)(void *context, const struct error *error);
     void *context;
 
@@ -17,6 +20,7 @@ struct file_walk {
     struct name_map seen;
     bool remembers_all; /* several paths may overlap, so not only hard links can come twice */
     struct buf path;
+    dev_t device; /* of the path that was given */
 };
 
 void file_walk_path(struct file_walk *walk, const char *path);

@@ -3,7 +3,7 @@
 
 #include "collect/block/foreign_mounts.h"
 #include "collect/files/leases.h"
-#include "util/buf.h"
+#include "model/tables/files.h"
 
 struct file_finder {
     int proc;
@@ -18,3 +18,38 @@ const struct file_finder *file_finder_get(void);
 /* The devices of a process's files and directories, without its program's own; "" for none or
  * unknown. */
 void held_devices(const struct file_finder *finder, int32_t pid, struct buf *devices);
+
+struct held {
+    int32_t pid;
+    const char *link;       /* under /proc, or absolute */
+    const char *descriptor; /* its number, or NULL for a mapping */
+    const char *mapped_path;
+    struct statx status;
+};
+
+typedef void held_visitor(const struct file_finder *finder, const struct held *held, void *context);
+
+struct descriptor {
+    double position_bytes;
+    const char *access; /* NULL if it is unknown */
+    bool writes, direct, leased;
+};
+
+/* False if its descriptors cannot be read. */
+bool held_visit_open(const struct file_finder *finder, int32_t pid, held_visitor *visit,
+                     void *context);
+void held_visit_mapped(const struct file_finder *finder, int32_t pid, bool with_programs,
+                       held_visitor *visit, void *context);
+/* Fills in the status of `link`. False unless it is a file, a directory or a block device. */
+bool held_examine(const struct file_finder *finder, struct held *held);
+/* Gives its devices. False for the files of /proc, /sys and tmpfs, which are best left unopened. */
+bool held_is_stored(const struct file_finder *finder, const struct held *held, char *devices,
+                    size_t size);
+void held_read_descriptor(const struct file_finder *finder, const struct held *held,
+                          struct descriptor *descriptor);
+/* Its size, and what is cached unless it is leased. */
+void held_measure(const struct file_finder *finder, const struct held *held, struct file_row *row);
+/* The same for each holder of one file. */
+struct phrase held_identity(const struct held *held);
+const char *held_command(const struct file_finder *finder, const struct held *held,
+                         struct arena *texts);

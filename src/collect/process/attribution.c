@@ -1,51 +1,108 @@
 #include "collect/process/attribution.h"
-#include "model/tables/disks.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "util/name_map.h"
+#include "collect/process/totals.h"
+#include "model/row_sum.h"
 #include "util/text.h"
 
-/* What reaches a device that another is built from is that other's I/O once more. */
-static void gather_members(const struct frame *frame, struct name_map *members)
+struct attribution {
+    struct process_totals totals;
+    struct name_map user_names; /* by uid */
+    struct frame folded;        /* the traced threads, as rows of the table */
+};
+
+struct user_name {
+    char text[64];
+};
+
+/* The scan adds a row without a command for each traced user, since looking one up can block. */
+static void take_user_names(struct attribution *attribution, struct table *table)
 {
-    for (size_t i = 0; i < disk_count(frame); i++) {
-        const struct disk_list parents = frame_parents(frame, disk_at(frame, i));
-        for (size_t p = 0; disk_at(frame, i)->type != TYPE_PART && p < parents.count; p++)
-            name_map_obtain(members, parents.rows[p]->device, NULL);
+    struct process_row *rows = table->rows;
+    size_t kept = 0;
+    attribution->user_names.record_size = sizeof(struct user_name);
+    for (size_t i = 0; i < table->count; i++) {
+        if (known(rows[i].pid)) {
+            rows[kept++] = rows[i];
+            continue;
+        }
+        struct user_name *name =
+            name_map_obtain(&attribution->user_names, say_id(rows[i].uid).text, NULL);
+        text_copy(name->text, sizeof name->text, text_or(rows[i].user, ""));
     }
+    table->count = kept;
 }
 
-static int by_pid(const void *left, const void *right)
+static const char *name_user(const struct attribution *attribution, double uid, struct frame *frame)
 {
-    const struct process_row *a = left;
-    const struct process_row *b = right;
-    return (a->pid > b->pid) - (a->pid < b->pid);
+    const struct user_name *name = name_map_find(&attribution->user_names, say_id(uid).text);
+    return known(uid) ? arena_keep(&frame->texts, name != NULL ? name->text : say_id(uid).text)
+                      : NULL;
+}
+
+static int by_id(const void *left, const void *right)
+{
+    const double a = or_zero(process_id(left));
+    const double b = or_zero(process_id(right));
+    return (a > b) - (a < b);
 }
 
 static int by_writes(const void *left, const void *right)
 {
     const struct process_row *a = left;
     const struct process_row *b = right;
-    return (a->write_kib_s < b->write_kib_s) - (a->write_kib_s > b->write_kib_s);
+    if (a->write_kib_s != b->write_kib_s)
+        return a->write_kib_s > b->write_kib_s ? -1 : 1;
+    return (a->read_kib_s < b->read_kib_s) - (a->read_kib_s > b->read_kib_s);
 }
 
-/* The first `scanned_count` rows are in the order of their pids. */
-static void add_traced(struct frame *frame, size_t scanned_count, const struct process_row *traced)
+static const struct table *fold_threads(struct attribution *attribution, const struct table *traced,
+                                        const struct schema *schema)
 {
-    void *rows = frame_open_table(frame, &process_schema)->rows;
-    struct process_row *scanned =
-        scanned_count > 0 ? bsearch(traced, rows, scanned_count, sizeof *traced, by_pid) : NULL;
-    struct process_row row = *traced;
-    if (scanned != NULL) {
-        row.user = scanned->user;
-        row.cmdline = scanned->cmdline;
-        row.ppid = scanned->ppid;
-        row.parent = scanned->parent;
-        row.waiting_on = scanned->ended ? NULL : scanned->waiting_on;
+    struct name_map places = {0};
+    char key[2 * NUMBER_TEXT_MAX + DEVICE_NAME_MAX];
+    frame_reset(&attribution->folded);
+    for (size_t i = 0; i < traced->count; i++) {
+        struct process_row row = *(const struct process_row *)table_row(traced, i);
+        if (schema != &thread_schema)
+            row.tid = UNKNOWN;
+        text_format(key, sizeof key, "%.0f %s", process_id(&row), row.device);
+        struct process_row *sum = row_fold(&attribution->folded, schema, &places, key, &row);
+        sum->command = text_or(sum->command, row.command); /* they differ across an exec */
     }
+    name_map_clear(&places);
+    struct table *folded = frame_open_table(&attribution->folded, schema);
+    /* So that cancelled writes go to the device on which the process wrote most. */
+    if (folded->count > 1)
+        qsort(folded->rows, folded->count, sizeof(struct process_row), by_writes);
+    return folded;
+}
+
+static void take_scanned(struct process_row *row, const struct process_row *scanned)
+{
+    row->command = scanned->command;
+    row->user = scanned->user;
+    row->ppid = scanned->ppid;
+    row->cmdline = text_or(scanned->cmdline, row->cmdline);
+    row->parent = text_or(scanned->parent, row->parent);
+    row->parent_cmdline = text_or(scanned->parent_cmdline, row->parent_cmdline);
+    row->cgroup = text_or(scanned->cgroup, row->cgroup);
+    row->waiting_on = scanned->waiting_on;
+    row->wait_pct = scanned->wait_pct;
+}
+
+/* The first `scanned_count` rows are in the order of their ids. */
+static void add_traced(struct frame *frame, const struct table *table, size_t scanned_count,
+                       struct process_row row)
+{
+    struct process_row *scanned =
+        scanned_count > 0 ? bsearch(&row, table->rows, scanned_count, sizeof row, by_id) : NULL;
+    if (scanned != NULL)
+        take_scanned(&row, scanned);
     if (scanned == NULL || scanned->traced) {
-        *(struct process_row *)frame_add_row(frame, &process_schema) = row;
+        *(struct process_row *)frame_add_row(frame, table->schema) = row;
         return;
     }
     /* The first traced row replaces the scanned one, and gets the figures that only /proc has. */
@@ -55,48 +112,79 @@ static void add_traced(struct frame *frame, size_t scanned_count, const struct p
     *scanned = row;
 }
 
-static void forget_scanned_figures(struct table *processes)
+static void forget_scanned_figures(struct table *table)
 {
-    for (size_t i = 0; i < processes->count; i++) {
-        struct process_row *row = table_row(processes, i);
-        row->read_kib_s = row->write_kib_s = 0;
-        if (!processes->state.fresh) /* they are of an earlier interval */
-            row->app_read_kib_s = row->app_write_kib_s = row->cancelled_kib_s = UNKNOWN;
+    for (size_t i = 0; i < table->count; i++) {
+        struct process_row *row = table_row(table, i);
+        row->read_kib_s = row->write_kib_s = row->writeback_kib_s = 0;
+        if (!table->state.fresh) /* they are of an earlier interval */
+            row->app_read_kib_s = row->app_write_kib_s = row->cancelled_kib_s = row->wait_pct =
+                UNKNOWN;
     }
 }
 
-static void join_traced(struct frame *frame, const struct table *traced)
+static void join_traced(struct attribution *attribution, struct frame *frame, struct table *table)
 {
-    struct table *processes = frame_open_table(frame, &process_schema);
-    const size_t scanned_count = processes->count;
-    struct name_map members = {0};
-    gather_members(frame, &members);
-    forget_scanned_figures(processes);
-    /* So that cancelled writes go to the device on which the process wrote most. */
-    if (traced->count > 1)
-        qsort(traced->rows, traced->count, sizeof(struct process_row), by_writes);
+    const struct table *traced =
+        fold_threads(attribution, frame_table(frame, &traced_process_schema), table->schema);
+    const size_t scanned_count = table->count;
+    forget_scanned_figures(table);
     if (scanned_count > 1)
-        qsort(processes->rows, scanned_count, sizeof(struct process_row), by_pid);
+        qsort(table->rows, scanned_count, sizeof(struct process_row), by_id);
     for (size_t i = 0; i < traced->count; i++) {
-        const struct process_row *row = table_row(traced, i);
-        if (name_map_find(&members, row->device) == NULL)
-            add_traced(frame, scanned_count, row);
+        struct process_row row = *(const struct process_row *)table_row(traced, i);
+        row.user = name_user(attribution, row.uid, frame);
+        add_traced(frame, table, scanned_count, row);
     }
-    processes->state.fresh = true;
-    processes_sort(processes);
-    name_map_clear(&members);
+    table->state.fresh = true;
 }
 
-void attribution_join(struct frame *frame)
+/* A probe's load is the user's own wish, and must show. */
+static bool is_own(const struct process_row *row, pid_t own_pid)
 {
-    const struct table *traced = frame_table(frame, &traced_process_schema);
-    if (traced->state.collected)
-        join_traced(frame, traced);
-    struct table *processes = frame_open_table(frame, &process_schema);
-    struct process_row *rows = processes->rows;
-    size_t kept = 0;
-    for (size_t i = 0; i < processes->count; i++)
-        if (!rows[i].ended)
-            rows[kept++] = rows[i];
-    processes->count = kept;
+    const char *job = text_after(text_or(row->command, ""), "dmon-");
+    if (job == NULL || text_equal(job, "probe"))
+        return row->pid == own_pid;
+    return row->ppid == own_pid || text_equal(job, "upkeep"); /* which is a worker's child */
+}
+
+static void join(void **memory, const struct collect_request *request, struct frame *frame,
+                 const struct schema *schema)
+{
+    if (*memory == NULL)
+        *memory = memory_new(1, sizeof(struct attribution));
+    struct attribution *attribution = *memory;
+    struct table *table = frame_open_table(frame, schema);
+    const pid_t own_pid = getpid();
+    take_user_names(attribution, table);
+    if (frame_table(frame, &traced_process_schema)->state.collected)
+        join_traced(attribution, frame, table);
+    for (size_t i = 0; i < table->count; i++) {
+        struct process_row *row = table_row(table, i);
+        row->own = is_own(row, own_pid);
+    }
+    if ((request->needs & NEED_TOTALS) != 0)
+        process_totals_join(&attribution->totals, schema, frame);
+    processes_sort(table);
+}
+
+void attribution_join_processes(void **memory, const struct collect_request *request,
+                                struct frame *frame)
+{
+    join(memory, request, frame, &process_schema);
+}
+
+void attribution_join_threads(void **memory, const struct collect_request *request,
+                              struct frame *frame)
+{
+    join(memory, request, frame, &thread_schema);
+}
+
+void attribution_forget(void *memory)
+{
+    struct attribution *attribution = memory;
+    process_totals_free(&attribution->totals);
+    name_map_clear(&attribution->user_names);
+    frame_free(&attribution->folded);
+    free(attribution);
 }

@@ -28,23 +28,31 @@ void threads_allow_descriptors(void)
     highest_kept_fd = (int)limit.rlim_cur - SPARE_DESCRIPTORS;
 }
 
-/* False if the thread has gone. */
-static bool check_thread(struct thread *thread)
+/* 0 if it is unknown, as on a kernel that keeps no such figures. False if the thread has gone. */
+static bool read_run_ns(const struct thread *thread, uint64_t *run_ns)
 {
     char text[80];
     const char *at = text;
-    uint64_t run_ns = 0;
     const ssize_t got =
         thread->schedstat >= 0 ? pread(thread->schedstat, text, sizeof text - 1, 0) : 0;
     text[MAX(got, 0)] = '\0';
-    /* A kernel that keeps no such figures gives 0. */
-    thread->ran = !scan_u64(&at, &run_ns) || run_ns == 0 || run_ns != thread->run_ns;
+    if (!scan_u64(&at, run_ns))
+        *run_ns = 0;
+    return got >= 0;
+}
+
+/* False if the thread has gone. */
+static bool check_thread(struct thread *thread)
+{
+    uint64_t run_ns = 0;
+    const bool exists = read_run_ns(thread, &run_ns);
+    thread->ran = run_ns == 0 || run_ns != thread->run_ns;
     thread->run_ns = run_ns;
-    if (got < 0) {
+    if (!exists) {
         io_close(&thread->schedstat);
         thread->tid = 0;
     }
-    return got >= 0;
+    return exists;
 }
 
 enum liveness threads_check(struct threads *threads, int32_t pid)
@@ -87,12 +95,22 @@ static struct thread take_over(struct threads *old, size_t *next, int proc, int3
     return thread;
 }
 
+/* One that has not run since the last look is as it was. True if it has. */
+static bool look_at(struct thread *thread, uint64_t run_ns, int proc, int32_t pid, bool glance)
+{
+    const bool has_run = run_ns == 0 || run_ns != thread->looked_run_ns;
+    thread->looked_run_ns = run_ns;
+    if (has_run || (thread->status.is_rough && !glance))
+        waiting_read_status(proc, task_path(pid, thread->tid, "").text, glance, &thread->status);
+    return has_run;
+}
+
 void threads_refresh(struct threads *threads, int proc, int32_t pid)
 {
     struct threads old = *threads;
     size_t next = 0;
     char path[32];
-    *threads = (struct threads){0};
+    *threads = (struct threads){.looks = old.looks};
     text_format(path, sizeof path, "%d/task", pid);
     DIR *listing = io_open_directory(proc, path);
     for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
@@ -100,8 +118,10 @@ void threads_refresh(struct threads *threads, int proc, int32_t pid)
         if (!parse_u64(entry->d_name, &tid))
             continue;
         struct thread thread = take_over(&old, &next, proc, pid, (int32_t)tid);
-        if (thread.ran)
-            thread.waiting_on = waiting_of_thread(proc, task_path(pid, (int32_t)tid, "").text);
+        look_at(&thread, thread.run_ns, proc, pid, false);
+        /* Most processes have one thread, and there can be thousands of them. */
+        if (threads->capacity == 0)
+            threads->all = memory_new(threads->capacity = MAX(old.count, 1), sizeof thread);
         *ARRAY_PUSH(threads->all, threads->count, threads->capacity) = thread;
     }
     io_close_directory(listing);
@@ -114,7 +134,8 @@ struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid)
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->all[i];
         const struct task_io now = task_io_read(proc, task_path(pid, thread->tid, "/io").text);
-        sum = task_io_plus(sum, task_io_minus(now, thread->io));
+        thread->moved = task_io_minus(now, thread->io);
+        sum = task_io_plus(sum, thread->moved);
         thread->io = now;
     }
     return sum;
@@ -123,9 +144,68 @@ struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid)
 const char *threads_waiting_on(const struct threads *threads)
 {
     for (size_t i = 0; i < threads->count; i++)
-        if (threads->all[i].waiting_on != NULL)
-            return threads->all[i].waiting_on;
+        if (threads->all[i].status.words != NULL)
+            return threads->all[i].status.words;
     return NULL;
+}
+
+bool threads_have_run(const struct threads *threads)
+{
+    uint64_t run_ns = 0;
+    for (size_t i = 0; i < threads->count; i++)
+        if (read_run_ns(&threads->all[i], &run_ns) && run_ns != threads->all[i].run_ns)
+            return true;
+    return false;
+}
+
+void threads_glance(struct threads *threads, int proc, int32_t pid)
+{
+    enum wait_kind any = WAIT_NOT_STORAGE;
+    for (size_t i = 0; i < threads->count; i++) {
+        struct thread *thread = &threads->all[i];
+        uint64_t run_ns = 0;
+        if (!read_run_ns(thread, &run_ns))
+            continue;
+        const bool has_run = look_at(thread, run_ns, proc, pid, true);
+        wait_looks_count(&thread->looks, thread->status.kind, has_run);
+        any = MAX(any, thread->status.kind);
+    }
+    wait_looks_count(&threads->looks, any, true);
+}
+
+double thread_wait_pct(const struct thread *thread, double interval_s, bool uses_storage)
+{
+    if (!known(interval_s))
+        return UNKNOWN;
+    if (!thread->ran)
+        return thread->status.kind >= WAIT_UNACCOUNTED ? 100 : 0;
+    return wait_share_pct(&thread->looks,
+                          (thread->status.delay_s - thread->delay_before_s) / interval_s,
+                          uses_storage);
+}
+
+/* The accounting cannot tell whether two threads waited at the same time, and the looks can. */
+double threads_wait_pct(const struct threads *threads, double interval_s, bool uses_storage)
+{
+    double pct = threads->count > 1 ? wait_share_pct(&threads->looks, 0, uses_storage) : UNKNOWN;
+    bool some_unknown = false;
+    for (size_t i = 0; i < threads->count; i++) {
+        const double own_pct = thread_wait_pct(&threads->all[i], interval_s, uses_storage);
+        some_unknown |= !known(own_pct);
+        pct = max_known(pct, own_pct);
+    }
+    return some_unknown && pct == 0 && threads->looks.all == 0 ? UNKNOWN : pct;
+}
+
+void threads_begin_interval(struct threads *threads)
+{
+    threads->looks = (struct wait_looks){0};
+    for (size_t i = 0; i < threads->count; i++) {
+        struct thread *thread = &threads->all[i];
+        thread->moved = (struct task_io){0};
+        thread->looks = threads->looks;
+        thread->delay_before_s = thread->status.delay_s;
+    }
 }
 
 void threads_clear(struct threads *threads)

@@ -4,19 +4,26 @@
 #pragma once
 
 #include "collect/process/task_io.h"
+#include "collect/process/wait_share.h"
 
 struct thread {
     int32_t tid;
     int schedstat; /* kept open, so it fails if the id comes to mean another thread; or -1 */
     uint64_t run_ns;
     bool ran;
-    const char *waiting_on; /* NULL if it is not blocked */
+    struct thread_status status; /* at the last look */
+    uint64_t looked_run_ns;      /* its run time then */
     struct task_io io;
+    /* Of the interval: */
+    struct task_io moved;
+    struct wait_looks looks;
+    double delay_before_s;
 };
 
 struct threads {
     struct thread *all;
     size_t count, capacity;
+    struct wait_looks looks; /* at any of them */
 };
 
 enum liveness { THREADS_IDLE, THREADS_RAN, THREADS_REPLACED };
@@ -28,6 +35,14 @@ void threads_refresh(struct threads *threads, int proc, int32_t pid);
  * children. */
 struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid);
 const char *threads_waiting_on(const struct threads *threads);
+/* Since the last check. Unlike that, it changes nothing. */
+bool threads_have_run(const struct threads *threads);
+/* Counts one look between two checks. */
+void threads_glance(struct threads *threads, int proc, int32_t pid);
+/* These two are for the interval that a check and a refresh have ended. */
+double thread_wait_pct(const struct thread *thread, double interval_s, bool uses_storage);
+double threads_wait_pct(const struct threads *threads, double interval_s, bool uses_storage);
+void threads_begin_interval(struct threads *threads);
 void threads_clear(struct threads *threads);
 /* Raises the limit on open files as far as it goes. */
 void threads_allow_descriptors(void);

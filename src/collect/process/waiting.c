@@ -1,6 +1,7 @@
 #include "collect/process/waiting.h"
 
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "model/tables/procs.h"
 #include "util/io.h"
@@ -97,30 +98,76 @@ static void read_of(int proc, const char *task, const char *file, char *out, siz
     io_read_line(proc, path, out, size);
 }
 
-const char *waiting_of_thread(int proc, const char *task)
+enum wait_kind waiting_kind(const char *function, int64_t system_call)
+{
+    static const struct clue accounted = {
+        "folio page buffer bio dio io_schedule blk_ get_tag rq_qos wbt_wait", ""};
+    const char *words = waiting_words(function, system_call);
+    /* A lock is most likely a file's only in a call on a file. */
+    const bool on_file = system_call >= 0 && words_of_call(system_call) != NULL;
+    if (text_equal(words, "a child") || text_equal(words, "the kernel"))
+        return WAIT_NOT_STORAGE;
+    if (text_equal(words, "a lock"))
+        return on_file ? WAIT_UNACCOUNTED : WAIT_NOT_STORAGE;
+    return match(&accounted, 1, function) != NULL || strlen(function) <= 1 ? WAIT_ACCOUNTED
+                                                                           : WAIT_UNACCOUNTED;
+}
+
+/* Returns the letter of its state. The name in brackets may hold anything, a bracket too. */
+static char parse_stat(char *text, struct thread_status *status)
+{
+    enum { FIELDS_TO_DELAY = 40 }; /* after the name */
+    const char *name = strchr(text, '(');
+    char *name_end = strrchr(text, ')');
+    const char *at = name_end;
+    uint64_t ticks = 0;
+    if (name == NULL || name_end == NULL || name_end < name || name_end[1] == '\0')
+        return '?';
+    for (int i = 0; i < FIELDS_TO_DELAY && at != NULL; i++)
+        at = strchr(at + 1, ' ');
+    if (at != NULL && scan_u64(&at, &ticks))
+        status->delay_s = (double)ticks / (double)sysconf(_SC_CLK_TCK);
+    *name_end = '\0';
+    text_copy(status->name, sizeof status->name, name + 1);
+    return name_end[2];
+}
+
+static int64_t parse_call(const char *call)
+{
+    const char *at = call;
+    uint64_t number = 0;
+    /* A kernel thread shows call 0 with all its arguments 0. */
+    if (scan_u64(&at, &number) && text_after(call, "0 0x0 0x0 0x0") == NULL)
+        return (int64_t)number;
+    const bool in_no_call = text_after(call, "-1 ") != NULL && text_after(call, "-1 0x0 ") == NULL;
+    return in_no_call ? NO_CALL : UNKNOWN_CALL;
+}
+
+void waiting_read_status(int proc, const char *task, bool glance, struct thread_status *status)
 {
     /* The kernel counts this sleep as a wait for I/O, even with only pipes or sockets in it. */
     static const struct clue ring = {"io_cqring io_uring_enter", "io_uring (any I/O)"};
-    char status[256];
+    char text[1024];
     char function[96];
-    char call[32];
-    read_of(proc, task, "stat", status, sizeof status);
-    /* The name in brackets may hold anything, a bracket too. */
-    const char *name_end = text_or(strrchr(status, ')'), "");
-    const bool sleeps = text_after(name_end, ") S") != NULL;
-    if (!sleeps && text_after(name_end, ") D") == NULL)
-        return NULL;
+    char call[32] = "";
+    read_of(proc, task, "stat", text, sizeof text);
+    const char state = parse_stat(text, status);
+    status->words = NULL;
+    status->kind = WAIT_NOT_STORAGE;
+    status->is_rough = glance;
+    if (state != 'D' && (state != 'S' || (glance && !status->uses_ring)))
+        return;
     read_of(proc, task, "wchan", function, sizeof function);
-    if (sleeps)
-        return match(&ring, 1, function);
-    read_of(proc, task, "syscall", call, sizeof call);
-    const char *at = call;
-    uint64_t number = 0;
-    if (text_equal(call, "running") && strlen(function) <= 1)
-        return NULL;
-    /* A kernel thread shows call 0 with all its arguments 0. */
-    if (scan_u64(&at, &number) && text_after(call, "0 0x0 0x0 0x0") == NULL)
-        return waiting_words(function, (int64_t)number);
-    const bool in_no_call = text_after(call, "-1 ") != NULL && text_after(call, "-1 0x0 ") == NULL;
-    return waiting_words(function, in_no_call ? NO_CALL : UNKNOWN_CALL);
+    if (state == 'S') {
+        status->words = match(&ring, 1, function);
+        status->uses_ring |= status->words != NULL;
+        status->kind = status->words != NULL ? WAIT_IN_RING : WAIT_NOT_STORAGE;
+        return;
+    }
+    if (!glance || text_equal(waiting_words(function, UNKNOWN_CALL), "a lock"))
+        read_of(proc, task, "syscall", call, sizeof call);
+    /* On a quick disk the wait is over by now. It counts, but there is none to name. */
+    const bool has_woken = text_equal(call, "running") && strlen(function) <= 1;
+    status->words = has_woken ? NULL : waiting_words(function, parse_call(call));
+    status->kind = waiting_kind(function, parse_call(call));
 }

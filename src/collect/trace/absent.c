@@ -1,5 +1,6 @@
 /* The tracer of a build without libbpf. It never starts, so nothing else here is ever reached. */
 #include "collect/trace/trace.h"
+#include "model/tables/curve.h"
 #include "model/tables/latencies.h"
 
 static bool refuse(void *state, const struct collect_request *request, struct error *error)
@@ -9,8 +10,10 @@ static bool refuse(void *state, const struct collect_request *request, struct er
                        "clang, and build it again");
 }
 
-const struct collector collector_trace = {
-    .fills = &latency_schema, .switched_by = NEED_TRACER, .open = refuse};
+const struct collector collector_trace = {.fills = &latency_schema,
+                                          .also_fills = &curve_schema,
+                                          .switched_by = NEED_TRACER,
+                                          .open = refuse};
 
 const char *tracer_shortfall(const struct tracer *tracer)
 {

@@ -22,17 +22,27 @@ const volatile struct trace_settings settings;
         __uint(map_flags, flags); \
     } name SEC(".maps")
 
-MAP(in_flight, BPF_MAP_TYPE_HASH, __u64, struct in_flight, MOST_IN_FLIGHT, 0);
-MAP(histograms, BPF_MAP_TYPE_HASH, struct histogram_key, struct traced_histogram, MOST_HISTOGRAMS,
-    0);
 MAP(flows, BPF_MAP_TYPE_PERCPU_HASH, __u32, struct flows, MOST_FLOWS, 0);
-MAP(users, BPF_MAP_TYPE_HASH, struct user_key, struct user_bytes, MOST_USERS, 0);
+MAP(spills, BPF_MAP_TYPE_HASH, struct spill_key, struct amounts, MOST_FLOWS, 0);
 MAP(tasks, BPF_MAP_TYPE_TASK_STORAGE, int, struct task_notes, 0, BPF_F_NO_PREALLOC);
 MAP(lost, BPF_MAP_TYPE_ARRAY, __u32, __u64, LOSSES, 0);
 /* Never written: the value that new entries start from, which is too large for the stack. */
 MAP(zeros, BPF_MAP_TYPE_ARRAY, __u32, struct traced_histogram, 1, 0);
 
+_Static_assert(sizeof(struct task_identity) <= sizeof(struct traced_histogram), "zeros are enough");
+
 #define INLINE static __always_inline
+#define REQUEST_FLAG(name) (1U << bpf_core_enum_value(enum req_flag_bits, name))
+#define FIELD_OFFSET(field) __builtin_preserve_field_info(field, BPF_FIELD_BYTE_OFFSET)
+/* The compiler would drop a check that it can prove, and the verifier must see it. */
+#define KEEP_CHECK(number) asm volatile("" : "+r"(number))
+/* The entry may be NULL. */
+#define ADD(entry, field, amount) \
+    do { \
+        __typeof__(entry) added_to = (entry); \
+        if (added_to) \
+            __sync_fetch_and_add(&added_to->field, amount); \
+    } while (0)
 
 INLINE void count_loss(enum loss kind)
 {
@@ -41,7 +51,8 @@ INLINE void count_loss(enum loss kind)
         __sync_fetch_and_add(count, 1);
 }
 
-INLINE void *entry_of(void *map, const void *key)
+/* NULL if the map is full. */
+INLINE void *find_or_add(void *map, const void *key)
 {
     void *entry = bpf_map_lookup_elem(map, key);
     if (entry)
@@ -49,10 +60,50 @@ INLINE void *entry_of(void *map, const void *key)
     const void *zero = bpf_map_lookup_elem(&zeros, &(__u32){0});
     if (zero)
         bpf_map_update_elem(map, key, zero, BPF_NOEXIST);
-    entry = bpf_map_lookup_elem(map, key);
+    return bpf_map_lookup_elem(map, key);
+}
+
+/* The same where a full map is a loss. */
+INLINE void *entry_of(void *map, const void *key)
+{
+    void *entry = find_or_add(map, key);
     if (!entry)
         count_loss(LOSS_NO_ROOM);
     return entry;
+}
+
+INLINE struct amounts *spill_of(int kind, __u32 device, bool followed)
+{
+    return entry_of(&spills, &(struct spill_key){device, kind, followed});
+}
+
+/* False if there is no room for it. */
+INLINE bool add_part(struct path_parts *path, const char *name)
+{
+    __u64 at = path->length;
+    KEEP_CHECK(at);
+    if (at >= PART_BYTES)
+        return false;
+    const long size = bpf_probe_read_kernel_str(path->bytes + at, PART_BYTES, name);
+    if (size > 0)
+        path->length = at + size;
+    return size > 0;
+}
+
+/* As a number, with which the verifier allows any arithmetic. */
+INLINE __u64 address_of(const void *pointer)
+{
+    __u64 address = 0;
+    bpf_probe_read_kernel(&address, sizeof address, &pointer);
+    return address;
+}
+
+/* The same at a third of the cost: the difference of two pointers is a number too. */
+INLINE __u64 address_beside(const void *pointer, const struct task_struct *current)
+{
+    __u64 distance = (__u64)pointer - (__u64)current;
+    KEEP_CHECK(distance);
+    return distance + bpf_get_current_task();
 }
 
 INLINE struct task_notes *notes_of(struct task_struct *task)
@@ -92,12 +143,8 @@ INLINE __u32 device_of_inode(const struct inode *inode)
     return BPF_CORE_READ(inode, i_sb, s_dev);
 }
 
-/* As dmon's /proc numbers it; 0 for a process outside dmon's namespace. */
-INLINE __u32 pid_of(const struct task_struct *task)
+static __noinline __u32 number_in_namespace(const struct pid *pid)
 {
-    if (settings.pid_namespace == 0)
-        return task->tgid;
-    const struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
     const unsigned int level = BPF_CORE_READ(pid, level);
     const struct upid *numbers = pid->numbers;
     for (unsigned int i = 1; i < 8 && i <= level; i++) {
@@ -108,6 +155,21 @@ INLINE __u32 pid_of(const struct task_struct *task)
             return *(__u32 *)&number;
     }
     return 0;
+}
+
+/* As dmon's /proc numbers it; 0 for a process outside dmon's namespace. */
+INLINE __u32 pid_of(const struct task_struct *task)
+{
+    if (settings.pid_namespace == 0)
+        return task->tgid;
+    return number_in_namespace(BPF_CORE_READ(task, group_leader, thread_pid));
+}
+
+INLINE __u32 tid_of(const struct task_struct *task)
+{
+    if (settings.pid_namespace == 0)
+        return task->pid;
+    return number_in_namespace(BPF_CORE_READ(task, thread_pid));
 }
 
 /* Before Linux 5.16 what is now a folio was a page. */
@@ -142,7 +204,7 @@ INLINE __u64 folio_bytes(const struct folio *folio)
 INLINE __u64 vector_of(const struct bio *bio)
 {
     const __u64 vector = (__u64)BPF_CORE_READ(bio, bi_io_vec);
-    return vector ? vector : (__u64)bio;
+    return vector ? vector : address_of(bio);
 }
 
 /* That of a bio's first page: NULL for the kernel's own, and with a low bit set for anonymous

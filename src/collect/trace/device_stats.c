@@ -19,13 +19,6 @@ static void restart(struct device_stats *stats, const struct reading *reading)
             memset(&stats->times[op], 0, sizeof stats->times[op]);
 }
 
-static struct phrase name_of(uint32_t number)
-{
-    struct phrase name = {""};
-    format_fixed(name.text, number, 0);
-    return name;
-}
-
 static uint32_t kernel_number(uint32_t major_part, uint32_t minor_part)
 {
     return major_part << KERNEL_MINOR_BITS | minor_part;
@@ -57,7 +50,7 @@ void device_stats_begin(struct all_device_stats *devices, const struct snapshot 
             number = (uint64_t)or_zero(sysfs_number(root, reading->name, "diskseq")) %
                      (1U << KERNEL_MINOR_BITS);
         restart(stats, reading);
-        *(struct device_stats **)name_map_obtain(&devices->by_number, name_of(number).text, NULL) =
+        *(struct device_stats **)name_map_obtain(&devices->by_number, say_id(number).text, NULL) =
             stats;
     }
     name_map_sweep(&devices->by_name);
@@ -71,7 +64,7 @@ void device_stats_begin(struct all_device_stats *devices, const struct snapshot 
 
 struct device_stats *device_stats_of_number(const struct all_device_stats *devices, uint32_t number)
 {
-    struct device_stats *const *found = name_map_find(&devices->by_number, name_of(number).text);
+    struct device_stats *const *found = name_map_find(&devices->by_number, say_id(number).text);
     return found != NULL ? *found : NULL;
 }
 
@@ -132,6 +125,23 @@ void device_stats_add_times(struct all_device_stats *devices, struct device_stat
     }
 }
 
+void device_stats_add_pattern(struct all_device_stats *devices, struct device_stats *stats,
+                              const struct pattern *now, const struct pattern *before)
+{
+    for (; stats != NULL; stats = next_sum(devices, stats)) {
+        stats->bios += (double)(now->bios - before->bios);
+        stats->sequential_bios += (double)(now->sequential_bios - before->sequential_bios);
+        stats->bytes += (double)(now->bytes - before->bytes);
+        stats->metadata_bytes += (double)(now->metadata_bytes - before->metadata_bytes);
+    }
+}
+
+static double share_pct(double part, double all)
+{
+    const double share = ratio(part, all);
+    return share > 1 ? 100 : 100 * share; /* the two are not counted at one instant */
+}
+
 void device_stats_note_in_flight(struct all_device_stats *devices, struct device_stats *stats,
                                  double age_ms)
 {
@@ -164,13 +174,14 @@ static void fill_flows(const struct device_stats *stats, struct coverage coverag
 {
     const double per_kib_s = ratio(1.0 / 1024, row->interval_s);
     row->throttled_ms = coverage.pauses ? stats->throttled_ms : UNKNOWN;
+    row->sequential_pct = share_pct(stats->sequential_bios, stats->bios);
+    row->metadata_pct = share_pct(stats->metadata_bytes, stats->bytes);
     if (!stats->has_filesystem)
         return;
     row->asked_kib_s = coverage.asked ? stats->asked_bytes * per_kib_s : UNKNOWN;
     row->fetched_kib_s = coverage.fetched ? stats->fetched_bytes * per_kib_s : UNKNOWN;
     row->faulted_kib_s = coverage.fetched ? stats->faulted_bytes * per_kib_s : UNKNOWN;
-    const double missed = ratio(row->fetched_kib_s, row->asked_kib_s);
-    row->hit_pct = missed > 1 ? 0 : 100 * (1 - missed);
+    row->hit_pct = hit_pct_of(row->fetched_kib_s, row->asked_kib_s);
 }
 
 static void add_up_flows(struct all_device_stats *devices)

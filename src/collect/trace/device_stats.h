@@ -10,6 +10,7 @@ struct device_stats {
     struct histogram *times; /* one for each kind of request; NULL until it has had one */
     double oldest_ms;        /* unknown if nothing was seen in flight */
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
+    double bios, sequential_bios, bytes, metadata_bytes;
     bool has_filesystem;
 };
 
@@ -36,9 +37,12 @@ struct device_stats *device_stats_of_number(const struct all_device_stats *devic
  * used it, in case it is mounted in another namespace; or 0. */
 struct device_stats *device_stats_of_filesystem(struct all_device_stats *devices, uint32_t number,
                                                 int32_t user);
-/* These two count for the disk of a partition and the head of a path too, and for `total`. */
+/* These three count for the disk of a partition and the head of a path too, and for `total`. */
 void device_stats_add_times(struct all_device_stats *devices, struct device_stats *stats,
                             enum op op, const struct histogram *times);
+struct pattern;
+void device_stats_add_pattern(struct all_device_stats *devices, struct device_stats *stats,
+                              const struct pattern *now, const struct pattern *before);
 void device_stats_note_in_flight(struct all_device_stats *devices, struct device_stats *stats,
                                  double age_ms);
 void device_stats_fill(struct all_device_stats *devices, struct coverage coverage,

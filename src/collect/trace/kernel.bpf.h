@@ -20,6 +20,7 @@ struct gendisk {
 struct block_device {
     __u32 bd_dev;
     struct gendisk *bd_disk;
+    void *bd_holder;
 };
 
 struct bio_vec {
@@ -27,6 +28,7 @@ struct bio_vec {
 };
 
 struct bvec_iter {
+    __u64 bi_sector;
     unsigned int bi_size;
 };
 
@@ -34,7 +36,17 @@ struct cgroup_subsys_state {
     struct cgroup_subsys_state *parent;
 };
 
+struct kernfs_node {
+    struct kernfs_node *parent, *__parent; /* the second from Linux 6.15 */
+    const char *name;
+};
+
+struct cgroup {
+    struct kernfs_node *kn;
+};
+
 struct css_set {
+    struct cgroup *dfl_cgrp;
     struct cgroup_subsys_state *subsys[1];
 };
 
@@ -42,7 +54,13 @@ struct blkcg_gq {
     struct blkcg *blkcg; /* it begins with its cgroup_subsys_state */
 };
 
+struct bio_set {
+    unsigned int front_pad;
+};
+
 struct bio {
+    void *bi_private;
+    struct bio_set *bi_pool;
     struct block_device *bi_bdev;
     unsigned int bi_opf;
     struct bvec_iter bi_iter;
@@ -75,7 +93,34 @@ struct folio {
     unsigned char _folio_order; /* until Linux 6.5 */
 };
 
+struct hlist_node {
+    struct hlist_node *next;
+};
+
+struct hlist_head {
+    struct hlist_node *first;
+};
+
+struct qstr {
+    const char *name;
+};
+
+struct hlist_bl_node {
+    struct hlist_bl_node **pprev;
+};
+
+struct dentry {
+    struct hlist_bl_node d_hash; /* in no list once its name has been removed */
+    struct dentry *d_parent;
+    struct qstr d_name;
+    struct hlist_node d_alias;
+    union {
+        struct hlist_node d_alias;
+    } d_u;
+};
+
 struct super_block {
+    struct dentry *s_root;
     __u32 s_dev;
     unsigned long s_magic;
 };
@@ -97,6 +142,27 @@ struct inode {
     unsigned long i_ino;
     __u32 i_rdev;
     long long i_size;
+    unsigned int i_nlink;
+    __u32 i_generation;
+    struct hlist_head i_dentry;
+};
+
+struct xfs_inode {
+    struct inode i_vnode;
+};
+
+struct btrfs_inode {
+    struct inode vfs_inode;
+};
+
+struct iomap_dio_simple {
+    struct kiocb *iocb;
+    struct bio bio;
+};
+
+struct btrfs_bio {
+    struct btrfs_inode *inode;
+    struct bio bio;
 };
 
 struct address_space {
@@ -105,10 +171,35 @@ struct address_space {
 
 struct file {
     struct address_space *f_mapping;
+    struct inode *f_inode;
+    unsigned int f_flags;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct mm_struct {
+    unsigned long arg_start, arg_end;
+};
+
+typedef struct {
+    __u32 val;
+} kuid_t;
+
+struct cred {
+    kuid_t euid;
 };
 
 struct kiocb {
     struct file *ki_filp;
+    long long ki_pos;
+    int ki_flags;
 };
 
 struct ns_common {
@@ -131,8 +222,13 @@ struct pid {
 
 struct task_struct {
     unsigned int flags;
-    int tgid;
-    struct task_struct *group_leader;
+    unsigned int __state;
+    int pid, tgid;
+    __u64 self_exec_id;
+    struct task_struct *group_leader, *real_parent;
+    struct mm_struct *mm;
+    struct files_struct *files;
+    const struct cred *cred;
     struct pid *thread_pid;
     char comm[16];
     struct bio_list *bio_list; /* set while a driver handles a bio of this task's */
@@ -142,11 +238,11 @@ struct task_struct {
 
 #if defined(__TARGET_ARCH_x86)
 struct pt_regs {
-    unsigned long orig_ax, dx, r10;
+    unsigned long orig_ax, di, dx, r10;
 };
 #elif defined(__TARGET_ARCH_arm64)
 struct pt_regs {
-    __u64 regs[31];
+    __u64 regs[31], orig_x0;
     __s32 syscallno;
 };
 #endif
@@ -154,7 +250,7 @@ struct pt_regs {
 #pragma clang attribute pop
 
 enum pageflags { PG_head };
-enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH };
+enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH, __REQ_META, __REQ_IDLE };
 enum cgroup_subsys_id { io_cgrp_id };
 
 enum {
@@ -166,4 +262,6 @@ enum {
     REQ_WRITE_ZEROES = 9
 };
 enum { TASK_IO_WORKER = 0x10, TASK_KERNEL_THREAD = 0x00200000 };
+enum { STATE_UNINTERRUPTIBLE = 0x2, STATE_NO_LOAD = 0x400 };
+enum { KIOCB_DIRECT = 1 << 17 };
 enum { MODE_TYPE = 0170000, MODE_REGULAR = 0100000, MODE_BLOCK = 0060000 };

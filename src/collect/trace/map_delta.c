@@ -59,6 +59,24 @@ bool map_delta_read(struct map_delta *map, map_delta_visitor *visit, void *conte
     return true;
 }
 
+bool map_drain(int fd, size_t key_size, size_t value_size, map_drain_visitor *visit, void *context)
+{
+    static struct buf key_room; /* kept, so that a sample allocates nothing */
+    static struct buf value_room;
+    char *keys = buf_room(&key_room, BATCH * key_size);
+    char *values = buf_room(&value_room, BATCH * value_size);
+    uint32_t position = 0;
+    int result = fd >= 0 ? 0 : -ENOENT;
+    for (bool first = true; result == 0; first = false) {
+        uint32_t count = BATCH;
+        result = bpf_map_lookup_and_delete_batch(fd, first ? NULL : &position, &position, keys,
+                                                 values, &count, NULL);
+        for (size_t i = 0; (result == 0 || result == -ENOENT) && i < count; i++)
+            visit(context, keys + i * key_size, values + i * value_size);
+    }
+    return result == -ENOENT; /* those were the last */
+}
+
 void map_delta_close(struct map_delta *map)
 {
     name_map_clear(&map->previous);

@@ -1,5 +1,5 @@
-/* Reads a hash map whose figures only grow, and gives each entry beside what it was the last time.
- */
+/* What a hash map has gained since the last time: each entry beside what it was, or all of them as
+ * the map is emptied. */
 #pragma once
 
 #include "util/buf.h"
@@ -19,3 +19,7 @@ void map_delta_open(struct map_delta *map, int fd, size_t key_size, size_t value
 /* False if the map could not be read to its end. One with a negative `fd` is empty. */
 bool map_delta_read(struct map_delta *map, map_delta_visitor *visit, void *context);
 void map_delta_close(struct map_delta *map);
+
+/* Takes each entry out. An event that is being added at that very moment can be lost. */
+typedef void map_drain_visitor(void *context, const void *key, const void *value);
+bool map_drain(int fd, size_t key_size, size_t value_size, map_drain_visitor *visit, void *context);

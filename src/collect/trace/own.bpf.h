@@ -23,8 +23,6 @@ struct mark_key {
 
 MAP(marks, BPF_MAP_TYPE_LRU_HASH, struct mark_key, __u64, MOST_MARKS, 0);
 
-#define REQUEST_FLAG(name) (1U << bpf_core_enum_value(enum req_flag_bits, name))
-
 INLINE __u64 mark_of(enum mark_kind kind, __u64 id)
 {
     const __u64 *value = bpf_map_lookup_elem(&marks, &(struct mark_key){kind, id});

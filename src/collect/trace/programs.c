@@ -13,6 +13,7 @@
 
 /* The inode of the first pid namespace is the same on every machine. */
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
 #define BIT(group) (1U << (group))
 
 static const unsigned char object_code[] __attribute__((aligned(8))) = {
@@ -24,6 +25,10 @@ static bool knows_pause_arguments(const struct trace_settings *settings)
 {
     return settings->pause_argument == 6 || settings->pause_argument == 10;
 }
+
+#define TIMING_MAPS "flight_slots in_flight histograms owners users spills zeros lost"
+#define READING_MAPS "cache_uses spills sampled_reads threshold read_pages zeros lost"
+#define USER_MAPS "users identities origins storage_uses spills zeros lost"
 
 /* Lists are of words with spaces between them; sets of groups are of BIT(group). */
 static const struct group_descriptor {
@@ -43,35 +48,45 @@ static const struct group_descriptor {
     [GROUP_REQUESTS] = {.prefix = "requests_",
                         .gives = "latency",
                         .hooks = "block_rq_issue block_rq_complete",
-                        .maps = "in_flight histograms zeros lost",
+                        .maps = TIMING_MAPS,
                         .maps_if_following = "marks",
                         .checker = "requests_check"},
     [GROUP_BIOS] = {.prefix = "bios_",
                     .gives = "latency of dm and md",
                     .hooks = "block_bio_queue block_bio_complete block_bio_remap",
-                    .maps = "in_flight histograms zeros lost",
+                    .maps = TIMING_MAPS,
                     .maps_if_following = "marks tasks"},
     [GROUP_FETCHED] = {.prefix = "fetched_",
                        .gives = "fetched and faulted bytes",
                        .hooks = "mm_filemap_add_to_page_cache",
-                       .maps = "flows zeros lost",
+                       .maps = "flows cache_uses spills zeros lost",
                        .maps_if_following = "tasks"},
     [GROUP_ASKED] = {.prefix = "asked_",
                      .gives = "asked bytes and hits",
                      .hooks = "mm_filemap_get_pages",
-                     .maps = "flows tasks zeros lost",
+                     .maps = READING_MAPS " tasks",
                      .stand_in = BIT(GROUP_RETURNED)},
     [GROUP_RETURNED] = {.prefix = "returned_",
                         .gives = "asked bytes and hits",
-                        .maps = "flows zeros lost",
+                        .maps = READING_MAPS,
                         .maps_if_following = "tasks",
                         .loads_alone = true, /* kernels may refuse fexit, with EPERM too */
                         .optional = "returned_splice",
                         .optional_target = "filemap_splice_read"},
     [GROUP_USERS] = {.prefix = "users_",
-                     .gives = "bytes by process",
+                     .gives = "bytes by process and file",
                      .hooks = "block_bio_queue writeback_dirty_folio",
-                     .maps = "users tasks zeros lost"},
+                     .maps = USER_MAPS " cache_uses owners dirtiers patterns tasks",
+                     .maps_if_following = "marks"},
+    [GROUP_ORIGINS] = {.prefix = "origins_",
+                       .gives = "the command lines of parents that have ended",
+                       .hooks = "sched_process_fork",
+                       .maps = "origins"},
+    [GROUP_SYNCS] = {.prefix = "syncs_",
+                     .gives = "syncs",
+                     .hooks = "sched_switch",
+                     .maps = USER_MAPS " open_syncs unmarked_syncs",
+                     .maps_if_following = "tasks"},
     [GROUP_PAUSES] = {.prefix = "pauses_",
                       .gives = "throttled time",
                       .hooks = "balance_dirty_pages writeback_dirty_folio",
@@ -242,19 +257,36 @@ static int attach(struct programs *programs, struct bpf_object *object)
             continue;
         }
         struct bpf_link *link = bpf_program__attach(program);
+        /* A raw tracepoint is a filesystem's, and is there only while its module is loaded. */
+        if (link == NULL && errno == ENOENT &&
+            bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT)
+            continue;
         if (link == NULL)
             return -errno;
-        programs->program_fds[programs->link_count] = bpf_program__fd(program);
+        programs->attached[programs->link_count] = program;
         programs->links[programs->link_count++] = link;
     }
     return 0;
+}
+
+/* Without CAP_SYS_ADMIN the types of modules cannot be listed, and libbpf 1.1 gives up over one
+ * that the kernel itself lacks. Told where the kernel's are, it looks no further. */
+static struct bpf_object *open_object(void)
+{
+    struct bpf_object_open_opts options;
+    uint32_t id = 0;
+    memset(&options, 0, sizeof options); /* libbpf wants its padding zeroed too */
+    options.sz = sizeof options;
+    if (bpf_btf_get_next_id(0, &id) == -EPERM)
+        options.btf_custom_path = KERNEL_TYPES;
+    return bpf_object__open_mem(object_code, sizeof object_code, &options);
 }
 
 /* Runs all of the chosen groups or none. Returns 0 or -errno. */
 static int run_groups(struct programs *programs, const struct offer *offer, uint32_t chosen)
 {
     const size_t links_before = programs->link_count;
-    struct bpf_object *object = bpf_object__open_mem(object_code, sizeof object_code, NULL);
+    struct bpf_object *object = open_object();
     if (object == NULL)
         return -errno;
     int result = select_maps(programs, object, &offer->settings, chosen);
@@ -325,16 +357,18 @@ static bool explain_refusal(int result, struct error *error)
     return false;
 }
 
-bool programs_start(struct programs *programs, bool follows, struct error *error)
+bool programs_start(struct programs *programs, bool follows, bool reads_command_lines,
+                    struct error *error)
 {
     *programs = (struct programs){.object_count = 0};
     libbpf_set_print(NULL); /* it would write over the screen */
-    struct btf *types = btf__parse("/sys/kernel/btf/vmlinux", NULL);
+    struct btf *types = btf__parse(KERNEL_TYPES, NULL);
     if (types == NULL)
         return fail(error,
                     "cannot trace: this kernel has no BTF (/sys/kernel/btf/vmlinux); use one built "
                     "with CONFIG_DEBUG_INFO_BTF");
     struct offer offer = {.settings = settings_here(types, follows)};
+    offer.settings.reads_command_lines = reads_command_lines;
     choose_groups(programs, types, &offer);
     btf__free(types);
     /* Each load reads the kernel's types again, so one load for all groups is tried first. */
@@ -346,6 +380,14 @@ bool programs_start(struct programs *programs, bool follows, struct error *error
             run_alone(programs, &offer, group);
     return programs->link_count > 0 ||
            fail(error, "%s", text_or(programs->shortfall, "cannot trace"));
+}
+
+bool programs_attached(const struct programs *programs, const char *name)
+{
+    for (size_t i = 0; i < programs->link_count; i++)
+        if (text_equal(bpf_program__name(programs->attached[i]), name))
+            return true;
+    return false;
 }
 
 int programs_map(const struct programs *programs, const char *name)
@@ -376,7 +418,7 @@ uint64_t programs_missed(const struct programs *programs)
     for (size_t i = 0; i < programs->link_count; i++) {
         struct bpf_prog_info info = {0};
         uint32_t size = sizeof info;
-        if (bpf_obj_get_info_by_fd(programs->program_fds[i], &info, &size) == 0)
+        if (bpf_obj_get_info_by_fd(bpf_program__fd(programs->attached[i]), &info, &size) == 0)
             missed += info.recursion_misses;
     }
     return missed;

@@ -11,18 +11,20 @@ enum group {
     GROUP_ASKED,
     GROUP_RETURNED,
     GROUP_USERS,
+    GROUP_ORIGINS,
+    GROUP_SYNCS,
     GROUP_PAUSES,
     GROUP_CHILDREN,
     GROUP_CAUSED,
     GROUPS
 };
-enum { MOST_PROGRAMS = 24 };
+enum { MOST_PROGRAMS = 32 };
 
 struct programs {
     struct bpf_object *objects[GROUPS + 1];
     size_t object_count;
     struct bpf_link *links[MOST_PROGRAMS];
-    int program_fds[MOST_PROGRAMS];
+    const struct bpf_program *attached[MOST_PROGRAMS];
     size_t link_count;
     int checker_fd; /* while GROUP_REQUESTS runs */
     bool running[GROUPS];
@@ -30,7 +32,14 @@ struct programs {
 };
 
 /* Fails only if nothing at all can run. Stop them either way. */
-bool programs_start(struct programs *programs, bool follows, struct error *error);
+bool programs_start(struct programs *programs, bool follows, bool reads_command_lines,
+                    struct error *error);
+/* For a program whose tracepoint is a filesystem's, which may not be loaded. */
+bool programs_attached(const struct programs *programs, const char *name);
+static inline bool programs_see_reads(const struct programs *programs)
+{
+    return programs->running[GROUP_ASKED] || programs->running[GROUP_RETURNED];
+}
 /* The map's descriptor, or a negative number if no running group uses it. */
 int programs_map(const struct programs *programs, const char *name);
 /* True if the request at that address, which began then, has ended unseen. Its entry is removed. */

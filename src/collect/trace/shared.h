@@ -1,14 +1,18 @@
-/* What the tracing programs and dmon both know: the maps' keys and values. Every figure in a map
- * only grows; dmon reads each map once per sample and subtracts. */
+/* What the tracing programs and dmon both know: the maps' keys and values. dmon reads each map
+ * once per sample. Those of devices only grow, and it subtracts; those of processes and files,
+ * whose keys come and go, it empties. */
 #pragma once
 
 #include <linux/types.h>
+#include <stdbool.h>
 
 #include "model/buckets.h"
+#include "model/page_values.h"
 
 enum { TRACE_READ, TRACE_WRITE, TRACE_DISCARD, TRACE_FLUSH };
 enum { MOST_IN_FLIGHT = 16384, MOST_HISTOGRAMS = 2048, MOST_FLOWS = 1024, MOST_USERS = 16384 };
-enum { MOST_MARKS = 65536 };
+enum { MOST_MARKS = 65536, MOST_IDENTITIES = 4096, MOST_USES = 8192, MOST_DIRTIERS = 32768 };
+enum { TASK_NAME_BYTES = 16, SAMPLE_RING_BYTES = 2 << 20 };
 
 /* A device is its kernel dev_t. A hidden one that has no number is its diskseq, with major 0. This
  * one stands for the command that `dmon run` follows. */
@@ -20,6 +24,7 @@ struct trace_settings {
     __u32 pause_argument; /* its place among those of balance_dirty_pages */
     __u32 pid_namespace;  /* its inode number; 0 for the first */
     __u32 follows;
+    __u32 reads_command_lines;
 };
 
 struct in_flight {
@@ -29,6 +34,15 @@ struct in_flight {
     __u8 own;
     __u8 is_bio;
     __u8 handed_on; /* a bio that went on, as itself, to a queue; its end may never be seen */
+    __u64 bytes;
+};
+
+/* A request takes the slot of its address if that is free, and only otherwise goes into the hash
+ * map, which costs several times as much. */
+enum { FLIGHT_SLOT_BITS = 12, FLIGHT_SLOTS = 1 << FLIGHT_SLOT_BITS };
+struct flight_slot {
+    __u64 address; /* 0 while it is free */
+    struct in_flight request;
 };
 
 enum loss { LOSS_NO_ROOM, LOSS_END_UNSEEN, LOSSES };
@@ -46,17 +60,107 @@ struct traced_histogram {
 
 /* Keyed by a filesystem's device number. */
 struct flows {
-    __u64 asked_bytes, fetched_bytes, faulted_bytes, paused_jiffies;
+    __u64 faulted_bytes, paused_jiffies;
     __u64 user; /* for an anonymous number, a process whose mounts tell what it stands for */
 };
 
+enum { STREAM_BITS = 5 };
+
+/* Keyed by a device. */
+struct pattern {
+    __u64 bios, sequential_bios, bytes, metadata_bytes;
+    __u64 ends[1 << STREAM_BITS]; /* the sectors after recent bios, by a hash */
+};
+
+/* Of a thread or of a file, in bytes where no unit is named. */
+struct amounts {
+    __u64 read, written; /* storage. A thread's `written` leaves out what it has `dirtied` */
+    __u64 dirtied, written_back, asked, fetched;
+    __u64 syncs, sync_ns, requests, request_ns, writes_ended;
+};
+
+/* What found no room in the map of users, or in those of files. */
+enum { SPILL_USERS, SPILL_FILES };
+struct spill_key {
+    __u32 device;
+    __u16 kind, followed;
+};
+
+/* A part may be a whole NAME_MAX long, and may begin anywhere in the first half. */
+enum { PART_BYTES = 256, DEEPEST_PATH = 32 };
+
+/* Its parts from the last to the first, each with a terminator. */
+struct path_parts {
+    __u32 length;
+    bool whole; /* they reach the root */
+    char bytes[2 * PART_BYTES];
+};
+
+struct command_line {
+    __u32 length; /* of all of it, which may be more than is kept */
+    char bytes[512];
+};
+
+/* A key of one word is looked up in half the time. */
 struct user_key {
+    __u32 tid, device;
+};
+
+struct user {
+    struct amounts amounts;
+    __u32 pid;
+    __u64 stage; /* of the process, when it was last described */
+    char name[TASK_NAME_BYTES];
+};
+
+/* Keyed by a pid. */
+struct task_identity {
+    bool complete;
+    __u32 uid, ppid;
+    char parent[TASK_NAME_BYTES];
+    struct command_line line, parent_line;
+    struct path_parts cgroup;
+};
+
+enum purpose {
+    PURPOSE_FILE,
+    PURPOSE_METADATA,
+    PURPOSE_JOURNAL,
+    PURPOSE_DEVICE,
+    PURPOSE_UNKNOWN,
+    LAST_PURPOSE = PURPOSE_UNKNOWN
+};
+
+struct use_key {
+    __u64 file; /* a hash, or the purpose of what is for no file */
     __u32 pid, device;
 };
 
-struct user_bytes {
-    __u64 read, written;
-    char name[16];
+struct file_name {
+    __u64 number, named_ns;
+    __u32 filesystem, magic; /* the first is written last */
+    bool deleted;
+    struct path_parts path; /* from the filesystem's own root */
+};
+
+/* The maps' key is a hash of `key`. */
+struct use {
+    struct amounts amounts;
+    struct use_key key;
+    __u64 next_page; /* after its latest read */
+    bool begun, followed;
+    char command[TASK_NAME_BYTES];
+    struct file_name file;
+};
+
+struct sampled_read {
+    __u64 value; /* of its first page */
+    __u32 pages, sequential;
+};
+
+struct read_pages {
+    __u64 pages;   /* of all reads, sampled or not */
+    __u64 dropped; /* reads for which the ring had no room */
 };
 
 struct task_notes {

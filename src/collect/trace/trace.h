@@ -6,11 +6,13 @@
 
 #include "collect/block/mounts.h"
 #include "collect/collector.h"
+#include "collect/files/own_files.h"
 #include "model/histogram.h"
 #include "model/tables/disks.h"
 
-/* It fills the traced columns of the disks, the latencies and the traced processes. Its first frame
- * covers only a part of an interval, and gets no rates. The tracer is its state. */
+/* It fills the traced columns of the disks, the latencies, the curve, and the traced threads and
+ * files. Its first frame covers only a part of an interval, and gets no rates. The tracer is its
+ * state. */
 extern const struct collector collector_trace;
 struct tracer;
 
@@ -19,6 +21,8 @@ struct own_trace {
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
     struct histogram times;
     struct name_map devices[OP_KINDS]; /* the names of those that got its requests */
+    const struct own_files *files;     /* NULL if they are not traced */
+    const struct curve_row *curve;     /* the same */
     bool has_nameless_device;
     bool timed; /* false if some of its requests would be missing from the times */
 };

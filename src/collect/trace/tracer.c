@@ -3,14 +3,19 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collect/trace/device_stats.h"
+#include "collect/trace/file_stats.h"
 #include "collect/trace/map_delta.h"
 #include "collect/trace/programs.h"
+#include "collect/trace/read_samples.h"
 #include "collect/trace/shared.h"
 #include "collect/trace/trace.h"
+#include "collect/trace/user_stats.h"
+#include "model/tables/active_files.h"
 #include "model/tables/events.h"
 #include "model/tables/latencies.h"
 #include "model/tables/procs.h"
@@ -27,7 +32,11 @@
 
 struct tracer {
     struct programs programs;
-    struct map_delta in_flight, histograms, flows, users;
+    struct map_delta in_flight, histograms, flows, patterns;
+    struct flight_slot *slots; /* mapped; NULL if no request is timed */
+    struct user_stats users;
+    struct file_stats files;
+    struct read_samples reads;
     struct all_device_stats devices;
     struct own_trace own;
     size_t cpus;
@@ -39,6 +48,18 @@ struct tracer {
     int64_t sampled_ns;
 };
 
+static bool map_slots(struct tracer *tracer, struct error *error)
+{
+    const int fd = programs_map(&tracer->programs, "flight_slots");
+    void *slots = fd < 0 ? NULL
+                         : mmap(NULL, FLIGHT_SLOTS * sizeof *tracer->slots, PROT_READ | PROT_WRITE,
+                                MAP_SHARED, fd, 0);
+    if (slots == MAP_FAILED)
+        return fail_errno(error, errno, "cannot trace: the table of requests cannot be mapped");
+    tracer->slots = slots;
+    return true;
+}
+
 static bool start(void *state, const struct collect_request *request, struct error *error)
 {
     struct tracer *tracer = state;
@@ -47,7 +68,10 @@ static bool start(void *state, const struct collect_request *request, struct err
     const int cpus = libbpf_num_possible_cpus();
     if (cpus <= 0 || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
         return fail(error, "cannot trace: the number of CPUs is unknown; is /sys mounted?");
-    if (!programs_start(programs, request->follows, error)) {
+    if (!programs_start(programs, request->follows, !request->hides_command_lines, error) ||
+        !read_samples_open(&tracer->reads, programs, (size_t)cpus, error) ||
+        !map_slots(tracer, error)) {
+        read_samples_close(&tracer->reads);
         programs_stop(programs);
         return false;
     }
@@ -59,10 +83,12 @@ static bool start(void *state, const struct collect_request *request, struct err
                    sizeof(struct histogram_key), sizeof(struct traced_histogram));
     map_delta_open(&tracer->flows, programs_map(programs, "flows"), sizeof(uint32_t),
                    tracer->cpus * sizeof(struct flows));
-    map_delta_open(&tracer->users, programs_map(programs, "users"), sizeof(struct user_key),
-                   sizeof(struct user_bytes));
+    map_delta_open(&tracer->patterns, programs_map(programs, "patterns"), sizeof(uint32_t),
+                   sizeof(struct pattern));
     const bool *running = programs->running;
-    tracer->own.asked_bytes = running[GROUP_ASKED] || running[GROUP_RETURNED] ? 0 : UNKNOWN;
+    tracer->own.files = running[GROUP_USERS] ? &tracer->files.own : NULL;
+    tracer->own.curve = programs_see_reads(programs) ? &tracer->reads.curve : NULL;
+    tracer->own.asked_bytes = programs_see_reads(programs) ? 0 : UNKNOWN;
     tracer->own.fetched_bytes = tracer->own.faulted_bytes = running[GROUP_FETCHED] ? 0 : UNKNOWN;
     tracer->own.throttled_ms = running[GROUP_PAUSES] ? 0 : UNKNOWN;
     tracer->own.timed = running[GROUP_REQUESTS] && running[GROUP_BIOS] && running[GROUP_CAUSED];
@@ -110,6 +136,23 @@ static bool take_in_flight(void *context, const void *key, const void *now, cons
     }
     device_stats_note_in_flight(&tracer->devices, stats, (double)MAX(age_ns, 0) / 1e6);
     return true;
+}
+
+/* The programs change them meanwhile, so a slot counts only if it is the same twice. */
+static void take_slots(struct tracer *tracer)
+{
+    for (size_t i = 0; tracer->slots != NULL && i < FLIGHT_SLOTS; i++) {
+        volatile struct flight_slot *slot = &tracer->slots[i];
+        if (slot->address == 0)
+            continue;
+        const struct flight_slot seen = *slot;
+        if (seen.address == 0 || seen.request.start_ns == 0 ||
+            seen.request.start_ns != slot->request.start_ns)
+            continue;
+        if (!take_in_flight(tracer, &seen.address, &seen.request, NULL) &&
+            seen.request.start_ns == slot->request.start_ns)
+            slot->address = slot->request.start_ns = 0;
+    }
 }
 
 static void note_own_device(struct own_trace *own, const struct device_stats *stats, enum op op)
@@ -164,14 +207,12 @@ static bool take_flows(void *context, const void *key, const void *now_value,
     for (size_t cpu = 0; cpu < tracer->cpus; cpu++) {
         if (memcmp(&now[cpu], &before[cpu], sizeof *now) != 0)
             user = (int32_t)now[cpu].user;
-        grown.asked_bytes += now[cpu].asked_bytes - before[cpu].asked_bytes;
-        grown.fetched_bytes += now[cpu].fetched_bytes - before[cpu].fetched_bytes;
+
         grown.faulted_bytes += now[cpu].faulted_bytes - before[cpu].faulted_bytes;
         grown.paused_jiffies += now[cpu].paused_jiffies - before[cpu].paused_jiffies;
     }
     if (device == OWN_DEVICE) {
-        tracer->own.asked_bytes += (double)grown.asked_bytes;
-        tracer->own.fetched_bytes += (double)grown.fetched_bytes;
+
         tracer->own.faulted_bytes += (double)grown.faulted_bytes;
         tracer->own.throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
         return true;
@@ -180,39 +221,62 @@ static bool take_flows(void *context, const void *key, const void *now_value,
     if (stats == NULL)
         return memcmp(&grown, &(struct flows){0}, sizeof grown) != 0;
     /* It may be mounted in another namespace. */
-    stats->has_filesystem |= grown.asked_bytes + grown.fetched_bytes + grown.faulted_bytes > 0;
-    stats->asked_bytes += (double)grown.asked_bytes;
-    stats->fetched_bytes += (double)grown.fetched_bytes;
+    stats->has_filesystem |= grown.faulted_bytes > 0;
     stats->faulted_bytes += (double)grown.faulted_bytes;
     stats->throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
     return true;
 }
 
-static bool take_user(void *context, const void *any_key, const void *now_value,
-                      const void *before_value)
+static bool take_pattern(void *context, const void *key, const void *now, const void *before)
 {
     struct tracer *tracer = context;
-    const struct user_key *key = any_key;
-    const struct user_bytes *now = now_value;
-    const struct user_bytes *before = before_value;
-    if (now->read == before->read && now->written == before->written)
-        return false;
-    const struct device_stats *stats =
-        device_stats_of_filesystem(&tracer->devices, key->device, (int32_t)key->pid);
-    if (stats == NULL || !tracer->primed)
-        return true;
-    struct frame *frame = tracer->frame;
-    const double per_kib_s = ratio(1.0 / 1024, frame->interval_s);
-    struct process_row *row = frame_add_row(frame, &traced_process_schema);
-    row->pid = key->pid;
-    row->traced = true;
-    row->read_kib_s = (double)(now->read - before->read) * per_kib_s;
-    row->write_kib_s = (double)(now->written - before->written) * per_kib_s;
-    row->device = stats->reading->name;
-    row->command = key->pid == 0
-                       ? "(outside)"
-                       : arena_text(&frame->texts, now->name, strnlen(now->name, sizeof now->name));
-    return true;
+    struct device_stats *stats = device_stats_of_number(&tracer->devices, *(const uint32_t *)key);
+    device_stats_add_pattern(&tracer->devices, stats, now, before);
+    return stats != NULL;
+}
+
+static void take_spill(void *context, const void *any_key, const void *amounts)
+{
+    struct file_stats *files = context;
+    const struct spill_key *key = any_key;
+    if (key->kind == SPILL_FILES)
+        file_stats_take_spill(files, key, amounts);
+    else
+        user_stats_take_spill(files->sample, key->device, amounts);
+}
+
+/* A table that is not opened gets no rows, but its map is emptied all the same. */
+static void open_wanted_tables(const struct trace_sample *sample)
+{
+    const uint32_t needs = sample->request->needs;
+    if (!sample->whole_interval || !sample->programs->running[GROUP_USERS])
+        return;
+    if ((needs & table_need(&traced_process_schema)) != 0)
+        frame_open_table(sample->frame, &traced_process_schema);
+    if ((needs & table_need(&traced_file_schema)) != 0)
+        frame_open_table(sample->frame, &traced_file_schema);
+}
+
+static bool take_users_and_files(struct tracer *tracer, const struct collect_request *request)
+{
+    struct trace_sample sample = {&tracer->programs, request, &tracer->devices, tracer->frame,
+                                  .whole_interval = tracer->primed};
+    struct file_stats *files = &tracer->files;
+    frame_gather_members(sample.frame, &sample.members);
+    open_wanted_tables(&sample);
+    bool all_read = user_stats_take(&tracer->users, &sample);
+    all_read &= file_stats_take(files, &sample);
+    all_read &= map_drain(programs_map(sample.programs, "spills"), sizeof(struct spill_key),
+                          sizeof(struct amounts), take_spill, files);
+    file_stats_fill(files);
+    tracer->own.asked_bytes += (double)files->own_asked_bytes;
+    tracer->own.fetched_bytes += (double)files->own_fetched_bytes;
+    all_read &= read_samples_take(
+        &tracer->reads, &sample,
+        (double)(request->follows ? files->own_asked_bytes : files->asked_bytes),
+        (double)(request->follows ? files->own_fetched_bytes : files->fetched_bytes));
+    name_map_clear(&sample.members);
+    return all_read;
 }
 
 static void note_losses(struct tracer *tracer, bool all_read, struct frame *frame)
@@ -249,20 +313,18 @@ static void fill(void *state, const struct collect_request *request, struct fram
     tracer->frame = frame;
     tracer->sampled_ns = sampler->snapshot.steady_ns;
     frame_open_table(frame, &latency_schema);
-    if (tracer->primed && running[GROUP_USERS])
-        frame_open_table(frame, &traced_process_schema);
+
     device_stats_begin(&tracer->devices, &sampler->snapshot, inventory_mounts(&sampler->inventory),
                        &sampler->root);
     bool all_read = map_delta_read(&tracer->flows, take_flows, tracer);
     all_read &= map_delta_read(&tracer->histograms, take_histogram, tracer);
-    all_read &= map_delta_read(&tracer->users, take_user, tracer);
+    all_read &= map_delta_read(&tracer->patterns, take_pattern, tracer);
+    all_read &= take_users_and_files(tracer, request);
     all_read &= map_delta_read(&tracer->in_flight, take_in_flight, tracer);
-    const struct coverage coverage = {running[GROUP_REQUESTS],
-                                      running[GROUP_BIOS],
-                                      running[GROUP_ASKED] || running[GROUP_RETURNED],
-                                      running[GROUP_FETCHED],
-                                      running[GROUP_PAUSES],
-                                      tracer->primed};
+    take_slots(tracer);
+    const struct coverage coverage = {
+        running[GROUP_REQUESTS], running[GROUP_BIOS],   programs_see_reads(&tracer->programs),
+        running[GROUP_FETCHED],  running[GROUP_PAUSES], tracer->primed};
     device_stats_fill(&tracer->devices, coverage, frame);
     tracer->primed = true;
     note_losses(tracer, all_read, frame);
@@ -282,16 +344,23 @@ static void stop(void *state)
 {
     struct tracer *tracer = state;
     programs_stop(&tracer->programs);
+    if (tracer->slots != NULL)
+        (void)munmap(tracer->slots,
+                     FLIGHT_SLOTS * sizeof *tracer->slots); /* only a wrong address fails */
     map_delta_close(&tracer->in_flight);
     map_delta_close(&tracer->histograms);
     map_delta_close(&tracer->flows);
-    map_delta_close(&tracer->users);
+    map_delta_close(&tracer->patterns);
+    user_stats_free(&tracer->users);
+    file_stats_free(&tracer->files);
+    read_samples_close(&tracer->reads);
     device_stats_free(&tracer->devices);
     for (size_t op = 0; op < OP_KINDS; op++)
         name_map_clear(&tracer->own.devices[op]);
 }
 
 const struct collector collector_trace = {.fills = &latency_schema,
+                                          .also_fills = &curve_schema,
                                           .switched_by = NEED_TRACER,
                                           .state_size = sizeof(struct tracer),
                                           .open = start,

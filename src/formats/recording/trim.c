@@ -1,4 +1,5 @@
 #include "formats/recording/trim.h"
+#include "model/row_sum.h"
 #include "util/text.h"
 
 /* Rows that matter and do not fit are added up by name and device, in so many rows at most. */
@@ -26,32 +27,11 @@ static double members_of(const struct trim *trim, const void *row)
     return max_known(1, column_number(trim->count, row));
 }
 
-static void add_figures(const struct schema *schema, void *sum, const void *row)
-{
-    for (size_t i = 0; i < schema->count; i++) {
-        const struct column *column = &schema->columns[i];
-        if (column->adds_up)
-            *(double *)field_of(column, sum) =
-                add_known(column_number(column, sum), column_number(column, row));
-    }
-}
-
-/* Of what does not add up, a group keeps only what all its rows agree on. */
 static void join_group(const struct trim *trim, void *group, const void *row)
 {
-    const double members =
-        trim->count != NULL ? members_of(trim, group) + members_of(trim, row) : 0;
-    add_figures(trim->schema, group, row);
-    for (size_t i = 0; i < trim->schema->count; i++) {
-        const struct column *column = &trim->schema->columns[i];
-        if (column->unit == UNIT_ID && column_number(column, group) != column_number(column, row))
-            *(double *)field_of(column, group) = UNKNOWN;
-        if (column->storage == STORE_POINTER &&
-            !text_equal(text_of(column, group), text_of(column, row)))
-            *(const char **)field_of(column, group) = NULL;
-    }
     if (trim->count != NULL)
-        *(double *)field_of(trim->count, group) = members;
+        *(double *)field_of(trim->count, group) = members_of(trim, group) + members_of(trim, row);
+    row_join(trim->schema, group, row);
 }
 
 /* False if there is no room for it. */
@@ -73,34 +53,60 @@ static bool keep_row(const struct trim *trim, const void *row)
     return true;
 }
 
+/* `rests` has a row for each device, or one for all. */
+static void *rest_of(const struct trim *trim, struct name_map *rests, const struct table *table,
+                     const char *device)
+{
+    bool added = false;
+    void *rest =
+        name_map_obtain(rests, trim->schema->trimming.rest_by_device ? device : "", &added);
+    if (!added)
+        return rest;
+    struct row_stamp *stamp =
+        memcpy(rest, frame_table(trim->kept, trim->schema)->blank, rests->record_size);
+    *stamp = (struct row_stamp){trim->kept->time, trim->kept->interval_s};
+    if (table->count > 0) /* a late scan covers more than the frame */
+        stamp->interval_s = ((const struct row_stamp *)table->rows)->interval_s;
+    *(const char **)field_of(trim->name, rest) = REST_NAME;
+    *(const char **)field_of(trim->device, rest) =
+        arena_keep(&trim->kept->texts, name_map_name(rest));
+    return rest;
+}
+
+/* A sample always has a row, so that a reader can tell one without activity from one that is
+ * missing. Its sums are 0, but for the figures that only tracing gives. */
+static void add_empty_rest(const struct trim *trim, struct name_map *rests,
+                           const struct table *table)
+{
+    void *rest = rest_of(trim, rests, table, "");
+    for (size_t i = 0; i < trim->schema->count; i++) {
+        const struct column *column = &trim->schema->columns[i];
+        if (column->adds_up && (column->needs & NEED_TRACE) == 0)
+            *(double *)field_of(column, rest) = 0;
+    }
+}
+
 static void keep_what_matters(const struct table *table, const struct frame *frame,
                               const struct selection *selection, struct frame *kept)
 {
     const struct schema *schema = table->schema;
     const struct trim trim = {schema, schema_find(schema, schema->trimming.name_key),
                               schema_find(schema, "device"), schema_find(schema, "count"), kept};
-    void *rest = memcpy(arena_take(&kept->texts, schema->row_size), frame_add_row(kept, schema),
-                        schema->row_size);
-    size_t others = 0;
-    if (table->count > 0) /* a late scan covers more than the frame */
-        ((struct row_stamp *)rest)->interval_s =
-            ((const struct row_stamp *)table->rows)->interval_s;
-    frame_open_table(kept, schema)->count = 0;
+    struct name_map rests = {.record_size = schema->row_size};
     for (size_t i = 0; i < table->count; i++) {
         const void *row = table_row(table, i);
         const char *name = text_of(trim.name, row);
-        if (!selection_covers_user(selection, frame, name, text_of(trim.device, row)))
+        const char *device = text_of(trim.device, row);
+        if (!selection_covers_user(selection, frame, name, device))
             continue;
-        if (!text_equal(name, REST_NAME) && schema->trimming.matters(row) && keep_row(&trim, row))
-            continue;
-        add_figures(schema, rest, row);
-        others++;
+        if (text_equal(name, REST_NAME) || !schema->trimming.matters(row) || !keep_row(&trim, row))
+            row_add_figures(schema, rest_of(&trim, &rests, table, device), row);
     }
-    for (size_t i = 0; others == 0 && i < schema->count; i++)
-        if (schema->columns[i].adds_up)
-            *(double *)field_of(&schema->columns[i], rest) = 0;
-    *(const char **)field_of(trim.name, rest) = REST_NAME;
-    memcpy(frame_add_row(kept, schema), rest, schema->row_size);
+    if (rests.count == 0)
+        add_empty_rest(&trim, &rests, table);
+    for (size_t i = 0; i < rests.count; i++)
+        memcpy(frame_add_row(kept, schema), name_map_at(&rests, i), schema->row_size);
+    name_map_clear(&rests);
 }
 
 void trim_table(const struct table *table, const struct frame *frame,

@@ -1,9 +1,10 @@
 #include "formats/write/account_output.h"
 
 #include "formats/write/format.h"
+#include "model/row_sum.h"
 #include "util/text.h"
 
-enum { TEXT_WIDTH = 79 };
+enum { TEXT_WIDTH = 79, MOST_PRINTED_FILES = 8 };
 /* Below this, what a program moved is only its start-up. */
 #define WORTH_A_SENTENCE (256.0 * 1024)
 
@@ -73,6 +74,77 @@ static void add_traced(struct buf *out, const struct account *account)
                    say_seconds(account->throttled_ms / 1000).text);
 }
 
+static bool is_worth_a_row(const struct file_account *file)
+{
+    const bool used_storage = file->read_bytes + file->write_bytes > 0 || file->syncs > 0;
+    return used_storage ||
+           or_zero(file->asked_bytes) + or_zero(file->dirtied_bytes) >= WORTH_A_SENTENCE;
+}
+
+static void add_files(struct buf *out, const struct account *account)
+{
+    struct listing files = {0};
+    struct file_account rest = {REST_NAME, "", 0, 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    columns_pick(&files.columns, &file_account_schema,
+                 "read_bytes,write_bytes,dirtied_bytes,asked_bytes,hit_pct,syncs,sync_ms,path");
+    for (size_t i = 0; i < account->file_count; i++) {
+        const struct file_account *file = &account->files[i];
+        if (files.count < MOST_PRINTED_FILES && is_worth_a_row(file) &&
+            !text_equal(file->path, REST_NAME))
+            listing_add(&files, file, 0);
+        else
+            row_add_figures(&file_account_schema, &rest, file);
+    }
+    if (is_worth_a_row(&rest))
+        listing_add(&files, &rest, 0);
+    if (files.count > 0)
+        text_add_table(out, &files, NULL, NULL);
+    listing_free(&files);
+}
+
+static void add_curve_text(struct buf *out, const struct account *account)
+{
+    struct buf sentences = {0};
+    if (account->curve == NULL || !(account->asked_bytes >= WORTH_A_SENTENCE))
+        return;
+    curve_explain(account->curve, &sentences);
+    text_add_wrapped(out, buf_text(&sentences), TEXT_WIDTH, 0);
+    buf_free(&sentences);
+}
+
+static void add_files_json(struct buf *out, const struct account *account)
+{
+    struct listing files = {0};
+    columns_add_all(&files.columns, &file_account_schema);
+    listing_add_array(&files, account->files, account->file_count, sizeof *account->files);
+    json_add_key(out, "files");
+    if (account->knows_files)
+        json_add_rows(out, &files);
+    else
+        buf_add_text(out, "null");
+    listing_free(&files);
+}
+
+static void add_curve_json(struct buf *out, const struct curve_row *curve)
+{
+    struct buf sentences = {0};
+    double hits[CURVE_POINTS];
+    const size_t count = curve != NULL ? curve_points(curve, hits) : 0;
+    if (curve != NULL)
+        curve_explain(curve, &sentences);
+    json_add_key(out, "working_set_bytes");
+    json_add_value(out, value_of_number(curve != NULL ? curve->working_set_bytes : UNKNOWN),
+                   UNIT_BYTES);
+    json_add_key(out, "cache_verdict");
+    json_add_value(out, value_of_text(buf_text(&sentences)), UNIT_TEXT);
+    json_add_key(out, "cache_curve");
+    for (size_t i = 0; i < count; i++)
+        buf_printf(out, "%c{\"cache_bytes\":%.0f,\"hit_pct\":%.0f}", i == 0 ? '[' : ',',
+                   curve->step_bytes * (double)(i + 1), hits[i]);
+    buf_add_text(out, count > 0 ? "]" : "null");
+    buf_free(&sentences);
+}
+
 void account_add_text(struct buf *out, const struct account *account)
 {
     struct listing devices = {0};
@@ -102,6 +174,7 @@ void account_add_text(struct buf *out, const struct account *account)
                  (struct ordering){schema_find(&device_account_schema, "other_io"), true});
     if (devices.count > 0)
         text_add_table(out, &devices, NULL, NULL);
+    add_files(out, account);
     const bool names_reader = add_ratio(out, account, false);
     const bool names_writer = add_ratio(out, account, true);
     if ((names_reader || names_writer) && !account->knows_devices)
@@ -115,6 +188,7 @@ void account_add_text(struct buf *out, const struct account *account)
     if (shared[0] != '\0')
         add_sentence(out, "Other I/O ran on %s meanwhile, so not all of that is the command's.",
                      shared);
+    add_curve_text(out, account);
     listing_free(&devices);
 }
 
@@ -129,6 +203,8 @@ void account_add_json(struct buf *out, const struct account *account)
     json_add_members(out, &figures, account);
     json_add_key(out, "devices");
     json_add_rows(out, &devices);
+    add_files_json(out, account);
+    add_curve_json(out, account->curve);
     buf_add_text(out, "}\n");
     listing_free(&devices);
 }

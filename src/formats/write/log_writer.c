@@ -251,16 +251,17 @@ bool log_writer_append(struct log_writer *log, char *sample, const char *note, s
     return false;
 }
 
-void log_writer_add_missing(const struct log_writer *log, struct buf *keys)
+void log_writer_add_missing(const struct log_writer *log, bool traced, struct buf *keys)
 {
     for (size_t column = 0; log->remaps && column < log->columns.count; column++) {
         size_t cell = 0;
         while (cell < log->width && log->cell_for[cell] != (int16_t)column)
             cell++;
-        if (cell < log->width)
+        const struct column *wanted = log->columns.at[column];
+        if (cell < log->width || (wanted->logged && (wanted->needs & NEED_TRACE) != 0 && !traced))
             continue;
         buf_separate(keys, ", ");
-        buf_add_text(keys, log->columns.at[column]->key);
+        buf_add_text(keys, wanted->key);
     }
 }
 

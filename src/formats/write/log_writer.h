@@ -29,6 +29,7 @@ bool log_writer_open(struct log_writer *log, const char *path, uint64_t size_lim
 /* Takes one sample as CSV in today's columns, and may change it. `note` may be NULL; it is added to
  * the last row. On failure the file is left as it was. */
 bool log_writer_append(struct log_writer *log, char *sample, const char *note, struct error *error);
-/* Adds the keys of today's columns that the file's header lacks, separated by commas. */
-void log_writer_add_missing(const struct log_writer *log, struct buf *keys);
+/* Adds the keys of today's columns that the file's header lacks, separated by commas. A later
+ * release's column that only tracing fills is missed only if `traced`. */
+void log_writer_add_missing(const struct log_writer *log, bool traced, struct buf *keys);
 void log_writer_close(struct log_writer *log);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "util/name_map.h"
 #include "util/text.h"
 
 struct disk_index {
@@ -112,6 +113,15 @@ struct disk_list frame_parents(const struct frame *frame, const struct disk_row 
             list->rows[list->count++] = parent;
     }
     return *list;
+}
+
+void frame_gather_members(const struct frame *frame, struct name_map *members)
+{
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_list parents = frame_parents(frame, disk_at(frame, i));
+        for (size_t p = 0; disk_at(frame, i)->type != TYPE_PART && p < parents.count; p++)
+            name_map_obtain(members, parents.rows[p]->device, NULL);
+    }
 }
 
 void frame_walk_down(const struct frame *frame, const struct disk_row *row, row_visitor *visit,

@@ -16,6 +16,12 @@ struct disk_row *frame_total(const struct frame *frame)
     return last != NULL && last->type == TYPE_TOTAL ? last : NULL;
 }
 
+bool frame_is_traced(const struct frame *frame)
+{
+    const struct disk_row *total = frame_total(frame);
+    return total != NULL && (known(total->oldest_ms) || known(total->throttled_ms));
+}
+
 void row_round(struct disk_row *row)
 {
     double *figures = (void *)((char *)row + ROW_FIGURES_AT);
@@ -121,6 +127,8 @@ static const struct column columns[] = {
     {TRACED(fetched_kib_s, UNIT_KIB_S, "fetched", 6, "Traced: what the cache fetched for that"), .metric = {"cache_fetched_bytes_total", SUM_OF_RATE, "Fetched for those reads; the rest were hits."}},
     {TRACED(hit_pct, UNIT_PERCENT, "%hit", 1, "Traced: share of asked that was not fetched")},
     {TRACED(faulted_kib_s, UNIT_KIB_S, "faulted", 8, "Traced: fetched for page faults and prefetch"), .metric = {"cache_faulted_bytes_total", SUM_OF_RATE, "Fetched for page faults and prefetch."}},
+    {TRACED(sequential_pct, UNIT_PERCENT, "%seq", 8, "Traced: reads and writes that begin where another ended"), .logged = true},
+    {TRACED(metadata_pct, UNIT_PERCENT, "%meta", 8, "Traced: share of the bytes that are metadata or journal"), .logged = true},
     {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP, .unrecorded = true},
     {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses"), .unrecorded = true},
     EACH_HOST_FIGURE(HOST_LEVEL, HOST_COUNTER)

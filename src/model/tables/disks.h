@@ -27,6 +27,7 @@ struct disk_row {
     double read_ahead_kib;
     double p50_ms, p99_ms, max_ms, read_p99_ms, write_p99_ms, flush_p99_ms, oldest_ms;
     double throttled_ms, asked_kib_s, fetched_kib_s, hit_pct, faulted_kib_s;
+    double sequential_pct, metadata_pct;
     struct host_figures machine;
 };
 
@@ -48,6 +49,7 @@ static inline struct disk_row *disk_at(const struct frame *frame, size_t index)
 struct disk_row *frame_add(struct frame *frame, const char *device, enum device_type type);
 /* NULL if there is none; an edited log may lack it. */
 struct disk_row *frame_total(const struct frame *frame);
+bool frame_is_traced(const struct frame *frame);
 /* Rounds as the log does, so that a frame is the same live and in a replay. */
 void row_round(struct disk_row *row);
 bool row_is_active(const struct disk_row *row);
@@ -68,6 +70,10 @@ struct disk_list {
 
 /* Those of a row's parents that the frame has. They are looked up once a frame. */
 struct disk_list frame_parents(const struct frame *frame, const struct disk_row *row);
+/* Adds the names of those that another is built from. What reaches them is that other's I/O once
+ * more. */
+struct name_map;
+void frame_gather_members(const struct frame *frame, struct name_map *members);
 /* Visits the row and each that it stands on, directly or not, once. A visitor that returns false
  * hears no more of what is under that row. It must not start another walk. */
 typedef bool row_visitor(void *context, const struct disk_row *row);

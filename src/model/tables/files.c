@@ -28,6 +28,7 @@ static const struct column columns[] = {
     {COLUMN_DERIVED(cached_pct, UNIT_PERCENT, "%cached", 6, 0, "Their share of it")},
     {FILE_FIELD(dirty_bytes, STORE_NUMBER, UNIT_BYTES, "Dirty", 6, 3, "Its pages that wait to be written, or are being written"), .adds_up = true},
     {FILE_FIELD(extents, STORE_NUMBER, UNIT_COUNT, "Extents", 6, 4, "Pieces on the disk"), .hidden = true, .unrecorded = true},
+    {FILE_FIELD(files, STORE_NUMBER, UNIT_COUNT, "Files", 6, 4, "In a directory's total: how many it adds up"), .hidden = true, .unrecorded = true},
     {FILE_FIELD(evicted_bytes, STORE_NUMBER, UNIT_BYTES, "Evicted", 6, 4, "What --evict freed"), .hidden = true, .unrecorded = true},
     {FILE_FIELD(map, STORE_CHARS, UNIT_TEXT, "Map", FILE_MAP_CELLS, 5, "Which parts are cached"), .hidden = true, .unrecorded = true},
     {FILE_FIELD(position_bytes, STORE_NUMBER, UNIT_BYTES, "At", 6, 2, "The descriptor's position"), .hidden = true, .unrecorded = true},
@@ -45,9 +46,9 @@ static bool matters(const void *any)
     return row->cached_bytes >= (double)MIB || row->dirty_bytes > 0;
 }
 
-const struct schema file_schema = {COLUMNS_OF(columns), .name = "files",
-                                   .row_size = sizeof(struct file_row), .lasts = true,
-                                   .trimming = {matters, 32, "path"}};
+const struct schema cached_file_schema = {COLUMNS_OF(columns), .name = "cached",
+                                          .row_size = sizeof(struct file_row), .lasts = true,
+                                          .trimming = {matters, 32, .name_key = "path"}};
 const struct schema open_file_schema = {COLUMNS_OF(columns), .row_size = sizeof(struct file_row)};
 
 struct file_row file_row_unknown(const char *path)
@@ -57,6 +58,7 @@ struct file_row file_row_unknown(const char *path)
                              .cached_bytes = UNKNOWN,
                              .dirty_bytes = UNKNOWN,
                              .extents = UNKNOWN,
+                             .files = UNKNOWN,
                              .evicted_bytes = UNKNOWN,
                              .position_bytes = UNKNOWN,
                              .interval_s = UNKNOWN,

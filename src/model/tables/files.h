@@ -9,7 +9,7 @@ struct file_row {
     ROW_STAMP;
     const char *path;
     double size_bytes, cached_bytes, dirty_bytes, extents;
-    double evicted_bytes;
+    double evicted_bytes, files;
     char map[FILE_MAP_CELLS + 1]; /* which parts are cached */
     enum concealment { CONCEALED_BY_KERNEL, CONCEALED_BY_LEASE, CONCEALED_IN_ARC } concealed;
     /* For a file that a process holds: */
@@ -17,8 +17,8 @@ struct file_row {
     const char *command, *access, *device;
 };
 
-/* `files` has the open and mapped files that hold the most cache, and the other those of the one
+/* `cached` has the open and mapped files that hold the most cache, and the other those of the one
  * process that the user has opened. */
-extern const struct schema file_schema, open_file_schema;
+extern const struct schema cached_file_schema, open_file_schema;
 
 struct file_row file_row_unknown(const char *path);

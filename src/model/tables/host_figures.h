@@ -10,7 +10,8 @@
 #define PRESSURE(key) .source = {"proc/pressure/io", key, 1e-4}
 #define ARCSTATS(key, scale) .source = {"proc/spl/kstat/zfs/arcstats", key, scale}
 
-/* Those without a source come from libproc2, but arc_hit_pct from the two figures after it. */
+/* Those without a source come from libproc2, but arc_hit_pct from the two figures after it,
+ * and the traced ones from the cache's curve. */
 // clang-format off
 #define EACH_HOST_FIGURE(LEVEL, COUNTER) \
     LEVEL(cached_kib, UNIT_KIB, "cached", "disk-backed cache, without tmpfs", .metric = {"cache_bytes", GAUGE, "Disk-backed cache."}) \
@@ -34,7 +35,10 @@
     LEVEL(arc_hit_pct, UNIT_PERCENT, "%ARChit", "the ZFS ARC's hit ratio") \
     COUNTER(arc_hits_s, UNIT_RATE, "ARChit", "the ZFS ARC's hits", ARCSTATS("hits", 1), .hidden = true, .unrecorded = true) \
     COUNTER(arc_misses_s, UNIT_RATE, "ARCmiss", "the ZFS ARC's misses", ARCSTATS("misses", 1), .hidden = true, .unrecorded = true) \
-    COUNTER(read_in_kib_s, UNIT_KIB_S, "readin", "read from devices, direct reads included", .source = {"proc/vmstat", "pgpgin", 1})
+    COUNTER(read_in_kib_s, UNIT_KIB_S, "readin", "read from devices, direct reads included", .source = {"proc/vmstat", "pgpgin", 1}) \
+    LEVEL(working_set_kib, UNIT_KIB, "wset", "traced, what the recent reads go over", .metric = {"cache_working_set_bytes", GAUGE, "What the recent reads go over."}) \
+    LEVEL(wanted_cache_kib, UNIT_KIB, "wanted", "traced, how much more cache would help", .metric = {"cache_wanted_bytes", GAUGE, "How much more cache would help."}) \
+    LEVEL(avoidable_miss_pct, UNIT_PERCENT, "%avoid", "traced, the share of reads that so much more would turn into hits")
 // clang-format on
 
 #define HOST_FIELD(name, ...) double name;

@@ -5,24 +5,38 @@
 
 #define WAITING_THROTTLED "throttled for dirty data"
 
+/* One that has used storage stays on the screen so long, so that it can be read and chosen. */
+#define PROCESS_LINGERS_S 5.0
+
 struct process_row {
     ROW_STAMP;
-    double pid, ppid;
+    double pid, tid, ppid, uid;
     double count; /* of the processes that the row adds up; unknown for one */
-    const char *user, *command, *cmdline, *parent, *waiting_on;
+    const char *user, *command, *cmdline, *parent, *parent_cmdline, *cgroup, *waiting_on;
     const char *device; /* all that are possible, separated by spaces; if traced, the one it used */
     double app_read_kib_s, app_write_kib_s, read_kib_s, write_kib_s, cancelled_kib_s;
-    bool traced;
-    bool ended; /* since the last scan; the row only names its traced figures, and then goes */
-    bool idle;  /* in this interval; it is listed for what it did a while ago */
+    double wait_pct, writeback_kib_s, ops_s, op_ms, syncs_s;
+    double read_bytes, write_bytes;
+    /* What a disk writes for it now, to order the rows: its writes that ended, or without
+     * tracing its likely share of the machine's writeback. */
+    double owed_kib_s;
+    double idle_s; /* since it last moved anything to or from storage */
+    bool traced, ended;
+    bool idle; /* in this interval */
+    bool own;  /* dmon, or one of its workers */
 };
 
-extern const struct schema process_schema;
-/* What tracing saw each process move on each device, before that is joined with the scan. */
+extern const struct schema process_schema, thread_schema;
+/* What tracing saw each thread move on each device, before that is joined with the scan. */
 extern const struct schema traced_process_schema;
 
 /* What it wrote or made dirty, less what it deleted before that reached storage. */
 double process_kept_kib_s(const struct process_row *row);
-/* What it moved to and from storage, for ranking. */
+/* What it moved to and from storage. */
 double process_storage_kib_s(const struct process_row *row);
+/* Its name, with the kernel's workers as one: each takes the name of whatever it works on. */
+const char *process_program(const struct process_row *row);
+/* Its id; a thread's own. */
+double process_id(const struct process_row *row);
+/* By the load that they put on the disks now, and then by their waiting. */
 void processes_sort(struct table *processes);

@@ -1,6 +1,7 @@
 /* The Cache view: how memory is used, dirty data against its limits, the flows, and who holds
  * cache. */
 #include "analysis/shares.h"
+#include "model/tables/curve.h"
 #include "model/tables/files.h"
 #include "model/tables/procs.h"
 #include "ui/graph.h"
@@ -170,14 +171,14 @@ static const char *cell_text(const struct column *column, const void *row)
 
 static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
 {
-    const struct table *files = frame_table(&ui->frame, &file_schema);
+    const struct table *files = frame_table(&ui->frame, &cached_file_schema);
     const struct table_state *state = &files->state;
     if (!state->collected && ui_shows_past(ui)) {
         draw_rule(&area, "No files were kept of this moment");
         return;
     }
-    struct listing *listing =
-        ui_listing(ui, &file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,command,path");
+    struct listing *listing = ui_listing(
+        ui, &cached_file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,command,path");
     for (size_t i = 0; i < files->count; i++)
         if (is_selected(ui, table_row(files, i)))
             listing_add(listing, table_row(files, i), 0);
@@ -192,14 +193,19 @@ static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
 static uint32_t draw(struct ui *ui, void *state, struct area area)
 {
     const struct disk_row *total = frame_total(&ui->frame);
+    const struct table *curve = frame_table(&ui->frame, &curve_schema);
+    const bool has_curve = curve->count > 0;
     if (total != NULL) {
         draw_memory(&area, total);
         draw_dirty(&area, total, held_writer(ui));
-        draw_flows(ui, cut_top(&area, CLAMP(area.height / 2, 4, 16)));
+        draw_flows(ui, cut_top(&area, CLAMP(area.height / (has_curve ? 3 : 2), 4, 16)));
     }
+    if (has_curve)
+        cache_curve_draw(ui, cut_top(&area, CLAMP(area.height * 2 / 5, 6, 12)));
     draw_hits(ui, &area);
-    draw_files(ui, state, area);
-    return table_need(&file_schema) | table_need(&process_schema) | NEED_PROCESS_DEVICES;
+    if (area.height > 1)
+        draw_files(ui, state, area);
+    return table_need(&cached_file_schema) | table_need(&process_schema) | NEED_PROCESS_DEVICES;
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)

@@ -32,7 +32,8 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     if (disks->detailed && row != NULL) {
         const uint32_t needs = device_list_draw(ui, cut_top(&area, MIN(wanted, DETAILS_TABLE)));
         device_details_draw(ui, area, row);
-        return needs | table_need(&process_schema) | NEED_PROCESS_DEVICES;
+        return needs | table_need(&process_schema) | NEED_PROCESS_DEVICES | NEED_WAITS |
+               NEED_TOTALS;
     }
     const int graph_height = area.height < 2 * LEAST_GRAPH
                                  ? 0

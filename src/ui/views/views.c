@@ -1,6 +1,8 @@
 #include "ui/views/views.h"
+#include "options.h"
+#include "util/text.h"
 
-#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes)
+#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes) DO(files)
 
 #define DECLARE(name) extern const struct view view_##name;
 #define POINT_AT(name) &view_##name,
@@ -11,9 +13,30 @@ const char *const view_names[] = {EACH_VIEW(NAME) NULL};
 const size_t view_count = COUNT_OF(views);
 _Static_assert(COUNT_OF(views) <= MOST_VIEWS, "each view has a digit as its key");
 
-uint32_t view_needs(const struct view *view)
+size_t view_named(const char *name)
 {
-    return view->needs | table_need(view->table);
+    for (size_t i = 0; i < view_count; i++)
+        if (text_equal(view_names[i], name))
+            return i;
+    return 0;
+}
+
+const struct schema *view_table(const struct view *view, const struct view_filter *filter)
+{
+    return filter->threads && view->table_of_threads != NULL ? view->table_of_threads : view->table;
+}
+
+uint32_t view_needs(const struct view *view, const struct view_filter *filter)
+{
+    return view->needs | table_need(view_table(view, filter)) |
+           grouping_column(filter->grouping)->needs;
+}
+
+struct view_filter view_filter_of(const struct options *options)
+{
+    return (struct view_filter){&options->selection, .idle_too = options->all,
+                                .traced = options->trace, .threads = options->threads,
+                                .grouping = options->grouping};
 }
 
 bool view_parse_choices(const struct view *view, const char *keys, const char *sort_key,

@@ -2,6 +2,7 @@
  * in views.c. */
 #pragma once
 
+#include "analysis/process_groups.h"
 #include "model/selection.h"
 #include "ui/keys.h"
 
@@ -11,14 +12,20 @@ struct request;
 struct view_filter {
     const struct selection *selection;
     struct arrangement arrangement;
-    bool idle_too;
+    const struct column_list *chosen; /* by --columns; may be empty */
+    bool idle_too;                    /* --all */
+    bool on_screen, traced, threads;
+    enum grouping grouping;
 };
 
 struct view {
     const char *title;
     const struct schema *table;
-    uint32_t needs;      /* besides its table and its columns */
-    const char *columns; /* printed for people; NULL for gstat's */
+    uint32_t needs; /* besides its table and its columns */
+    /* The columns that are printed for people: fixed, or chosen; with neither, gstat's. */
+    const char *columns;
+    const char *(*choose_columns)(const struct view_filter *filter);
+    const struct schema *table_of_threads; /* stands in for its table with --threads; may be NULL */
     void (*columns_for_programs)(struct column_list *columns); /* NULL for all */
     /* Adds the frame's rows to an empty listing. False if there is no page to print. */
     bool (*list)(const struct view_filter *filter, const struct frame *frame,
@@ -37,7 +44,12 @@ extern const struct view *const views[];
 extern const char *const view_names[]; /* and then NULL */
 extern const size_t view_count;
 
-uint32_t view_needs(const struct view *view);
+size_t view_named(const char *name);
+const struct schema *view_table(const struct view *view, const struct view_filter *filter);
+uint32_t view_needs(const struct view *view, const struct view_filter *filter);
+/* As the command line has it. */
+struct options;
+struct view_filter view_filter_of(const struct options *options);
 /* What --columns and --sort ask for. Either may be NULL. */
 bool view_parse_choices(const struct view *view, const char *keys, const char *sort_key,
                         struct column_list *columns, struct ordering *ordering,

@@ -1,0 +1,188 @@
+/* Times each request, and each bio of the devices that have no requests. */
+#pragma once
+
+#include "collect/trace/own.bpf.h"
+#include "collect/trace/users.bpf.h"
+
+MAP(flight_slots, BPF_MAP_TYPE_ARRAY, __u32, struct flight_slot, FLIGHT_SLOTS, BPF_F_MMAPABLE);
+MAP(in_flight, BPF_MAP_TYPE_HASH, __u64, struct in_flight, MOST_IN_FLIGHT, 0);
+MAP(histograms, BPF_MAP_TYPE_HASH, struct histogram_key, struct traced_histogram, MOST_HISTOGRAMS,
+    0);
+
+INLINE struct flight_slot *slot_of(__u64 key)
+{
+    return bpf_map_lookup_elem(&flight_slots,
+                               &(__u32){key * GOLDEN_STEP >> (64 - FLIGHT_SLOT_BITS)});
+}
+
+INLINE struct in_flight *find_request(__u64 key)
+{
+    struct flight_slot *slot = slot_of(key);
+    return slot && slot->address == key ? &slot->request : bpf_map_lookup_elem(&in_flight, &key);
+}
+
+/* False if it was not there. */
+INLINE bool remove_request(__u64 key)
+{
+    struct flight_slot *slot = slot_of(key);
+    if (!slot || slot->address != key)
+        return bpf_map_delete_elem(&in_flight, &key) == 0;
+    slot->request.start_ns = 0; /* dmon may be reading it */
+    slot->address = 0;
+    return true;
+}
+
+INLINE int op_of(unsigned int flags, unsigned int bytes)
+{
+    const unsigned int op = flags & REQ_OP_MASK;
+    if (op == REQ_FLUSH || (op == REQ_WRITE && bytes == 0))
+        return TRACE_FLUSH;
+    if (op == REQ_READ || op == REQ_DISCARD)
+        return op == REQ_READ ? TRACE_READ : TRACE_DISCARD;
+    return op == REQ_WRITE || op == REQ_WRITE_ZEROES ? TRACE_WRITE : -1;
+}
+
+INLINE void begin(__u64 key, const struct in_flight *request)
+{
+    struct in_flight *old = find_request(key);
+    struct flight_slot *slot = slot_of(key);
+    if (old) {
+        /* A request that is issued again has the same start. */
+        if (!old->is_bio && old->start_ns != request->start_ns)
+            count_loss(LOSS_END_UNSEEN);
+        *old = *request;
+    } else if (slot && slot->address == 0) {
+        *slot = (struct flight_slot){key, *request};
+    } else if (bpf_map_update_elem(&in_flight, &key, request, BPF_ANY) != 0) {
+        count_loss(LOSS_NO_ROOM);
+    }
+}
+
+INLINE void forget(__u64 key)
+{
+    if (remove_request(key))
+        count_loss(LOSS_END_UNSEEN);
+}
+
+INLINE void add_time(const struct in_flight *request, bool own, __u64 ns)
+{
+    struct traced_histogram *histogram =
+        entry_of(&histograms, &(struct histogram_key){request->device, request->op, own});
+    __u64 bucket = bucket_of(ns);
+    KEEP_CHECK(bucket);
+    if (histogram && bucket < BUCKETS) {
+        __sync_fetch_and_add(&histogram->buckets[bucket], 1);
+        __sync_fetch_and_add(&histogram->sum_ns, ns);
+    }
+}
+
+/* Some kernels skip a program now and then without counting that. The entry is then left to a later
+ * request at its address, such as an empty flush, which ends without ever being issued. */
+INLINE void end(__u64 key, __u64 start_ns_or_0, const struct bio *first)
+{
+    const struct in_flight *found = find_request(key);
+    if (!found)
+        return;
+    if (start_ns_or_0 != 0 && start_ns_or_0 != found->start_ns) {
+        forget(key);
+        return;
+    }
+    const struct in_flight request = *found;
+    const __u64 now_ns = bpf_ktime_get_ns();
+    const __u64 ns = now_ns > request.start_ns ? now_ns - request.start_ns : 0;
+    remove_request(key);
+    add_time(&request, false, ns);
+    if (settings.follows && request.own)
+        add_time(&request, true, ns);
+    if (first && request.op <= TRACE_WRITE)
+        charge_request(first, request.device, request.op == TRACE_WRITE ? request.bytes : 0, ns);
+}
+
+/* In each group the program that ends comes first, so that it is attached first. */
+SEC("tp_btf/block_rq_complete")
+int requests_end(const __u64 *arguments)
+{
+    const struct request *request = (void *)arguments[0];
+    if ((unsigned int)arguments[2] >= request->__data_len) /* else only a part is done */
+        end(address_of(request), request->start_time_ns, request->bio);
+    return 0;
+}
+
+/* It is attached to nothing: dmon runs it, with a request's address and start. 1 if that request
+ * has ended unseen. One that is seen to end loses its entry before it is free, hence the order. */
+SEC("raw_tp")
+int requests_check(const __u64 *arguments)
+{
+    const __u64 key = arguments[0];
+    const struct request *request = (void *)key;
+    int references = 0;
+    bpf_core_read(&references, sizeof references, &request->ref);
+    const __u64 start_ns = BPF_CORE_READ(request, start_time_ns);
+    if (references != 0 && (start_ns == 0 || start_ns == arguments[1]))
+        return 0;
+    const struct in_flight *entry = find_request(key);
+    if (!entry || entry->start_ns != arguments[1])
+        return 0;
+    forget(key);
+    return 1;
+}
+
+SEC("tp_btf/block_rq_issue")
+int requests_begin(const __u64 *arguments)
+{
+    const struct request *request = (void *)arguments[0];
+    const struct gendisk *disk = request->q->disk;
+    const int op = op_of(request->cmd_flags, request->__data_len);
+    if (!disk || op < 0)
+        return 0;
+    /* From when it was queued, as in diskstats and as its program sees it. */
+    struct in_flight entry = {
+        .start_ns = request->start_time_ns, .bytes = request->__data_len, .op = op};
+    if (entry.start_ns == 0)
+        entry.start_ns = bpf_ktime_get_ns();
+    const struct block_device *partition = request->part;
+    entry.device = partition && op != TRACE_FLUSH ? device_of(partition) : device_of(disk->part0);
+    entry.own = settings.follows && claim_request(request, op);
+    begin(address_of(request), &entry);
+    return 0;
+}
+
+/* dm and md have no requests, only bios. */
+SEC("tp_btf/block_bio_complete")
+int bios_end(const __u64 *arguments)
+{
+    const struct bio *bio = (void *)arguments[1];
+    end(address_of(bio), 0, bio);
+    return 0;
+}
+
+SEC("tp_btf/block_bio_queue")
+int bios_begin(const __u64 *arguments)
+{
+    const struct bio *bio = (void *)arguments[0];
+    const bool own = settings.follows && claim_bio(bio);
+    if (has_queue(bio->bi_bdev))
+        return 0;
+    const int op = op_of(bio->bi_opf, bio->bi_iter.bi_size);
+    if (op >= 0)
+        begin(address_of(bio),
+              &(struct in_flight){bpf_ktime_get_ns(), device_of(bio->bi_bdev), op, own,
+                                  .is_bio = true, .bytes = bio->bi_iter.bi_size});
+    return 0;
+}
+
+/* An NVMe multipath head passes on the bio itself, and hears of its end only if it comes first in a
+ * request. From here on, that request stands for it. */
+SEC("tp_btf/block_bio_remap")
+int bios_hand_on(const __u64 *arguments)
+{
+    const struct bio *bio = (void *)arguments[0];
+    struct in_flight *entry = has_queue(bio->bi_bdev) ? find_request(address_of(bio)) : 0;
+    if (!entry)
+        return 0;
+    if (settings.follows && entry->own)
+        expect_requests(bio);
+    entry->own = false;
+    entry->handed_on = true;
+    return 0;
+}

@@ -1,0 +1,118 @@
+#include "collect/trace/user_stats.h"
+
+#include "collect/process/description.h"
+#include "collect/trace/map_delta.h"
+#include "collect/trace/paths.h"
+#include "model/tables/procs.h"
+#include "util/text.h"
+
+/* NULL if it gets none. */
+static struct process_row *add_row(struct trace_sample *sample, uint32_t device, uint32_t pid,
+                                   const struct amounts *amounts)
+{
+    if (!frame_table(sample->frame, &traced_process_schema)->state.collected)
+        return NULL;
+    const struct device_stats *stats =
+        device_stats_of_filesystem(sample->devices, device, (int32_t)pid);
+    const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
+    if (stats == NULL || did_nothing || sample_is_member(sample, stats))
+        return NULL;
+    const bool *running = sample->programs->running;
+    struct process_row *row = frame_add_row(sample->frame, &traced_process_schema);
+    row->traced = true;
+    row->device = stats->reading->name;
+    row->read_kib_s = sample_kib_s(sample, amounts->read);
+    row->write_kib_s = sample_kib_s(sample, amounts->written + amounts->dirtied);
+    row->writeback_kib_s = sample_kib_s(sample, amounts->written_back);
+    if (running[GROUP_REQUESTS] && running[GROUP_BIOS]) {
+        row->owed_kib_s = sample_kib_s(sample, amounts->writes_ended);
+        row->ops_s = sample_rate(sample, amounts->requests);
+        row->op_ms = ratio((double)amounts->request_ns / 1e6, (double)amounts->requests);
+    }
+    if (running[GROUP_SYNCS])
+        row->syncs_s = sample_rate(sample, amounts->syncs);
+    return row;
+}
+
+static const char *task_name(struct frame *frame, const char name[TASK_NAME_BYTES])
+{
+    return arena_text(&frame->texts, name, strnlen(name, TASK_NAME_BYTES));
+}
+
+static void take_user(void *context, const void *any_key, const void *value)
+{
+    struct trace_sample *sample = context;
+    const struct user_key *key = any_key;
+    const struct user *user = value;
+    struct process_row *row = add_row(sample, key->device, user->pid, &user->amounts);
+    if (row == NULL)
+        return;
+    row->pid = user->pid;
+    row->tid = key->tid;
+    row->command = user->pid == 0 ? "(outside)" : task_name(sample->frame, user->name);
+}
+
+void user_stats_take_spill(struct trace_sample *sample, uint32_t device,
+                           const struct amounts *amounts)
+{
+    struct process_row *row = add_row(sample, device, 0, amounts);
+    if (row != NULL)
+        row->command = REST_NAME;
+}
+
+static void take_identity(void *context, const void *key, const void *value)
+{
+    const struct task_identity *identity = value;
+    if (identity->complete)
+        *(struct task_identity *)name_map_obtain(context, say_id(*(const uint32_t *)key).text,
+                                                 NULL) = *identity;
+}
+
+static const char *spell(struct frame *frame, const struct command_line *line)
+{
+    char text[COMMAND_LINE_MAX] = "";
+    if (line->length > 0)
+        description_spell_command_line(line->bytes, MIN(line->length, sizeof line->bytes),
+                                       line->length > sizeof line->bytes, text);
+    return arena_keep(&frame->texts, text);
+}
+
+static void describe(const struct task_identity *identity, struct process_row *row,
+                     struct frame *frame)
+{
+    static struct buf cgroup; /* kept, so that a row allocates nothing */
+    cgroup.length = 0;
+    paths_join(&identity->cgroup, &cgroup);
+    row->uid = identity->uid;
+    row->ppid = identity->ppid;
+    row->parent = identity->ppid > 0 ? task_name(frame, identity->parent) : NULL;
+    row->cmdline = spell(frame, &identity->line);
+    row->parent_cmdline = spell(frame, &identity->parent_line);
+    row->cgroup = arena_keep(&frame->texts, buf_text(&cgroup));
+}
+
+/* A thread that comes between the two reads is described a sample before its figures come. */
+bool user_stats_take(struct user_stats *users, struct trace_sample *sample)
+{
+    const struct programs *programs = sample->programs;
+    users->identities.record_size = sizeof(struct task_identity);
+    name_map_sweep(&users->identities);
+    bool all_read = map_drain(programs_map(programs, "users"), sizeof(struct user_key),
+                              sizeof(struct user), take_user, sample);
+    all_read &= map_drain(programs_map(programs, "identities"), sizeof(uint32_t),
+                          sizeof(struct task_identity), take_identity, &users->identities);
+    const struct table *table = frame_table(sample->frame, &traced_process_schema);
+    for (size_t i = 0; i < table->count; i++) {
+        struct process_row *row = table_row(table, i);
+        const struct task_identity *identity =
+            row->pid > 0 ? name_map_find(&users->identities, say_id(row->pid).text) : NULL;
+        if (identity != NULL)
+            describe(identity, row, sample->frame);
+    }
+    return all_read;
+}
+
+void user_stats_free(struct user_stats *users)
+{
+    name_map_clear(&users->identities);
+}
