@@ -46,10 +46,10 @@ static inline double round_thousandths(double value)
     return value > 0 && value < 9e12 ? (double)(int64_t)(value * 1000 + 0.5) / 1000 : value;
 }
 
-/* For a rate of which a tenth is noise from 10 up, and would cost a recording its digits. */
+/* For a rate whose decimals are noise from 100 up, and would only cost a recording its digits. */
 static inline double round_rate(double value)
 {
-    return value >= 10 && value < 9e12 ? (double)(int64_t)(value * 10 + 0.5) / 10 : value;
+    return value >= 100 ? rounded(value) : value;
 }
 
 /* For sentences, to about three digits; each gives "unknown" for an unknown figure. */

@@ -17,7 +17,13 @@
 #include "util/text.h"
 
 #define STEP_NS (5 * NS_PER_S)
-enum { PROCESSES = 20, FILES = 32, ACTIVE_FILES = 4, SAMPLES_PER_CENSUS = 12 };
+enum {
+    PROCESSES = 20,
+    FILES = 32,
+    ACTIVE_FILES = 4,
+    SAMPLES_PER_CENSUS = 12,
+    SAMPLES_PER_MEASURE = 3
+};
 
 static uint64_t seed = 1;
 
@@ -140,6 +146,7 @@ static void add_processes(struct frame *frame, size_t devices)
 
 static void add_active_files(struct frame *frame, bool traced)
 {
+    static double pages[ACTIVE_FILES][2]; /* cached and dirty, as last measured */
     for (size_t i = 0; i < ACTIVE_FILES; i++) {
         struct active_file_row *row = frame_add_row(frame, &active_file_schema);
         row->path = numbered(frame, "/srv/data0/base/16384/", 16400 + 3 * i, "");
@@ -148,8 +155,12 @@ static void add_active_files(struct frame *frame, bool traced)
         row->pid = 41200;
         row->users = PROCESSES;
         row->size_bytes = (double)GIB;
-        row->cached_bytes = 4096 * about(1e5);
-        row->dirty_bytes = 4096 * about(1000);
+        if (frame->time.ns / STEP_NS % SAMPLES_PER_MEASURE == 0 || pages[i][0] == 0) {
+            pages[i][0] = about(1e5);
+            pages[i][1] = about(1000);
+        }
+        row->cached_bytes = 4096 * pages[i][0];
+        row->dirty_bytes = 4096 * pages[i][1];
         if (!traced)
             continue;
         row->read_kib_s = row->fetched_kib_s = 4 * about(8000) / frame->interval_s;

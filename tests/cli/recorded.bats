@@ -30,6 +30,19 @@ programs_of() { "$DMON" report rec --json "$@" | jq -r '[.samples, .programs[].c
     file_has m.prom '^dmon_request_duration_seconds_count\{device="loop[0-9]+",op="read"\} [1-9]'
 }
 
+@test "format 1 opens whole with files in use and the curve" {
+    rec=$FIXTURES/recording-format-1-traced
+    run --separate-stderr "$DMON" replay "$rec" --view files --json
+    [ -z "${stderr-}" ]
+    is -s 'map(select(.path == "/srv/data/log"))[0] | .command == "dd" and (.syncs_s * .interval_s | round) == 50'
+    header=$(zcat "$rec"/procs-* | head -n 1)
+    "$DMON" replay "$rec" --all --view procs --csv --columns "$header" | cmp - <(zcat "$rec"/procs-*)
+    run "$DMON" replay "$rec" --group name --json
+    is -s 'map(select(.command == "dd"))[0] | .count == 2 and .parent_cmdline == "sh job" and .op_ms < 0.044'
+    run "$DMON" replay "$rec" --view cache --json
+    is -s 'last | .working_set_kib == 65536 and .wanted_cache_kib == 0'
+}
+
 @test "a time of day is the last night's, in the recording's own time zone" {
     nights
     [ "$(TZ=Asia/Tokyo programs_of --from 03:00 --to 03:05)" = '5 job20' ]

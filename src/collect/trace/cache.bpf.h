@@ -29,8 +29,7 @@ INLINE void add_asked(struct task_struct *task, const struct inode *inode, __u64
     const __u64 bytes = count < size - position ? count : size - position;
     const __u32 filesystem = inode->i_sb->s_dev;
     const __u64 hash = file_hash(inode->i_ino, inode->i_generation);
-    const struct use_key key = {id_of_file(hash, address_beside(inode, task)), pid_of(task),
-                                filesystem};
+    const struct use_key key = {id_of_file(hash, address_of(inode)), pid_of(task), filesystem};
     /* This is the hottest path of all, so the reader is looked at only for a new entry. */
     const bool followed = is_followed(task);
     struct use *use = bpf_map_lookup_elem(&cache_uses, &(__u64){hash_of_key(&key, followed)});

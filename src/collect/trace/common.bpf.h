@@ -90,20 +90,18 @@ INLINE bool add_part(struct path_parts *path, const char *name)
     return size > 0;
 }
 
-/* As a number, with which the verifier allows any arithmetic. */
+/* As a number, with which the verifier allows any arithmetic. It takes the difference of two
+ * pointers for one, which costs a tenth of a copy; Linux 5.10 has no pointer to take. */
 INLINE __u64 address_of(const void *pointer)
 {
     __u64 address = 0;
-    bpf_probe_read_kernel(&address, sizeof address, &pointer);
-    return address;
-}
-
-/* The same at a third of the cost: the difference of two pointers is a number too. */
-INLINE __u64 address_beside(const void *pointer, const struct task_struct *current)
-{
-    __u64 distance = (__u64)pointer - (__u64)current;
-    KEEP_CHECK(distance);
-    return distance + bpf_get_current_task();
+    if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf)) {
+        bpf_probe_read_kernel(&address, sizeof address, &pointer);
+        return address;
+    }
+    address = (__u64)pointer - (__u64)bpf_get_current_task_btf();
+    KEEP_CHECK(address);
+    return address + bpf_get_current_task();
 }
 
 INLINE struct task_notes *notes_of(struct task_struct *task)
@@ -203,7 +201,7 @@ INLINE __u64 folio_bytes(const struct folio *folio)
 /* What a bio shares with its pieces and its clones. A discard has no pages. */
 INLINE __u64 vector_of(const struct bio *bio)
 {
-    const __u64 vector = (__u64)BPF_CORE_READ(bio, bi_io_vec);
+    const __u64 vector = address_of(bio->bi_io_vec);
     return vector ? vector : address_of(bio);
 }
 

@@ -130,13 +130,13 @@ INLINE bool has_own_vector(const struct bio *bio)
 INLINE bool claim_request(const struct request *request, int op)
 {
     const __u64 disk = (__u64)BPF_CORE_READ(request, q, disk);
-    const struct bio *first = BPF_CORE_READ(request, bio);
+    const struct bio *first = request->bio;
     if (op == TRACE_FLUSH) {
         const bool owed = mark_of(MARK_FLUSH_OWED, disk) != 0;
         set_mark(MARK_FLUSH_OWED, disk, 0);
         return owed;
     }
-    if (!has_own_vector(first) && !has_own_vector(BPF_CORE_READ(request, biotail)))
+    if (!has_own_vector(first) && !has_own_vector(request->biotail))
         return false;
     /* A disk that cannot write through its cache gets a flush afterwards. */
     const unsigned int through = REQUEST_FLAG(__REQ_FUA);
