@@ -14,7 +14,7 @@ paste_text() { tmux -S "$WORK/tmux" set-buffer "$1" \; paste-buffer -p; }
 # Nothing has changed the view or started a probe, and the keys still work.
 nothing_ran() {
     keys m && shows 'Mark \[here\]'
-    screen_has '\[1 Disks\] .* dT 0\.1'
+    shows '\[1 Disks\] .* dT 0\.1'
     keys Enter q && shows '^status 0'
     lacks "$(cat log.csv)" 'probe: '
 }
