@@ -277,10 +277,13 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
 
 @test "idle processes and dmon's own workers are left out, unless --all is given" {
     start sh -c 'while sleep 0.05; do echo; done >/dev/null'
-    run --separate-stderr "$DMON" --view procs --json -n 3 -I 100ms --log log.csv
-    lacks "$output" "\"pid\":$PID,|\"command\":\"dmon"
-    run --separate-stderr "$DMON" --view procs --json -n 3 -I 100ms --log log.csv --all
-    is -s "any(.pid == $PID) and any(.command == \"dmon-log\")"
+    idle=$PID
+    watch_processes
+    stop_logging
+    lacks "$(cat out)" "\"pid\":$idle,|\"p?pid\":$PID,"
+    watch_processes --all
+    stop_logging
+    is -s "any(.pid == $idle) and any(.command == \"dmon-log\" and .ppid == $PID)" out
     run -2 "$DMON" --group name --threads
     run -2 "$DMON" --group name --view cache
 }
