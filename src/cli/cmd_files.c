@@ -211,7 +211,7 @@ const struct command command_files = {
     "files",
     FOR_FILES,
     "  dmon files /var/lib/postgresql    is the database in the cache?\n"
-    "  dmon files --summarize --sort cached_bytes /srv    which directories are?\n"
+    "  dmon files --summarize /srv       how much of each directory is?\n"
     "  dmon files --evict big.iso        drop one file, for a cold test\n"
     "In the map, # is cached, + mostly, : partly, and . not.\n",
     "dmon files [OPTIONS] PATH ...",
