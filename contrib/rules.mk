@@ -10,7 +10,7 @@ UNIT_FILES = $(patsubst contrib/systemd/%,%,$(wildcard $(addprefix contrib/syste
 
 # SOURCE:DESTINATION. Both install and uninstall read this list, so they cannot disagree.
 DATA_FILES = \
-	$(foreach page,$(wildcard man/*.[15]),$(page):$(MANDIR)/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	$(foreach page,$(wildcard man/*.[157]),$(page):$(MANDIR)/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
 	$(foreach page,$(wildcard LICENSE README.md docs/*.*),$(page):$(DOCDIR)/$(page)) \
 	$(foreach unit,$(UNIT_FILES),contrib/systemd/$(unit):$(UNITDIR)/$(unit)) \
 	contrib/completions/dmon.bash:$(DATADIR)/bash-completion/completions/dmon \

@@ -33,7 +33,9 @@ static bool run_batch(const struct options *options, struct error *error)
 {
     static struct monitor monitor;
     /* A worker's table is nothing until it has come; but a file must not wait for it. */
-    if (views[options->view]->table != &disk_schema && !sinks_write_files(options))
+    const bool needs_every_answer =
+        views[options->view]->table != &disk_schema || options->count == 1;
+    if (needs_every_answer && !sinks_write_files(options))
         monitor.patience_ns = TABLE_PATIENCE_NS;
     relay_begin();
     const bool ok = print_samples(&monitor, options, error);

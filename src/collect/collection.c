@@ -5,7 +5,9 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-#define EACH_COLLECTOR(DO) DO(trace) DO(procs) DO(threads) DO(files) DO(cached_files) DO(open_files)
+#define EACH_COLLECTOR(DO) \
+    DO(trace) \
+    DO(subjects) DO(conditions) DO(procs) DO(threads) DO(files) DO(cached_files) DO(open_files)
 
 #define DECLARE(name) extern const struct collector collector_##name;
 #define POINT_AT(name) &collector_##name,
@@ -42,7 +44,7 @@ size_t collection_schemas(const struct schema *schemas[MOST_TABLES])
     return count;
 }
 
-static bool is_needed(const struct collector *collector, uint32_t needs)
+static bool is_needed(const struct collector *collector, uint64_t needs)
 {
     return (needs & (collector->switched_by != 0 ? collector->switched_by
                                                  : table_need(collector->fills))) != 0;
@@ -143,7 +145,7 @@ static void ask(struct running_collector *run)
 {
     const struct collection *collection = run->collection;
     run->trouble.text[0] = '\0';
-    if (!collection->sampler.root.own) {
+    if (!collection->sampler.root.own && !run->collector->knows_sysroots) {
         error_set(&run->trouble, 0, false,
                   "Under --sysroot, processes and their files are unknown.");
         return;
@@ -183,9 +185,9 @@ bool collection_open(struct collection *collection, const char *sysroot, struct 
     return true;
 }
 
-static uint32_t needs_of_inputs(uint32_t needs)
+static uint64_t needs_of_inputs(uint64_t needs)
 {
-    uint32_t more = 0;
+    uint64_t more = 0;
     for (size_t i = 0; i < COUNT_OF(collectors); i++)
         for (size_t r = 0; r < COUNT_OF(collectors[i]->reads); r++)
             if (collectors[i]->reads[r] != NULL && is_needed(collectors[i], needs))
@@ -200,6 +202,8 @@ bool collection_adjust(struct collection *collection, struct collect_request req
     request.needs |= needs_of_inputs(request.needs);
     collection->request = request;
     collection->request.sampler = &collection->sampler;
+    collection->request.sysroot =
+        collection->sampler.root.own ? NULL : collection->sampler.root.path;
     for (size_t i = 0; i < COUNT_OF(collectors); i++) {
         struct running_collector *run = &collection->each[i];
         const bool needed = is_needed(run->collector, request.needs);
@@ -210,7 +214,7 @@ bool collection_adjust(struct collection *collection, struct collect_request req
         /* A worker is kept until the next sample, in case the user comes straight back. */
         if (run->collector->name != NULL) {
             const bool is_new = outdated || !is_needed(run->collector, before.needs);
-            if (needed && is_new && run->worker.pid == 0)
+            if (needed && is_new && run->worker.pid == 0 && !run->collector->begins_with_sample)
                 ask(run);
         } else if (!needed) {
             stop(run);
@@ -238,7 +242,7 @@ bool collection_sample(struct collection *collection, const struct selection *se
             stop(run);
         else if (run->collector->name == NULL)
             run->collector->collect(run->state, request, frame);
-        else if (known(frame->interval_s) && is_due(run))
+        else if ((known(frame->interval_s) || run->collector->begins_with_sample) && is_due(run))
             ask(run);
     }
     return true;

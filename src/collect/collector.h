@@ -4,14 +4,17 @@
 #include "collect/sampler.h"
 
 struct collect_request {
-    uint32_t needs;
-    uint32_t watched_needs; /* those of them that someone is looking at */
+    uint64_t needs;
+    uint64_t watched_needs; /* those of them that someone is looking at */
     bool all;               /* idle rows too */
     bool hides_command_lines;
     int64_t interval_ns;
-    bool follows;            /* tracing will be asked to follow a command */
-    int32_t opened_pid;      /* the process that the user has opened, or 0 */
-    struct sampler *sampler; /* not for a collector that can block */
+    bool follows;        /* tracing will be asked to follow a command */
+    int32_t opened_pid;  /* the process that the user has opened, or 0 */
+    const char *sysroot; /* NULL for this machine */
+    /* Not for a collector that can block: */
+    struct sampler *sampler;
+    const struct selection *selection; /* no other device will be shown; NULL if any may be */
 };
 
 struct collector {
@@ -20,12 +23,14 @@ struct collector {
     const struct schema *also_fills; /* in the loop; may be NULL */
     /* A worker's frame has these tables: this sample's, or another worker's latest. */
     const struct schema *reads[2];
-    uint32_t switched_by; /* the need that starts it; if 0, that of its table */
+    uint64_t switched_by; /* the need that starts it; if 0, that of its table */
     /* For rows that change slowly and are dear to find: they stand for at least so long, and no
      * frame waits for them. With 0 it runs at each sample. */
     int64_t pause_ns;
-    bool of_opened_process; /* it starts anew when the user opens another */
-    size_t state_size;      /* it gets so much zeroed memory of its own */
+    bool knows_sysroots;     /* otherwise it runs only on this machine */
+    bool begins_with_sample; /* it has nothing to do without the loop's tables */
+    bool of_opened_process;  /* it starts anew when the user opens another */
+    size_t state_size;       /* it gets so much zeroed memory of its own */
     /* Only `collect` is required. A worker's memory goes with it, so it has no `close`. */
     bool (*open)(void *state, const struct collect_request *request, struct error *error);
     void (*collect)(void *state, const struct collect_request *request, struct frame *frame);

@@ -19,6 +19,9 @@ bool sampler_sample(struct sampler *sampler, const struct interest *interest, st
     if ((interest->needs & NEED_MEMORY) != 0)
         host_read(&sampler->host, &sampler->snapshot);
     inventory_describe(&sampler->inventory, &sampler->snapshot, interest);
+    if ((interest->needs & NEED_NFS) != 0)
+        nfs_read(&sampler->nfs, &sampler->root, inventory_mounts(&sampler->inventory),
+                 &sampler->snapshot);
     derive_frame(&sampler->deriver, &sampler->snapshot, &sampler->frame);
     return true;
 }
@@ -47,6 +50,7 @@ void sampler_close(struct sampler *sampler)
     frame_free(&sampler->frame);
     deriver_clear(&sampler->deriver);
     snapshot_free(&sampler->snapshot);
+    nfs_free(&sampler->nfs);
     inventory_close(&sampler->inventory);
     host_close(&sampler->host);
     diskstats_close(&sampler->diskstats);

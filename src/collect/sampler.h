@@ -3,6 +3,7 @@
 
 #include "collect/block/diskstats.h"
 #include "collect/block/inventory.h"
+#include "collect/block/nfs.h"
 #include "collect/host/host.h"
 #include "model/derive.h"
 #include "util/poller.h"
@@ -12,6 +13,7 @@ struct sampler {
     struct diskstats diskstats;
     struct host host;
     struct inventory inventory;
+    struct nfs nfs;
     struct snapshot snapshot;
     struct deriver deriver;
     struct frame frame;

@@ -59,7 +59,11 @@ static void find_target(struct live_screen *live, const char *device)
     char target[PATH_MAX] = ".";
     if (row != NULL && row->type != TYPE_TOTAL && live->monitor.collection.sampler.root.own)
         lookup_probe_target(device, target);
-    ui_offer_target(live->screen.ui, target);
+    if (target[0] == '\0')
+        ui_say(live->screen.ui, "dmon may write nowhere on %s; e names a file there to read.",
+               device);
+    ui_offer_target(live->screen.ui,
+                    text_or(target, text_or(row != NULL ? row->mount : NULL, ".")));
 }
 
 static bool start_probe(struct live_screen *live, const struct request *request,
@@ -221,7 +225,8 @@ static bool open_all(struct live_screen *live, const struct options *options, st
 bool live_screen_run(const struct options *options, struct error *error)
 {
     struct live_screen *live = &the_screen;
-    live->monitor.wishes.watched_needs = NEED_LABELS | NEED_MEMORY | NEED_READ_AHEAD;
+    live->monitor.wishes.watched_needs = UI_CONSTANT_NEEDS | NEED_READ_AHEAD;
+    live->monitor.shows_any_device = true;
     live->screen = (struct screen){.carry_out = carry_out, .context = live};
     live->job.monitor = &live->monitor;
     live->data = (struct ui_data){.history = &live->history,

@@ -30,6 +30,7 @@ bool monitor_adjust(struct monitor *monitor, struct error *error)
     if (printing != NULL)
         request.watched_needs |= printing->sink->needs(printing->state);
     request.all = options->all;
+    request.selection = monitor->shows_any_device ? NULL : &options->selection;
     request.interval_ns =
         monitor->interval_ns > 0 ? monitor->interval_ns : first_interval_ns(options);
     request.needs |=
@@ -47,7 +48,7 @@ bool monitor_adjust(struct monitor *monitor, struct error *error)
     if ((request.needs & NEED_TOTALS) != 0)
         request.needs |= NEED_MEMORY;
     if (options->no_cmdline)
-        request.needs &= ~(uint32_t)NEED_COMMAND_LINES;
+        request.needs &= ~(uint64_t)NEED_COMMAND_LINES;
     return collection_adjust(&monitor->collection, request, error);
 }
 

@@ -11,6 +11,8 @@ struct monitor {
     struct collect_request wishes; /* besides those of the options and the sinks */
     int64_t
         patience_ns; /* a frame waits at least so long for its tables, even past the next tick */
+    bool shows_any_device; /* keys can widen the options' selection */
+
     struct sinks sinks;
 
     const struct options *options;

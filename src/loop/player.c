@@ -164,7 +164,7 @@ bool player_open(struct player *player, const struct series_request *files, stru
 {
     const char *name = text_equal(files->paths[0], "-") ? "stdin" : files->paths[0];
     struct source_options everything = files->options;
-    everything.needs = ~(uint32_t)NEED_TOP;
+    everything.needs = ~(uint64_t)NEED_TOP;
     player->wanted = files->wanted;
     player->stride = 1;
     player->findings.most = MOST_FINDINGS;

@@ -8,11 +8,12 @@
 const char *unit_name(enum unit unit)
 {
     static const char *const names[] = {
-        [UNIT_TEXT] = "text",   [UNIT_TIME] = "time",       [UNIT_FLAG] = "boolean",
-        [UNIT_ID] = "number",   [UNIT_COUNT] = "count",     [UNIT_MEAN] = "number",
-        [UNIT_RATE] = "1/s",    [UNIT_BYTES] = "bytes",     [UNIT_KIB] = "KiB",
-        [UNIT_KIB_S] = "KiB/s", [UNIT_REQUEST_KIB] = "KiB", [UNIT_SECONDS] = "s",
-        [UNIT_MS] = "ms",       [UNIT_US] = "us",           [UNIT_PERCENT] = "%"};
+        [UNIT_TEXT] = "text",      [UNIT_TIME] = "time",       [UNIT_FLAG] = "boolean",
+        [UNIT_ID] = "number",      [UNIT_COUNT] = "count",     [UNIT_MEAN] = "number",
+        [UNIT_RATE] = "1/s",       [UNIT_BYTES] = "bytes",     [UNIT_KIB] = "KiB",
+        [UNIT_KIB_S] = "KiB/s",    [UNIT_REQUEST_KIB] = "KiB", [UNIT_SECONDS] = "s",
+        [UNIT_MS] = "ms",          [UNIT_US] = "us",           [UNIT_PERCENT] = "%",
+        [UNIT_CELSIUS] = "Celsius"};
     return names[unit];
 }
 
@@ -129,9 +130,9 @@ void columns_pick(struct column_list *list, const struct schema *schema, const c
     }
 }
 
-uint32_t columns_needs(const struct column_list *list)
+uint64_t columns_needs(const struct column_list *list)
 {
-    uint32_t needs = 0;
+    uint64_t needs = 0;
     for (size_t i = 0; i < list->count; i++)
         needs |= list->at[i]->needs;
     return needs;

@@ -21,6 +21,7 @@ enum unit {
     UNIT_MS,
     UNIT_US,
     UNIT_PERCENT,
+    UNIT_CELSIUS,
 };
 
 /* What must be collected to fill a column. Whatever nothing shows or keeps is not collected. The
@@ -38,7 +39,14 @@ enum need {
     NEED_CGROUPS = 1 << 9,
     NEED_WAITS = 1 << 10,
     NEED_TOTALS = 1 << 11,
-    FIRST_TABLE_NEED = 1 << 16,
+    NEED_NFS = 1 << 12, /* its mounts, as rows of the disks */
+    NEED_SPACE = 1 << 13,
+    NEED_FAULTS = 1 << 14, /* what the kernel knows of them without asking a drive */
+    NEED_HEALTH = 1 << 15,
+    NEED_DRIVES = 1 << 16,
+    NEED_BLOCK_CACHES = 1 << 17,
+    NEED_CONDITION = NEED_SPACE | NEED_FAULTS | NEED_HEALTH | NEED_DRIVES | NEED_BLOCK_CACHES,
+    FIRST_TABLE_NEED = 1 << 24,
 };
 
 /* Where a figure of the machine is read: the last number on the line that begins with a key. */
@@ -82,7 +90,7 @@ struct column {
     enum unit unit;
     uint8_t width;    /* on screen; a text grows from it */
     uint8_t priority; /* when the screen is narrow, the highest number goes first */
-    uint32_t needs;
+    uint64_t needs;
     enum storage storage;
     size_t offset;            /* in the row; a derived column may use it as it likes */
     const char *const *words; /* STORE_WORD: the names of an enum's values, then NULL */
@@ -194,4 +202,4 @@ bool columns_parse(struct column_list *list, const struct schema *schema, const 
                    struct error *error);
 /* The same for a list in the source, where a wrong key is a bug. */
 void columns_pick(struct column_list *list, const struct schema *schema, const char *keys);
-uint32_t columns_needs(const struct column_list *list);
+uint64_t columns_needs(const struct column_list *list);

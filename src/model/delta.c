@@ -79,6 +79,23 @@ struct delta delta_of_device(const struct device_info *info, const struct counte
     return delta;
 }
 
+static double growth(uint64_t before, uint64_t after)
+{
+    return after >= before ? (double)(after - before) : UNKNOWN;
+}
+
+struct call_delta delta_of_calls(const struct call_counters *before,
+                                 const struct call_counters *after, struct delta *delta)
+{
+    delta->op[OP_DISCARD] = unknown_op;
+    delta->op[OP_READ].merges = delta->op[OP_WRITE].merges = delta->busy_ms = UNKNOWN;
+    return (struct call_delta){
+        growth(before->other.requests, after->other.requests),
+        ms_between(before->other.ms, after->other.ms), growth(before->replies, after->replies),
+        growth(before->retransmits, after->retransmits),
+        after->knows_failures ? growth(before->failures, after->failures) : UNKNOWN};
+}
+
 static double sum_of_times(const struct op_delta *a, const struct op_delta *b)
 {
     return (a->requests > 0 ? a->ms : 0) + (b->requests > 0 ? b->ms : 0);

@@ -19,6 +19,13 @@ struct delta delta_between(const struct counters *before, const struct counters 
 /* The same, with the flushes unknown if the device does not count them. */
 struct delta delta_of_device(const struct device_info *info, const struct counters *before,
                              const struct counters *after);
+struct call_delta {
+    double other, other_ms, replies, retransmits, failures;
+};
+
+/* Also makes unknown in `delta` what NFS does not count. */
+struct call_delta delta_of_calls(const struct call_counters *before,
+                                 const struct call_counters *after, struct delta *delta);
 struct delta delta_unknown(void);
 void op_delta_add(struct op_delta *sum, const struct op_delta *part);
 /* Counts add up and busy time is the larger. A time that is unknown for requests that count makes

@@ -11,6 +11,7 @@
 /* What is remembered of a device, and what this sample says about it. */
 struct track {
     struct counters counters;
+    struct call_counters calls;
     uint32_t major, minor, incarnation;
     uint64_t sample;
     double queue_before;
@@ -19,6 +20,7 @@ struct track {
     const struct reading *reading;
     enum state state;
     struct delta delta;
+    struct call_delta call_delta; /* zeros for a block device */
     double queue, partitions_queue;
     bool counted_by_paths, used_by_paths;
 };
@@ -26,6 +28,18 @@ struct track {
 static enum device_type type_of(const struct track *track)
 {
     return track->reading->info->type;
+}
+
+static void advance_calls(struct track *track, const struct call_counters *now)
+{
+    const struct call_delta grown = delta_of_calls(&track->calls, now, &track->delta);
+    /* Then the connection's requests are another mount's, for all that is known. */
+    const bool answers_others =
+        grown.replies > 0 && delta_completions(&track->delta) + grown.other == 0;
+    if (!now->knows_in_flight || (answers_others && track->queue > 0))
+        track->queue = UNKNOWN;
+    track->call_delta = grown;
+    track->calls = *now;
 }
 
 static void advance(struct track *track, const struct reading *now, bool added)
@@ -48,6 +62,8 @@ static void advance(struct track *track, const struct reading *now, bool added)
                                  : delta_unknown();
         track->queue = now->info->uncounted ? UNKNOWN : track->queue;
     }
+    if (now->calls != NULL)
+        advance_calls(track, now->calls);
     track->counters = now->counters;
     track->major = now->major;
     track->minor = now->minor;
@@ -154,7 +170,7 @@ static bool is_busy_beyond_requests(const struct track *track, double interval_s
 
 static void judge(struct track *track, int64_t now_ns, double interval_s)
 {
-    const double completions = delta_completions(&track->delta);
+    const double completions = delta_completions(&track->delta) + or_zero(track->call_delta.other);
     const bool stuck = track->queue > 0 && track->queue_before > 0 && completions == 0;
     if (!stuck)
         track->stuck_since_ns = now_ns;
@@ -178,6 +194,14 @@ static void judge(struct track *track, int64_t now_ns, double interval_s)
         track->delta.busy_ms = interval_s * 1000;
 }
 
+static void fill_calls(const struct call_delta *grown, struct disk_row *row)
+{
+    row->other_calls_s = ratio(grown->other, row->interval_s);
+    row->other_call_ms = ratio(grown->other_ms, grown->other);
+    row->retransmits_s = ratio(grown->retransmits, row->interval_s);
+    row->errors = grown->failures;
+}
+
 static void add_device_row(const struct track *track, struct frame *frame)
 {
     const struct reading *reading = track->reading;
@@ -189,11 +213,14 @@ static void add_device_row(const struct track *track, struct frame *frame)
     struct disk_row *row = frame_add(frame, reading->name, info->type);
     row->label = info->label;
     row->id = info->id;
+    row->mount = info->mount;
     row->parents = info->parents;
     row->state = track->state;
     row->queue = track->queue;
     row->read_ahead_kib = info->read_ahead_kib;
     delta_fill_row(&track->delta, row);
+    if (reading->calls != NULL && known(track->delta.op[OP_READ].requests))
+        fill_calls(&track->call_delta, row);
     row_round(row);
 }
 

@@ -3,18 +3,30 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "util/memory.h"
 #include "util/number.h"
 #include "util/text.h"
 
-const char *const device_type_words[] = {"disk", "part", "path",  "md",    "dm",
-                                         "loop", "ram",  "other", "total", NULL};
+const char *const device_type_words[] = {"disk", "part",  "path", "md",    "dm", "loop",
+                                         "ram",  "other", "nfs",  "total", NULL};
 
 void device_info_release(struct device_info *info)
 {
     free(info->label);
     free(info->id);
     free(info->parents);
-    info->label = info->id = info->parents = NULL;
+    free(info->mount);
+    info->label = info->id = info->parents = info->mount = NULL;
+}
+
+void device_info_set(char **slot, const char *text)
+{
+    if (text_empty(text)) {
+        free(*slot);
+        *slot = NULL;
+    } else if (*slot == NULL || !text_equal(*slot, text)) {
+        memory_replace_text(slot, text);
+    }
 }
 
 bool device_has_request_queue(const struct device_info *info)
@@ -46,7 +58,8 @@ enum device_type device_type_by_name(const char *name)
         enum device_type type;
     } numbered[] = {{"dm-", TYPE_DM},     {"md", TYPE_MD},        {"loop", TYPE_LOOP},
                     {"ram", TYPE_RAM},    {"zram", TYPE_RAM},     {"zd", TYPE_OTHER},
-                    {"drbd", TYPE_OTHER}, {"bcache", TYPE_OTHER}, {"VxVM", TYPE_OTHER}};
+                    {"drbd", TYPE_OTHER}, {"bcache", TYPE_OTHER}, {"VxVM", TYPE_OTHER},
+                    {"nfs-", TYPE_NFS}};
     for (size_t i = 0; i < COUNT_OF(numbered); i++) {
         const char *rest = text_after(name, numbered[i].prefix);
         if (rest != NULL && is_digit(*rest))

@@ -14,6 +14,7 @@ enum device_type {
     TYPE_LOOP,
     TYPE_RAM,
     TYPE_OTHER,
+    TYPE_NFS,
     TYPE_TOTAL
 };
 
@@ -22,7 +23,7 @@ extern const char *const device_type_words[];
 /* What changes seldom. Texts are NULL when unknown, and belong to whoever describes the device. */
 struct device_info {
     enum device_type type;
-    char *label, *id, *parents;
+    char *label, *id, *parents, *mount;
     double read_ahead_kib;
     uint32_t incarnation; /* grows when the device is known to have been removed */
     enum { QUEUE_UNSEEN, QUEUE_PRESENT, QUEUE_ABSENT } queue; /* of requests, as sysfs shows it */
@@ -31,6 +32,8 @@ struct device_info {
 };
 
 void device_info_release(struct device_info *info);
+/* Gives one of its texts a copy of `text`, which may be NULL or empty. */
+void device_info_set(char **slot, const char *text);
 /* The kernel counts flushes only in a request queue. Partitions, most mapper devices, arrays and
  * NVMe multipath heads have none, and their flush counters stay at 0. */
 bool device_has_request_queue(const struct device_info *info);

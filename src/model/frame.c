@@ -3,7 +3,7 @@
 
 #include "model/tables/disks.h"
 
-uint32_t table_need(const struct schema *schema)
+uint64_t table_need(const struct schema *schema)
 {
     static const struct schema *asked_for[MOST_TABLES];
     for (uint32_t i = 0; i < MOST_TABLES; i++) {

@@ -60,13 +60,14 @@ static bool passes_names(const struct selection *selection, const struct disk_ro
     if (selection->physical_only && row->type != TYPE_DISK && row->type != TYPE_PATH)
         return false;
     return selection->names.count == 0 || selection_names(selection, row->device) ||
-           selection_names(selection, row->label) || selection_names(selection, row->id);
+           selection_names(selection, row->label) || selection_names(selection, row->id) ||
+           selection_names(selection, row->mount);
 }
 
 static bool passes_filter(const struct selection *selection, const struct disk_row *row)
 {
     return selection->filter_text == NULL || filter_matches(selection, row->device) ||
-           filter_matches(selection, row->label);
+           filter_matches(selection, row->label) || filter_matches(selection, row->mount);
 }
 
 bool selection_covers(const struct selection *selection, const struct disk_row *row)
@@ -157,7 +158,7 @@ void scope_free(struct scope *scope)
     name_map_clear(&scope->devices);
 }
 
-uint32_t selection_needs(const struct selection *selection)
+uint64_t selection_needs(const struct selection *selection)
 {
     return selection->filter_text != NULL || selection->names_labels ? NEED_LABELS : 0;
 }

@@ -32,7 +32,7 @@ bool selection_covers_user(const struct selection *selection, const struct frame
 struct process_row;
 bool selection_takes_process(const struct selection *selection, const struct frame *frame,
                              const struct process_row *row);
-uint32_t selection_needs(const struct selection *selection);
+uint64_t selection_needs(const struct selection *selection);
 void selection_free(struct selection *selection);
 
 /* The devices whose trouble matters to a selection: its own, and those under them. */

@@ -18,6 +18,7 @@ void snapshot_reset(struct snapshot *snapshot)
 struct reading *snapshot_add(struct snapshot *snapshot)
 {
     struct reading *reading = ARRAY_PUSH(snapshot->readings, snapshot->count, snapshot->capacity);
+    reading->calls = NULL;
     reading->info = NULL;
     reading->wanted = false;
     return reading;

@@ -21,12 +21,21 @@ struct counters {
     enum counted counted;
 };
 
+/* What an NFS mount counts besides. Mounts of one server share a connection, and `in_flight` and
+ * `replies` are the connection's. */
+struct call_counters {
+    struct op_counters other; /* calls that move no data */
+    uint64_t replies, retransmits, failures;
+    bool knows_in_flight, knows_failures;
+};
+
 struct reading {
     char name[DEVICE_NAME_MAX];
     uint32_t major, minor;
     struct counters counters;
-    const struct device_info *info; /* NULL for an unused device that is not shown */
-    bool wanted;                    /* to be shown, although it is hidden by default */
+    const struct call_counters *calls; /* NULL for a block device */
+    const struct device_info *info;    /* NULL for an unused device that is not shown */
+    bool wanted;                       /* to be shown, although it is hidden by default */
 };
 
 struct snapshot {

@@ -40,7 +40,7 @@ struct table {
 };
 
 /* The need that asks for a whole table. */
-uint32_t table_need(const struct schema *schema);
+uint64_t table_need(const struct schema *schema);
 
 /* "" if it has none. */
 static inline const char *row_key(const struct schema *schema, const void *row)

@@ -38,7 +38,8 @@ void wanted_names_take(struct wanted_names *wanted, const struct frame *frame)
         const struct disk_row *row = disk_at(frame, i);
         tick_off(wanted, row->device);
         tick_off(wanted, row->id);
-        if (tick_off(wanted, row->label) && row->label[0] == '/')
+        const bool is_label = tick_off(wanted, row->label);
+        if (tick_off(wanted, row->mount) || (is_label && row->label[0] == '/'))
             frame_walk_down(frame, row, select_row, wanted->selection);
     }
 }

@@ -56,9 +56,9 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
 }
 
 /* Its columns `top` and those of tracing stay empty unless the options ask for them. */
-static uint32_t needs(const void *state)
+static uint64_t needs(const void *state)
 {
-    return columns_needs(&((const struct log_sink *)state)->rows.columns) & ~(uint32_t)NEED_TOP;
+    return columns_needs(&((const struct log_sink *)state)->rows.columns) & ~(uint64_t)NEED_TOP;
 }
 
 static void take(void *state, const struct frame *frame)

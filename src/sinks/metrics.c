@@ -36,10 +36,10 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
     return spool_open(&metrics->spool, &writer, setup, error);
 }
 
-static uint32_t needs(const void *state)
+static uint64_t needs(const void *state)
 {
     (void)state;
-    return NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY;
+    return NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY | NEED_NFS | NEED_CONDITION;
 }
 
 static void take(void *state, const struct frame *frame)

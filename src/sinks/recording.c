@@ -27,14 +27,14 @@ struct message_head {
 
 struct recording_sink {
     struct spool spool;
-    uint32_t sent_fresh; /* the tables of the last frame that have gone to the worker */
+    uint64_t sent_fresh; /* the tables of the last frame that have gone to the worker */
     /* In the worker: */
     struct recording_writer writer;
     struct frame frame;
     struct buf standing[MOST_TABLES]; /* the latest rows of a table that lasts, packed */
     struct findings findings;
     uint64_t lost;
-    uint32_t said_partial;
+    uint64_t said_partial;
     struct worker upkeep;
     int64_t upkeep_began_ns;
     bool upkeep_failed;
@@ -186,11 +186,11 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
     return spool_open(state, &writer, setup, error);
 }
 
-static uint32_t needs(const void *state)
+static uint64_t needs(const void *state)
 {
     (void)state;
     const struct recorded_tables *tables = recorded_tables();
-    uint32_t wanted = 0;
+    uint64_t wanted = 0;
     for (size_t i = 0; i < tables->count; i++) {
         const struct schema *schema = tables->at[i];
         wanted |= table_need(schema);
@@ -206,14 +206,14 @@ static void send_frame(struct recording_sink *sink, const struct frame *frame, b
 {
     const struct recorded_tables *tables = recorded_tables();
     struct buf *message = &sink->spool.message;
-    const uint32_t sent_before = amends ? sink->sent_fresh : 0;
+    const uint64_t sent_before = amends ? sink->sent_fresh : 0;
     sink->sent_fresh = sent_before;
     message->length = 0;
     buf_add(message, &(struct message_head){frame->time, frame->interval_s, amends},
             sizeof(struct message_head));
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = frame_table(frame, tables->at[i]);
-        const uint32_t bit = table_need(tables->at[i]);
+        const uint64_t bit = table_need(tables->at[i]);
         /* Rows that last can wait for the next frame. */
         const bool is_news =
             table->state.fresh && (sent_before & bit) == 0 && !(amends && tables->at[i]->lasts);

@@ -51,9 +51,9 @@ bool sinks_write_files(const struct options *options)
     return false;
 }
 
-uint32_t sinks_needs(const struct sinks *sinks)
+uint64_t sinks_needs(const struct sinks *sinks)
 {
-    uint32_t needs = 0;
+    uint64_t needs = 0;
     for (const struct open_sink *open = sinks->each; open < sinks->each + MOST_SINKS; open++)
         if (open->sink != NULL && open->sink->needs != NULL)
             needs |= open->sink->needs(open->state);

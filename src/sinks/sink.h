@@ -27,7 +27,7 @@ struct sink {
     size_t state_size;  /* it gets so much zeroed memory of its own */
     /* `close` follows, whether or not this succeeds. The setup stays. */
     bool (*open)(void *state, const struct sink_setup *setup, struct error *error);
-    uint32_t (*needs)(const void *state);
+    uint64_t (*needs)(const void *state);
     void (*take)(void *state, const struct frame *frame);
     /* The last frame again, with a table that came late. */
     void (*amend)(void *state, const struct frame *frame);
@@ -60,7 +60,7 @@ bool sinks_open_files(struct sinks *sinks, struct sink_setup setup, const struct
 bool sinks_write_files(const struct options *options);
 /* NULL unless it is open. */
 struct open_sink *sinks_find(struct sinks *sinks, const struct sink *sink);
-uint32_t sinks_needs(const struct sinks *sinks);
+uint64_t sinks_needs(const struct sinks *sinks);
 void sinks_take(struct sinks *sinks, const struct frame *frame, bool late);
 void sinks_watch(struct sinks *sinks, struct poller *poller);
 struct sink_status sinks_status(struct sinks *sinks);

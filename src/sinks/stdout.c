@@ -28,7 +28,7 @@ struct stdout_sink {
     struct nonblocking_writer writer;
     uint64_t unprinted;
     int failure; /* errno */
-    bool begun, said_partial;
+    bool begun, said_partial, said_unseen;
 };
 
 static void choose_disk_columns(struct stdout_sink *out)
@@ -75,15 +75,30 @@ static void choose_columns(struct stdout_sink *out)
         columns_pick(columns, view->table, "count");
 }
 
-static uint32_t needs(const void *state)
+static bool is_gstats(const struct format *format)
+{
+    return format == &format_gstat || format == &format_gstat_csv;
+}
+
+static uint64_t needs(const void *state)
 {
     const struct stdout_sink *out = state;
     const struct column *sorted = out->filter.arrangement.ordering.column;
-    uint32_t wanted = columns_needs(&out->listing.columns) | (sorted != NULL ? sorted->needs : 0);
+    uint64_t wanted = columns_needs(&out->listing.columns) | (sorted != NULL ? sorted->needs : 0);
+    if (out->view == views[view_named("disks")] && !is_gstats(out->format))
+        wanted |= NEED_NFS;
     /* The log's `top` stays empty without --top. */
     if (out->setup->options->columns == NULL)
-        wanted &= ~(uint32_t)NEED_TOP;
+        wanted &= ~(uint64_t)NEED_TOP;
     return wanted | view_needs(out->view, &out->filter);
+}
+
+static bool names_nfs(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->names.count; i++)
+        if (device_type_by_name(name_map_name(name_map_at(&selection->names, i))) == TYPE_NFS)
+            return true;
+    return false;
 }
 
 static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
@@ -107,6 +122,8 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
         return true;
     if ((needs(out) & NEED_TRACE) != 0 && options->columns != NULL && !options->trace)
         warn_user("some of these columns stay empty without --trace");
+    if (is_gstats(out->format) && names_nfs(&options->selection))
+        warn_user("gstat's formats leave out NFS mounts; use --csv, --json or --columns");
     return nonblocking_writer_open(&out->writer, STDOUT_FILENO) ||
            fail_errno(error, errno, "cannot write to stdout");
 }
@@ -148,6 +165,19 @@ static void explain_absence(struct stdout_sink *out, const struct table_state *s
     out->said_partial |= state->fresh;
 }
 
+/* Once, and only to someone who has named such a column. */
+static void explain_unseen(struct stdout_sink *out, const struct frame *frame)
+{
+    if (out->said_unseen || (columns_needs(&out->chosen) & NEED_CONDITION) == 0)
+        return;
+    for (size_t i = 0; i < disk_count(frame) && !out->said_unseen; i++) {
+        const struct disk_row *row = disk_at(frame, i);
+        out->said_unseen = row->unseen != NULL && selection_covers(out->filter.selection, row);
+        if (out->said_unseen)
+            warn_user("%s: %s", row->device, row->unseen);
+    }
+}
+
 static void take(void *state, const struct frame *frame)
 {
     struct stdout_sink *out = state;
@@ -157,6 +187,7 @@ static void take(void *state, const struct frame *frame)
     const bool replays = out->setup->replays;
     if (!replays)
         explain_absence(out, table);
+    explain_unseen(out, frame);
     if (!replays && out->writer.pending.length > MOST_UNREAD && sinks_write_files(options)) {
         out->unprinted++;
         return;

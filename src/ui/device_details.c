@@ -6,17 +6,78 @@
 #include "util/text.h"
 #include <stdlib.h>
 
+enum { NAME_WIDTH = 13 };
+
 static void draw_fact(struct area *area, const char *name, const char *text)
 {
     struct area line = cut_top(area, 1);
-    put_format(&line, STYLE_BOLD, " %-13s", name);
+    put_format(&line, STYLE_BOLD, " %-*s", NAME_WIDTH, name);
     put_text(&line, STYLE_PLAIN, text_or(text, "-"));
+}
+
+static void draw_space(struct area *area, const struct disk_row *row)
+{
+    char text[160];
+    if (!known(row->space_used_pct))
+        return;
+    text_format(text, sizeof text, "%s%% used, %s free", say_number(row->space_used_pct).text,
+                say_bytes(row->space_free_kib * 1024).text);
+    if (known(row->inodes_used_pct))
+        text_append(text, sizeof text, "; %s%% of the inodes",
+                    say_number(row->inodes_used_pct).text);
+    if (known(row->pool_metadata_pct))
+        text_append(text, sizeof text, "; %s%% of the pool's metadata",
+                    say_number(row->pool_metadata_pct).text);
+    draw_fact(area, "space", text);
+}
+
+static void draw_health(struct area *area, const struct disk_row *row)
+{
+    char text[1200];
+    if (row->health == NULL && row->health_detail == NULL && !known(row->temperature_c))
+        return;
+    text_copy(text, sizeof text, text_or(row->health, "unknown"));
+    if (known(row->rebuild_pct))
+        text_append(text, sizeof text, ", %s%% done", say_number(row->rebuild_pct).text);
+    if (known(row->temperature_c))
+        text_append(text, sizeof text, ", %.0f C", row->temperature_c);
+    if (known(row->wear_pct))
+        text_append(text, sizeof text, ", %.0f%% worn", row->wear_pct);
+    if (row->health_detail != NULL)
+        text_append(text, sizeof text, ": %s", row->health_detail);
+    struct area lines = cut_top(area, paragraph_height(text, area->width - NAME_WIDTH));
+    struct area name = cut_left(&lines, NAME_WIDTH);
+    draw_line(&name, STYLE_BOLD, "health");
+    draw_paragraph(&lines, row_is_unwell(row) ? STYLE_HOT : STYLE_PLAIN, text);
+}
+
+static void draw_condition(struct area *area, const struct disk_row *row)
+{
+    char text[160];
+    draw_health(area, row);
+    draw_space(area, row);
+    if (known(row->block_cache_dirty_kib)) {
+        text_format(text, sizeof text, "%s dirty",
+                    say_bytes(row->block_cache_dirty_kib * 1024).text);
+        if (known(row->block_cache_hit_pct))
+            text_append(text, sizeof text, ", %s%% of the reads hit",
+                        say_number(row->block_cache_hit_pct).text);
+        draw_fact(area, "block cache", text);
+    }
+    if (row->stale != NULL) {
+        text_format(text, sizeof text, "%s: no answer has come, so those figures are old",
+                    row->stale);
+        draw_fact(area, "stale", text);
+    }
+    if (row->unseen != NULL)
+        draw_fact(area, "unseen", row->unseen);
 }
 
 static void draw_facts(const struct ui *ui, struct area *area, const struct disk_row *row)
 {
     const struct device_details *details = ui->data->details;
     draw_rule(area, "%s%s%s", row->device, row->id != NULL ? ", id " : "", text_or(row->id, ""));
+    draw_condition(area, row);
     if (details != NULL && text_equal(details->device, row->device)) {
         for (size_t i = 0; i < details->count; i++)
             draw_fact(area, details->lines[i].name, details->lines[i].text);
@@ -25,6 +86,7 @@ static void draw_facts(const struct ui *ui, struct area *area, const struct disk
         draw_fact(area, "counts", "each request to a physical disk, once");
     } else { /* what a log holds */
         draw_fact(area, "label", row->label);
+        draw_fact(area, "mount", row->mount);
         draw_fact(area, "type", device_type_words[row->type]);
         draw_fact(area, "sits on", row->parents);
         draw_fact(area, "read-ahead", say_bytes(row->read_ahead_kib * 1024).text);

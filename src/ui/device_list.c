@@ -2,7 +2,17 @@
 #include "ui/view.h"
 #include "util/text.h"
 
-enum when { ALWAYS = 0, SIZES = 1, DISCARDS = 2, FLUSHES = 4, TRACED = 8, TROUBLED = 16 };
+enum when {
+    ALWAYS = 0,
+    SIZES = 1,
+    DISCARDS = 2,
+    FLUSHES = 4,
+    TRACED = 8,
+    TROUBLED = 16,
+    UNWELL = 32,
+    ERRING = 64,
+    NFS = 128
+};
 
 static const struct {
     const char *key;
@@ -18,6 +28,8 @@ static const struct {
     {"discards_s", DISCARDS},    {"discard_size_kib", DISCARDS | SIZES},
     {"discard_kib_s", DISCARDS}, {"discard_ms", DISCARDS},
     {"flushes_s", FLUSHES},      {"flush_ms", FLUSHES},
+    {"other_calls_s", NFS},      {"other_call_ms", NFS},
+    {"retransmits_s", NFS},      {"errors", ERRING},
     {"p50_ms", TRACED},          {"p99_ms", TRACED},
     {"max_ms", TRACED},          {"oldest_ms", TRACED},
     {"throttled_ms", TRACED},    {"asked_kib_s", TRACED},
@@ -26,7 +38,8 @@ static const struct {
     {"sequential_pct", TRACED},  {"metadata_pct", TRACED},
     {"read_ahead_kib", ALWAYS},  {"busy_pct", ALWAYS},
     {"device", ALWAYS},          {"state", TROUBLED},
-    {"label", ALWAYS},
+    {"health", UNWELL},          {"label", ALWAYS},
+    {"space_used_pct", ALWAYS},
 };
 
 /* In the frame before the first interval every device is new, which is not worth a word. */
@@ -40,6 +53,12 @@ static enum style cell_style(const struct column *column, const void *any)
     const struct disk_row *row = any;
     if (text_equal(column->key, "state"))
         return row->state == STATE_STALLED ? STYLE_ALARM : STYLE_WARM;
+    if (text_equal(column->key, "health") && (row_is_unwell(row) || row->stale != NULL))
+        return row_is_unwell(row) && !text_has_word("checking warning", ' ', row->health)
+                   ? STYLE_ALARM
+                   : STYLE_WARM;
+    if (text_equal(column->key, "space_used_pct") && row->space_used_pct >= 90)
+        return STYLE_HOT;
     const double busy_pct = text_equal(column->key, "busy_pct") ? row->busy_pct : 0;
     if (busy_pct > 50)
         return busy_pct > 80 ? STYLE_HOT : STYLE_WARM;
@@ -50,9 +69,39 @@ static enum style cell_style(const struct column *column, const void *any)
     return row->type == TYPE_TOTAL ? STYLE_BOLD : STYLE_PLAIN;
 }
 
-static const char *cell_text(const struct column *column, const void *row)
+static const char *health_text(const struct disk_row *row)
 {
-    return column->offset == offsetof(struct disk_row, state) && !is_troubled(row) ? "" : NULL;
+    static char text[128];
+    text_copy(text, sizeof text, row_is_unwell(row) ? row->health : "");
+    if (known(row->rebuild_pct))
+        text_append(text, sizeof text, " %.0f%%", floor(row->rebuild_pct));
+    if (row->stale != NULL)
+        text_append(text, sizeof text, "%sstale %s", text[0] != '\0' ? ", " : "", row->stale);
+    return text;
+}
+
+static const char *cell_text(const struct column *column, const void *any)
+{
+    static char names[512];
+    const struct disk_row *row = any;
+    if (column->offset == offsetof(struct disk_row, state))
+        return is_troubled(row) ? NULL : "";
+    if (column->offset == offsetof(struct disk_row, health))
+        return health_text(row);
+    if (column->offset != offsetof(struct disk_row, label) || row->label == NULL ||
+        text_equal(row->label, text_or(row->mount, row->label)))
+        return NULL;
+    text_format(names, sizeof names, "%s %s", row->label, row->mount);
+    return names;
+}
+
+static uint32_t columns_called_for(const struct disk_row *row)
+{
+    uint32_t when = is_troubled(row) ? TROUBLED : 0;
+    when |= known(row->oldest_ms) || known(row->asked_kib_s) ? TRACED : 0;
+    when |= row_is_unwell(row) || row->stale != NULL ? UNWELL : 0;
+    when |= text_has_word(row->health, ' ', "errors") ? ERRING : 0;
+    return when | (row->type == TYPE_NFS ? NFS : 0);
 }
 
 const struct disk_row *device_list_fill(struct ui *ui)
@@ -77,8 +126,7 @@ static void choose_columns(const struct ui *ui, struct column_list *columns, uin
     bool stalled = false;
     for (size_t i = 0; i < list->listing.count; i++) {
         const struct disk_row *row = list->listing.entries[i].row;
-        state |= (is_troubled(row) ? TROUBLED : 0) |
-                 (known(row->oldest_ms) || known(row->asked_kib_s) ? TRACED : 0);
+        state |= columns_called_for(row);
         stalled |= row->state == STATE_STALLED;
     }
     columns->count = 0;
@@ -96,7 +144,7 @@ static void choose_columns(const struct ui *ui, struct column_list *columns, uin
     }
 }
 
-uint32_t device_list_draw(struct ui *ui, struct area area)
+uint64_t device_list_draw(struct ui *ui, struct area area)
 {
     struct device_list *list = &ui->devices;
     uint8_t priorities[MAX_COLUMNS];

@@ -23,7 +23,7 @@ const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *
     return cursor_follow(&pane->cursor, listing, schema_find(view->table, key));
 }
 
-uint32_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area area,
+uint64_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area area,
                          enum style (*style)(const struct column *column, const void *row))
 {
     grid_draw(area, &(struct grid){.listing = &ui->scratch,

@@ -309,10 +309,9 @@ bool ui_next_request(struct ui *ui, struct request *request)
     return request->kind != REQUEST_NONE;
 }
 
-uint32_t ui_needs(const struct ui *ui)
+uint64_t ui_needs(const struct ui *ui)
 {
-    /* Labels, since the filter matches them; memory, since the cache's graphs look back. */
-    return ui->needs | ui->lasting_needs | NEED_LABELS | NEED_MEMORY;
+    return ui->needs | ui->lasting_needs | UI_CONSTANT_NEEDS;
 }
 
 int32_t ui_opened_pid(const struct ui *ui)

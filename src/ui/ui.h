@@ -73,8 +73,11 @@ void ui_draw(struct ui *ui);
 /* Handles waiting keys up to the first that asks something of the loop. False when there are no
  * more. */
 bool ui_next_request(struct ui *ui, struct request *request);
+/* In every view: labels, since the filter matches them; the rest, since the history is stepped back
+ * through, and a drive is not to be asked anew at each change of view. */
+#define UI_CONSTANT_NEEDS (NEED_LABELS | NEED_MEMORY | NEED_NFS | NEED_SPACE | NEED_HEALTH)
 /* What must be collected for the present picture. */
-uint32_t ui_needs(const struct ui *ui);
+uint64_t ui_needs(const struct ui *ui);
 /* The process whose files are shown, or 0. */
 int32_t ui_opened_pid(const struct ui *ui);
 /* The command line's, as the keys have changed it. */

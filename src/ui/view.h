@@ -45,8 +45,8 @@ struct ui {
     struct prompt prompt;
     char message[1024];
     bool helping;
-    uint32_t needs;
-    uint32_t lasting_needs; /* they stay when their view is left */
+    uint64_t needs;
+    uint64_t lasting_needs; /* they stay when their view is left */
     bool threads;
     enum grouping grouping;
     int32_t opened_pid;
@@ -88,7 +88,7 @@ bool request_set(struct request *request, enum request_kind kind, int number, co
 const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *keys,
                             const char *key);
 /* Returns what its visible columns need. `style` may be NULL. */
-uint32_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area area,
+uint64_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area area,
                          enum style (*style)(const struct column *column, const void *row));
 bool table_pane_take(struct ui *ui, struct table_pane *pane, struct input_event input);
 
@@ -96,7 +96,7 @@ bool table_pane_take(struct ui *ui, struct table_pane *pane, struct input_event 
 /* Arranges the shown frame's rows, and returns the chosen one or NULL. */
 const struct disk_row *device_list_fill(struct ui *ui);
 /* Returns what its visible columns need. */
-uint32_t device_list_draw(struct ui *ui, struct area area);
+uint64_t device_list_draw(struct ui *ui, struct area area);
 bool device_list_take(struct ui *ui, struct input_event input);
 
 /* status_lines.c: what stands around every view. Each takes its lines from the area. */

@@ -1,5 +1,6 @@
 #include "util/number.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "util/text.h"
@@ -181,4 +182,15 @@ struct phrase say_seconds(double seconds)
     if (seconds >= 0.9995e-3)
         return say_with_unit(seconds * 1e3, " ms");
     return say_with_unit(seconds * 1e6, " us");
+}
+
+double number_after(const char *text, const char *key)
+{
+    for (const char *at = text; (at = strstr(at, key)) != NULL; at++) {
+        const char *digits = at + strlen(key);
+        uint64_t value = 0;
+        if (at == text || at[-1] == '\n' || at[-1] == ' ')
+            return scan_u64(&digits, &value) ? (double)value : UNKNOWN;
+    }
+    return UNKNOWN;
 }

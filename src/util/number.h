@@ -28,6 +28,8 @@ static inline bool scan_u64(const char **cursor, uint64_t *value)
 }
 
 bool parse_u64(const char *text, uint64_t *value);
+/* The whole number that follows `key` where that begins a word of the text; else unknown. */
+double number_after(const char *text, const char *key);
 /* 512, 4k, 4KiB, 1.5G: powers of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
 /* 500ms, 0.5s, 2m. A bare number counts `bare_unit_ns`. */

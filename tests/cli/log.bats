@@ -10,7 +10,10 @@ worker_of() { pgrep -P "$1" -x "$2"; }
     "$DMON" --log log.csv -n 2 -I 10ms >out
     "$DMON" --log log.csv -n 3 -I 10ms >>out
     [ ! -s out ]
-    [ "$(head -n 1 log.csv)" = "$(head -n 1 "$FIXTURES/log-format-1.csv"),sequential_pct,metadata_pct" ]
+    added=sequential_pct,metadata_pct,mount,space_used_pct,space_free_kib,inodes_used_pct,pool_metadata_pct,errors
+    added+=,error_name,health,health_detail,rebuild_pct,temperature_c,wear_pct,block_cache_hit_pct,block_cache_hits
+    added+=,block_cache_misses,block_cache_dirty_kib,other_calls_s,other_call_ms,retransmits_s,stale
+    [ "$(head -n 1 log.csv)" = "$(head -n 1 "$FIXTURES/log-format-1.csv"),$added" ]
     [ "$(grep -c '^time,' log.csv)" = 1 ]
     [ "$(samples log.csv)" = 5 ]
     "$DMON" replay log.csv --csv | cmp - log.csv
@@ -159,7 +162,8 @@ worker_of() { pgrep -P "$1" -x "$2"; }
 @test "a whole last row that lacks only its newline is kept" {
     head -c -1 "$FIXTURES/log-format-1.csv" >log.csv
     run "$DMON" --log log.csv -n 1 -I 10ms
-    [ "$status $output" = '0 ' ]
+    [ "$status" = 0 ]
+    lacks "$output" torn
     cmp -n "$(wc -c <"$FIXTURES/log-format-1.csv")" log.csv "$FIXTURES/log-format-1.csv"
     [ "$(samples log.csv)" = 5 ]
 }

@@ -101,16 +101,6 @@ const struct mounts *inventory_mounts(struct inventory *inventory)
     return &inventory->mounts;
 }
 
-static void set_text(char **slot, const char *text)
-{
-    if (text_empty(text)) {
-        free(*slot);
-        *slot = NULL;
-    } else if (*slot == NULL || !text_equal(*slot, text)) {
-        memory_replace_text(slot, text);
-    }
-}
-
 static void read_stack(struct inventory *inventory, struct item *item, const char *name)
 {
     inventory->parents.length = 0;
@@ -124,7 +114,7 @@ static void read_stack(struct inventory *inventory, struct item *item, const cha
     if (sysfs_has(inventory->root, name, "mq"))
         item->info.queue = QUEUE_PRESENT;
     const char *parents = buf_text(&inventory->parents);
-    set_text(&item->info.parents, parents);
+    device_info_set(&item->info.parents, parents);
     text_copy(item->disk, sizeof item->disk, item->info.type == TYPE_PART ? parents : name);
     item->info.empty = sysfs_number(inventory->root, name, "size") == 0;
     item->has_members |= item->info.type != TYPE_PART && parents[0] != '\0';
@@ -142,9 +132,10 @@ static void read_label(struct inventory *inventory, struct item *item, const cha
     if (item->info.type == TYPE_DM)
         sysfs_text(inventory->root, name, "dm/name", mapper, sizeof mapper);
     const struct mount *mount = mounts_of_device(inventory_mounts(inventory), name);
-    set_text(&item->info.label,
-             text_or(mapper, mount != NULL ? mount->target : item->identity->model));
-    set_text(&item->info.id, item->identity->id);
+    device_info_set(&item->info.mount, mount != NULL ? mount->target : NULL);
+    device_info_set(&item->info.label,
+                    text_or(mapper, mount != NULL ? mount->target : item->identity->model));
+    device_info_set(&item->info.id, item->identity->id);
     item->has_label = true;
 }
 
@@ -159,7 +150,7 @@ static void read_iostats(const struct inventory *inventory, struct item *item)
 }
 
 static void read_settings(const struct inventory *inventory, struct item *item,
-                          const struct counters *counters, uint32_t needs)
+                          const struct counters *counters, uint64_t needs)
 {
     const uint64_t completions = counters->op[OP_READ].requests + counters->op[OP_WRITE].requests;
     const bool moving = completions != item->completions;
@@ -206,13 +197,22 @@ static void refresh_some(struct inventory *inventory, int64_t now_ns)
     }
 }
 
+/* A thin pool counts no request, nor does a volume that was suspended before its first. */
+static bool may_be_unwell(enum device_type type, const struct interest *interest)
+{
+    return (interest->needs & NEED_CONDITION) != 0 && (type == TYPE_DM || type == TYPE_MD);
+}
+
 /* An unused disk is described too: `total` must know that it is there, and a disk with iostats off
  * looks unused for ever. Other unused devices, of which there can be thousands, cost nothing. */
-static bool is_worth_describing(const struct reading *reading, const struct selection *selection)
+static bool is_worth_describing(const struct reading *reading, const struct interest *interest)
 {
+    const struct selection *selection = interest->selection;
     if (reading->wanted || !counters_all_zero(&reading->counters))
         return true;
     const enum device_type type = device_type_by_name(reading->name);
+    if (may_be_unwell(type, interest))
+        return true;
     /* A volume is selected by its mapper name, which only its description gives. */
     return type == TYPE_DISK || (type == TYPE_DM && selection != NULL && selection->names_labels);
 }
@@ -249,7 +249,7 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
         struct reading *reading = &snapshot->readings[i];
         reading->wanted = interest->all || (interest->selection != NULL &&
                                             selection_names(interest->selection, reading->name));
-        if (!is_worth_describing(reading, interest->selection))
+        if (!is_worth_describing(reading, interest))
             continue;
         bool added = false;
         struct item *item = name_map_obtain(&inventory->devices, reading->name, &added);
@@ -265,6 +265,7 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
             read_label(inventory, item, reading->name);
         read_settings(inventory, item, &reading->counters, interest->needs);
         reading->info = &item->info;
+        reading->wanted |= may_be_unwell(item->info.type, interest) && !item->info.empty;
         reading->wanted |=
             interest->selection != NULL && selection_names(interest->selection, item->info.label);
     }

@@ -25,7 +25,7 @@ struct inventory {
 
 /* Which devices to describe although they are unused, and how fully. */
 struct interest {
-    uint32_t needs;
+    uint64_t needs;
     bool all;
     const struct selection *selection; /* may be NULL */
 };

@@ -6,6 +6,7 @@
 #include "collect/block/diskstats.h"
 #include "collect/block/identity.h"
 #include "collect/block/mounts.h"
+#include "collect/block/nfs.h"
 #include "collect/block/path_devices.h"
 #include "collect/block/stack.h"
 #include "util/text.h"
@@ -20,6 +21,9 @@ bool is_path_argument(const char *argument)
 
 static bool is_listed(const struct sysroot *root, const char *name)
 {
+    struct counters unused;
+    if (device_type_by_name(name) == TYPE_NFS)
+        return nfs_read_one(root, name, &unused);
     /* Reading all of diskstats for each of a thousand arguments would take seconds. */
     if (!is_path_argument(name) && sysfs_has(root, name, "stat"))
         return true;
@@ -165,6 +169,11 @@ static void ask_details(void *data)
     char backing[200];
     if (!sysroot_open(&root, question->sysroot, &ignored))
         return;
+    if (device_type_by_name(details->device) == TYPE_NFS) {
+        add_stack_lines(&root, details);
+        sysroot_close(&root);
+        return;
+    }
     hotplug_open(&hotplug, &root);
     stack_whole_disk(&root, details->device, disk);
     identity_read(&hotplug, &root, disk, &identity);
@@ -233,6 +242,8 @@ void lookup_probe_target(const char *device, char target[PATH_MAX])
     if (worker_call(ask_target, &question, sizeof question, LOOKUP_PATIENCE_NS) &&
         question.target[0] != '\0')
         text_copy(target, PATH_MAX, question.target);
-    else
+    else if (device_type_by_name(device) != TYPE_NFS)
         text_format(target, PATH_MAX, "/dev/%s", device);
+    else
+        target[0] = '\0';
 }

@@ -13,7 +13,8 @@ bool lookup_select(const char *sysroot, const char *argument, struct selection *
 /* The kernel name of this machine's device with that kernel name or mapper name. */
 bool lookup_device(const char *name, char device[DEVICE_NAME_MAX]);
 void lookup_details(const char *sysroot, const char *device, struct device_details *details);
-/* A safe target for a probe of the device: a writable directory on it, or else its node. */
+/* A safe target for a probe of the device: a writable directory on it, or else its node, or for NFS
+ * "". */
 void lookup_probe_target(const char *device, char target[PATH_MAX]);
 
 /* Among the arguments, a path contains a '/' or is "."; any other word is a name. */

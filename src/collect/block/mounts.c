@@ -101,6 +101,10 @@ static void list_devices(struct mounts *mounts, const struct sysroot *root, stru
     char first[DEVICE_NAME_MAX];
     char other[DEVICE_NAME_MAX];
     char source[PATH_MAX];
+    if (text_has_word("nfs nfs4", ' ', type)) {
+        buf_printf(devices, "nfs-%u", minor(number));
+        return;
+    }
     if (sysfs_device_by_number(root, major(number), minor(number), first) ||
         device_of_source(root, sources, first))
         add_member(devices, first);
@@ -167,12 +171,17 @@ static void add_mount(struct mounts *mounts, const struct sysroot *root, struct 
     *mount = (struct mount){
         .id = (uint64_t)mnt_fs_get_id(fs),
         .number = mnt_fs_get_devno(fs),
+        .source = keep(mounts, text_or(mnt_fs_get_source(fs), "")),
         .target = keep(mounts, text_or(mnt_fs_get_target(fs), "")),
         .type = keep(mounts, text_or(mnt_fs_get_fstype(fs), "")),
         .root = keep(mounts, text_or(mnt_fs_get_root(fs), "/")),
         .whole = text_equal(text_or(mnt_fs_get_root(fs), "/"), "/"),
         .writable = mnt_fs_get_option(fs, "ro", NULL, NULL) != 0,
+        .meant_writable = text_has_word(mnt_fs_get_vfs_options(fs), ',', "rw"),
     };
+    const struct mount *parent = look_up(mounts, key_of("id", (uint64_t)mnt_fs_get_parent_id(fs)));
+    mount->automounted =
+        parent != NULL && (parent->automounted || text_equal(parent->type, "autofs"));
     const struct mount *earlier = mounts_of_number(mounts, mount->number);
     mount->earlier = earlier != NULL ? (size_t)(earlier - mounts->all) + 1 : 0;
     list_devices(mounts, root, fs, &devices);
@@ -180,6 +189,10 @@ static void add_mount(struct mounts *mounts, const struct sysroot *root, struct 
     if (text_equal(mount->type, "overlay")) {
         mount->upper = option_of(mounts, fs, "upperdir");
         mount->lower = option_of(mounts, fs, "lowerdir");
+    }
+    if (device_type_by_name(mount->devices) == TYPE_NFS) {
+        mount->server = option_of(mounts, fs, "addr");
+        mount->port = option_of(mounts, fs, "port");
     }
     index_mount(mounts, mounts->count - 1);
     buf_free(&devices);

@@ -12,15 +12,19 @@
 struct mount {
     uint64_t id;
     dev_t number;
-    const char *target, *type;
+    const char *source, *target, *type;
     const char *root; /* the directory of the filesystem that it shows */
     size_t earlier;   /* one more than the index of the filesystem's previous mount, or 0 */
     /* Separated by spaces; "" for none or unknown. The first is the one that was mounted, and the
-     * others are further members, an external journal or a realtime device. */
+     * others are further members, an external journal or a realtime device. NFS has the name of its
+     * row. */
     const char *devices;
     const char *upper, *lower; /* an overlay's directories, the second joined by ':'; or NULL */
+    const char *server, *port; /* of NFS: its address, and a port that is not the usual; or NULL */
     bool whole;                /* not a bind mount of a part */
     bool writable;
+    bool meant_writable; /* by its own options, whatever has become of the filesystem */
+    bool automounted;    /* and so unmounted again once nothing looks at it */
 };
 
 struct mounts {

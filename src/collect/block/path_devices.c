@@ -125,6 +125,6 @@ bool path_devices(const struct sysroot *root, const char *path, struct buf *devi
         return fail_errno(error, question.failure, "cannot find %s", path);
     return fail(
         error,
-        "%s is on no block device that dmon can see (tmpfs, NFS, ZFS?); name a device instead",
+        "%s is on no block device that dmon can see (tmpfs, FUSE, ZFS?); name a device instead",
         path);
 }

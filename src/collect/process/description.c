@@ -96,7 +96,7 @@ void description_parse_cgroup(const char *text, struct buf *path)
 }
 
 /* What seldom changes. */
-static void refresh_surroundings(struct description *about, int proc, int32_t pid, uint32_t needs)
+static void refresh_surroundings(struct description *about, int proc, int32_t pid, uint64_t needs)
 {
     const int64_t now_ns = clock_now_ns();
     char path[32];
@@ -114,7 +114,7 @@ static void refresh_surroundings(struct description *about, int proc, int32_t pi
 }
 
 void description_complete(struct description *about, const struct file_finder *finder, int32_t pid,
-                          uint32_t needs)
+                          uint64_t needs)
 {
     char path[32];
     if ((needs & NEED_PROCESS_DEVICES) != 0)

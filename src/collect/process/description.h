@@ -24,7 +24,7 @@ bool description_open_library(struct pids_info **library, struct error *error);
 bool description_begin(struct description *about, struct pids_info *library, int32_t pid);
 /* Whatever else is needed. */
 void description_complete(struct description *about, const struct file_finder *finder, int32_t pid,
-                          uint32_t needs);
+                          uint64_t needs);
 void description_fill(const struct description *about, struct process_row *row,
                       struct arena *texts);
 void description_free(struct description *about);

@@ -215,8 +215,8 @@ static void list(const struct process_scanner *scanner, const struct look *look,
                  struct process *process, const struct activity *activity, struct frame *frame)
 {
     struct table *table = frame_open_table(frame, scanner->schema);
-    const uint32_t needs =
-        look->request->needs & ~(process->hidden ? (uint32_t)NEED_PROCESS_DEVICES : 0);
+    const uint64_t needs =
+        look->request->needs & ~(process->hidden ? (uint64_t)NEED_PROCESS_DEVICES : 0);
     const bool is_news = activity->ran || process->about == NULL;
     if (is_news && !describe(scanner, process))
         return;

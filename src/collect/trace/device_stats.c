@@ -1,5 +1,6 @@
 #include "collect/trace/device_stats.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
 
@@ -44,6 +45,8 @@ void device_stats_begin(struct all_device_stats *devices, const struct snapshot 
     restart(&devices->total, NULL);
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct reading *reading = &snapshot->readings[i];
+        if (reading->calls != NULL)
+            continue; /* NFS makes no bios, so each of its reads would pass for a hit */
         struct device_stats *stats = name_map_obtain(&devices->by_name, reading->name, NULL);
         uint32_t number = kernel_number(reading->major, reading->minor);
         if (number == 0)
@@ -136,6 +139,42 @@ void device_stats_add_pattern(struct all_device_stats *devices, struct device_st
     }
 }
 
+/* The kernel's blk_status_t, as far as its numbers have stayed the same. Before Linux 5.16 a
+ * request gave the low byte of a negative errno instead. */
+static const char *name_of_status(uint32_t status)
+{
+    static const struct {
+        uint32_t number;
+        const char *name;
+    } errors[] = {{EOPNOTSUPP, "EOPNOTSUPP (not supported)"},
+                  {ETIMEDOUT, "ETIMEDOUT (time-out)"},
+                  {ENOSPC, "ENOSPC (no space)"},
+                  {ENOLINK, "ENOLINK (transport error)"},
+                  {EREMOTEIO, "EREMOTEIO (target error)"},
+                  {EBADE, "EBADE (reservation conflict)"},
+                  {ENODATA, "ENODATA (medium error)"},
+                  {EILSEQ, "EILSEQ (protection error)"},
+                  {ENOMEM, "ENOMEM (no resources)"},
+                  {EIO, "EIO (I/O error)"}};
+    for (uint32_t i = 0; i < COUNT_OF(errors); i++)
+        if (status == i + 1 || status == 256 - errors[i].number)
+            return errors[i].name;
+    return "other";
+}
+
+void device_stats_add_failures(struct all_device_stats *devices, struct device_stats *stats,
+                               uint32_t status, double count)
+{
+    /* A head fails only what no path could carry, and counts that itself. */
+    const bool of_path = info_of(stats) != NULL && info_of(stats)->type == TYPE_PATH;
+    for (; stats != NULL && count > 0; stats = of_path ? NULL : next_sum(devices, stats)) {
+        stats->failures += count;
+        if (count > stats->commonest_failures)
+            stats->commonest_status = status;
+        stats->commonest_failures = max_known(stats->commonest_failures, count);
+    }
+}
+
 static double share_pct(double part, double all)
 {
     const double share = ratio(part, all);
@@ -153,6 +192,8 @@ static void fill_times(const struct device_stats *stats, struct disk_row *row, s
 {
     /* A request that began before tracing did has no known age. */
     row->oldest_ms = row->state == STATE_STALLED ? stats->oldest_ms : or_zero(stats->oldest_ms);
+    row->errors = stats->failures;
+    row->error_name = stats->failures > 0 ? name_of_status(stats->commonest_status) : NULL;
     if (stats->times == NULL)
         return;
     struct histogram all = {0};

@@ -11,6 +11,8 @@ struct device_stats {
     double oldest_ms;        /* unknown if nothing was seen in flight */
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
     double bios, sequential_bios, bytes, metadata_bytes;
+    double failures, commonest_failures;
+    uint32_t commonest_status;
     bool has_filesystem;
 };
 
@@ -37,9 +39,11 @@ struct device_stats *device_stats_of_number(const struct all_device_stats *devic
  * used it, in case it is mounted in another namespace; or 0. */
 struct device_stats *device_stats_of_filesystem(struct all_device_stats *devices, uint32_t number,
                                                 int32_t user);
-/* These three count for the disk of a partition and the head of a path too, and for `total`. */
+/* These four count for the disk of a partition and the head of a path too, and for `total`. */
 void device_stats_add_times(struct all_device_stats *devices, struct device_stats *stats,
                             enum op op, const struct histogram *times);
+void device_stats_add_failures(struct all_device_stats *devices, struct device_stats *stats,
+                               uint32_t status, double count);
 struct pattern;
 void device_stats_add_pattern(struct all_device_stats *devices, struct device_stats *stats,
                               const struct pattern *now, const struct pattern *before);

@@ -63,6 +63,7 @@ struct bio {
     struct bio_set *bi_pool;
     struct block_device *bi_bdev;
     unsigned int bi_opf;
+    unsigned char bi_status;
     struct bvec_iter bi_iter;
     struct bio_vec *bi_io_vec;
     unsigned short bi_max_vecs; /* 0 in a clone, which borrows the vector */

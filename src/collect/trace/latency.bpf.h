@@ -9,6 +9,8 @@ MAP(in_flight, BPF_MAP_TYPE_HASH, __u64, struct in_flight, MOST_IN_FLIGHT, 0);
 MAP(histograms, BPF_MAP_TYPE_HASH, struct histogram_key, struct traced_histogram, MOST_HISTOGRAMS,
     0);
 
+MAP(failures, BPF_MAP_TYPE_HASH, struct failure_key, __u64, MOST_FLOWS, 0);
+
 INLINE struct flight_slot *slot_of(__u64 key)
 {
     return bpf_map_lookup_elem(&flight_slots,
@@ -98,11 +100,28 @@ INLINE void end(__u64 key, __u64 start_ns_or_0, const struct bio *first)
         charge_request(first, request.device, request.op == TRACE_WRITE ? request.bytes : 0, ns);
 }
 
+/* Only of what is being timed, which leaves out the commands of smartctl and its like. A request
+ * that is to be made again has not failed, nor has one for a feature that the device lacks. */
+INLINE void count_failure(__u64 key, __u32 status)
+{
+    enum { UNSUPPORTED = 1, REQUEUE = 11, AGAIN = 12, OLD_UNSUPPORTED = 256 - 95 };
+    const bool unsupported = status == UNSUPPORTED || status == OLD_UNSUPPORTED;
+    const struct in_flight *request = find_request(key);
+    if (!request || status == REQUEUE || status == AGAIN ||
+        (unsupported && request->op != TRACE_READ))
+        return;
+    __u64 *count = entry_of(&failures, &(struct failure_key){request->device, status});
+    if (count)
+        __sync_fetch_and_add(count, 1);
+}
+
 /* In each group the program that ends comes first, so that it is attached first. */
 SEC("tp_btf/block_rq_complete")
 int requests_end(const __u64 *arguments)
 {
     const struct request *request = (void *)arguments[0];
+    if ((__u8)arguments[1] != 0)
+        count_failure(address_of(request), (__u8)arguments[1]);
     if ((unsigned int)arguments[2] >= request->__data_len) /* else only a part is done */
         end(address_of(request), request->start_time_ns, request->bio);
     return 0;
@@ -152,6 +171,8 @@ SEC("tp_btf/block_bio_complete")
 int bios_end(const __u64 *arguments)
 {
     const struct bio *bio = (void *)arguments[1];
+    if (bio->bi_status != 0)
+        count_failure(address_of(bio), bio->bi_status);
     end(address_of(bio), 0, bio);
     return 0;
 }

@@ -26,7 +26,7 @@ static bool knows_pause_arguments(const struct trace_settings *settings)
     return settings->pause_argument == 6 || settings->pause_argument == 10;
 }
 
-#define TIMING_MAPS "flight_slots in_flight histograms owners users spills zeros lost"
+#define TIMING_MAPS "flight_slots in_flight histograms failures owners users spills zeros lost"
 #define READING_MAPS "cache_uses spills sampled_reads threshold read_pages zeros lost"
 #define USER_MAPS "users identities origins storage_uses spills zeros lost"
 

@@ -53,6 +53,10 @@ struct histogram_key {
     __u16 own; /* of the followed command's requests, which count in the other one too */
 };
 
+struct failure_key {
+    __u32 device, status;
+};
+
 struct traced_histogram {
     __u64 sum_ns;
     __u32 buckets[BUCKETS];

@@ -32,7 +32,7 @@
 
 struct tracer {
     struct programs programs;
-    struct map_delta in_flight, histograms, flows, patterns;
+    struct map_delta in_flight, histograms, failures, flows, patterns;
     struct flight_slot *slots; /* mapped; NULL if no request is timed */
     struct user_stats users;
     struct file_stats files;
@@ -81,6 +81,8 @@ static bool start(void *state, const struct collect_request *request, struct err
                    sizeof(struct in_flight));
     map_delta_open(&tracer->histograms, programs_map(programs, "histograms"),
                    sizeof(struct histogram_key), sizeof(struct traced_histogram));
+    map_delta_open(&tracer->failures, programs_map(programs, "failures"),
+                   sizeof(struct failure_key), sizeof(uint64_t));
     map_delta_open(&tracer->flows, programs_map(programs, "flows"), sizeof(uint32_t),
                    tracer->cpus * sizeof(struct flows));
     map_delta_open(&tracer->patterns, programs_map(programs, "patterns"), sizeof(uint32_t),
@@ -195,6 +197,16 @@ static bool take_histogram(void *context, const void *any_key, const void *now_v
     return true;
 }
 
+static bool take_failures(void *context, const void *any_key, const void *now, const void *before)
+{
+    struct tracer *tracer = context;
+    const struct failure_key *key = any_key;
+    struct device_stats *stats = device_stats_of_number(&tracer->devices, key->device);
+    device_stats_add_failures(&tracer->devices, stats, key->status,
+                              (double)(*(const uint64_t *)now - *(const uint64_t *)before));
+    return stats != NULL;
+}
+
 static bool take_flows(void *context, const void *key, const void *now_value,
                        const void *before_value)
 {
@@ -248,7 +260,7 @@ static void take_spill(void *context, const void *any_key, const void *amounts)
 /* A table that is not opened gets no rows, but its map is emptied all the same. */
 static void open_wanted_tables(const struct trace_sample *sample)
 {
-    const uint32_t needs = sample->request->needs;
+    const uint64_t needs = sample->request->needs;
     if (!sample->whole_interval || !sample->programs->running[GROUP_USERS])
         return;
     if ((needs & table_need(&traced_process_schema)) != 0)
@@ -318,6 +330,7 @@ static void fill(void *state, const struct collect_request *request, struct fram
                        &sampler->root);
     bool all_read = map_delta_read(&tracer->flows, take_flows, tracer);
     all_read &= map_delta_read(&tracer->histograms, take_histogram, tracer);
+    all_read &= map_delta_read(&tracer->failures, take_failures, tracer);
     all_read &= map_delta_read(&tracer->patterns, take_pattern, tracer);
     all_read &= take_users_and_files(tracer, request);
     all_read &= map_delta_read(&tracer->in_flight, take_in_flight, tracer);
@@ -349,6 +362,7 @@ static void stop(void *state)
                      FLIGHT_SLOTS * sizeof *tracer->slots); /* only a wrong address fails */
     map_delta_close(&tracer->in_flight);
     map_delta_close(&tracer->histograms);
+    map_delta_close(&tracer->failures);
     map_delta_close(&tracer->flows);
     map_delta_close(&tracer->patterns);
     user_stats_free(&tracer->users);

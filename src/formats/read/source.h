@@ -14,7 +14,7 @@ struct source_options {
     bool all; /* also the devices of a capture that are hidden by default */
     const struct selection *selection; /* the devices it names are not hidden; may be NULL */
     enum date_order date_order;
-    uint32_t needs; /* a table that is not needed may be left out */
+    uint64_t needs; /* a table that is not needed may be left out */
     /* For a recording; without the tables, a folder is refused. */
     const struct recorded_tables *tables;
     struct moment from, to;

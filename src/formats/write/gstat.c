@@ -41,7 +41,8 @@ void gstat_columns(struct column_list *list, struct gstat_extras extras)
 
 static bool is_printed(const struct disk_row *row)
 {
-    return row->type != TYPE_TOTAL && row->state != STATE_NEW && row->state != STATE_RESET;
+    const bool is_device = row->type != TYPE_TOTAL && row->type != TYPE_NFS;
+    return is_device && row->state != STATE_NEW && row->state != STATE_RESET;
 }
 
 static size_t spell(char *text, const struct column *column, const struct disk_row *row)

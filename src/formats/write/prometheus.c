@@ -117,6 +117,26 @@ static void add_metric(struct buf *out, size_t m, const struct prometheus_totals
     }
 }
 
+/* For a column of the disks that is a list of words. */
+static void add_words(struct buf *out, const struct listing *rows, const char *key,
+                      const char *help)
+{
+    const struct column *column = schema_find(&disk_schema, key);
+    char name[32];
+    char word[32];
+    bool headed = false;
+    text_format(name, sizeof name, "device_%s", key);
+    for (size_t r = 0; r < rows->count; r++) {
+        const struct disk_row *row = rows->entries[r].row;
+        for (const char *at = column_value(column, row).text;
+             text_next_word(&at, ' ', word, sizeof word); headed = true) {
+            if (!headed)
+                add_heading(out, name, "gauge", help);
+            add_sample(out, name, LABELS("device", row->device, key, word), 1);
+        }
+    }
+}
+
 void prometheus_add_devices(struct buf *out, const struct prometheus_totals *totals)
 {
     const struct listing *rows = &totals->rows;
@@ -131,9 +151,12 @@ void prometheus_add_devices(struct buf *out, const struct prometheus_totals *tot
         if (row->type != TYPE_TOTAL)
             add_sample(out, "device_info",
                        LABELS("device", row->device, "label", row->label, "id", row->id, "type",
-                              device_type_words[row->type], "parents", row->parents),
+                              device_type_words[row->type], "parents", row->parents, "mount",
+                              row->mount),
                        1);
     }
+    add_words(out, rows, "health", "1 for each word of a device's health.");
+    add_words(out, rows, "stale", "1 for each source whose figures about a device are old.");
     add_heading(out, "device_state", "gauge",
                 "1 for the state that a device is in, 0 for the others.");
     for (size_t r = 0; r < rows->count; r++) {

@@ -1,4 +1,5 @@
 #include "model/tables/disks.h"
+#include "util/text.h"
 
 const char *const state_words[] = {"ok", "new", "reset", "stalled", "suspect", NULL};
 
@@ -25,13 +26,20 @@ bool frame_is_traced(const struct frame *frame)
 void row_round(struct disk_row *row)
 {
     double *figures = (void *)((char *)row + ROW_FIGURES_AT);
-    for (size_t i = 0; i < ROW_FIGURES; i++)
+    const size_t count = row->type == TYPE_TOTAL ? ROW_FIGURES : ROW_FIGURES - HOST_FIGURES;
+    for (size_t i = 0; i < count; i++)
         figures[i] = round_thousandths(figures[i]);
 }
 
 bool row_is_active(const struct disk_row *row)
 {
-    return row->ops_s > 0 || row->op[OP_FLUSH].per_s > 0 || row->queue > 0 || row->busy_pct >= 0.1;
+    return row->ops_s > 0 || row->op[OP_FLUSH].per_s > 0 || row->queue > 0 ||
+           row->busy_pct >= 0.1 || row->other_calls_s > 0;
+}
+
+bool row_is_unwell(const struct disk_row *row)
+{
+    return row->health != NULL && !text_equal(row->health, "ok");
 }
 
 double row_throttle_kib(const struct disk_row *total)
@@ -81,6 +89,9 @@ static struct value programs_kib(const struct column *column, const void *any)
 #define TRACED(field, unit, title, priority, help) \
     FIGURE(field, unit, title, 6, priority, help), .needs = NEED_TRACE
 
+#define ASKED(field, unit, title, priority, need, help) \
+    FIGURE(field, unit, title, 6, priority, help), .needs = (need), .logged = true
+
 // clang-format off
 static const struct column columns[] = {
     {COLUMN_FIELD(struct disk_row, time, STORE_TIME, UNIT_TIME, "Time", 8, 5, "End of the interval")},
@@ -88,7 +99,7 @@ static const struct column columns[] = {
     {TEXT(device, "Name", 5, 0, "Kernel name")},
     {TEXT(label, "Label", 6, 4, "Mapper name, mount point or model"), .needs = NEED_LABELS},
     {TEXT(id, "Id", 8, 8, "WWN, serial or UUID: survives a reboot"), .needs = NEED_LABELS},
-    {WORD(type, "Type", 5, 8, "disk, part, path, md, dm, loop, ram, other or total"), .words = device_type_words},
+    {WORD(type, "Type", 5, 8, "disk, part, path, md, dm, loop, ram, other, nfs or total"), .words = device_type_words},
     {TEXT(parents, "On", 6, 8, "The devices it sits on")},
     {WORD(state, "State", 7, 0, "ok, new, reset, stalled or suspect"), .words = state_words},
     {FIGURE(queue, UNIT_COUNT, "L(q)", 4, 1, "Requests in flight now"), .metric = {"device_queue_requests", GAUGE, "Requests in flight."}},
@@ -129,6 +140,27 @@ static const struct column columns[] = {
     {TRACED(faulted_kib_s, UNIT_KIB_S, "faulted", 8, "Traced: fetched for page faults and prefetch"), .metric = {"cache_faulted_bytes_total", SUM_OF_RATE, "Fetched for page faults and prefetch."}},
     {TRACED(sequential_pct, UNIT_PERCENT, "%seq", 8, "Traced: reads and writes that begin where another ended"), .logged = true},
     {TRACED(metadata_pct, UNIT_PERCENT, "%meta", 8, "Traced: share of the bytes that are metadata or journal"), .logged = true},
+    {TEXT(mount, "Mount", 6, 8, "Where its filesystem is mounted"), .needs = NEED_LABELS, .logged = true},
+    {ASKED(space_used_pct, UNIT_PERCENT, "%used", 5, NEED_SPACE, "Space in use, of its filesystem or thin pool"), .metric = {"device_space_used_ratio", GAUGE, "Space in use, of its filesystem or thin pool."}},
+    {ASKED(space_free_kib, UNIT_KIB, "free", 8, NEED_SPACE, "Space that an ordinary user can still fill"), .metric = {"device_space_free_bytes", GAUGE, "Space that an ordinary user can still fill."}},
+    {ASKED(inodes_used_pct, UNIT_PERCENT, "%inode", 9, NEED_SPACE, "Inodes in use"), .metric = {"device_inodes_used_ratio", GAUGE, "Inodes in use."}},
+    {ASKED(pool_metadata_pct, UNIT_PERCENT, "%pmeta", 9, NEED_SPACE, "A thin pool's metadata space in use"), .metric = {"device_pool_metadata_used_ratio", GAUGE, "A thin pool's metadata space in use."}},
+    {ASKED(errors, UNIT_COUNT, "errors", 1, NEED_FAULTS, "Errors in the interval; traced, the requests that failed"), .metric = {"device_errors_total", SUM_OF_AMOUNT, "Errors; with tracing, requests that failed."}},
+    {TEXT(error_name, "Error", 6, 8, "Traced: the commonest of those errors"), .needs = NEED_TRACE, .logged = true},
+    {TEXT(health, "Health", 6, 0, "ok, or words for what is wrong"), .needs = NEED_HEALTH, .logged = true},
+    {TEXT(health_detail, "What is wrong", 12, 9, "The same in sentences"), .needs = NEED_HEALTH, .logged = true},
+    {ASKED(rebuild_pct, UNIT_PERCENT, "%rebld", 2, NEED_FAULTS, "Progress of an array's rebuild or check"), .metric = {"device_rebuild_ratio", GAUGE, "Progress of an array's rebuild or check."}},
+    {ASKED(temperature_c, UNIT_CELSIUS, "temp", 9, NEED_DRIVES, "The drive's temperature"), .metric = {"device_temperature_celsius", GAUGE, "The drive's temperature."}},
+    {ASKED(wear_pct, UNIT_PERCENT, "%wear", 9, NEED_DRIVES, "NVMe: how much of its rated endurance is used"), .metric = {"device_wear_ratio", GAUGE, "How much of its rated endurance is used."}},
+    {ASKED(block_cache_hit_pct, UNIT_PERCENT, "%hit", 1, NEED_BLOCK_CACHES, "Share of reads that its block cache served")},
+    {ASKED(block_cache_hits, UNIT_COUNT, "hits", 2, NEED_BLOCK_CACHES, "Reads in the interval that its block cache served"), .metric = {"block_cache_hits_total", SUM_OF_AMOUNT, "Reads that the block cache served."}},
+    {ASKED(block_cache_misses, UNIT_COUNT, "misses", 2, NEED_BLOCK_CACHES, "Those that it did not"), .metric = {"block_cache_misses_total", SUM_OF_AMOUNT, "Reads that went past the block cache."}},
+    {ASKED(block_cache_dirty_kib, UNIT_KIB, "dirty", 1, NEED_BLOCK_CACHES, "Data that only its block cache holds"), .metric = {"block_cache_dirty_bytes", GAUGE, "Data that only the block cache holds."}},
+    {ASKED(other_calls_s, UNIT_RATE, "call/s", 6, NEED_NFS, "NFS: calls that move no data, such as look-ups"), .metric = {"device_other_calls_total", SUM_OF_RATE, "NFS calls that move no data."}},
+    {ASKED(other_call_ms, UNIT_MS, "ms/c", 6, NEED_NFS, "NFS: their mean time")},
+    {ASKED(retransmits_s, UNIT_RATE, "retr/s", 5, NEED_NFS, "NFS: calls that were sent again"), .metric = {"device_retransmits_total", SUM_OF_RATE, "NFS calls that were sent again."}},
+    {TEXT(stale, "Stale", 5, 1, "The sources that are late, so that their figures are old"), .logged = true},
+    {TEXT(unseen, "Unseen", 6, 9, "What a privilege would show"), .hidden = true, .unrecorded = true},
     {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP, .unrecorded = true},
     {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses"), .unrecorded = true},
     EACH_HOST_FIGURE(HOST_LEVEL, HOST_COUNTER)

@@ -16,7 +16,8 @@ struct disk_row {
     ROW_STAMP;
     enum device_type type;
     enum state state;
-    const char *device, *label, *id, *parents, *host;
+    const char *device, *label, *id, *parents, *host, *mount;
+    const char *health, *health_detail, *error_name, *stale, *unseen;
     /* How the log spells the tables of shares and events. Only its writer and reader use these. */
     const char *top, *note;
     const char *const *foreign;      /* cells of a log's columns that this release does not know */
@@ -28,6 +29,10 @@ struct disk_row {
     double p50_ms, p99_ms, max_ms, read_p99_ms, write_p99_ms, flush_p99_ms, oldest_ms;
     double throttled_ms, asked_kib_s, fetched_kib_s, hit_pct, faulted_kib_s;
     double sequential_pct, metadata_pct;
+    double space_used_pct, space_free_kib, inodes_used_pct, pool_metadata_pct;
+    double errors, rebuild_pct, temperature_c, wear_pct;
+    double block_cache_hit_pct, block_cache_hits, block_cache_misses, block_cache_dirty_kib;
+    double other_calls_s, other_call_ms, retransmits_s;
     struct host_figures machine;
 };
 
@@ -53,6 +58,8 @@ bool frame_is_traced(const struct frame *frame);
 /* Rounds as the log does, so that a frame is the same live and in a replay. */
 void row_round(struct disk_row *row);
 bool row_is_active(const struct disk_row *row);
+/* Its health is known, and is not ok. */
+bool row_is_unwell(const struct disk_row *row);
 /* The dirty bytes at which the kernel begins to hold writers: midway between its thresholds. */
 double row_throttle_kib(const struct disk_row *total);
 

@@ -1,5 +1,7 @@
 /* The Cache view: how memory is used, dirty data against its limits, the flows, and who holds
  * cache. */
+#include <string.h>
+
 #include "analysis/shares.h"
 #include "model/tables/curve.h"
 #include "model/tables/files.h"
@@ -151,6 +153,29 @@ static void draw_hits(struct ui *ui, struct area *area)
                   &(struct grid){.listing = listing});
 }
 
+static void draw_block_caches(struct ui *ui, struct area *area)
+{
+    struct listing *listing = ui_listing(ui, &disk_schema,
+                                         "block_cache_hit_pct,block_cache_hits,block_cache_misses,"
+                                         "block_cache_dirty_kib,device,label");
+    const char *unseen = NULL;
+    for (size_t i = 0; i < disk_count(&ui->frame); i++) {
+        const struct disk_row *row = disk_at(&ui->frame, i);
+        if (!selection_covers_user(&ui->devices.selection, &ui->frame, NULL, row->device))
+            continue;
+        if (known(row->block_cache_dirty_kib))
+            listing_add(listing, row, 0);
+        else if (row->type == TYPE_DM && strchr(text_or(row->parents, ""), ' ') != NULL)
+            unseen = text_or(row->unseen, unseen); /* a cache has two devices at least */
+    }
+    if (listing->count == 0 && unseen == NULL)
+        return;
+    draw_rule(area, "%s", text_or(unseen, "Block caches: reads in this interval, and dirty data"));
+    if (listing->count > 0)
+        grid_draw(cut_top(area, MIN((int)listing->count + 1, MAX(area->height / 2, 2))),
+                  &(struct grid){.listing = listing});
+}
+
 /* The filter may match its path, or the program that holds it. */
 static bool is_selected(const struct ui *ui, const struct file_row *file)
 {
@@ -190,7 +215,7 @@ static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
                   .listing = listing, .cursor = cursor, .hides_choice = true, .text = cell_text});
 }
 
-static uint32_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
     const struct disk_row *total = frame_total(&ui->frame);
     const struct table *curve = frame_table(&ui->frame, &curve_schema);
@@ -198,6 +223,7 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     if (total != NULL) {
         draw_memory(&area, total);
         draw_dirty(&area, total, held_writer(ui));
+        draw_block_caches(ui, &area);
         draw_flows(ui, cut_top(&area, CLAMP(area.height / (has_curve ? 3 : 2), 4, 16)));
     }
     if (has_curve)
@@ -205,7 +231,8 @@ static uint32_t draw(struct ui *ui, void *state, struct area area)
     draw_hits(ui, &area);
     if (area.height > 1)
         draw_files(ui, state, area);
-    return table_need(&cached_file_schema) | table_need(&process_schema) | NEED_PROCESS_DEVICES;
+    return NEED_BLOCK_CACHES | table_need(&cached_file_schema) | table_need(&process_schema) |
+           NEED_PROCESS_DEVICES;
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)

@@ -23,23 +23,23 @@ static void draw_graphs(const struct ui *ui, struct area area, const struct disk
     graphs_draw(area, ui->history, ui->number, row->device, graphs, COUNT_OF(graphs));
 }
 
-static uint32_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
     const struct disks *disks = state;
     const struct disk_row *row = device_list_fill(ui);
     const int wanted = (int)ui->devices.listing.count + 1;
     status_draw_cache_line(ui, &area);
     if (disks->detailed && row != NULL) {
-        const uint32_t needs = device_list_draw(ui, cut_top(&area, MIN(wanted, DETAILS_TABLE)));
+        const uint64_t needs = device_list_draw(ui, cut_top(&area, MIN(wanted, DETAILS_TABLE)));
         device_details_draw(ui, area, row);
         return needs | table_need(&process_schema) | NEED_PROCESS_DEVICES | NEED_WAITS |
-               NEED_TOTALS;
+               NEED_TOTALS | NEED_DRIVES;
     }
     const int graph_height = area.height < 2 * LEAST_GRAPH
                                  ? 0
                                  : CLAMP(area.height - wanted - 1, LEAST_GRAPH, MOST_GRAPH);
     const struct area graphs = cut_bottom(&area, graph_height);
-    const uint32_t needs = device_list_draw(ui, area);
+    const uint64_t needs = device_list_draw(ui, area);
     if (row != NULL && graphs.height > 0)
         draw_graphs(ui, graphs, row);
     return needs;

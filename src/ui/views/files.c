@@ -60,7 +60,7 @@ static const char *legend(const struct ui *ui, const struct table_state *state, 
                    "Open files in use; advance is in kB/s. t traces what reaches the disk.");
 }
 
-static uint32_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
     struct table_pane *pane = state;
     const struct table_state *files = &frame_table(&ui->frame, &active_file_schema)->state;

@@ -117,12 +117,12 @@ static void notice_new_target(struct ui *ui, struct probes *probes)
     ui->target_is_new = false;
 }
 
-static uint32_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
     struct probes *probes = state;
     notice_new_target(ui, probes);
     device_list_fill(ui);
-    const uint32_t needs = device_list_draw(
+    const uint64_t needs = device_list_draw(
         ui, cut_top(&area, MIN((int)ui->devices.listing.count + 1, MAX(area.height / 5, 3))));
     if (ui_is_replay(ui))
         draw_logged(ui, area);

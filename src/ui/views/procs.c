@@ -262,14 +262,14 @@ static void draw_remark(const struct ui *ui, const struct procs *procs, struct a
         draw_line(&line, STYLE_PLAIN, "%s", legend(ui, procs, state));
 }
 
-static uint32_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
     struct procs *procs = state;
     status_draw_cache_line(ui, &area);
     const struct area remark = cut_bottom(&area, area.height > 3);
     draw_identity(cut_bottom(&area, area.height > 6), fill(ui, procs));
     const struct area files = cut_bottom(&area, procs->opened_pid != 0 ? area.height * 2 / 3 : 0);
-    const uint32_t needs = table_pane_draw(ui, &procs->pane, area, cell_style);
+    const uint64_t needs = table_pane_draw(ui, &procs->pane, area, cell_style);
     draw_remark(ui, procs, remark);
     /* The totals must not miss what happens behind another view, nor whom to add it to. */
     ui->lasting_needs |= table_need(&process_schema) | NEED_TOTALS | NEED_CGROUPS |

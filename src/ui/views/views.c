@@ -26,7 +26,7 @@ const struct schema *view_table(const struct view *view, const struct view_filte
     return filter->threads && view->table_of_threads != NULL ? view->table_of_threads : view->table;
 }
 
-uint32_t view_needs(const struct view *view, const struct view_filter *filter)
+uint64_t view_needs(const struct view *view, const struct view_filter *filter)
 {
     return view->needs | table_need(view_table(view, filter)) |
            grouping_column(filter->grouping)->needs;

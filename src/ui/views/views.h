@@ -21,7 +21,7 @@ struct view_filter {
 struct view {
     const char *title;
     const struct schema *table;
-    uint32_t needs; /* besides its table and its columns */
+    uint64_t needs; /* besides its table and its columns */
     /* The columns that are printed for people: fixed, or chosen; with neither, gstat's. */
     const char *columns;
     const char *(*choose_columns)(const struct view_filter *filter);
@@ -33,7 +33,7 @@ struct view {
 
     size_t state_size; /* on the screen it gets so much zeroed memory of its own */
     /* Returns what the panes that it has drawn need besides. */
-    uint32_t (*draw)(struct ui *ui, void *state, struct area area);
+    uint64_t (*draw)(struct ui *ui, void *state, struct area area);
     /* Gets a key first, and returns false to leave it to the screen. May be NULL. */
     bool (*take)(struct ui *ui, void *state, struct input_event input, struct request *request);
 };
@@ -46,7 +46,7 @@ extern const size_t view_count;
 
 size_t view_named(const char *name);
 const struct schema *view_table(const struct view *view, const struct view_filter *filter);
-uint32_t view_needs(const struct view *view, const struct view_filter *filter);
+uint64_t view_needs(const struct view *view, const struct view_filter *filter);
 /* As the command line has it. */
 struct options;
 struct view_filter view_filter_of(const struct options *options);
