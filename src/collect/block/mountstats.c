@@ -70,9 +70,8 @@ static void take_operation(const char *line, struct mount_stats *stats)
     sum->requests += numbers[CALLS];
     sum->ms += (uint32_t)numbers[TOTAL_MS];
     /* Another call fails whenever a name is not there, which is no fault of the storage. */
-    if (sum != &stats->calls.other) {
+    if (sum != &stats->calls.other)
         stats->calls.failures += numbers[FAILURES];
-    }
     stats->counters.queue_ms += (uint32_t)numbers[TOTAL_MS];
 }
 
@@ -121,7 +120,7 @@ bool mountstats_next(const char **cursor, struct mount_stats *stats)
         return false;
     stats->counters = (struct counters){.counted = COUNTED_FLUSHES};
     stats->calls = (struct call_counters){.replies = 0};
-    stats->port_count = 0;
+    stats->ports[0] = stats->port_count = 0;
     bool in_operations = false;
     for (line = next_line(line); *line == '\t' || *line == '\n'; line = next_line(line)) {
         const char *words = line + strspn(line, " \t");

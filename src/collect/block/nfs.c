@@ -11,9 +11,12 @@
 #define SWITCHES "sys/kernel/sunrpc/xprt-switches"
 enum { USUAL_PORT = 2049 };
 
+/* With all its further sockets, if it has several. */
 struct nfs_connection {
     char server[64];
-    double own_port, server_port, tasks;
+    double own_port, server_port; /* unknown while it is closed */
+    double tasks;
+    bool is_claimed; /* by a mount that knows its port */
 };
 
 struct nfs_row {
@@ -26,20 +29,27 @@ static void release_row(void *record)
     device_info_release(&((struct nfs_row *)record)->info);
 }
 
-static void read_connection(struct nfs *nfs, int directory, const char *name)
+static void read_connection(struct nfs *nfs, DIR *listing)
 {
     char path[NAME_MAX + 16];
-    char info[1024];
-    text_format(path, sizeof path, "%s/xprt_info", name);
-    if (!io_read_line(directory, path, info, sizeof info))
+    char text[1024];
+    const struct dirent *entry = io_next_entry(listing);
+    while (entry != NULL && text_after(entry->d_name, "xprt-") == NULL)
+        entry = io_next_entry(listing);
+    if (entry == NULL)
         return;
     struct nfs_connection *connection =
         ARRAY_PUSH(nfs->connections, nfs->connection_count, nfs->connection_capacity);
-    connection->own_port = number_after(info, "src_port=");
-    connection->server_port = number_after(info, "dst_port=");
-    connection->tasks = number_after(info, "tasks_queuelen=");
-    text_format(path, sizeof path, "%s/dstaddr", name);
-    io_read_line(directory, path, connection->server, sizeof connection->server);
+    connection->is_claimed = false;
+    /* The socket's own count is not given while it is closed, which is when it matters. */
+    io_read_line(dirfd(listing), "xprt_switch_info", text, sizeof text);
+    connection->tasks = number_after(text, "queue_len=");
+    text_format(path, sizeof path, "%s/xprt_info", entry->d_name);
+    io_read_line(dirfd(listing), path, text, sizeof text);
+    connection->own_port = number_after(text, "src_port=");
+    connection->server_port = number_after(text, "dst_port=");
+    text_format(path, sizeof path, "%s/dstaddr", entry->d_name);
+    io_read_line(dirfd(listing), path, connection->server, sizeof connection->server);
 }
 
 /* mountstats counts a call only when it ends, so a hang looks idle there. Its sends less its
@@ -50,9 +60,7 @@ static void read_connections(struct nfs *nfs, const struct sysroot *root)
     nfs->connection_count = 0;
     for (const struct dirent *each; (each = io_next_entry(switches)) != NULL;) {
         DIR *listing = io_open_directory(dirfd(switches), each->d_name);
-        for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;)
-            if (text_after(entry->d_name, "xprt-") != NULL)
-                read_connection(nfs, dirfd(listing), entry->d_name);
+        read_connection(nfs, listing);
         io_close_directory(listing);
     }
     io_close_directory(switches);
@@ -66,25 +74,52 @@ static bool has_port(const struct mount_stats *stats, double port)
     return false;
 }
 
-/* A connection that is down has no port of its own, and is known only by the server's. */
+/* How well a connection fits a mount. Nothing links the two: mountstats gives the port of NFS 3,
+ * and 0 for NFS 4, and a closed connection has none. */
+enum fit { FITS_NOT, FITS_CLOSED, FITS_SERVER, FITS_PORT };
+
+static enum fit fit_of(const struct nfs_connection *connection, const struct mount *mount,
+                       const struct mount_stats *stats)
+{
+    uint64_t port = 0;
+    if (!text_equal(connection->server, mount->server))
+        return FITS_NOT;
+    if (!known(connection->own_port))
+        return FITS_CLOSED;
+    if (has_port(stats, connection->own_port))
+        return FITS_PORT;
+    if (!parse_u64(text_or(mount->port, ""), &port) || port == 0)
+        port = USUAL_PORT;
+    return !connection->is_claimed && connection->server_port == (double)port &&
+                   stats->ports[0] == 0
+               ? FITS_SERVER
+               : FITS_NOT;
+}
+
+/* Among several that fit alike the least counts, so that another's load never makes a stall. */
 static double count_in_flight(const struct nfs *nfs, const struct mount *mount,
                               const struct mount_stats *stats)
 {
-    uint64_t port = 0;
-    if (!parse_u64(text_or(mount->port, ""), &port) || port == 0)
-        port = USUAL_PORT;
-    double on_own = UNKNOWN;
-    double on_likely = UNKNOWN;
+    enum fit best = FITS_CLOSED;
+    double least = UNKNOWN;
+    double most = UNKNOWN;
     for (size_t i = 0; i < nfs->connection_count; i++) {
-        const struct nfs_connection *connection = &nfs->connections[i];
-        if (!text_equal(connection->server, text_or(mount->server, "")))
+        const enum fit fit = fit_of(&nfs->connections[i], mount, stats);
+        if (fit < best)
             continue;
-        if (has_port(stats, connection->own_port))
-            on_own = add_known(on_own, connection->tasks);
-        else if (connection->server_port == (double)port)
-            on_likely = add_known(on_likely, connection->tasks);
+        least = min_known(fit > best ? UNKNOWN : least, nfs->connections[i].tasks);
+        most = max_known(fit > best ? UNKNOWN : most, nfs->connections[i].tasks);
+        best = fit;
     }
-    return known(on_own) ? on_own : on_likely;
+    return least == 0 && most > 0 ? UNKNOWN : least;
+}
+
+static void claim_connections(struct nfs *nfs)
+{
+    struct mount_stats stats;
+    for (const char *at = buf_text(&nfs->text); mountstats_next(&at, &stats);)
+        for (size_t i = 0; i < nfs->connection_count; i++)
+            nfs->connections[i].is_claimed |= has_port(&stats, nfs->connections[i].own_port);
 }
 
 static void add_reading(struct nfs *nfs, const struct mount *mount, const struct mount_stats *stats,
@@ -148,6 +183,7 @@ void nfs_read(struct nfs *nfs, const struct sysroot *root, const struct mounts *
         struct mount_stats stats;
         size_t index = 0;
         read_connections(nfs, root);
+        claim_connections(nfs);
         for (const char *at = buf_text(&nfs->text); mountstats_next(&at, &stats);) {
             const struct mount *mount = next_mount(mounts, &index, stats.target);
             if (mount != NULL && mount == mounts_of_device(mounts, mount->devices))
