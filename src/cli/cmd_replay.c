@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "loop/replay_screen.h"
+#include "model/tables/cgroups.h"
 #include "model/tables/latencies.h"
 #include "sinks/sink.h"
 #include "ui/views/views.h"
@@ -39,8 +40,10 @@ static bool print_replay(const struct options *options, struct inputs *inputs, s
     struct sinks sinks = {0};
     const struct sink_setup setup = {options, .replays = true, .own_columns = &series.columns};
     const struct view_filter filter = view_filter_of(options);
-    inputs->files.options.needs = view_needs(views[options->view], &filter) |
-                                  (options->prometheus != NULL ? table_need(&latency_schema) : 0);
+    inputs->files.options.needs =
+        view_needs(views[options->view], &filter) |
+        (options->prometheus != NULL ? table_need(&latency_schema) | table_need(&cgroup_schema)
+                                     : 0);
     if (inputs->is_recording &&
         (options->log != NULL || options->csv || options->json || options->columns != NULL))
         inputs->files.options.needs |= NEED_TOP;

@@ -6,6 +6,7 @@
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "collect/cgroup/limits.h"
 #include "formats/read/overwrite.h"
 #include "formats/write/account_output.h"
 #include "loop/monitor.h"
@@ -31,6 +32,8 @@ struct run {
     struct child child;
     struct account account;
     struct name_map baselines;
+    struct own_limits limits;
+    struct limit_counts limit_baseline;
     struct worker syncer;
     bool started;
 };
@@ -116,6 +119,20 @@ static void count_devices(struct run *run)
     }
 }
 
+/* The command begins in dmon's own cgroup. */
+static void count_limits(struct run *run)
+{
+    struct account *account = &run->account;
+    struct limit_counts now;
+    struct limit_counts moved = {{{0}}};
+    own_limits_count(&run->monitor.collection.sampler.root, &run->limits, &now);
+    limit_counts_add_growth(&moved, &run->limit_baseline, &now);
+    const struct own_limit *limit = own_limits_tightest(
+        &run->limits, &moved, account->real_s + or_zero(account->sync_s), &account->limit_pct);
+    text_copy(account->limit, sizeof account->limit, limit != NULL ? limit->text : "");
+    account->limit_binds = account->limit_pct >= LIMIT_BINDS_PCT;
+}
+
 static void count_traced(struct account *account, const struct tracer *tracer)
 {
     static const struct own_trace untraced = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .timed = false};
@@ -170,6 +187,8 @@ static bool get_ready(struct run *run, const struct options *options, struct err
     clock_pause(QUIET_WATCH_NS);
     monitor_sample_now(monitor);
     take_baselines(run);
+    own_limits_find(&monitor->collection.sampler.root, NULL, &run->limits);
+    own_limits_count(&monitor->collection.sampler.root, &run->limits, &run->limit_baseline);
     return !signals_ending() || fail(error, "interrupted before %s was started", run->child.name);
 }
 
@@ -215,6 +234,7 @@ static bool account_for(struct run *run, const struct options *options, struct e
     monitor_sample_now(&run->monitor);
     monitor_warn(&run->monitor);
     count_devices(run);
+    count_limits(run);
     count_traced(account, monitor_tracer(&run->monitor));
     return true;
 }

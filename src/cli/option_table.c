@@ -213,7 +213,7 @@ const struct option_spec option_specs[] = {
     {0, "keep", "AGE|SIZE", FOR_WATCH, "of it (30d and 2G)", bounds, .offset = AT(keep)},
     {0, "no-cmdline", NULL, FOR_WATCH, "no command lines", flag, .offset = AT(no_cmdline)},
     {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
-    {0, "view", "VIEW", SHOWS, "cache, procs, files", choice, .offset = AT(view), .choices = view_names},
+    {0, "view", "VIEW", SHOWS, "procs, files, ...", choice, .offset = AT(view), .choices = view_names},
     {0, "group", "BY", SHOWS, "name, user, cgroup", choice_from_1, .offset = AT(grouping), .choices = grouping_words},
     {0, "threads", NULL, FOR_WATCH, "a row for each", flag, .offset = AT(threads)},
     {0, "columns", "KEYS", SHOWS, "see --list-columns", string, .offset = AT(columns)},

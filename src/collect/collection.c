@@ -7,7 +7,8 @@
 
 #define EACH_COLLECTOR(DO) \
     DO(trace) \
-    DO(subjects) DO(conditions) DO(procs) DO(threads) DO(files) DO(cached_files) DO(open_files)
+    DO(subjects) \
+    DO(conditions) DO(procs) DO(threads) DO(files) DO(cached_files) DO(open_files) DO(cgroups)
 
 #define DECLARE(name) extern const struct collector collector_##name;
 #define POINT_AT(name) &collector_##name,
@@ -185,21 +186,27 @@ bool collection_open(struct collection *collection, const char *sysroot, struct 
     return true;
 }
 
-static uint64_t needs_of_inputs(uint64_t needs)
+/* An input comes before its user in the list, so from the end it is reached in one pass. */
+static uint64_t with_needs_of_inputs(uint64_t needs)
 {
-    uint64_t more = 0;
-    for (size_t i = 0; i < COUNT_OF(collectors); i++)
-        for (size_t r = 0; r < COUNT_OF(collectors[i]->reads); r++)
-            if (collectors[i]->reads[r] != NULL && is_needed(collectors[i], needs))
-                more |= table_need(collectors[i]->reads[r]);
-    return more;
+    for (size_t i = COUNT_OF(collectors); i-- > 0;) {
+        const struct collector *collector = collectors[i];
+        if (!is_needed(collector, needs))
+            continue;
+        for (size_t r = 0; r < COUNT_OF(collector->reads); r++)
+            if (collector->reads[r] != NULL)
+                needs |= table_need(collector->reads[r]);
+        if (collector->joins != NULL)
+            needs |= table_need(collector->joins) | collector->joined_needs;
+    }
+    return needs;
 }
 
 bool collection_adjust(struct collection *collection, struct collect_request request,
                        struct error *error)
 {
     const struct collect_request before = collection->request;
-    request.needs |= needs_of_inputs(request.needs);
+    request.needs = with_needs_of_inputs(request.needs);
     collection->request = request;
     collection->request.sampler = &collection->sampler;
     collection->request.sysroot =

@@ -23,6 +23,8 @@ struct collector {
     const struct schema *also_fills; /* in the loop; may be NULL */
     /* A worker's frame has these tables: this sample's, or another worker's latest. */
     const struct schema *reads[2];
+    const struct schema *joins; /* a table that `join` takes, with these needs */
+    uint64_t joined_needs;
     uint64_t switched_by; /* the need that starts it; if 0, that of its table */
     /* For rows that change slowly and are dear to find: they stand for at least so long, and no
      * frame waits for them. With 0 it runs at each sample. */

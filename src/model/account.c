@@ -86,6 +86,7 @@ static const struct column account_columns[] = {
     FIGURE(throttled_ms, UNIT_MS), FIGURE(requests, UNIT_COUNT),
     FIGURE(p50_ms, UNIT_MS), FIGURE(p99_ms, UNIT_MS), FIGURE(max_ms, UNIT_MS),
     FIGURE(cancelled_bytes, UNIT_BYTES),
+    {COLUMN_FIELD(struct account, limit, STORE_CHARS, UNIT_TEXT, "", 0, 0, "")}, FIGURE(limit_pct, UNIT_PERCENT),
 };
 
 static const struct column device_columns[] = {

@@ -28,6 +28,9 @@ struct account {
     double max_rss_bytes, major_faults, minor_faults, voluntary_switches, involuntary_switches;
     double app_read_bytes, app_write_bytes, storage_read_bytes, storage_write_bytes;
     double cancelled_bytes;
+    char limit[256]; /* of its cgroup's I/O; or "" */
+    double limit_pct;
+    bool limit_binds;
     /* With tracing: */
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms, requests, p50_ms, p99_ms,
         max_ms;

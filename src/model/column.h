@@ -132,6 +132,7 @@ struct schema {
         size_t most;
         const char *name_key;
         bool rest_by_device; /* so that each device's rows still add up */
+        bool has_no_rest;    /* its rows hold one another, so no sum of them means anything */
     } trimming;
 };
 

@@ -153,6 +153,14 @@ bool scope_has(struct scope *scope, const char *device)
     return name_map_find(&scope->devices, device) != NULL;
 }
 
+bool scope_has_user(struct scope *scope, const char *name, const char *devices)
+{
+    if (selection_covers_user(scope->selection, scope->frame, name, devices))
+        return true;
+    return !text_empty(devices) && frame_find(scope->frame, devices) != NULL &&
+           scope_has(scope, devices);
+}
+
 void scope_free(struct scope *scope)
 {
     name_map_clear(&scope->devices);

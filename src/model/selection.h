@@ -44,6 +44,8 @@ struct scope {
 };
 
 bool scope_has(struct scope *scope, const char *device);
+/* As selection_covers_user, for one whose disk is known and not its partition. */
+bool scope_has_user(struct scope *scope, const char *name, const char *devices);
 void scope_free(struct scope *scope);
 
 struct arrangement {

@@ -1,6 +1,8 @@
 #include "sinks/metrics.h"
 #include "formats/read/overwrite.h"
 #include "formats/write/prometheus.h"
+#include "formats/write/prometheus_cgroups.h"
+#include "model/tables/cgroups.h"
 #include "sinks/spool.h"
 #include "util/safe_path.h"
 
@@ -10,6 +12,7 @@ struct metrics_sink {
     struct spool spool;
     bool may_replace;
     struct prometheus_totals totals;
+    struct cgroup_totals cgroups;
     struct name_map latencies;
     struct findings findings;
 };
@@ -32,14 +35,15 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
     struct metrics_sink *metrics = state;
     metrics->findings = (struct findings){
         .most = KEPT_FINDINGS, .selection = &setup->options->selection, .keeps_latest = true};
-    metrics->totals.keeps_absent = setup->replays;
+    metrics->totals.keeps_absent = metrics->cgroups.keeps_absent = setup->replays;
     return spool_open(&metrics->spool, &writer, setup, error);
 }
 
 static uint64_t needs(const void *state)
 {
     (void)state;
-    return NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY | NEED_NFS | NEED_CONDITION;
+    return NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY | NEED_NFS | NEED_CONDITION |
+           table_need(&cgroup_schema);
 }
 
 static void take(void *state, const struct frame *frame)
@@ -49,10 +53,12 @@ static void take(void *state, const struct frame *frame)
     findings_take(&metrics->findings, frame);
     latency_totals_take(&metrics->latencies, frame);
     prometheus_take(&metrics->totals, metrics->findings.selection, frame);
+    cgroup_totals_take(&metrics->cgroups, metrics->findings.selection, frame);
     text->length = 0;
     prometheus_add_devices(text, &metrics->totals);
     if (frame_table(frame, &latency_schema)->state.collected)
         prometheus_add_latencies(text, &metrics->totals, &metrics->latencies);
+    prometheus_add_cgroups(text, &metrics->cgroups);
     prometheus_add_findings(text, &metrics->findings);
     spool_send(&metrics->spool);
 }
@@ -61,6 +67,7 @@ static bool close_sink(void *state, bool complete, struct error *error)
 {
     struct metrics_sink *metrics = state;
     prometheus_totals_free(&metrics->totals);
+    cgroup_totals_free(&metrics->cgroups);
     name_map_clear(&metrics->latencies);
     findings_free(&metrics->findings);
     return spool_close(state, complete, error);

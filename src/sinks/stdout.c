@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "formats/write/log_writer.h"
+#include "model/tables/cgroups.h"
 #include "sinks/sink.h"
 #include "sinks/stdout_relay.h"
 #include "ui/views/views.h"
@@ -156,10 +157,14 @@ static void push(void *state, int16_t events)
 
 static void explain_absence(struct stdout_sink *out, const struct table_state *state)
 {
+    const bool of_cgroups = out->view->table == &cgroup_schema;
+    if (of_cgroups && state->fresh && !out->said_partial && state->remark != NULL)
+        warn_user("%s", state->remark);
     if (!state->fresh && state->trouble[0] != '\0')
         warn_user("%s", state->trouble);
     else if (!state->fresh)
-        warn_user("the scan of processes is late, so this sample has none");
+        warn_user("the scan of %s is late, so this sample has none",
+                  of_cgroups ? "cgroups" : "processes");
     else if (state->partial && !out->said_partial)
         warn_user("other users' processes are unknown; run as root to see them");
     out->said_partial |= state->fresh;

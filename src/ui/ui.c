@@ -89,13 +89,18 @@ void ui_draw(struct ui *ui)
 
 struct view_filter ui_filter(const struct ui *ui)
 {
-    return (struct view_filter){&ui->devices.selection, .idle_too = ui->settings->idle_too,
-                                .on_screen = true,      .traced = frame_is_traced(&ui->frame),
-                                .threads = ui->threads, .grouping = ui->grouping};
+    return (struct view_filter){&ui->devices.selection,
+                                .idle_too = ui->settings->idle_too,
+                                .on_screen = true,
+                                .traced = frame_is_traced(&ui->frame),
+                                .threads = ui->threads,
+                                .grouping = ui->grouping,
+                                .cgroup = text_or(ui->opened_cgroup, NULL)};
 }
 
 struct listing *ui_listing(struct ui *ui, const struct schema *schema, const char *keys)
 {
+    ui->scratch.indented = NULL;
     ui->scratch.count = ui->scratch.columns.count = 0;
     columns_pick(&ui->scratch.columns, schema, keys);
     return &ui->scratch;
@@ -305,6 +310,8 @@ bool ui_next_request(struct ui *ui, struct request *request)
     for (struct input_event input; request->kind == REQUEST_NONE && keys_read(&input);) {
         load_moment(ui);
         take_input(ui, input, request);
+        if (ui->view != view_named("procs"))
+            ui->opened_cgroup[0] = '\0';
     }
     return request->kind != REQUEST_NONE;
 }

@@ -50,6 +50,7 @@ struct ui {
     bool threads;
     enum grouping grouping;
     int32_t opened_pid;
+    char opened_cgroup[PATH_MAX]; /* whose processes are shown; or "" */
     char probe_target[PATH_MAX];
     bool target_is_new;
 

@@ -109,13 +109,36 @@ static void keep_what_matters(const struct table *table, const struct frame *fra
     name_map_clear(&rests);
 }
 
+/* If none matters the first stays, since a sample always has a row. */
+static void keep_first(const struct table *table, const struct frame *frame,
+                       const struct selection *selection, struct frame *kept)
+{
+    const struct schema *schema = table->schema;
+    const struct column *name = schema_find(schema, schema->trimming.name_key);
+    const struct column *device = schema_find(schema, "device");
+    struct scope scope = {.selection = selection, .frame = frame};
+    size_t count = 0;
+    for (size_t i = 0; i < table->count && count < schema->trimming.most; i++) {
+        const void *row = table_row(table, i);
+        if (!schema->trimming.matters(row) ||
+            !scope_has_user(&scope, text_of(name, row), text_of(device, row)))
+            continue;
+        memcpy(frame_add_row(kept, schema), row, schema->row_size);
+        count++;
+    }
+    if (count == 0 && table->count > 0 && !selection_narrows(selection))
+        memcpy(frame_add_row(kept, schema), table->rows, schema->row_size);
+    scope_free(&scope);
+}
+
 void trim_table(const struct table *table, const struct frame *frame,
                 const struct selection *selection, struct frame *kept)
 {
     const struct schema *schema = table->schema;
     frame_open_table(kept, schema);
     if (schema->trimming.matters != NULL) {
-        keep_what_matters(table, frame, selection, kept);
+        (schema->trimming.has_no_rest ? keep_first : keep_what_matters)(table, frame, selection,
+                                                                        kept);
         return;
     }
     for (size_t i = 0; i < table->count; i++) {

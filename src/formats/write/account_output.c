@@ -74,6 +74,20 @@ static void add_traced(struct buf *out, const struct account *account)
                    say_seconds(account->throttled_ms / 1000).text);
 }
 
+static void add_limit(struct buf *out, const struct account *account)
+{
+    if (account->limit_binds)
+        add_sentence(out,
+                     "Its cgroup's limit of %s, was reached, so these speeds and times are the "
+                     "limit's and not the disk's.",
+                     account->limit);
+    else if (account->limit_pct > 0)
+        add_sentence(out,
+                     "It ran under its cgroup's limit of %s, and used %s%% of that on average; a "
+                     "burst may have been held back.",
+                     account->limit, say_number(account->limit_pct).text);
+}
+
 static bool is_worth_a_row(const struct file_account *file)
 {
     const bool used_storage = file->read_bytes + file->write_bytes > 0 || file->syncs > 0;
@@ -180,6 +194,7 @@ void account_add_text(struct buf *out, const struct account *account)
     if ((names_reader || names_writer) && !account->knows_devices)
         add_sentence(out,
                      "That disk was the busiest; only --trace proves that the command used it.");
+    add_limit(out, account);
     char shared[300] = "";
     for (size_t i = 0; i < account->device_count; i++)
         if (account->devices[i].other_io)

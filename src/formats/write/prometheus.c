@@ -1,22 +1,8 @@
 #include "formats/write/prometheus.h"
 
 #include "formats/write/format.h"
+#include "formats/write/prometheus_text.h"
 #include "util/text.h"
-
-static double base_unit_factor(enum unit unit)
-{
-    switch (unit) {
-    case UNIT_KIB:
-    case UNIT_KIB_S:
-        return 1024;
-    case UNIT_MS:
-        return 1e-3;
-    case UNIT_PERCENT:
-        return 0.01;
-    default:
-        return 1;
-    }
-}
 
 struct device_totals {
     uint32_t id_hash; /* 0 while the id is unknown */
@@ -40,16 +26,10 @@ void prometheus_totals_free(struct prometheus_totals *totals)
 
 static void take_row(struct device_totals *own, const struct disk_row *row, bool goes_on)
 {
-    for (size_t i = 0; i < disk_schema.count; i++) {
-        const struct column *column = &disk_schema.columns[i];
-        if (column->metric.name == NULL)
-            continue;
-        double value = column_number(column, row) * base_unit_factor(column->unit);
-        if (column->metric.kind == SUM_OF_RATE)
-            value *= row->interval_s;
-        own->values[i] =
-            column->metric.kind != GAUGE && goes_on ? add_known(own->values[i], value) : value;
-    }
+    for (size_t i = 0; i < disk_schema.count; i++)
+        if (disk_schema.columns[i].metric.name != NULL)
+            own->values[i] =
+                metric_advance(&disk_schema.columns[i], goes_on ? own->values[i] : UNKNOWN, row);
 }
 
 void prometheus_take(struct prometheus_totals *totals, const struct selection *selection,
@@ -70,50 +50,18 @@ void prometheus_take(struct prometheus_totals *totals, const struct selection *s
         name_map_sweep(&totals->devices);
 }
 
-static void add_heading(struct buf *out, const char *name, const char *type, const char *help)
-{
-    buf_printf(out, "# HELP dmon_%s %s\n# TYPE dmon_%s %s\n", name, help, name, type);
-}
-
-/* `labels` is names and values in turn, then NULL. json_add_text makes control characters and
- * broken UTF-8 visible and escapes only quotes and backslashes, which is what a label needs. */
-static void add_sample(struct buf *out, const char *name, const char *const *labels, double value)
-{
-    buf_add_text(out, "dmon_");
-    buf_add_text(out, name);
-    for (size_t i = 0; labels[i] != NULL; i += 2) {
-        buf_printf(out, "%c%s=", i == 0 ? '{' : ',', labels[i]);
-        json_add_text(out, text_or(labels[i + 1], ""));
-    }
-    buf_add_text(out, labels[0] != NULL ? "} " : " ");
-    out->length += format_trimmed(buf_room(out, NUMBER_TEXT_MAX), value, fabs(value) < 1e6 ? 9 : 3);
-    buf_add_char(out, '\n');
-}
-
-#define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static void add_metric(struct buf *out, size_t m, const struct prometheus_totals *totals,
                        const struct listing *rows)
 {
     const struct column *column = &disk_schema.columns[m];
-    const struct metric *metric = &column->metric;
     const bool of_host = (column->needs & NEED_MEMORY) != 0;
-    const double scale = base_unit_factor(column->unit);
     bool headed = false;
     for (size_t r = 0; r < rows->count; r++) {
         const struct disk_row *row = rows->entries[r].row;
         const struct device_totals *own = name_map_find(&totals->devices, row->device);
-        if ((row->type == TYPE_TOTAL) != of_host || own == NULL || !known(own->values[m]))
-            continue;
-        if (!headed)
-            add_heading(out, metric->name, metric->kind == GAUGE ? "gauge" : "counter",
-                        metric->help);
-        headed = true;
-        /* Sums of rounded rates are whole numbers only nearly. */
-        const bool whole = scale >= 1;
-        const double grain = scale > 1 && text_after(metric->name, "device_") != NULL ? 512 : 1;
-        add_sample(out, metric->name, of_host ? LABELS(NULL) : LABELS("device", row->device),
-                   whole ? rounded(own->values[m] / grain) * grain : own->values[m]);
+        if ((row->type == TYPE_TOTAL) == of_host && own != NULL)
+            metric_add_column(out, column, of_host ? LABELS(NULL) : LABELS("device", row->device),
+                              own->values[m], &headed);
     }
 }
 
@@ -131,8 +79,8 @@ static void add_words(struct buf *out, const struct listing *rows, const char *k
         for (const char *at = column_value(column, row).text;
              text_next_word(&at, ' ', word, sizeof word); headed = true) {
             if (!headed)
-                add_heading(out, name, "gauge", help);
-            add_sample(out, name, LABELS("device", row->device, key, word), 1);
+                metric_add_heading(out, name, "gauge", help);
+            metric_add_sample(out, name, LABELS("device", row->device, key, word), 1);
         }
     }
 }
@@ -142,28 +90,30 @@ void prometheus_add_devices(struct buf *out, const struct prometheus_totals *tot
     const struct listing *rows = &totals->rows;
     if (rows->count == 0)
         return;
-    add_heading(out, "last_sample_timestamp_seconds", "gauge", "When the latest sample was taken.");
-    add_sample(out, "last_sample_timestamp_seconds", LABELS(NULL),
-               seconds_of(((const struct disk_row *)rows->entries[0].row)->time.ns));
-    add_heading(out, "device_info", "gauge", "What a device is; always 1.");
+    metric_add_heading(out, "last_sample_timestamp_seconds", "gauge",
+                       "When the latest sample was taken.");
+    metric_add_sample(out, "last_sample_timestamp_seconds", LABELS(NULL),
+                      seconds_of(((const struct disk_row *)rows->entries[0].row)->time.ns));
+    metric_add_heading(out, "device_info", "gauge", "What a device is; always 1.");
     for (size_t r = 0; r < rows->count; r++) {
         const struct disk_row *row = rows->entries[r].row;
         if (row->type != TYPE_TOTAL)
-            add_sample(out, "device_info",
-                       LABELS("device", row->device, "label", row->label, "id", row->id, "type",
-                              device_type_words[row->type], "parents", row->parents, "mount",
-                              row->mount),
-                       1);
+            metric_add_sample(out, "device_info",
+                              LABELS("device", row->device, "label", row->label, "id", row->id,
+                                     "type", device_type_words[row->type], "parents", row->parents,
+                                     "mount", row->mount),
+                              1);
     }
     add_words(out, rows, "health", "1 for each word of a device's health.");
     add_words(out, rows, "stale", "1 for each source whose figures about a device are old.");
-    add_heading(out, "device_state", "gauge",
-                "1 for the state that a device is in, 0 for the others.");
+    metric_add_heading(out, "device_state", "gauge",
+                       "1 for the state that a device is in, 0 for the others.");
     for (size_t r = 0; r < rows->count; r++) {
         const struct disk_row *row = rows->entries[r].row;
         for (size_t s = 0; row->type != TYPE_TOTAL && state_words[s] != NULL; s++)
-            add_sample(out, "device_state", LABELS("device", row->device, "state", state_words[s]),
-                       row->state == s);
+            metric_add_sample(out, "device_state",
+                              LABELS("device", row->device, "state", state_words[s]),
+                              row->state == s);
     }
     for (size_t m = 0; m < disk_schema.count; m++)
         if (disk_schema.columns[m].metric.name != NULL)
@@ -180,22 +130,22 @@ static void add_histogram(struct buf *out, const char *device, const char *op,
         if (bucket % BUCKET_SUBS == 0 && bucket_floor_ns(bucket) >= UINT64_C(1) << 14) {
             struct phrase bound;
             format_trimmed(bound.text, (double)bucket_floor_ns(bucket) / 1e9, 9);
-            add_sample(out, "request_duration_seconds_bucket",
-                       LABELS("device", device, "op", op, "le", bound.text), (double)below);
+            metric_add_sample(out, "request_duration_seconds_bucket",
+                              LABELS("device", device, "op", op, "le", bound.text), (double)below);
         }
-    add_sample(out, "request_duration_seconds_bucket",
-               LABELS("device", device, "op", op, "le", "+Inf"), (double)times->count);
-    add_sample(out, "request_duration_seconds_sum", LABELS("device", device, "op", op),
-               (double)times->sum_ns / 1e9);
-    add_sample(out, "request_duration_seconds_count", LABELS("device", device, "op", op),
-               (double)times->count);
+    metric_add_sample(out, "request_duration_seconds_bucket",
+                      LABELS("device", device, "op", op, "le", "+Inf"), (double)times->count);
+    metric_add_sample(out, "request_duration_seconds_sum", LABELS("device", device, "op", op),
+                      (double)times->sum_ns / 1e9);
+    metric_add_sample(out, "request_duration_seconds_count", LABELS("device", device, "op", op),
+                      (double)times->count);
 }
 
 void prometheus_add_latencies(struct buf *out, const struct prometheus_totals *totals,
                               const struct name_map *latencies)
 {
     const struct listing *rows = &totals->rows;
-    add_heading(out, "request_duration_seconds", "histogram", "Times of single requests.");
+    metric_add_heading(out, "request_duration_seconds", "histogram", "Times of single requests.");
     for (size_t r = 0; r < rows->count; r++) {
         const struct disk_row *row = rows->entries[r].row;
         const struct device_latencies *own =
@@ -208,13 +158,16 @@ void prometheus_add_latencies(struct buf *out, const struct prometheus_totals *t
 
 void prometheus_add_findings(struct buf *out, const struct findings *findings)
 {
-    add_heading(out, "findings_total", "counter", "Episodes of trouble that have been found.");
-    add_sample(out, "findings_total", LABELS(NULL), (double)(findings->count + findings->dropped));
-    add_heading(out, "finding_active", "gauge", "1 while an episode goes on.");
+    metric_add_heading(out, "findings_total", "counter",
+                       "Episodes of trouble that have been found.");
+    metric_add_sample(out, "findings_total", LABELS(NULL),
+                      (double)(findings->count + findings->dropped));
+    metric_add_heading(out, "finding_active", "gauge", "1 while an episode goes on.");
     for (size_t i = 0; i < findings->count; i++)
         if (findings->all[i].open)
-            add_sample(out, "finding_active",
-                       LABELS("kind", findings->all[i].kind, "device", findings->all[i].device), 1);
+            metric_add_sample(
+                out, "finding_active",
+                LABELS("kind", findings->all[i].kind, "device", findings->all[i].device), 1);
 }
 
 /* A probe's key says its unit by its end. Returns the factor to the base unit. */
@@ -245,26 +198,27 @@ static void add_probe_rows(struct buf *out, const struct probe_result *result, c
     const struct column *column = schema_find(&probe_row_schema, key);
     char name[96];
     const double scale = base_name("probe_step_", key, name, sizeof name);
-    add_heading(out, name, "gauge", column->help);
+    metric_add_heading(out, name, "gauge", column->help);
     for (size_t i = 0; i < result->row_count; i++) {
         const struct probe_row *row = &result->rows[i];
         if (row->trusted && known(column_number(column, row)))
-            add_sample(out, name, LABELS(PROBE_LABELS(result), "step", row->step),
-                       column_number(column, row) * scale);
+            metric_add_sample(out, name, LABELS(PROBE_LABELS(result), "step", row->step),
+                              column_number(column, row) * scale);
     }
 }
 
 void prometheus_add_probe(struct buf *out, const struct probe_result *result)
 {
     static const char *const row_keys[] = {"kib_s", "ops_s", "p50_us", "p99_us"};
-    add_heading(out, "probe_trusted", "gauge",
-                "1 if the probe finished and its result can be trusted.");
-    add_sample(out, "probe_trusted", LABELS(PROBE_LABELS(result)), result->trusted);
+    metric_add_heading(out, "probe_trusted", "gauge",
+                       "1 if the probe finished and its result can be trusted.");
+    metric_add_sample(out, "probe_trusted", LABELS(PROBE_LABELS(result)), result->trusted);
     if (result->row_count == 0)
         return;
-    add_heading(out, "probe_timestamp_seconds", "gauge", "When the probe's last step ended.");
-    add_sample(out, "probe_timestamp_seconds", LABELS(PROBE_LABELS(result)),
-               seconds_of(result->rows[result->row_count - 1].time.ns));
+    metric_add_heading(out, "probe_timestamp_seconds", "gauge",
+                       "When the probe's last step ended.");
+    metric_add_sample(out, "probe_timestamp_seconds", LABELS(PROBE_LABELS(result)),
+                      seconds_of(result->rows[result->row_count - 1].time.ns));
     for (size_t i = 0; i < COUNT_OF(row_keys); i++)
         add_probe_rows(out, result, row_keys[i]);
     for (size_t i = 0; result->trusted && i < result->summary.count; i++) {
@@ -272,10 +226,10 @@ void prometheus_add_probe(struct buf *out, const struct probe_result *result)
         char name[96];
         const double scale = base_name("probe_", figure->key, name, sizeof name);
         if (figure->text[0] != '\0' || known(figure->number))
-            add_heading(out, name, "gauge", "From the probe's summary; see dmon-probe(1).");
+            metric_add_heading(out, name, "gauge", "From the probe's summary; see dmon-probe(1).");
         if (figure->text[0] != '\0')
-            add_sample(out, name, LABELS(PROBE_LABELS(result), "value", figure->text), 1);
+            metric_add_sample(out, name, LABELS(PROBE_LABELS(result), "value", figure->text), 1);
         else if (known(figure->number))
-            add_sample(out, name, LABELS(PROBE_LABELS(result)), figure->number * scale);
+            metric_add_sample(out, name, LABELS(PROBE_LABELS(result)), figure->number * scale);
     }
 }

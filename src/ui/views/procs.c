@@ -1,6 +1,7 @@
 /* The Processes view: who moves data or waits for it, and on Enter that process's files. */
 #include "model/tables/procs.h"
 #include "analysis/shares.h"
+#include "model/tables/cgroups.h"
 #include "model/tables/files.h"
 #include "ui/view.h"
 #include "util/text.h"
@@ -65,6 +66,9 @@ static bool list(const struct view_filter *filter, const struct frame *frame,
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         const bool is_noise = process->own || is_empty_rest(process);
+        if (filter->cgroup != NULL &&
+            !cgroup_contains(filter->cgroup, text_or(process->cgroup, "")))
+            continue;
         if ((!is_noise || filter->idle_too) &&
             selection_covers_user(filter->selection, frame, process->command, process->device))
             listing_add(listing, process, 0);
@@ -266,6 +270,8 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
     struct procs *procs = state;
     status_draw_cache_line(ui, &area);
+    if (ui->opened_cgroup[0] != '\0')
+        draw_rule(&area, "Active in %s; Esc goes back", ui->opened_cgroup);
     const struct area remark = cut_bottom(&area, area.height > 3);
     draw_identity(cut_bottom(&area, area.height > 6), fill(ui, procs));
     const struct area files = cut_bottom(&area, procs->opened_pid != 0 ? area.height * 2 / 3 : 0);
@@ -306,6 +312,8 @@ static bool take(struct ui *ui, void *state, struct input_event input, struct re
         procs->pane.has_moved = true;
         return true;
     }
+    if (input.action == ACTION_BACK && procs->opened_pid == 0 && ui->opened_cgroup[0] != '\0')
+        ui->view = view_named("cgroups");
     if (input.action == ACTION_ENTER || input.action == ACTION_BACK) {
         procs->opened_pid = 0;
         return true;

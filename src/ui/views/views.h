@@ -16,6 +16,7 @@ struct view_filter {
     bool idle_too;                    /* --all */
     bool on_screen, traced, threads;
     enum grouping grouping;
+    const char *cgroup; /* only its processes, and those below it; may be NULL */
 };
 
 struct view {
