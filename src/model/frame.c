@@ -10,7 +10,7 @@ uint64_t table_need(const struct schema *schema)
         if (asked_for[i] == NULL)
             asked_for[i] = schema;
         if (asked_for[i] == schema)
-            return (uint32_t)FIRST_TABLE_NEED << i;
+            return (uint64_t)FIRST_TABLE_NEED << i;
     }
     abort(); /* the schemas are few and fixed */
 }

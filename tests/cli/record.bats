@@ -33,7 +33,7 @@ stop_recording() {
     "$DMON" --record rec --log log.csv --top --view procs --json -n 4 -I 200ms >live.json
     eventually is_compressed rec
     [ "$(stat -c %a rec rec/* | sort -u | xargs)" = '600 700' ]
-    [ "$(find rec -name '*.csv.gz' | sed 's,rec/,,; s/-.*//' | sort -u | xargs)" = 'cached curve disks events files latencies procs' ]
+    [ "$(find rec -name '*.csv.gz' | sed 's,rec/,,; s/-.*//' | sort -u | xargs)" = 'cached cgroups curve disks events files latencies procs' ]
     for file in rec/*; do has "$(zcat "$file" | head -n 1)" '^time,interval_s,'; done
     "$DMON" replay rec --csv | cmp - log.csv
     own="select(.pid == $PID) | del(.read_bytes, .write_bytes)"
@@ -162,7 +162,7 @@ stop_recording() {
     is '.samples >= 15 and .samples <= 40'
     sleep 2.2
     "$DMON" --quiet --record rec --keep 1s -n 1 -I 10ms
-    eventually sh -c "[ \$(ls rec | wc -l) = 7 ]"
+    eventually sh -c "[ \$(ls rec | wc -l) = 8 ]"
 }
 
 @test "a wrong --keep is refused" {

@@ -23,7 +23,7 @@ load ../rig/rig
             has "$pages" "Fl ${option#-}( |$)" 2>/dev/null || { echo "$option is missing" && false; }
         done
     done
-    for key in $(for view in disks procs files; do "$DMON" --view $view --list-columns; done | cut -d' ' -f1); do
+    for key in $(for view in disks procs files cgroups; do "$DMON" --view $view --list-columns; done | cut -d' ' -f1); do
         grep -qw "$key" <<<"$pages" || { echo "$key is missing" && false; }
     done
 }

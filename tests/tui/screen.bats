@@ -78,7 +78,7 @@ fake_disks() {
     keys Home && shows 'disk1x \(1 of'
     keys -l "$(mouse 0 10 7)$(mouse 3 10 7)" && shows 'disk4x \(4 of'
     keys -l "$(mouse 65 10 7)" && shows 'disk7x \(7 of'
-    keys -l "$(mouse 0 19 1)$(mouse 3 19 1)" && shows '\[2 Cache\]'
+    keys -l "$(mouse 0 17 1)$(mouse 3 17 1)" && shows '\[2 Cache\]'
     quit
 }
 
