@@ -91,7 +91,7 @@ static bool ask_member(const struct sysroot *root, const struct subject_row *sub
     char state[128];
     char file[DEVICE_NAME_MAX + 16];
     if (!read_member_state(root, subject->array, subject->device, state, sizeof state))
-        return false;
+        return true; /* it has just been removed, and may be back in a moment */
     text_format(file, sizeof file, "md/dev-%s/errors", subject->device);
     answer->error_count = sysfs_number(root, subject->array, file);
     answer->counts_some_errors = true; /* only the reads that md has mended */
