@@ -1,4 +1,4 @@
-# What both guests share: an initramfs with busybox and the kernel's modules, and the emulator.
+# What the guests share: an initramfs with busybox, and the emulator.
 # shellcheck disable=SC2034 # the variables are for the scripts that load it
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
@@ -13,8 +13,14 @@ begin_initramfs() {
     mkdir -p root/{bin,tools,proc,sys,dev,run,tmp,out}
     cp "$(command -v busybox)" root/bin/
     ln -s busybox root/bin/sh
-    cp -r "$here/guest" "$build/vm/kernel/modules" root/
+    cp -r "$here/guest" root/
     cp "$here/guest/$1" root/init
+}
+
+# add_program PATH NAME
+add_program() {
+    cp "$1" "root/tools/$2"
+    ldd "$1" | grep -o '/[^ ]*' | xargs cp -L --parents -t root
 }
 
 # boot NAME QEMU ARGUMENTS: leaves what the guest sends through its second serial port in BUILD/vm/NAME,

@@ -1,5 +1,5 @@
 # dmon on real storage stacks, under Debian's stock kernel in QEMU.
-.PHONY: test-vm test-units vm-results sysroot-fixture
+.PHONY: test-vm test-storage test-units vm-results storage-results sysroot-fixture storage-fixtures
 
 COUNT_RESULTS = awk '{ print } /^ok / { passed++ } /^not ok / { failed++ } \
 	END { printf "%d passed, %d failed\n", passed, failed; exit failed || !passed }'
@@ -14,6 +14,15 @@ vm-results:
 
 test-vm: vm-results
 	@$(BATS) --tap tests/vm/stack.bats | $(COUNT_RESULTS)
+
+# SCENES='thin nfs_counts' plays and judges only those of guest/storage/.
+storage-results:
+	@contrib/install-deps build test vm
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/dmon $(BUILD)/rig/workload
+	tests/vm/boot-storage $(BUILD) $(SCENES)
+
+test-storage: storage-results
+	@$(BATS) --tap $(if $(SCENES),--filter "^($$(echo $(SCENES) | tr ' ' '|')):") tests/vm/storage.bats | $(COUNT_RESULTS)
 
 $(BUILD)/vm/systemd-root.tar: tests/vm/make-systemd-root
 	tests/vm/make-systemd-root $@
