@@ -1,0 +1,300 @@
+# Judges what the storage guest left behind. A test's name begins with its scene, which is in guest/storage/.
+# Counts are exact under emulation; times are only bounded.
+# shellcheck disable=SC2016 # jq has variables of its own
+load ../rig/rig
+
+# Every test of a scene fails if that did not run to its end.
+setup() {
+    local scene=${BATS_TEST_DESCRIPTION%%:*}
+    cd "$BUILD/vm/storage/$scene" || return
+    [ ! -e failed ] || { cat failed && false; }
+}
+teardown() { :; }
+
+DEFINITIONS='def of($name): map(select(.device == $name or .label == $name));
+    def at($name): of($name) | last;
+    def within($cgroup): map(select(.cgroup == $cgroup));
+    def on($device): map(select(.device == $device));
+    def sum(rate): map((rate // 0) * .interval_s) | add // 0 | round;
+    def errors: map(.errors // 0) | add;
+    def says($word): .health // "" | split(" ") | index($word) != null;
+    def about($truth): . - $truth | fabs < 0.02;
+    def used_pct: (.blocks - .free) * 100 / (.blocks - .free + .available);'
+
+# rows PHASE FILTER: true of the array of rows in PHASE.json. at(NAME) is the last with that name or label.
+rows() { is -s "$DEFINITIONS $2" "$1.json"; }
+
+# health PHASE NAME WORDS
+health() { rows "$1" "at(\"$2\") | .health == \"$3\" and (.health == \"ok\" or (.health_detail | length > 10))"; }
+
+# metric FILE NAME LABELS: its value, where the labels match the regex.
+metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
+
+@test "space: a volume has both its name and its mount point" {
+    rows used 'at("data") | .type == "dm" and .label == "data" and .mount == "/mnt/data" and .stale == null'
+    rows used 'at("vda") | .mount == null and .space_used_pct == null'
+}
+
+@test "space: the figures are those of df" {
+    rows used "$(cat usage) as \$df"' | at("data") | (.space_used_pct | about($df | used_pct)) and
+        .space_free_kib == $df.available * $df.size / 1024 and
+        (.inodes_used_pct | about(100 - 100 * $df.free_inodes / $df.inodes)) and .pool_metadata_pct == null'
+    health used data ok
+}
+
+@test "space: a filesystem is full while it has no blocks, or no inodes" {
+    health filled data full
+    health freed data ok
+    health nobody few full
+    rows nobody 'at("few") | .inodes_used_pct == 100 and .space_used_pct < 50 and (.health_detail | test("inodes"))'
+}
+
+@test "space: the CSV, the log, the recording and the metrics have it" {
+    used=$(jq -s 'map(select(.label == "data")) | last.space_used_pct' used.json)
+    file_has printed.csv "^time,.*,mount,space_used_pct,space_free_kib,inodes_used_pct,"
+    file_has printed.csv ",/mnt/data,$used,"
+    for source in log.csv recording; do
+        output=$("$DMON" replay $source --json)
+        is -s "$DEFINITIONS"' of("data") | any(.space_used_pct == '"$used"' and .mount == "/mnt/data") and
+            any(.health == "full" and .health_detail != null)'
+    done
+    output=$(metric used.prom dmon_device_space_used_ratio 'device="dm-')
+    is ". * 100 | near($used; 0.001)"
+}
+
+@test "thin: a pool has its data and its metadata" {
+    IFS=' /' read -r _ _ _ _ used blocks _ <pool.status
+    rows quarter 'at("pool") | .space_used_pct == 25 and .space_free_kib == 6144 and .inodes_used_pct == null and
+        (.pool_metadata_pct | about(100 * '"$used / $blocks))"
+    health quarter pool ok
+}
+
+@test "thin: watching a pool writes no metadata, as dmsetup status does" {
+    is -s '.[1] == .[0] and .[2] > .[1]' writes
+}
+
+@test "thin: a pool and its volume are full until the pool grows" {
+    health full pool full
+    health full thin full
+    rows full 'at("pool") | .space_used_pct == 100 and .space_free_kib == 0'
+    health grown pool ok
+    rows grown 'at("pool") | .space_used_pct == 75'
+}
+
+@test "thin: without root a pool is unknown, not empty or well" {
+    rows nobody 'of("pool") | length > 0 and
+        all(.space_used_pct == null and .space_free_kib == null and .pool_metadata_pct == null and .health == null)'
+}
+
+@test "suspended: a volume says so for as long as it is, and keeps its space" {
+    health before paused ok
+    health during paused suspended
+    rows during 'at("paused").space_used_pct >= 0'
+    health after paused ok
+}
+
+@test "array: whole, and under a check" {
+    for each in md0 vdb vdc; do health whole $each ok; done
+    rows whole 'at("md0").rebuild_pct == null'
+    health checking md0 checking
+    rows checking 'at("md0").rebuild_pct == 25'
+}
+
+@test "array: degraded, by the member that is faulty" {
+    health degraded md0 degraded
+    health degraded vdc faulty
+    health degraded vdb ok
+    rows degraded 'at("md0").health_detail | test("vdc")'
+    [ "$(metric degraded.prom dmon_device_health 'device="md0".*health="degraded"')" = 1 ]
+    lacks "$(metric degraded.prom dmon_device_health 'device="md0".*health="ok"')" 1
+}
+
+@test "array: rebuilding, and whole again" {
+    health rebuilding md0 'degraded rebuilding'
+    rows rebuilding 'at("md0").rebuild_pct == 50'
+    for each in md0 vdc; do health rebuilt $each ok; done
+    rows rebuilt 'at("md0").rebuild_pct == null'
+}
+
+@test "mapped_arrays: dm-raid without a leg, and multipath without a path, are degraded" {
+    for each in mirror paths; do
+        health whole $each ok
+        health degraded $each degraded
+    done
+    health reinstated paths ok
+}
+
+@test "scsi: errors add up to the growth of the disk's own counter" {
+    rows counted "[of(\"sda\", \"sdb\") | errors] == ([$(cat counted.after), $(cat counted.before)] | transpose | map(.[0] - .[1]))"
+    rows counted '(of("sdb") | errors) == 5 and (of("total") | errors) == (of("sda") + of("sdb") | errors)'
+    [ "$(metric counted.prom dmon_device_errors_total 'device="sdb"')" = 5 ]
+}
+
+@test "scsi: the errors of a healthy disk's start are not held against it, and later ones are" {
+    for each in sda sdb; do
+        health counted-sound $each ok
+        health counted-failing $each errors
+    done
+}
+
+@test "scsi: traced, errors are the failed requests without their retries, and have a name" {
+    rows traced '[of("sda", "sdb", "total") | errors] == [3, 5, 8]'
+    rows traced '[of("sda", "sdb") | map(select(.errors > 0) | .error_name | scan("^[A-Z]+")) | unique] == [["EIO"], ["ENODATA"]]'
+    health traced-failing sdb errors
+}
+
+@test "scsi: an offline disk" {
+    health gone sdb offline
+}
+
+@test "filesystems: the errors of ext4 and btrfs add up" {
+    rows filesystems "[of(\"strict\", \"lenient\", \"butter\") | errors] == $(cat counted)"
+    is '.[0:2] == [1, 3] and .[2] >= 4' counted
+    rows broken 'at("lenient", "butter") | says("errors")'
+}
+
+@test "filesystems: only the one that an error has stopped is read-only" {
+    file_has refused 'Read-only file system'
+    for each in strict lenient chosen butter; do health sound $each ok; done
+    rows broken '[at("strict", "lenient", "chosen") | says("read-only")] == [true, false, false]'
+}
+
+@test "filesystems: btrfs has its space, and no share of inodes" {
+    rows sound "$(cat usage) as \$df"' | at("butter") | (.space_used_pct | about($df | used_pct)) and .inodes_used_pct == null'
+}
+
+@test "nvme: temperature, wear and a critical warning" {
+    rows known 'at("nvme0n1", "nvme1n1") | (.temperature_c | round) == 50 and .wear_pct == 0'
+    health known nvme0n1 ok
+    health known nvme1n1 warning
+    rows known 'at("nvme0n1").health_detail == null'
+}
+
+@test "nvme: a drive is asked at the start, not for each sample, and not at all for -B" {
+    is -s '.[1] == .[0] and .[2] > .[1] and .[3] == .[2]' asked
+}
+
+@test "nvme: without root its log is unknown, and it is not called well" {
+    rows nobody 'of("nvme1n1") | length > 0 and all(.wear_pct == null and .health != "ok")'
+}
+
+@test "block_caches: dm-cache" {
+    read -r _ _ _ _ _ _ _ hits misses _ _ _ _ dirty _ <cached.status
+    ((hits > 0 && hits + misses == 200 && dirty > 0))
+    rows caches "of(\"cached\") | [sum(.block_cache_hits_s), sum(.block_cache_misses_s)] == [$hits, $misses]"
+    rows used "at(\"cached\").block_cache_dirty_kib == $dirty * 64"
+    rows caches 'of("cached") | map(select(.block_cache_hits_s > 0)) |
+        all(.block_cache_hit_pct - 100 * .block_cache_hits_s / (.block_cache_hits_s + .block_cache_misses_s) | fabs < 0.1)'
+    rows idle 'at("cached") | .block_cache_hits_s == 0 and .block_cache_hit_pct == null'
+}
+
+@test "block_caches: dm-writecache" {
+    rows caches 'of("written") | [sum(.block_cache_hits_s), sum(.block_cache_misses_s)] == [30, 70]'
+    rows used 'at("written").block_cache_dirty_kib == 120'
+}
+
+@test "block_caches: bcache" {
+    # Its totals may have moved while dmon was starting.
+    grown=$(jq -cs '.[2] as $after | .[0:2] | map([$after[0] - .[0], $after[1] - .[1]])' bcache.before bcache.after)
+    rows caches "of(\"bcache0\") | [sum(.block_cache_hits_s), sum(.block_cache_misses_s)] | .[0] > 0 and IN(${grown}[])"
+    rows used "at(\"bcache0\").block_cache_dirty_kib == $(tr -d k <bcache.dirty)"
+}
+
+@test "block_caches: the Cache view has them" {
+    for each in cached written bcache0; do file_has view.txt "$each"; done
+}
+
+@test "block_caches: without root, dm's are unknown and bcache is known" {
+    rows nobody 'of("cached", "written") | length > 0 and
+        all(.block_cache_hits_s == null and .block_cache_dirty_kib == null and .health == null)'
+    rows nobody 'at("bcache0").block_cache_dirty_kib > 0'
+}
+
+# grown MOUNT FILTER: the filter's value for the kernel's counters after the scene, less that before.
+grown() {
+    local each
+    for each in after before; do jq -s "reduce .[] as \$line ({}; . * \$line) | .\"$1\" | $2" $each; done | jq -s '.[0] - .[1]'
+}
+
+@test "nfs_counts: each filesystem has one row, however often it is mounted" {
+    rows known 'at("/mnt/v3") | .type == "nfs" and (.device | test("^nfs-[0-9]+$")) and .mount == .label and
+        .id == "127.0.0.1:/export/served" and .state == "ok"'
+    rows known 'at("/mnt/v4").id == "127.0.0.1:/served"'
+    rows counts 'map(select(.type == "nfs") | .label) | unique == ["/mnt/idle", "/mnt/v3", "/mnt/v4"]'
+    rows known "$(cat usage) as \$df"' | at("/mnt/v3", "/mnt/v4").space_used_pct | about($df | used_pct)'
+}
+
+@test "nfs_counts: reads, writes, commits and other calls are the kernel's" {
+    other='.ops | del(.READ, .WRITE, .COMMIT) | map(.calls) | add'
+    for mount in /mnt/v3 /mnt/v4; do
+        (($(grown $mount .ops.READ.calls) == 10 && $(grown $mount .ops.COMMIT.calls) > 0))
+        rows counts "of(\"$mount\") | [sum(.reads_s, .writes_s, .flushes_s, .read_kib_s, .write_kib_s)] == [10,
+            $(grown $mount .ops.WRITE.calls), $(grown $mount .ops.COMMIT.calls), 40, $(grown $mount .written) / 1024]"
+    done
+    rows counts "of(\"/mnt/v3\") | sum(.other_calls_s) == $(grown /mnt/v3 "$other")"
+    # Version 4 renews its lease when it likes.
+    rows counts "of(\"/mnt/v4\") | sum(.other_calls_s) - $(grown /mnt/v4 "$other") | . <= 0 and . >= -2"
+    rows counts 'of("/mnt/idle") | [sum(.reads_s, .writes_s, .other_calls_s)] == [0, 0, 0]'
+}
+
+@test "nfs_counts: so are their times" {
+    for pair in '.reads_s * (.read_ms // 0):.ops.READ.ms' '.writes_s * (.write_ms // 0):.ops.WRITE.ms' \
+        '.other_calls_s * (.other_call_ms // 0):.ops | del(.READ, .WRITE, .COMMIT) | map(.ms) | add'; do
+        rows counts "of(\"/mnt/v3\") | sum(${pair%%:*}) - $(grown /mnt/v3 "${pair#*:}") | fabs <= 3"
+    done
+}
+
+@test "nfs_counts: a call that waits is in flight, and is counted when it is sent again" {
+    again=$(grown /mnt/v3 '.ops | map(.sent - .calls) | add')
+    ((again > 0))
+    rows counts "of(\"/mnt/v3\") | sum(.retransmits_s) == $again and any(.queue == 1) and last.queue == 0"
+    rows counts 'of("/mnt/v4") | sum(.retransmits_s) == 0'
+}
+
+@test "nfs_counts: they are outside total, -p and the formats of gstat" {
+    rows counts '(of("total") | sum(.writes_s)) == (of("vda") | sum(.writes_s))'
+    rows physical 'map(.type) | unique == ["disk", "total"]'
+    for each in gstat.txt gstat.csv; do
+        file_has $each vda
+        lacks "$(cat $each)" nfs
+    done
+}
+
+@test "nfs_counts: a path selects its mount" {
+    rows selected 'map(select(.type != "total") | .label) == ["/mnt/v4"]'
+}
+
+@test "nfs_counts: the mount's counters vouch for a probe" {
+    for each in v3 v4; do
+        is ".device == $(jq -s "map(select(.label == \"/mnt/$each\")) | last.device" known.json) and
+            (.rows | length > 0 and all(.ops > 0 and .device_ops == .ops and .device_bytes == .bytes))" probe-$each.json
+    done
+}
+
+@test "nfs_stalls: a load of nothing but metadata is no stall" {
+    rows busy 'of("/mnt/v3", "/mnt/v4") | sum(.other_calls_s) > 20 and all(.state != "stalled")'
+}
+
+@test "nfs_stalls: a frozen export stalls its mounts, and not one that shares the connection" {
+    rows frozen 'at("/mnt/v3", "/mnt/v4") | .state == "stalled" and .queue > 0'
+    rows frozen 'of("/mnt/idle") | length > 0 and all(.state == "ok")'
+    rows thawed 'at("/mnt/v3", "/mnt/v4").state == "ok"'
+    output=$("$DMON" report log.csv --json)
+    is '.findings | any(.kind == "stall" and (.device | startswith("nfs-")) and (.text | test("cable") | not))'
+}
+
+@test "nfs_stalls: so does a server that has stopped" {
+    rows stopped 'at("/mnt/v3", "/mnt/v4") | .state == "stalled" and .queue > 0'
+}
+
+@test "nfs_stalls: the space of a dead mount is stale, and a local one's stays fresh" {
+    rows stopped 'at("/mnt/v3") | (.stale | test("space")) and .space_used_pct >= 0 and .health != "ok"'
+    for each in beside late; do
+        rows $each "$(cat usage) as \$df"' | at("local") | (.space_used_pct | about($df | used_pct)) and .stale == null'
+    done
+}
+
+@test "nfs_stalls: dmon keeps its pace, and ends, while the server is dead" {
+    rows late 'of("total") | length == 8 and (map(.interval_s) | sort[3]) < 0.5'
+    rows late 'at("/mnt/v3").space_used_pct == null'
+}
