@@ -15,8 +15,9 @@ DEFINITIONS='def of($name): map(select(.device == $name or .label == $name));
     def at($name): of($name) | last;
     def within($cgroup): map(select(.cgroup == $cgroup));
     def on($device): map(select(.device == $device));
-    def sum(rate): map((rate // 0) * .interval_s) | add // 0 | round;
-    def errors: map(.errors // 0) | add;
+    def sum(rate): map(.interval_s as $s | [rate | (. // 0) * $s]) | transpose | map(add | round)[];
+    def total(amount): map([amount]) | transpose | map(add // 0)[];
+    def errors: total(.errors);
     def says($word): .health // "" | split(" ") | index($word) != null;
     def about($truth): . - $truth | fabs < 0.02;
     def used_pct: (.blocks - .free) * 100 / (.blocks - .free + .available);'
@@ -181,22 +182,22 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
 @test "block_caches: dm-cache" {
     read -r _ _ _ _ _ _ _ hits misses _ _ _ _ dirty _ <cached.status
     ((hits > 0 && hits + misses == 200 && dirty > 0))
-    rows caches "of(\"cached\") | [sum(.block_cache_hits_s), sum(.block_cache_misses_s)] == [$hits, $misses]"
+    rows caches "of(\"cached\") | [total(.block_cache_hits, .block_cache_misses)] == [$hits, $misses]"
     rows used "at(\"cached\").block_cache_dirty_kib == $dirty * 64"
-    rows caches 'of("cached") | map(select(.block_cache_hits_s > 0)) |
-        all(.block_cache_hit_pct - 100 * .block_cache_hits_s / (.block_cache_hits_s + .block_cache_misses_s) | fabs < 0.1)'
-    rows idle 'at("cached") | .block_cache_hits_s == 0 and .block_cache_hit_pct == null'
+    rows caches 'of("cached") | map(select(.block_cache_hits > 0)) |
+        all(.block_cache_hit_pct - 100 * .block_cache_hits / (.block_cache_hits + .block_cache_misses) | fabs < 0.1)'
+    rows idle 'at("cached") | .block_cache_hits == 0 and .block_cache_hit_pct == null'
 }
 
 @test "block_caches: dm-writecache" {
-    rows caches 'of("written") | [sum(.block_cache_hits_s), sum(.block_cache_misses_s)] == [30, 70]'
+    rows caches 'of("written") | [total(.block_cache_hits, .block_cache_misses)] == [30, 70]'
     rows used 'at("written").block_cache_dirty_kib == 120'
 }
 
 @test "block_caches: bcache" {
     # Its totals may have moved while dmon was starting.
     grown=$(jq -cs '.[2] as $after | .[0:2] | map([$after[0] - .[0], $after[1] - .[1]])' bcache.before bcache.after)
-    rows caches "of(\"bcache0\") | [sum(.block_cache_hits_s), sum(.block_cache_misses_s)] | .[0] > 0 and IN(${grown}[])"
+    rows caches "of(\"bcache0\") | [total(.block_cache_hits, .block_cache_misses)] | .[0] > 0 and IN(${grown}[])"
     rows used "at(\"bcache0\").block_cache_dirty_kib == $(tr -d k <bcache.dirty)"
 }
 
@@ -206,7 +207,7 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
 
 @test "block_caches: without root, dm's are unknown and bcache is known" {
     rows nobody 'of("cached", "written") | length > 0 and
-        all(.block_cache_hits_s == null and .block_cache_dirty_kib == null and .health == null)'
+        all(.block_cache_hits == null and .block_cache_dirty_kib == null and .health == null)'
     rows nobody 'at("bcache0").block_cache_dirty_kib > 0'
 }
 
