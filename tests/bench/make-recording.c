@@ -3,11 +3,13 @@
  * time, which is the worst that a real machine can be for gzip. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "formats/recording/upkeep.h"
 #include "formats/recording/writer.h"
 #include "model/delta.h"
 #include "model/tables/active_files.h"
+#include "model/tables/cgroups.h"
 #include "model/tables/files.h"
 #include "model/tables/latencies.h"
 #include "model/tables/procs.h"
@@ -82,6 +84,17 @@ static void fill_host(struct disk_row *total)
                                            .read_in_kib_s = 4 * about(2e4) * per_s};
 }
 
+static void fill_condition(struct disk_row *row)
+{
+    row->mount = row->label;
+    row->health = "ok";
+    row->space_used_pct = 61.25;
+    row->space_free_kib = 4e8 + 4 * about(1e3);
+    row->inodes_used_pct = 1.5;
+    row->temperature_c = 41;
+    row->wear_pct = 3;
+}
+
 static void add_disks(struct frame *frame, size_t devices, bool traced)
 {
     struct delta sum = delta_unknown();
@@ -106,6 +119,7 @@ static void add_disks(struct frame *frame, size_t devices, bool traced)
             row->label = numbered(frame, "/srv/data", i, "");
             row->id = numbered(frame, "eui.0025388b91b4c7e", i, "");
             row->read_ahead_kib = 128;
+            fill_condition(row);
         }
         row_round(row);
     }
@@ -189,6 +203,33 @@ static void add_files(struct frame *frame, bool fresh)
     files->state.fresh = fresh;
 }
 
+/* The machine, a slice and the server, each with the processes' sums on each device. */
+static void add_cgroups(struct frame *frame, size_t devices)
+{
+    static const char *const paths[] = {"/", "/system.slice", "/system.slice/postgresql.service"};
+    struct cgroup_row sums = {.pressure_some_pct = about(300) / 10,
+                              .cached_kib = 2e7 + 4 * about(1e4),
+                              .dirty_kib = 4 * about(1e4),
+                              .refault_kib_s = about(400)};
+    for (size_t i = 0; i < COUNT_OF(paths) * MIN(devices, 4); i++) {
+        struct cgroup_row *row = frame_add_row(frame, &cgroup_schema);
+        if (i % COUNT_OF(paths) == 0) {
+            sums.read_kib_s = round_rate(4 * about(2e4) / frame->interval_s);
+            sums.write_kib_s = round_rate(4 * about(5e3) / frame->interval_s);
+        }
+        row->cgroup = paths[i % COUNT_OF(paths)];
+        row->name = text_or(strrchr(row->cgroup, '/') + 1, "(machine)");
+        row->device = numbered(frame, "nvme", i / COUNT_OF(paths), "n1");
+        row->counted_by = COUNTED_BY_PROCESSES;
+        row->read_kib_s = sums.read_kib_s;
+        row->write_kib_s = sums.write_kib_s;
+        row->pressure_some_pct = sums.pressure_some_pct;
+        row->cached_kib = sums.cached_kib;
+        row->dirty_kib = sums.dirty_kib;
+        row->refault_kib_s = sums.refault_kib_s;
+    }
+}
+
 int main(int argc, char **argv)
 {
     static struct recording_writer writer;
@@ -210,6 +251,7 @@ int main(int argc, char **argv)
         add_disks(&frame, devices, argc > 4);
         add_processes(&frame, devices);
         add_active_files(&frame, argc > 4);
+        add_cgroups(&frame, devices);
         add_files(&frame, ns / STEP_NS % SAMPLES_PER_CENSUS == 0);
         ok = recording_append(&writer, &frame, &error);
         if (ok && ns % (24 * NS_PER_HOUR) == 0)

@@ -13,6 +13,6 @@ $(BUILD)/rig/make-recording: $(BUILD)/tests/bench/make-recording.o $(filter-out 
 
 # ROWS names some of the functions row_* in tests/bench/run; the default is all.
 bench:
-	@contrib/install-deps build test bench
-	@$(SUBMAKE) test-programs $(BUILD)/rig/meter $(BUILD)/rig/make-recording
+	@contrib/install-deps build test vm bench
+	@$(SUBMAKE) test-programs $(BUILD)/vm/kernel/vmlinuz $(BUILD)/rig/meter $(BUILD)/rig/make-recording
 	BUILD=$(abspath $(BUILD)) tests/bench/run $(ROWS)

@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 4
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_PROGRAMS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/fuzz_%)
 FUZZ_PARSERS := $(filter $(addprefix $(BUILD)/src/,util/% model/% analysis/% formats/% \
-	$(addprefix collect/,host/host.o sysroot.o block/% files/% process/task_io.o process/waiting.o process/description.o)),$(OBJECTS))
+	$(addprefix collect/,host/host.o sysroot.o block/% cgroup/% health/% files/% process/task_io.o process/waiting.o process/description.o)),$(OBJECTS))
 FUZZ_MAKE = BUILD=$(BUILD)/fuzz CC=$(CLANG) TRACE=0 \
 	CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link,float-cast-overflow'
 
@@ -14,6 +14,7 @@ FUZZ_SEEDS_log = tests/fixtures/log-format-1.csv tests/fuzz/seeds/log/*
 FUZZ_SEEDS_probe_csv = tests/fixtures/probe-format-1.csv
 FUZZ_SEEDS_recording = tests/fuzz/seeds/recording/*
 FUZZ_SEEDS_proc = tests/fuzz/seeds/proc/*
+FUZZ_SEEDS_storage = tests/fuzz/seeds/storage/*
 FUZZ_SEEDS_words = tests/fuzz/seeds/words/*
 
 .PHONY: test-fuzz fuzz-programs

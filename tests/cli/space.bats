@@ -1,0 +1,64 @@
+# Space and errors on real filesystems. The guests stage the rest; see tests/vm/storage.bats.
+load ../rig/rig
+
+row() { output=$("$DMON" --json -n 1 -I 20ms "$@" "$NAME" | grep -v '"total"'); }
+
+@test "space and inodes are df's, and a filesystem without either is full" {
+    private_disk 32M
+    filesystem ext4
+    cold_file "$MNT/data" 8
+    read -r used free inodes all_inodes < <(df -k --output=used,avail,iused,itotal "$MNT" | tail -n 1)
+    row
+    is ".mount == \"$MNT\" and .health == \"ok\" and .space_free_kib == $free and .errors == null and
+        (.space_used_pct | near(100 * $used / ($used + $free); 0.001)) and (.inodes_used_pct | near(100 * $inodes / $all_inodes; 0.05))"
+    run -1 dd if=/dev/zero of="$MNT/all" bs=64k oflag=direct
+    row
+    is '.health == "full" and .space_used_pct == 100 and (.health_detail | test("no space"))'
+    rm "$MNT/all"
+    sync -f "$MNT"
+    run -123 sh -c "cd '$MNT' && seq $all_inodes | xargs touch 2>/dev/null"
+    row
+    is '.health == "full" and .inodes_used_pct == 100 and (.health_detail | test("no inodes"))'
+}
+
+@test "a mount that another covers does not get that one's space" {
+    private_disk 32M
+    filesystem ext4
+    MOUNTED+=("$MNT")
+    mount -t tmpfs none "$MNT"
+    row
+    is '.space_used_pct == null and .space_free_kib == null'
+}
+
+@test "ext4 is read-only after an error, and only has a warning once it is mounted again" {
+    private_disk 32M
+    filesystem ext4 errors=remount-ro
+    echo test >"/sys/fs/ext4/$NAME/trigger_fs_error"
+    row
+    is '.health == "read-only"'
+    umount "$MNT"
+    sleep 2 # the error's time is in whole seconds
+    mount -o errors=remount-ro "$DEVICE" "$MNT"
+    row
+    is '.health == "warning" and (.health_detail | test("noted [12] error"))'
+}
+
+@test "with tracing, failed requests are counted exactly and named" {
+    known_disk 16
+    start_logging --trace "$NAME"
+    tune fail=1
+    for block in 1 2 3 4 5 6 7; do run -1 dd if="$DEVICE" of=/dev/null bs=4k count=1 skip=$block iflag=direct; done
+    tune fail=0
+    dd if="$DEVICE" of=/dev/null bs=4k count=5 iflag=direct status=none
+    stop_logging
+    is -s "map(select(.device == \"$NAME\")) | (map(.errors) | add == 7) and last.health == \"errors\" and
+        all(.errors == 0 or (.error_name | test(\"^EIO\")))" log.json
+}
+
+@test "gstat's formats ask no source, and start no worker" {
+    start "$DMON" -B -I 20ms >batch
+    eventually awk '/^dT/ { n++ } END { exit n < 3 }' batch
+    lacks "$(ps -o comm= --ppid "$PID")" 'dmon-(health|cgroups|scan)'
+    start "$DMON" -B -I 20ms --columns device,health >wide
+    eventually pgrep -P "$PID" dmon-health
+}
