@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "collect/block/stack.h"
+#include "collect/block/zfs_pools.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -111,6 +112,8 @@ static void list_devices(struct mounts *mounts, const struct sysroot *root, stru
     while (text_equal(type, "bcachefs") && text_next_word(&sources, ':', source, sizeof source))
         if (device_of_source(root, source, other))
             add_member(devices, other);
+    if (text_equal(type, "zfs"))
+        buf_add_text(devices, zfs_pools_devices(root, sources));
     if (devices->length == 0)
         return;
     if (text_equal(type, "btrfs"))
@@ -217,6 +220,7 @@ void mounts_load(struct mounts *mounts, const struct sysroot *root)
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/%s", root->path, table_path(root));
+    zfs_pools_expire();
     load_table(mounts, root, path);
 }
 

@@ -30,6 +30,10 @@ static struct device_stats *first_device_of(const struct all_device_stats *devic
 {
     char name[DEVICE_NAME_MAX];
     const char *names = mount->devices;
+    /* ZFS bypasses the page cache and issues its I/O from threads of its own, so what is traced of
+     * its files says nothing about a disk. */
+    if (text_equal(mount->type, "zfs"))
+        return NULL;
     return text_next_word(&names, ' ', name, sizeof name) ? name_map_find(&devices->by_name, name)
                                                           : NULL;
 }
