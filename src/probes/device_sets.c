@@ -28,24 +28,6 @@ static bool add_counting(const struct sysroot *root, const char *device, struct 
     return counting;
 }
 
-static void add_every_disk(const struct sysroot *root, struct name_map *set)
-{
-    struct diskstats diskstats;
-    struct snapshot snapshot = {0};
-    struct error ignored;
-    diskstats_open(&diskstats, root);
-    const bool read = diskstats_read(&diskstats, &snapshot, &ignored);
-    for (size_t i = 0; read && i < snapshot.count; i++) {
-        const char *name = snapshot.readings[i].name;
-        const enum device_type type = device_type_by_name(name);
-        const bool is_disk = type == TYPE_DISK || type == TYPE_PATH;
-        if (is_disk && sysfs_has(root, name, "mq"))
-            name_map_obtain(set, name, NULL);
-    }
-    snapshot_free(&snapshot);
-    diskstats_close(&diskstats);
-}
-
 /* Adds the devices under the loop device's file to those that have yet to be looked at. */
 static void look_behind_loop(struct device_sets *sets, const struct sysroot *root, const char *loop,
                              struct name_map *reached)
@@ -83,6 +65,8 @@ static void find_memory(struct device_sets *sets, const struct target *target)
             text_format(sets->in_memory, sizeof sets->in_memory, "%s is memory", name);
         else if (type == TYPE_DM && parents.length == 0)
             text_format(sets->in_memory, sizeof sets->in_memory, "%s stands on no device", name);
+        else if (type == TYPE_OTHER && text_after(name, "zd") != NULL)
+            sets->on_zfs_volume = true;
         else if (type == TYPE_LOOP)
             look_behind_loop(sets, root, name, &reached);
         buf_free(&parents);
@@ -138,8 +122,6 @@ void device_sets_find(struct device_sets *sets, const struct target *target)
     char device[DEVICE_NAME_MAX];
     bool counting = true;
     *sets = (struct device_sets){.counts_flushes = true};
-    if (target->on_zfs)
-        add_every_disk(&target->root, own);
     for (const char *at = target->devices; text_next_word(&at, ' ', device, sizeof device);)
         counting &= add_counting(&target->root, device, own);
     if (!counting)

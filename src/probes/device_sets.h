@@ -16,11 +16,11 @@ struct device_sets {
     struct name_map sets[DEVICE_SETS]; /* of names; empty if one of them keeps no counters */
     struct name_map arrays;            /* the md devices among all of the stack */
     bool counts_flushes;
+    bool on_zfs_volume;     /* whose counters include the reads that the ARC serves */
     char in_memory[160];    /* which part of the stack is no disk, or "" */
     char through_cache[64]; /* a loop device that reads its file through the page cache, or "" */
 };
 
-/* ZFS does not say which disks a pool has, so there all of the machine's stand in as its own. */
 void device_sets_find(struct device_sets *sets, const struct target *target);
 /* The name of an array that is being checked or rebuilt, with that action; or NULL. */
 const char *device_sets_busy_array(const struct device_sets *sets, const struct sysroot *root,

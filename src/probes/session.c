@@ -116,7 +116,7 @@ static void announce(struct session *session)
     const size_t size = sizeof session->result.plan;
     const struct phrase amount = say_bytes((double)session->working_set_bytes);
     text_format(plan, size, "%s on %s (%s%s%s): ", request->probe->about.name, target->path,
-                text_or(target->devices, "device unknown"),
+                text_or(session->result.device, "device unknown"),
                 target->filesystem[0] != '\0' ? ", " : "", target->filesystem);
     const bool evicts = request->mode == MODE_COLD || request->probe->evicts;
     if (target->kind == TARGET_DIRECTORY)
@@ -155,9 +155,13 @@ static void warn_of_limits(struct session *session)
     struct probe_result *result = &session->result;
     if (devices->in_memory[0] != '\0')
         return;
-    if (session->target.on_zfs)
-        probe_result_warn(result, "ZFS does not say which disks it uses, so the device figures are "
-                                  "all of this machine's, and others' load goes unnoticed");
+    if (session->target.on_zfs && devices->sets[SET_OWN].count == 0)
+        probe_result_warn(
+            result,
+            "no disk's counters can be had for this ZFS pool, so nothing vouches for the result");
+    else if (session->target.on_zfs)
+        probe_result_warn(result, "the device figures are the whole ZFS pool's, and others' load "
+                                  "on that pool goes unnoticed");
     else if (devices->sets[SET_OWN].count == 0)
         probe_result_warn(result, "no device's counters can be had for this target, so only the "
                                   "probe's own vouch for the result");
@@ -178,7 +182,7 @@ static bool prepare(struct session *session, struct error *error)
     const bool sized = has_scratch ? size_scratch(session, error) : size_existing(session, error);
     if (!sized)
         return false;
-    text_copy(session->result.device, sizeof session->result.device, target->devices);
+    text_copy_elided(session->result.device, sizeof session->result.device, target->devices);
     verifier_init(&session->verifier, target);
     warn_of_limits(session);
     announce(session);

@@ -12,7 +12,7 @@ struct target {
     int fd;        /* the file, the device or the scratch file */
     uint64_t length_bytes, free_bytes;
 
-    char devices[256];          /* that hold it; "" if unknown */
+    char devices[4096];         /* that hold it; "" if unknown */
     char disk[DEVICE_NAME_MAX]; /* the first of them, or its disk if that is a partition */
     char filesystem[32];
     bool on_zfs;

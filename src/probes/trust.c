@@ -66,15 +66,23 @@ static double foreign_load_on_writer(const struct counter_delta *delta, const st
     return max_known(delta->idle_load_s * row->real_s, beside);
 }
 
+/* Within a ZFS pool others' load cannot be told from the probe's: ZFS reads whole records, writes
+ * several copies, and goes on committing while the probe rests. */
+static double foreign_load(const struct job *job, const struct counter_delta *delta,
+                           const struct probe_row *row)
+{
+    if (job->target->on_zfs)
+        return or_zero(load_of_all(&delta->sets[SET_BESIDE]));
+    if (job->engine->writes)
+        return max_known(foreign_load_on_writer(delta, row), burst_on_writer(job, delta));
+    return foreign_load_on_reader(job, delta);
+}
+
 static bool has_foreign_load(const struct verifier *verifier, const struct job *job,
                              const struct counter_delta *delta, const struct probe_row *row)
 {
-    if (job->target->on_zfs) /* the counters are all of the machine's disks' */
-        return false;
     const double all = load_of_all(counter_delta_of_disks(delta));
-    const double foreign = job->engine->writes ? max_known(foreign_load_on_writer(delta, row),
-                                                           burst_on_writer(job, delta))
-                                               : foreign_load_on_reader(job, delta);
+    const double foreign = foreign_load(job, delta, row);
     if (foreign > FOREIGN_FLOOR && foreign > FOREIGN_SHARE * (all - foreign))
         return true;
     /* A few flushes or seeks can take most of a disk's time. Their times during the step would not
@@ -138,32 +146,55 @@ static const char *byte_distrust(const struct job *job, const struct counter_del
            "that could not be evicted";
 }
 
-static const char *zfs_distrust(const struct job *job, bool bypasses_cache)
+/* ZFS commits all that has changed every few seconds, in many small writes and several copies, so
+ * the disks' counters alone could pass for the proof of syncs that did nothing. */
+static const char *zfs_sync_distrust(const struct counter_delta *delta, const struct probe_row *row)
 {
-    if (!job->target->on_zfs || job->engine->makes_files)
-        return NULL;
-    if (job->engine->writes && job->step->synchronous)
+    if (delta->zfs_commits < PROVEN_SHARE * row->ops)
+        return "ZFS did not commit its log for each sync, as with sync=disabled";
+    if (!known(row->device_ops))
+        return "no counter can confirm that a disk was reached";
+    return NULL;
+}
+
+static const char *zfs_distrust(const struct job *job, const struct counter_delta *delta,
+                                const struct probe_row *row, bool bypasses_cache)
+{
+    if (job->engine->makes_files)
+        return job->step->synchronous ? zfs_sync_distrust(delta, row) : NULL;
+    if (job->engine->writes && (job->step->synchronous || !bypasses_cache))
         return "ZFS does not log the writes to a file without a name, as the scratch file is, so "
-               "they stayed in memory; 'dmon probe metadata' times durable writes";
-    if (!job->engine->writes && !bypasses_cache)
-        return "ZFS serves these reads from its ARC, which cannot be emptied, and only direct "
+               "no sync waits for them; 'dmon probe metadata' times durable writes";
+    if (!bypasses_cache)
+        return "ZFS may serve these reads from its ARC, which cannot be emptied, and only direct "
                "reads from 2.3.2 get past it; probe a disk of the pool";
     return NULL;
 }
 
-static const char *memory_distrust(const struct job *job, const struct counter_delta *delta,
-                                   const struct probe_row *row)
+static const char *warm_distrust(const struct job *job, const struct counter_delta *delta,
+                                 const struct probe_row *row)
+{
+    const double allowed = (1 - PROVEN_SHARE) * row->bytes;
+    if (job->target->on_zfs && row->device_bytes > allowed)
+        return "the pool's disks were read meanwhile, by others or because the working set did "
+               "not stay in the ARC; try a smaller --size";
+    if (!job->target->on_zfs && delta->own.read > allowed)
+        return "the working set did not stay in the cache; try a smaller --size";
+    return NULL;
+}
+
+static const char *memory_distrust(const struct verifier *verifier, const struct job *job,
+                                   const struct counter_delta *delta, const struct probe_row *row)
 {
     const struct step *step = job->step;
     const struct target *target = job->target;
     const bool bypasses_cache = step->mode == MODE_DIRECT && target->direct_is_real;
-    if (step->mode == MODE_WARM) {
-        const double fetched = target->on_zfs ? row->device_bytes : delta->own.read;
-        if (fetched > (1 - PROVEN_SHARE) * row->bytes)
-            return "the working set did not stay in the cache; try a smaller --size";
-        return NULL;
-    }
-    const char *on_zfs = zfs_distrust(job, bypasses_cache);
+    if (step->mode == MODE_WARM)
+        return warm_distrust(job, delta, row);
+    if (verifier->devices.on_zfs_volume && !job->engine->writes)
+        return "a ZFS volume counts the reads that the ARC serves too, so nothing shows that a "
+               "disk was reached; probe a disk of the pool";
+    const char *on_zfs = target->on_zfs ? zfs_distrust(job, delta, row, bypasses_cache) : NULL;
     if (on_zfs != NULL)
         return on_zfs;
     if (step->mode == MODE_DIRECT && step->source == SOURCE_TARGET && !bypasses_cache)
@@ -186,7 +217,7 @@ static enum distrust find_distrust(const struct verifier *verifier, const struct
         text_format(row->note, sizeof row->note, "%s, so no disk was measured", in_memory);
         return DISTRUST_MEMORY;
     }
-    text_copy(row->note, sizeof row->note, text_or(memory_distrust(job, delta, row), ""));
+    text_copy(row->note, sizeof row->note, text_or(memory_distrust(verifier, job, delta, row), ""));
     if (row->note[0] != '\0')
         return DISTRUST_MEMORY;
     if (job->step->mode == MODE_WARM)

@@ -28,6 +28,7 @@ double load_of_all(const struct delta *delta)
 void verifier_init(struct verifier *verifier, const struct target *target)
 {
     verifier->root = &target->root;
+    verifier->on_zfs = target->on_zfs;
     device_sets_find(&verifier->devices, target);
 }
 
@@ -55,6 +56,21 @@ static bool add_up(const struct sysroot *root, const struct name_map *set, struc
     return set->count > 0;
 }
 
+/* Each line has a name, a type and a value. */
+static double read_zfs_commits(void)
+{
+    static const char name[] = "\nzil_commit_count ";
+    struct buf text = {0};
+    uint64_t type = 0;
+    uint64_t count = 0;
+    const bool read = io_read_file(AT_FDCWD, "/proc/spl/kstat/zfs/zil", &text);
+    const char *line = read ? strstr(buf_text(&text), name) : NULL;
+    const char *at = line != NULL ? line + strlen(name) : "";
+    const bool found = scan_u64(&at, &type) && scan_u64(&at, &count);
+    buf_free(&text);
+    return found ? (double)count : UNKNOWN;
+}
+
 void verifier_read(const struct verifier *verifier, int64_t patience_ns,
                    struct probe_counters *counters)
 {
@@ -69,6 +85,7 @@ void verifier_read(const struct verifier *verifier, int64_t patience_ns,
     for (size_t i = SET_OWN + 1; i < DEVICE_SETS; i++)
         counters->readable[i] = add_up(verifier->root, &sets[i], &counters->sums[i]);
     counters->own = task_io_read(AT_FDCWD, "/proc/self/io");
+    counters->zfs_commits = verifier->on_zfs ? read_zfs_commits() : UNKNOWN;
 }
 
 struct counter_delta counter_delta_unknown(void)
@@ -100,6 +117,7 @@ void verifier_add_delta(const struct verifier *verifier, int64_t patience_ns,
         delta_add(&delta->sets[i], &grown);
     }
     delta->own = task_io_plus(delta->own, task_io_minus(after.own, before->own));
+    delta->zfs_commits += after.zfs_commits - before->zfs_commits;
     /* md slows its own work while others use the array, so the counters may show little of it. */
     const char *array = device_sets_busy_array(&verifier->devices, verifier->root, action);
     if (array != NULL)

@@ -9,18 +9,21 @@
 struct verifier {
     const struct sysroot *root;
     struct device_sets devices;
+    bool on_zfs;
 };
 
 struct probe_counters {
     struct counters sums[DEVICE_SETS];
     bool readable[DEVICE_SETS];
     struct task_io own;
+    double zfs_commits;
 };
 
 /* What happened in a step, added up over its rounds. */
 struct counter_delta {
     struct delta sets[DEVICE_SETS]; /* only their requests */
     struct task_io own;
+    double zfs_commits;       /* of the intent logs of all pools */
     double idle_load_s;       /* the disks' load per second while the probe did nothing */
     double least_load_per_op; /* on the disks, in any round */
     double queued_s;          /* for which the worker was ready to run, and kept off the CPU */
