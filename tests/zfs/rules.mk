@@ -1,0 +1,11 @@
+# dmon on real ZFS pools, in the guest of tests/vm.
+.PHONY: test-zfs
+
+$(BUILD)/vm/zfs/built: tests/zfs/build-zfs $(BUILD)/vm/kernel/vmlinuz
+	tests/zfs/build-zfs $(BUILD)/vm/kernel/vmlinuz $(@D)
+
+test-zfs:
+	@contrib/install-deps build test vm zfs
+	@$(SUBMAKE) $(BUILD)/vm/zfs/built $(BUILD)/dmon
+	tests/zfs/boot $(BUILD)
+	@$(BATS) --tap tests/zfs/pools.bats | $(COUNT_RESULTS)
