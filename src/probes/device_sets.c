@@ -4,8 +4,16 @@
 
 #include "collect/block/diskstats.h"
 #include "collect/block/mounts.h"
+#include "collect/block/nfs.h"
 #include "collect/block/stack.h"
 #include "util/text.h"
+
+bool device_counters_read(const struct sysroot *root, const char *device, struct counters *counters)
+{
+    if (device_type_by_name(device) == TYPE_NFS)
+        return nfs_read_one(root, device, counters);
+    return diskstats_read_one(root, device, counters);
+}
 
 /* False if the device keeps no counters. */
 static bool add_counting(const struct sysroot *root, const char *device, struct name_map *set)
@@ -14,7 +22,7 @@ static bool add_counting(const struct sysroot *root, const char *device, struct 
     struct counters counters;
     struct buf paths = {0};
     stack_whole_disk(root, device, disk);
-    if (!diskstats_read_one(root, disk, &counters))
+    if (!device_counters_read(root, disk, &counters))
         return false;
     /* An NVMe head counts no flushes, and on older kernels nothing at all; its paths do. */
     const bool is_head = stack_describe(root, disk, &paths) == TYPE_DISK && paths.length > 0;
@@ -52,7 +60,8 @@ static void look_behind_loop(struct device_sets *sets, const struct sysroot *roo
     mounts_free(&mounts);
 }
 
-static void find_memory(struct device_sets *sets, const struct target *target)
+/* Follows the stack to its end, through loop devices' files too. */
+static void find_memory_and_limits(struct device_sets *sets, const struct target *target)
 {
     const struct sysroot *root = &target->root;
     struct name_map reached = {0};
@@ -71,6 +80,7 @@ static void find_memory(struct device_sets *sets, const struct target *target)
             look_behind_loop(sets, root, name, &reached);
         buf_free(&parents);
     }
+    own_limits_find(root, &reached, &sets->limits);
     name_map_clear(&reached);
 }
 
@@ -128,8 +138,9 @@ void device_sets_find(struct device_sets *sets, const struct target *target)
         name_map_clear(own);
     for (size_t i = 0; i < own->count; i++)
         sets->counts_flushes &= sysfs_has(&target->root, name_map_name(name_map_at(own, i)), "mq");
+    sets->on_nfs = device_type_by_name(target->disk) == TYPE_NFS;
     find_below(sets, target);
-    find_memory(sets, target);
+    find_memory_and_limits(sets, target);
     if (is_memory_filesystem(target->filesystem))
         text_copy(sets->in_memory, sizeof sets->in_memory, "the target is in memory (tmpfs)");
 }

@@ -148,8 +148,8 @@ static void describe_setup(struct session *session)
     probe_figure_set_text(setup, "engine", "");
 }
 
-/* What the counters cannot verify on this target. */
-static void warn_of_limits(struct session *session)
+/* What the counters cannot verify on this target, and what may hold the probe back. */
+static void warn_of_target(struct session *session)
 {
     const struct device_sets *devices = &session->verifier.devices;
     struct probe_result *result = &session->result;
@@ -165,6 +165,13 @@ static void warn_of_limits(struct session *session)
     else if (devices->sets[SET_OWN].count == 0)
         probe_result_warn(result, "no device's counters can be had for this target, so only the "
                                   "probe's own vouch for the result");
+    else if (devices->on_nfs)
+        probe_result_warn(
+            result,
+            "the counters show that the NFS server was asked, which may answer from its memory");
+    for (size_t i = 0; i < devices->limits.count; i++)
+        probe_result_warn(result, "the probe runs under an I/O limit: %s",
+                          devices->limits.all[i].text);
     if (devices->through_cache[0] != '\0')
         probe_result_warn(result,
                           "%s keeps its backing file in the page cache, so this may be the speed "
@@ -184,7 +191,7 @@ static bool prepare(struct session *session, struct error *error)
         return false;
     text_copy_elided(session->result.device, sizeof session->result.device, target->devices);
     verifier_init(&session->verifier, target);
-    warn_of_limits(session);
+    warn_of_target(session);
     announce(session);
     describe_setup(session);
     const bool fills = has_scratch && !request->probe->starts_empty;

@@ -208,6 +208,16 @@ bool trust_shared_cpu(const struct counter_delta *delta, const struct probe_row 
     return delta->queued_s > max_known(QUEUED_FLOOR_S, QUEUED_SHARE * row->real_s);
 }
 
+/* The cgroup's limit that set the step's speed, or NULL. */
+static const struct own_limit *binding_limit(const struct verifier *verifier,
+                                             const struct counter_delta *delta)
+{
+    double used_pct = UNKNOWN;
+    const struct own_limit *limit = own_limits_tightest(&verifier->devices.limits, &delta->limited,
+                                                        delta->counted_s, &used_pct);
+    return used_pct >= LIMIT_BINDS_PCT ? limit : NULL;
+}
+
 /* Writes the reason, if there is one, into the row's note. */
 static enum distrust find_distrust(const struct verifier *verifier, const struct job *job,
                                    const struct counter_delta *delta, struct probe_row *row)
@@ -222,6 +232,12 @@ static enum distrust find_distrust(const struct verifier *verifier, const struct
         return DISTRUST_MEMORY;
     if (job->step->mode == MODE_WARM)
         return DISTRUST_NONE;
+    const struct own_limit *limit = binding_limit(verifier, delta);
+    if (limit != NULL) {
+        text_format(row->note, sizeof row->note,
+                    "it measured a cgroup's limit and not the disk: %s", limit->text);
+        return DISTRUST_LIMITED;
+    }
     if (delta->array_work[0] != '\0')
         text_format(row->note, sizeof row->note,
                     "%s meanwhile; try again when /proc/mdstat shows it idle", delta->array_work);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "collect/block/diskstats.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -42,7 +41,7 @@ static bool add_up(const struct sysroot *root, const struct name_map *set, struc
     *sum = (struct counters){.counted = COUNTED_FLUSHES};
     for (size_t i = 0; i < set->count; i++) {
         struct counters one;
-        if (!diskstats_read_one(root, name_map_name(name_map_at(set, i)), &one))
+        if (!device_counters_read(root, name_map_name(name_map_at(set, i)), &one))
             return false;
         for (size_t op = 0; op < OP_KINDS; op++) {
             sum->op[op].requests += one.op[op].requests;
@@ -86,6 +85,8 @@ void verifier_read(const struct verifier *verifier, int64_t patience_ns,
         counters->readable[i] = add_up(verifier->root, &sets[i], &counters->sums[i]);
     counters->own = task_io_read(AT_FDCWD, "/proc/self/io");
     counters->zfs_commits = verifier->on_zfs ? read_zfs_commits() : UNKNOWN;
+    own_limits_count(verifier->root, &verifier->devices.limits, &counters->limited);
+    counters->time_ns = clock_now_ns();
 }
 
 struct counter_delta counter_delta_unknown(void)
@@ -118,6 +119,8 @@ void verifier_add_delta(const struct verifier *verifier, int64_t patience_ns,
     }
     delta->own = task_io_plus(delta->own, task_io_minus(after.own, before->own));
     delta->zfs_commits += after.zfs_commits - before->zfs_commits;
+    limit_counts_add_growth(&delta->limited, &before->limited, &after.limited);
+    delta->counted_s += seconds_of(after.time_ns - before->time_ns);
     /* md slows its own work while others use the array, so the counters may show little of it. */
     const char *array = device_sets_busy_array(&verifier->devices, verifier->root, action);
     if (array != NULL)

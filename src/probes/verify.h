@@ -16,13 +16,17 @@ struct probe_counters {
     struct counters sums[DEVICE_SETS];
     bool readable[DEVICE_SETS];
     struct task_io own;
+    struct limit_counts limited;
     double zfs_commits;
+    int64_t time_ns;
 };
 
 /* What happened in a step, added up over its rounds. */
 struct counter_delta {
     struct delta sets[DEVICE_SETS]; /* only their requests */
     struct task_io own;
+    struct limit_counts limited; /* what the cgroups that set its limits moved */
+    double counted_s;
     double zfs_commits;       /* of the intent logs of all pools */
     double idle_load_s;       /* the disks' load per second while the probe did nothing */
     double least_load_per_op; /* on the disks, in any round */

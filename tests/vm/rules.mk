@@ -28,8 +28,9 @@ $(BUILD)/vm/systemd-root.tar: tests/vm/make-systemd-root
 	tests/vm/make-systemd-root $@
 
 test-units:
-	@contrib/install-deps build test vm units
-	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm/systemd-root.tar $(BUILD)/dmon
+	@contrib/install-deps build test vm units deb
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm/systemd-root.tar
+	@$(SUBMAKE) deb >$(BUILD)/vm/deb.txt 2>&1 || { tail -n 30 $(BUILD)/vm/deb.txt; exit 1; }
 	tests/vm/boot-systemd $(BUILD)
 	@$(BATS) --tap tests/vm/units.bats | $(COUNT_RESULTS)
 
@@ -37,3 +38,9 @@ test-units:
 sysroot-fixture: vm-results
 	rm -rf tests/fixtures/sysroot
 	cp -RP $(BUILD)/vm/out/sysroot tests/fixtures/sysroot
+
+# The same for the storage guest and tests/cli/storage.bats.
+storage-fixtures: SCENES = fixture_cgroups fixture_devices
+storage-fixtures: storage-results
+	for each in cgroups devices; do rm -rf tests/fixtures/sysroot-$$each && \
+		cp -RP $(BUILD)/vm/storage/fixture_$$each/sysroot tests/fixtures/sysroot-$$each || exit; done

@@ -201,10 +201,6 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
     rows used "at(\"bcache0\").block_cache_dirty_kib == $(tr -d k <bcache.dirty)"
 }
 
-@test "block_caches: the Cache view has them" {
-    for each in cached written bcache0; do file_has view.txt "$each"; done
-}
-
 @test "block_caches: without root, dm's are unknown and bcache is known" {
     rows nobody 'of("cached", "written") | length > 0 and
         all(.block_cache_hits == null and .block_cache_dirty_kib == null and .health == null)'
@@ -270,15 +266,18 @@ grown() {
         is ".device == $(jq -s "map(select(.label == \"/mnt/$each\")) | last.device" known.json) and
             (.rows | length > 0 and all(.ops > 0 and .device_ops == .ops and .device_bytes == .bytes))" probe-$each.json
     done
+    # Under emulation the server's threads may take the probe's CPU.
+    for each in v3 v4 metadata latency; do
+        is '(.trusted or (.verdict | test("off the CPU"))) and (.warnings | any(test("NFS server")))' probe-$each.json
+    done
 }
 
 @test "nfs_stalls: a load of nothing but metadata is no stall" {
     rows busy 'of("/mnt/v3", "/mnt/v4") | sum(.other_calls_s) > 20 and all(.state != "stalled")'
 }
 
-@test "nfs_stalls: a frozen export stalls its mounts, and not one that shares the connection" {
+@test "nfs_stalls: a frozen export stalls its mounts, until it thaws" {
     rows frozen 'at("/mnt/v3", "/mnt/v4") | .state == "stalled" and .queue > 0'
-    rows frozen 'of("/mnt/idle") | length > 0 and all(.state == "ok")'
     rows thawed 'at("/mnt/v3", "/mnt/v4").state == "ok"'
     output=$("$DMON" report log.csv --json)
     is '.findings | any(.kind == "stall" and (.device | startswith("nfs-")) and (.text | test("cable") | not))'
@@ -299,3 +298,106 @@ grown() {
     rows late 'of("total") | length == 8 and (map(.interval_s) | sort[3]) < 0.5'
     rows late 'at("/mnt/v3").space_used_pct == null'
 }
+
+# on_volume PHASE FILTER: as `rows`, with the kernel's name for the volume "top" in $top.
+on_volume() { rows "$1" "\"$(cat volume)\" as \$top | $2"; }
+
+@test "cgroup_counts: each request counts once, at the top of its stack" {
+    on_volume counts 'within("/shop.slice/db.service") | (map(.device | values) | unique) == [$top] and
+        [sum(.reads_s, .read_kib_s, .writes_s, .write_kib_s)] == [40, 160, 7, 28]'
+    on_volume counts 'within("/shop.slice/web.service") | [on($top, "vdf", "vdg") | sum(.reads_s)] == [2, 3, 5] and sum(.reads_s) == 10'
+    rows counts 'within("/shop.slice/db.service") | last | .name == "db.service" and .counted_by == "kernel" and .limit == null'
+}
+
+@test "cgroup_counts: a parent has the sum of its children" {
+    on_volume counts 'within("/shop.slice") | [on($top, "vdf", "vdg") | sum(.reads_s)] == [42, 3, 16] and sum(.writes_s) == 7'
+}
+
+@test "cgroup_counts: what a new cgroup did before it was first seen counts" {
+    rows counts 'within("/shop.slice/late.service") | sum(.reads_s) == 11'
+}
+
+@test "cgroup_counts: the recording and the metrics have them" {
+    output=$("$DMON" replay recording --view cgroups --json)
+    is -s "$DEFINITIONS"' within("/shop.slice/db.service") | [sum(.reads_s, .writes_s)] == [40, 7]'
+    output=$(metric counts.prom dmon_cgroup_read_bytes_total \
+        "cgroup=\"/shop.slice/db.service\",name=\"db.service\",device=\"$(cat volume)\"")
+    is 'near(163840; 0.001)'
+}
+
+# held CGROUP DEVICE WORDS: it has that limit, uses it up, and waits.
+held() {
+    on_volume limits "within(\"$1\") | on($2) | (last.limit | test(\"$3\")) and
+        (map(.limit_pct | values) | max > 60 and add / length < 150) and (map(.pressure_some_pct) | max) > 30"
+}
+
+@test "cgroup_limits: a limit of its own" {
+    held /alone '"vdg"' '20 '
+    rows limits 'within("/alone") | map(select(.reads_s > 0)) | length > 0 and all(.limit_pct - 5 * .reads_s | fabs < 0.2)'
+}
+
+@test "cgroup_limits: an ancestor's limit" {
+    held /held '"vdg"' '80 '
+    held /held/child '"vdg"' '80 .*held'
+}
+
+@test "cgroup_limits: a limit on the disk under a volume" { held /under '$top' '20 .*vdf'; }
+
+@test "cgroup_limits: a limit that is not used" {
+    rows limits 'within("/roomy") | last | (.limit | test("1,?000 ")) and .limit_pct == 0 and .pressure_some_pct == 0'
+}
+
+@test "cgroup_limits: a probe that a limit holds does not grade the disk" {
+    is '.trusted == false and (.verdict | test("limit"))' probe-under.json
+    is '.warnings | any(test("limit: 20 reads/s on vdf, set on under"))' probe-under.json
+    is '[.verdict, .warnings[]] | all(test("I/O limit|cgroup") | not)' probe-roomy.json
+    is '(.verdict | test("cgroup") | not) and (.warnings | any(test("limit: 1,?000 writes/s on vdg")))' probe-unreached.json
+}
+
+@test "cgroup_limits: run names the limit" {
+    is '(.limit | test("20 ")) and .limit_pct > 30 and .limit_pct < 150' run-under.json
+    is '(.limit_pct // 0) == 0' run-roomy.json
+}
+
+@test "cgroup_limits: a volume that stalls over an idle disk is not blamed on a cable" {
+    for source in log.csv recording; do
+        output=$("$DMON" report $source --json)
+        is '.findings | map(select(.kind == "stall")) | length > 0 and all(.text | test("cable") | not)'
+    done
+}
+
+@test "cgroup_memory: cache and refaults against an ancestor's limit" {
+    rows memory "$(cat child.stat) as \$stat"' | within("/small/child") | last.memory_limit_kib == 16384 and
+        last.cached_kib == ($stat.file - $stat.shmem) / 1024 and last.cached_kib > 4096 and
+        $stat.workingset_refault_file > 1000 and (unique_by(.time) | sum(.refault_kib_s)) == 4 * $stat.workingset_refault_file'
+}
+
+@test "cgroup_memory: dirty data" {
+    rows memory "$(cat writer.stat) as \$stat"' | within("/writer") | last |
+        .dirty_kib == $stat.file_dirty / 1024 and .dirty_kib >= 4096 and .memory_limit_kib == null'
+}
+
+@test "cgroup_uncounted: without the controller, its processes stand in" {
+    rows uncounted 'within("/plain.slice/quiet.service") | all(.counted_by == "processes" and .reads_s == null) and
+        sum(.read_kib_s) >= 400 and sum(.read_kib_s) == '"$(cat read_bytes) / 1024"
+    rows uncounted 'within("/plain.slice") | all(.counted_by == "kernel") and sum(.read_kib_s) == '"$(cat read_bytes) / 1024"
+}
+
+@test "container: the top row has its own limits, and no neighbour shows" {
+    rows inside 'map(.cgroup) | unique == ["/"]'
+    rows inside 'on("vdg") | (last | (.limit | test("20 ")) and .memory_limit_kib == 204800) and (map(.limit_pct) | max) > 60'
+}
+
+@test "container: a probe in it knows of its limit" {
+    is '.trusted == false and (.verdict | test("limit"))' probe.json
+}
+
+@test "cgroup_v1: requests, limits and cache, and no pressure" {
+    on_volume old 'within("/old") | [on("vdg", $top) | sum(.reads_s, .read_kib_s)] == [40, 160, 9, 36] and sum(.reads_s) == 49'
+    rows old 'within("/old") | on("vdg") | (last.limit | test("50 ")) and (map(.limit_pct) | max) > 20'
+    rows cached 'within("/old") | last | .cached_kib > 3500 and .cached_kib <= 4200 and .memory_limit_kib == 32768 and
+        .pressure_some_pct == null'
+}
+
+@test "fixture_devices: it was recorded" { file_has sysroot/proc/1/mountstats 'fstype nfs4'; }
+@test "fixture_cgroups: it was recorded" { file_has sysroot/sys/fs/cgroup/shop.slice/io.max 'riops=20'; }

@@ -4,6 +4,39 @@ load ../rig/rig
 setup() { cd "$BUILD/vm/units" || return; }
 teardown() { :; }
 
+@test "the package installs, and starts nothing" {
+    file_has installed 'Setting up dmon-disk'
+    [ "$(xargs <active)" = 'active inactive' ]
+}
+
+@test "a service without I/O accounting has its processes' figures" {
+    is -s 'map(select(.name == "plain.service")) | last |
+        .cgroup == "/system.slice/plain.service" and .counted_by == "processes" and .read_kib_s > 0' plain.json
+}
+
+@test "a service has the limit that systemd set, and uses it up" {
+    is -s 'map(select(.name == "limited.service" and .device == "sda")) |
+        (last | .counted_by == "kernel" and .limit == "20 reads/s on sda") and (map(.limit_pct) | max) > 60' limited.json
+    is -s 'any(.cgroup == "/system.slice/limited.service" and .read_kib_s > 0)' limited-procs.json
+}
+
+@test "a thin pool that udevd announces gets its name and its space" {
+    is -s 'map(select(.label == "pool")) | last | .space_used_pct == 25 and .health == "ok"' plugged.json
+}
+
+@test "the service's sandbox allows space, temperature and cgroups, and leaves pools and wear unknown" {
+    file_has traced.prom '^dmon_device_space_used_ratio\{device="nvme0n1"'
+    file_has traced.prom '^dmon_device_temperature_celsius\{device="nvme0n1"'
+    file_has traced.prom '^dmon_cgroup_read_bytes_total\{.*name="recorded.service",device="sda"'
+    lacks "$(cat traced.prom)" 'dmon_device_(pool_metadata|wear)|health="read-only"'
+    is -s 'any(.name == "recorded.service" and .limit != null)' replayed.json
+}
+
+@test "with the manual's drop-in, the service has those too" {
+    file_has privileged.prom '^dmon_device_space_used_ratio\{device="dm-2"\} 0.25'
+    file_has privileged.prom '^dmon_device_wear_ratio\{device="nvme0n1"\} 0'
+}
+
 @test "the regular probe works in every directory, the root and the homes among them" {
     [ "$(wc -l <probes)" = 8 ]
     lacks "$(grep -v ' 0 1$' probes)" . || { cat journal && false; }
