@@ -81,7 +81,8 @@ void program_totals_take(struct program_totals *totals, const struct process_row
     bool added = false;
     const bool moved =
         process->read_kib_s > 0 || process->write_kib_s > 0 || process->cancelled_kib_s > 0;
-    if (!moved && process->waiting_on == NULL)
+    /* dmon's own question waits at every dead server, and is no one's trouble. */
+    if (!moved && (process->waiting_on == NULL || process->own))
         return;
     totals->by_command.record_size = sizeof(struct program);
     if (totals->by_command.count >= MOST_PROGRAMS &&

@@ -15,6 +15,7 @@ static void release_device(void *record)
     free(device->earlier_names);
     free(device->label);
     free(device->id);
+    free(device->health_detail);
     free(device->processes);
 }
 
@@ -113,10 +114,33 @@ static void take_figures(struct device_summary *device, const struct disk_row *r
     weigh(&device->avg_queue, row->avg_queue, seconds);
     const double values[PEAKS] = {
         known(row->kib_s) ? row->kib_s : row->op[OP_READ].kib_s + row->op[OP_WRITE].kib_s,
-        row->ops_s, row->op_ms, row->queue, row->busy_pct};
+        row->ops_s,
+        row->op_ms,
+        row->queue,
+        row->busy_pct,
+        row->space_used_pct};
     for (size_t i = 0; i < PEAKS; i++)
         if (known(values[i]) && !(device->peaks[i].value >= values[i]))
             device->peaks[i] = (struct peak){values[i], row->time};
+}
+
+static void take_health(struct device_summary *device, const struct disk_row *row)
+{
+    char word[32];
+    device->errors = add_known(device->errors, row->errors);
+    if (row->health != NULL && device->health[0] == '\0')
+        text_copy(device->health, sizeof device->health, row->health);
+    if (!row_is_unwell(row))
+        return;
+    if (device->health_detail == NULL) {
+        device->health[0] = '\0';
+        device->unwell_since = row->time;
+    }
+    keep_text(&device->health_detail, text_or(row->health_detail, ""));
+    for (const char *at = row->health; text_next_word(&at, ' ', word, sizeof word);)
+        if (!text_has_word(device->health, ' ', word))
+            text_append(device->health, sizeof device->health, "%s%s",
+                        device->health[0] != '\0' ? " " : "", word);
 }
 
 static void take_row(struct summary *summary, const struct frame *frame, const struct disk_row *row,
@@ -127,6 +151,7 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
     keep_text(&device->label, row->label);
     keep_text(&device->id, row->id);
     take_figures(device, row);
+    take_health(device, row);
     if (!frame->lacks_states)
         device->stalled_s = add_known(device->stalled_s,
                                       row->state == STATE_STALLED ? or_zero(row->interval_s) : 0);
@@ -229,4 +254,13 @@ void summary_free(struct summary *summary)
     findings_free(&summary->findings);
     program_totals_free(&summary->all_programs);
     timeline_free(&summary->timeline);
+}
+
+bool summary_has_unwell(const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->devices.count; i++)
+        if (((const struct device_summary *)name_map_at(&summary->devices, i))->health_detail !=
+            NULL)
+            return true;
+    return false;
 }

@@ -8,7 +8,7 @@
 
 enum chart { CHART_READ, CHART_WRITE, CHART_LATENCY, CHART_QUEUE, DEVICE_CHARTS };
 enum host_chart { CHART_CACHED, CHART_DIRTY, CHART_REFAULT, CHART_EVICTED, HOST_CHARTS };
-enum { PEAK_KIB_S, PEAK_OPS_S, PEAK_OP_MS, PEAK_QUEUE, PEAK_BUSY, PEAKS };
+enum { PEAK_KIB_S, PEAK_OPS_S, PEAK_OP_MS, PEAK_QUEUE, PEAK_BUSY, PEAK_SPACE, PEAKS };
 enum { KEPT_PROCESSES = 32, SHOWN_PROCESSES = 5, SHOWN_PROGRAMS = 20 };
 
 /* A sum with the weight that makes it a mean. */
@@ -29,7 +29,10 @@ struct device_summary {
     char *earlier_names;       /* separated by spaces; NULL if it had no other */
     bool shares_name;          /* with another device, at another time */
     enum device_type type;
-    double seconds, stalled_s;
+    double seconds, stalled_s, errors;
+    char health[96];     /* every word that it has had; "ok" only if it had no other */
+    char *health_detail; /* the latest while it was unwell; NULL if it never was */
+    struct timestamp unwell_since;
     double requests[OP_KINDS], bytes[OP_KINDS];
     struct weighted ms[OP_KINDS], op_ms, busy_pct, avg_queue;
     struct peak {
@@ -74,5 +77,6 @@ bool summary_take(struct summary *summary, const struct frame *frame, const stru
 void summary_finish(struct summary *summary);
 /* The devices in the order of their arrival, and `total` last. */
 void summary_fill_listing(const struct summary *summary, struct listing *listing);
+bool summary_has_unwell(const struct summary *summary);
 double summary_moved_bytes(const struct device_summary *device);
 void summary_free(struct summary *summary);

@@ -72,6 +72,10 @@ static const struct column device_columns[] = {
     PEAK(queue, PEAK_QUEUE, UNIT_COUNT, "peak queue"),
     PEAK(busy_pct, PEAK_BUSY, UNIT_PERCENT, "peak %busy"),
     {FIELD(earlier_names, STORE_POINTER, UNIT_TEXT, "Earlier")},
+    {FIELD(health, STORE_CHARS, UNIT_TEXT, "Health")},
+    {FIELD(health_detail, STORE_POINTER, UNIT_TEXT, "Why")},
+    {DEVICE(whole, errors, errors, UNIT_COUNT, "errors")},
+    PEAK(space_used_pct, PEAK_SPACE, UNIT_PERCENT, "peak %used"),
 };
 
 static const struct column process_columns[] = {

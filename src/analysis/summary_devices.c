@@ -41,7 +41,7 @@ static struct device_summary *add_device(struct summary *summary, const struct d
     format_fixed(number.text, (double)summary->devices.count, 0);
     struct device_summary *device = name_map_obtain(&summary->devices, number.text, NULL);
     device->device = memory_copy_text(row->device);
-    device->stalled_s = UNKNOWN;
+    device->stalled_s = device->errors = UNKNOWN;
     for (size_t i = 0; i < OP_KINDS; i++)
         device->requests[i] = device->bytes[i] = UNKNOWN;
     for (size_t i = 0; i < PEAKS; i++)

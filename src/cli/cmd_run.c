@@ -165,6 +165,7 @@ static bool start_watching(struct run *run, const struct options *options, struc
         return false;
     if (!signals_catch_endings(error) || !signals_catch(SIGCHLD, error))
         return false;
+    run->monitor.wishes.needs = NEED_NFS;
     if (!monitor_open(&run->monitor, options, NULL, error))
         return false;
     struct tracer *tracer = monitor_tracer(&run->monitor);

@@ -6,7 +6,8 @@ const struct device_account *account_main_device(const struct account *account, 
     double best_rank = 0;
     for (size_t i = 0; i < account->device_count; i++) {
         const struct device_account *device = &account->devices[i];
-        if (account->knows_devices && !(writing ? device->got_writes : device->got_reads))
+        const bool is_traced = account->knows_devices && device->type != TYPE_NFS;
+        if (is_traced && !(writing ? device->got_writes : device->got_reads))
             continue;
         const double rank =
             (writing ? device->write_bytes : device->read_bytes) * (device->other_io ? 1e-3 : 1);

@@ -11,7 +11,7 @@
 bool device_counters_read(const struct sysroot *root, const char *device, struct counters *counters)
 {
     if (device_type_by_name(device) == TYPE_NFS)
-        return nfs_read_one(root, device, counters);
+        return nfs_read_one(root, device, counters, NULL);
     return diskstats_read_one(root, device, counters);
 }
 

@@ -118,7 +118,9 @@ static double own_bytes(const struct job *job, const struct counter_delta *delta
 static const char *request_distrust(const struct job *job, const struct counter_delta *delta,
                                     const struct probe_row *row)
 {
-    const double arrived = least_seen(job, delta, arrivals_of);
+    /* An NFS server makes a rename stable before it answers, and the client sends it no write. */
+    const bool goes_by_calls = job->engine->makes_files && known(delta->nfs_calls);
+    const double arrived = goes_by_calls ? delta->nfs_calls : least_seen(job, delta, arrivals_of);
     if (!sends_each_request(job->step) || arrived >= PROVEN_SHARE * row->ops)
         return NULL;
     if (job->engine->writes)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "collect/block/nfs.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -70,6 +71,18 @@ static double read_zfs_commits(void)
     return found ? (double)count : UNKNOWN;
 }
 
+static double read_nfs_calls(const struct verifier *verifier)
+{
+    const struct name_map *own = &verifier->devices.sets[SET_OWN];
+    struct counters unused;
+    struct call_counters calls;
+    if (!verifier->devices.on_nfs || own->count == 0)
+        return UNKNOWN;
+    const bool read =
+        nfs_read_one(verifier->root, name_map_name(name_map_at(own, 0)), &unused, &calls);
+    return read ? (double)calls.other.requests : UNKNOWN;
+}
+
 void verifier_read(const struct verifier *verifier, int64_t patience_ns,
                    struct probe_counters *counters)
 {
@@ -85,6 +98,7 @@ void verifier_read(const struct verifier *verifier, int64_t patience_ns,
         counters->readable[i] = add_up(verifier->root, &sets[i], &counters->sums[i]);
     counters->own = task_io_read(AT_FDCWD, "/proc/self/io");
     counters->zfs_commits = verifier->on_zfs ? read_zfs_commits() : UNKNOWN;
+    counters->nfs_calls = read_nfs_calls(verifier);
     own_limits_count(verifier->root, &verifier->devices.limits, &counters->limited);
     counters->time_ns = clock_now_ns();
 }
@@ -119,6 +133,7 @@ void verifier_add_delta(const struct verifier *verifier, int64_t patience_ns,
     }
     delta->own = task_io_plus(delta->own, task_io_minus(after.own, before->own));
     delta->zfs_commits += after.zfs_commits - before->zfs_commits;
+    delta->nfs_calls += after.nfs_calls - before->nfs_calls;
     limit_counts_add_growth(&delta->limited, &before->limited, &after.limited);
     delta->counted_s += seconds_of(after.time_ns - before->time_ns);
     /* md slows its own work while others use the array, so the counters may show little of it. */

@@ -17,7 +17,7 @@ struct probe_counters {
     bool readable[DEVICE_SETS];
     struct task_io own;
     struct limit_counts limited;
-    double zfs_commits;
+    double zfs_commits, nfs_calls;
     int64_t time_ns;
 };
 
@@ -28,6 +28,7 @@ struct counter_delta {
     struct limit_counts limited; /* what the cgroups that set its limits moved */
     double counted_s;
     double zfs_commits;       /* of the intent logs of all pools */
+    double nfs_calls;         /* those that move no data */
     double idle_load_s;       /* the disks' load per second while the probe did nothing */
     double least_load_per_op; /* on the disks, in any round */
     double queued_s;          /* for which the worker was ready to run, and kept off the CPU */

@@ -115,7 +115,7 @@ void safe_path_retrace(const char *path, directory_visitor *visit, void *context
     struct safe_path where = {.directory = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC)};
     text_copy(walk.rest, sizeof walk.rest, path);
     while (take_name(&where, &walk)) {
-        visit(context, where.directory);
+        visit(context, where.directory, where.name);
         if (pass_name(&where, &walk) != STEP_ON)
             break;
     }

@@ -20,9 +20,10 @@ struct safe_path {
 };
 
 bool safe_path_find(struct safe_path *where, const char *path, struct error *error);
-/* Walks any path, whoever made its symlinks, and tells of each directory before it looks into it.
- * If the walk hangs, it does so in the last directory that it told of. */
-typedef void directory_visitor(void *context, int directory);
+/* Walks any path, whoever made its symlinks, and tells of each name before it looks it up.
+ * If the walk hangs, it does so in the last directory that it told of, or in what is mounted on
+ * that name. */
+typedef void directory_visitor(void *context, int directory, const char *name);
 void safe_path_retrace(const char *path, directory_visitor *visit, void *context);
 /* Returns a descriptor, or -1. `path` is for messages. */
 int safe_path_open(const struct safe_path *where, const char *path, int flags, mode_t mode,

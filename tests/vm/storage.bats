@@ -63,6 +63,15 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
     is ". * 100 | near($used; 0.001)"
 }
 
+@test "space: the report says that it was full" {
+    "$DMON" report log.csv --html "$BATS_TEST_TMPDIR/page.html"
+    output=$("$DMON" report log.csv)
+    has "$output" '^Health.  dm-[0-9]+ \(data\), first at [-0-9 :]+: full\. Latest: .*No other findings'
+    file_has "$BATS_TEST_TMPDIR/page.html" '<li>dm-[0-9]+ \(data\), first at .*: full'
+    output=$("$DMON" report recording --json)
+    is '.devices | map(select(.label == "data"))[0] | .health == "full" and .peak_space_used_pct > 99'
+}
+
 @test "thin: a pool has its data and its metadata" {
     IFS=' /' read -r _ _ _ _ used blocks _ <pool.status
     rows quarter 'at("pool") | .space_used_pct == 25 and .space_free_kib == 6144 and .inodes_used_pct == null and
@@ -261,6 +270,10 @@ grown() {
     rows selected 'map(select(.type != "total") | .label) == ["/mnt/v4"]'
 }
 
+@test "nfs_counts: run has the mount among its devices" {
+    is '.devices | map(select(.type == "nfs") | [.reads, .read_bytes]) == [[10, 40960]]' run.json
+}
+
 @test "nfs_counts: the mount's counters vouch for a probe" {
     for each in v3 v4; do
         is ".device == $(jq -s "map(select(.label == \"/mnt/$each\")) | last.device" known.json) and
@@ -285,6 +298,10 @@ grown() {
 
 @test "nfs_stalls: so does a server that has stopped" {
     rows stopped 'at("/mnt/v3", "/mnt/v4") | .state == "stalled" and .queue > 0'
+}
+
+@test "nfs_stalls: a path on a dead mount selects it" {
+    rows selected 'map(select(.type != "total") | .label) == ["/mnt/v4"]'
 }
 
 @test "nfs_stalls: the space of a dead mount is stale, and a local one's stays fresh" {
@@ -357,6 +374,7 @@ held() {
 @test "cgroup_limits: run names the limit" {
     is '(.limit | test("20 ")) and .limit_pct > 30 and .limit_pct < 150' run-under.json
     is '(.limit_pct // 0) == 0' run-roomy.json
+    lacks "$(cat run-idle.txt)" limit
 }
 
 @test "cgroup_limits: a volume that stalls over an idle disk is not blamed on a cable" {
@@ -364,6 +382,11 @@ held() {
         output=$("$DMON" report $source --json)
         is '.findings | map(select(.kind == "stall")) | length > 0 and all(.text | test("cable") | not)'
     done
+}
+
+@test "cgroup_burst: writes that a limit holds between two levels count once, and use it up meanwhile" {
+    on_volume burst 'within("/writer") | [on($top) | sum(.write_kib_s)] == [4096] and sum(.write_kib_s) == 4096'
+    rows burst 'within("/writer") | map(.limit_pct) | max <= 150 and (map(select(. >= 99)) | length >= 2) and last == 0'
 }
 
 @test "cgroup_memory: cache and refaults against an ancestor's limit" {
@@ -395,6 +418,7 @@ held() {
 @test "cgroup_v1: requests, limits and cache, and no pressure" {
     on_volume old 'within("/old") | [on("vdg", $top) | sum(.reads_s, .read_kib_s)] == [40, 160, 9, 36] and sum(.reads_s) == 49'
     rows old 'within("/old") | on("vdg") | (last.limit | test("50 ")) and (map(.limit_pct) | max) > 20'
+    rows old 'within("/free") | length > 0 and (all(.counted_by == "processes") or sum(.reads_s) == 3)'
     rows cached 'within("/old") | last | .cached_kib > 3500 and .cached_kib <= 4200 and .memory_limit_kib == 32768 and
         .pressure_some_pct == null'
 }

@@ -23,7 +23,7 @@ static bool is_listed(const struct sysroot *root, const char *name)
 {
     struct counters unused;
     if (device_type_by_name(name) == TYPE_NFS)
-        return nfs_read_one(root, name, &unused);
+        return nfs_read_one(root, name, &unused, NULL);
     /* Reading all of diskstats for each of a thousand arguments would take seconds. */
     if (!is_path_argument(name) && sysfs_has(root, name, "stat"))
         return true;

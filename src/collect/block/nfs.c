@@ -201,7 +201,8 @@ void nfs_free(struct nfs *nfs)
     *nfs = (struct nfs){0};
 }
 
-bool nfs_read_one(const struct sysroot *root, const char *device, struct counters *counters)
+bool nfs_read_one(const struct sysroot *root, const char *device, struct counters *counters,
+                  struct call_counters *calls)
 {
     struct nfs nfs = {0};
     struct mounts mounts = {0};
@@ -212,6 +213,8 @@ bool nfs_read_one(const struct sysroot *root, const char *device, struct counter
     for (size_t i = 0; i < snapshot.count && !found; i++) {
         found = text_equal(snapshot.readings[i].name, device);
         *counters = snapshot.readings[i].counters;
+        if (calls != NULL)
+            *calls = *snapshot.readings[i].calls;
     }
     snapshot_free(&snapshot);
     mounts_free(&mounts);

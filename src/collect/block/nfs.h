@@ -18,5 +18,6 @@ void nfs_read(struct nfs *nfs, const struct sysroot *root, const struct mounts *
               struct snapshot *snapshot);
 void nfs_free(struct nfs *nfs);
 
-/* The counters of the row with that name. */
-bool nfs_read_one(const struct sysroot *root, const char *device, struct counters *counters);
+/* The counters of the row with that name, and with `calls` its other ones. */
+bool nfs_read_one(const struct sysroot *root, const char *device, struct counters *counters,
+                  struct call_counters *calls);

@@ -5,6 +5,7 @@
 
 #include "collect/block/mounts.h"
 #include "collect/block/stack.h"
+#include "util/io.h"
 #include "util/safe_path.h"
 #include "util/text.h"
 #include "util/worker.h"
@@ -13,11 +14,17 @@
 #define RETRACE_PATIENCE_NS (300 * NS_PER_MS)
 #define WANTED (STATX_TYPE | STATX_MNT_ID)
 
+struct progress {
+    struct statx directory;
+    char next[PATH_MAX]; /* the path of the name that is being looked up in it */
+};
+
 struct question {
     const char *path;
     struct statx file;
     int failure;
-    struct statx *reached; /* shared, since a worker that hangs sends no answer */
+    char hangs_at[PATH_MAX];
+    struct progress *reached; /* shared, since a worker that hangs sends no answer */
 };
 
 static void ask(void *data)
@@ -27,11 +34,18 @@ static void ask(void *data)
         question->failure = errno;
 }
 
-static void note_directory(void *reached, int directory)
+static void note_directory(void *reached, int directory, const char *name)
 {
+    struct progress *progress = reached;
     struct statx status;
+    char link[32];
+    char path[PATH_MAX];
     if (statx(directory, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, WANTED, &status) == 0)
-        *(struct statx *)reached = status;
+        progress->directory = status;
+    text_format(link, sizeof link, "/proc/self/fd/%d", directory);
+    io_read_link(AT_FDCWD, link, path, sizeof path);
+    text_format(progress->next, sizeof progress->next, "%s/%s", text_equal(path, "/") ? "" : path,
+                name);
 }
 
 static void retrace(void *data)
@@ -48,8 +62,10 @@ static bool ask_where_it_hangs(struct question *question, struct error *error)
     if (question->reached == NULL)
         return fail_errno(error, errno, "cannot examine %s", question->path);
     const bool answered = worker_call(retrace, question, sizeof *question, RETRACE_PATIENCE_NS);
-    if (!answered)
-        question->file = *question->reached;
+    if (!answered) {
+        question->file = question->reached->directory;
+        text_copy(question->hangs_at, sizeof question->hangs_at, question->reached->next);
+    }
     worker_shared_free(question->reached, sizeof *question->reached);
     if (answered)
         return true;
@@ -114,7 +130,11 @@ bool path_devices(const struct sysroot *root, const char *path, struct buf *devi
     if (hangs && !ask_where_it_hangs(&question, error))
         return false;
     mounts_load(&mounts, root);
-    if (root->own && question.failure == 0)
+    /* NFS 4 asks its server even on the way into the mount. */
+    const struct mount *entered = mounts_of_path(&mounts, question.hangs_at);
+    if (entered != NULL && text_equal(entered->target, question.hangs_at))
+        add_of_mount(&mounts, entered, devices);
+    else if (root->own && question.failure == 0)
         add_of_file(root, &mounts, &question.file, devices);
     else if (!add_by_name(root, path, devices) && !root->own) /* only its text can be matched */
         add_of_mount(&mounts, mounts_of_path(&mounts, path), devices);
@@ -123,8 +143,7 @@ bool path_devices(const struct sysroot *root, const char *path, struct buf *devi
         return true;
     if (question.failure != 0)
         return fail_errno(error, question.failure, "cannot find %s", path);
-    return fail(
-        error,
-        "%s is on no block device that dmon can see (tmpfs, FUSE, ZFS?); name a device instead",
-        path);
+    return fail(error,
+                "%s is on no block device that dmon can see (tmpfs, FUSE?); name a device instead",
+                path);
 }

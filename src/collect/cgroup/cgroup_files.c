@@ -86,6 +86,13 @@ static void take_old_lines(const char *text, const char *word, enum amount amoun
     }
 }
 
+bool cgroup_has_old_counts(const struct cgroup_place *place)
+{
+    const char *text = text_or(read_file(place, "blkio.throttle.io_serviced"), "");
+    const char *total = strstr(text, "\nTotal ");
+    return total != NULL && text_after(total, "\nTotal 0") == NULL;
+}
+
 static bool read_old_io(const struct cgroup_place *place, struct amounts_list *io)
 {
     const char *text = read_file(place, "blkio.throttle.io_serviced_recursive");

@@ -33,6 +33,8 @@ struct cgroup_place {
 bool cgroup_read_io(const struct cgroup_place *place, struct amounts_list *io);
 bool cgroup_read_limits(const struct cgroup_place *place, struct amounts_list *limits);
 bool cgroup_read_memory(const struct cgroup_place *place, struct cgroup_memory *memory);
+/* Whether version 1 has counted any request of this cgroup's own processes. */
+bool cgroup_has_old_counts(const struct cgroup_place *place);
 /* For how long some task of it has waited for I/O; or unknown. */
 double cgroup_read_pressure_us(const struct cgroup_place *place);
 

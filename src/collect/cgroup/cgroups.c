@@ -150,22 +150,23 @@ static void read_pressure(const struct walker *walker, struct cgroup_node *node,
     node->is_active |= grown_us > 0;
 }
 
-static void read_io(struct walker *walker, struct cgroup_node *node,
+/* False if this hierarchy has no counters for it. */
+static bool read_io(struct walker *walker, struct cgroup_node *node,
                     const struct cgroup_place *place)
 {
     if (!cgroup_read_io(place, &walker->io))
-        return;
-    /* Newer kernels count in version 1 only on a disk that has had a limit, so an empty list at
-     * the top says nothing. */
+        return false;
+    /* Newer kernels count in version 1 only where there is a limit. The top has none, so it tells
+     * whether another cgroup's zeros can be believed. */
     if (walker->kind == HIERARCHY_BLKIO &&
         text_equal(walker->path, walker->hierarchies[walker->kind].top))
-        walker->blkio_counts = walker->io.count > 0;
-    if (walker->kind == HIERARCHY_BLKIO && !walker->blkio_counts)
-        return;
-    node->has_counters = true;
+        walker->blkio_counts = cgroup_has_old_counts(place);
+    node->has_counters =
+        walker->kind != HIERARCHY_BLKIO || walker->blkio_counts || node->limits.count > 0;
     device_uses_take(&node->uses, &walker->io, walker->interval_s, &walker->devices);
     for (size_t i = 0; i < node->uses.count; i++)
         node->is_active |= node->uses.all[i].per_s[READS] + node->uses.all[i].per_s[WRITES] > 0;
+    return true;
 }
 
 static bool wants_details(const struct walker *walker, const struct cgroup_node *node)
@@ -227,9 +228,11 @@ static void visit(struct walker *walker, const struct cgroup_node *parent, int d
     struct cgroup_node *node = meet(walker, parent, &place, status.st_ino);
     node->has_processes |= walker->kind != HIERARCHY_MEMORY;
     read_pressure(walker, node, &place);
-    read_io(walker, node, &place);
+    const bool has_io = read_io(walker, node, &place);
     if (wants_details(walker, node))
         read_details(walker, node, &place);
+    if (has_io)
+        device_uses_pass_limits(&node->uses, &node->limits, walker->interval_s);
     /* With two links it has no directory below it, and its dozens of files need no listing. */
     if (status.st_nlink != 2 && depth < MOST_DEPTH)
         visit_children(walker, node, &place, depth);

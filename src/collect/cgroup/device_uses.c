@@ -9,11 +9,12 @@
 
 /* A stack changes without a word to this worker. */
 #define OLDEST_STACK_NS (2 * NS_PER_S)
+#define BURST_FACTOR 1.5
 
 /* What a cgroup has sent to the devices above one. */
 struct cover {
     uint64_t turn;
-    double per_s[AMOUNTS];
+    double per_s[AMOUNTS], total[AMOUNTS];
     bool spreads;
 };
 
@@ -113,9 +114,22 @@ static void cover_below(struct stacked_devices *devices, const struct device_use
         struct cover *cover = name_map_obtain(&devices->covers, name, NULL);
         if (cover->turn != devices->turn)
             *cover = (struct cover){.turn = devices->turn};
-        for (enum amount amount = 0; adds && amount < AMOUNTS; amount++)
+        for (enum amount amount = 0; adds && amount < AMOUNTS; amount++) {
             cover->per_s[amount] += or_zero(use->per_s[amount]);
+            cover->total[amount] += use->total.at[amount];
+        }
         cover->spreads |= use->device->spreads;
+    }
+}
+
+/* What was counted above before the first request came down, or before dmon began. */
+static void begin_owing(struct device_use *use, const struct cover *cover, double interval_s)
+{
+    use->is_covered = true;
+    for (enum amount amount = 0; !cover->spreads && amount < AMOUNTS; amount++) {
+        const double above = cover->total[amount] - or_zero(cover->per_s[amount] * interval_s);
+        const double here = use->total.at[amount] - or_zero(use->per_s[amount] * interval_s);
+        use->owed[amount] = max_known(0, rounded(above - here));
     }
 }
 
@@ -123,6 +137,8 @@ static void cover_below(struct stacked_devices *devices, const struct device_use
  * request between the two levels, so what has not come down yet is owed. */
 static void leave_own(struct device_use *use, const struct cover *cover, double interval_s)
 {
+    if (!use->is_covered)
+        begin_owing(use, cover, interval_s);
     const bool carries_over = !cover->spreads && (moves(cover->per_s) || moves(use->per_s));
     for (enum amount amount = 0; amount < AMOUNTS; amount++) {
         const double own =
@@ -178,6 +194,34 @@ void device_uses_take(struct device_uses *uses, const struct amounts_list *io, d
     uses->count = io->count;
     if (any_moved)
         count_once(uses, interval_s, devices);
+}
+
+/* The kernel counts a request as it comes to the limit. A burst far beyond what that allows has
+ * not passed yet, and does so in the next intervals. A lesser excess is the kernel's leniency. */
+static void pass_limit(struct device_use *use, enum amount amount, double most_per_s,
+                       double interval_s)
+{
+    const bool was_in_force = most_per_s == use->most_per_s[amount];
+    const double waiting = use->held[amount] + use->per_s[amount] * interval_s;
+    const double allowed = most_per_s * interval_s;
+    const bool holds =
+        was_in_force && waiting > (use->held[amount] > 0 ? 1 : BURST_FACTOR) * allowed;
+    use->passed_per_s[amount] =
+        holds ? most_per_s : use->per_s[amount] + or_zero(ratio(use->held[amount], interval_s));
+    use->held[amount] = holds ? waiting - allowed : 0;
+    use->most_per_s[amount] = most_per_s;
+}
+
+void device_uses_pass_limits(struct device_uses *uses, const struct amounts_list *limits,
+                             double interval_s)
+{
+    for (size_t i = 0; i < uses->count; i++) {
+        struct device_use *use = &uses->all[i];
+        const struct device_amounts *limit =
+            amounts_find(limits, use->total.major, use->total.minor);
+        for (enum amount amount = 0; amount < AMOUNTS; amount++)
+            pass_limit(use, amount, limit != NULL ? limit->at[amount] : UNKNOWN, interval_s);
+    }
 }
 
 const struct device_use *device_uses_find(const struct device_uses *uses,

@@ -21,9 +21,13 @@ struct stacked_devices {
 
 struct device_use {
     struct device_amounts total;
-    double per_s[AMOUNTS];     /* at this level, which is what a limit on it sees */
-    double own_per_s[AMOUNTS]; /* less what came through a device above */
-    double owed[AMOUNTS];      /* counted above, and not yet here */
+    double per_s[AMOUNTS];      /* at this level */
+    double own_per_s[AMOUNTS];  /* less what came through a device above */
+    double owed[AMOUNTS];       /* counted above, and not yet here */
+    bool is_covered;            /* by a device above, so that `owed` is being kept */
+    double most_per_s[AMOUNTS]; /* the cgroup's own limit on it, as at the last sample */
+    double held[AMOUNTS];       /* counted, and still waiting at that limit */
+    double passed_per_s[AMOUNTS];
     const struct stacked_device *device;
     int64_t used_ns; /* when it last had I/O of its own, or 0 */
 };
@@ -41,6 +45,9 @@ const struct stacked_device *stacked_device_of(struct stacked_devices *devices, 
  * that is new counts from 0. */
 void device_uses_take(struct device_uses *uses, const struct amounts_list *io, double interval_s,
                       struct stacked_devices *devices);
+/* Then works out what has passed the cgroup's own limits. */
+void device_uses_pass_limits(struct device_uses *uses, const struct amounts_list *limits,
+                             double interval_s);
 /* NULL if the cgroup has never used it. */
 const struct device_use *device_uses_find(const struct device_uses *uses,
                                           const struct device_amounts *device);

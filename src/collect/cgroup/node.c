@@ -28,7 +28,7 @@ static double used_pct(const struct cgroup_node *owner, const struct device_amou
     const struct device_use *use = device_uses_find(&owner->uses, limit);
     if (!owner->has_counters || !known(interval_s))
         return UNKNOWN;
-    return use != NULL ? limit_used_pct(limit, use->per_s) : 0;
+    return use != NULL ? limit_used_pct(limit, use->passed_per_s) : 0;
 }
 
 /* Of the limits on that device or under it, or with NULL on any, the one that is most used. */

@@ -64,8 +64,30 @@ const char *report_findings_title(const struct summary *summary)
 {
     if (summary->findings.count > 0)
         return "Findings";
+    if (summary_has_unwell(summary))
+        return "No other findings";
     return summary->lacks_states ? "No findings, but the file lacks columns that they need"
                                  : "No findings";
+}
+
+void report_add_health(struct buf *out, const struct summary *summary,
+                       const struct device_summary *device)
+{
+    if (device->health_detail == NULL)
+        return;
+    text_add_visible(out, device->device);
+    if (device->label != NULL) {
+        buf_add_text(out, " (");
+        text_add_visible(out, device->label);
+        buf_add_char(out, ')');
+    }
+    buf_printf(out, ", first at %s: ", report_time(summary, device->unwell_since).text);
+    text_add_visible(out, device->health);
+    if (device->health_detail[0] != '\0') {
+        buf_add_text(out, ". Latest: ");
+        text_add_visible(out, device->health_detail);
+    }
+    buf_add_char(out, '.');
 }
 
 static void add_program(struct buf *out, const struct program_total *program)
@@ -142,6 +164,24 @@ static void add_programs(struct buf *out, const struct summary *summary)
     listing_free(&programs);
 }
 
+static void add_unwell(struct buf *out, const struct summary *summary)
+{
+    struct buf line = {0};
+    if (!summary_has_unwell(summary))
+        return;
+    buf_add_text(out, "Health\n");
+    for (size_t i = 0; i < summary->devices.count; i++) {
+        line.length = 0;
+        report_add_health(&line, summary, name_map_at(&summary->devices, i));
+        if (line.length == 0)
+            continue;
+        buf_add_text(out, "  ");
+        text_add_wrapped(out, buf_text(&line), TEXT_WIDTH - 4, 4);
+    }
+    buf_add_char(out, '\n');
+    buf_free(&line);
+}
+
 static void add_findings(struct buf *out, const struct summary *summary)
 {
     const struct findings *findings = &summary->findings;
@@ -213,6 +253,8 @@ static void add_device(struct buf *out, const struct summary *summary,
                    say_number(ratio(device->avg_queue.sum, device->avg_queue.weight)).text);
     if (device->stalled_s > 0)
         buf_printf(out, "  %-13s %s\n", "stalled", say_seconds(device->stalled_s).text);
+    if (device->errors > 0)
+        buf_printf(out, "  %-13s %.0f\n", "errors", device->errors);
     add_peak(out, summary, "peak speed", say_speed(peaks[PEAK_KIB_S].value), &peaks[PEAK_KIB_S]);
     add_peak(out, summary, "peak ops/s", say_number(peaks[PEAK_OPS_S].value), &peaks[PEAK_OPS_S]);
     add_peak(out, summary, "peak latency", say_seconds(peaks[PEAK_OP_MS].value / 1000),
@@ -228,6 +270,8 @@ static void add_device(struct buf *out, const struct summary *summary,
     }
     if (out->length == before)
         buf_add_text(out, known(device->requests[OP_READ]) ? "  idle\n" : "  no figures\n");
+    if (known(peaks[PEAK_SPACE].value))
+        buf_printf(out, "  %-13s %.1f%% at most\n", "space used", peaks[PEAK_SPACE].value);
 }
 
 static void add_events(struct buf *out, const struct summary *summary)
@@ -248,6 +292,7 @@ static void add_events(struct buf *out, const struct summary *summary)
 static void add_host(struct buf *out, const struct summary *summary)
 {
     struct listing devices = {0};
+    add_unwell(out, summary);
     add_findings(out, summary);
     buf_add_char(out, '\n');
     report_add_span(out, summary);

@@ -16,6 +16,9 @@ struct phrase report_time(const struct summary *summary, struct timestamp time);
 struct phrase report_end_time(const struct summary *summary, const struct finding *finding);
 /* Its label, and whatever else it takes to tell it from the others. */
 void report_add_identity(struct buf *out, const struct device_summary *device);
+/* What was wrong with it, and from when, as a sentence; nothing if it was never unwell. */
+void report_add_health(struct buf *out, const struct summary *summary,
+                       const struct device_summary *device);
 /* The line that says what the report covers. */
 void report_add_span(struct buf *out, const struct summary *summary);
 /* Who was busy during it, as a sentence; nothing if that is unknown. */

@@ -256,10 +256,27 @@ static void add_devices(struct buf *out, const struct summary *summary,
     free(interest);
 }
 
+static void add_unwell(struct buf *out, const struct summary *summary)
+{
+    struct buf line = {0};
+    if (!summary_has_unwell(summary))
+        return;
+    buf_add_text(out, "<h2>Health</h2><ul>\n");
+    for (size_t i = 0; i < summary->devices.count; i++) {
+        line.length = 0;
+        report_add_health(&line, summary, name_map_at(&summary->devices, i));
+        buf_add_text(out, line.length > 0 ? "<li>" : "");
+        add_whole(out, buf_text(&line));
+    }
+    buf_add_text(out, "</ul>\n");
+    buf_free(&line);
+}
+
 static void add_lists(struct buf *out, const struct summary *summary)
 {
     const struct findings *findings = &summary->findings;
     const struct timeline *timeline = &summary->timeline;
+    add_unwell(out, summary);
     buf_printf(out, "<h2>%s</h2><ul>\n", report_findings_title(summary));
     for (size_t i = 0; i < MIN(findings->count, SHOWN_FINDINGS); i++) {
         buf_printf(out, "<li><time>%s to %s</time> <b>%s</b> ",

@@ -76,6 +76,9 @@ static void add_traced(struct buf *out, const struct account *account)
 
 static void add_limit(struct buf *out, const struct account *account)
 {
+    /* Others in the cgroup may use the limit up, which does not touch a command without I/O. */
+    if (account->storage_read_bytes + account->storage_write_bytes == 0)
+        return;
     if (account->limit_binds)
         add_sentence(out,
                      "Its cgroup's limit of %s, was reached, so these speeds and times are the "

@@ -15,7 +15,8 @@ static bool is_worth_a_row(const struct view_filter *filter, const struct cgroup
     if (cgroup_is_active(row) || filter->selection->active_only)
         return cgroup_is_active(row);
     const bool has_limit = row->limit != NULL || known(row->memory_limit_kib);
-    return filter->idle_too || has_limit || row->device != NULL || row->cached_kib != 0;
+    const bool is_top = text_equal(text_or(row->cgroup, ""), "/");
+    return filter->idle_too || is_top || has_limit || row->device != NULL || row->cached_kib > 0;
 }
 
 static bool list(const struct view_filter *filter, const struct frame *frame,
