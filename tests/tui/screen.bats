@@ -312,3 +312,18 @@ fake_disks() {
     quit
     has "$("$DMON" report rec)" 'mark: one; two'
 }
+
+@test "the screen has health and its reasons, block caches, and cgroups that lead to their processes" {
+    cp -RP "$FIXTURES/sysroot-devices" root
+    cp -RP "$FIXTURES/sysroot-cgroups/sys" root/
+    open "$DMON" --sysroot root -I 200ms
+    shows 'md0 +degraded'
+    keys 2 && shows ' 120k +bcache0'
+    keys 6 && shows '^ {3}db.service'
+    keys Down Down && shows 'cache 1M in a limit of 64M +/shop.slice/db.service'
+    shows 'limit: 20 reads/s on vdf, set on shop.slice'
+    keys Enter && shows 'Active in /shop.slice/db.service'
+    keys Escape && shows '\[6 Cgroups\]'
+    keys 1 f md0 Enter Enter && shows 'health +degraded rebuilding.* lacks 1 of its 2'
+    quit
+}

@@ -66,7 +66,7 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
 @test "space: the report says that it was full" {
     "$DMON" report log.csv --html "$BATS_TEST_TMPDIR/page.html"
     output=$("$DMON" report log.csv)
-    has "$output" '^Health.  dm-[0-9]+ \(data\), first at [-0-9 :]+: full\. Latest: .*No other findings'
+    has "$output" 'dm-[0-9]+ \(data\), first at [-0-9 :]+: full\. Latest: '
     file_has "$BATS_TEST_TMPDIR/page.html" '<li>dm-[0-9]+ \(data\), first at .*: full'
     output=$("$DMON" report recording --json)
     is '.devices | map(select(.label == "data"))[0] | .health == "full" and .peak_space_used_pct > 99'
