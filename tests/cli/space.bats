@@ -1,7 +1,7 @@
 # Space and errors on real filesystems. The guests stage the rest; see tests/vm/storage.bats.
 load ../rig/rig
 
-row() { output=$("$DMON" --json -n 1 -I 20ms "$@" "$NAME" | grep -v '"total"'); }
+row() { output=$("$DMON" --json -n 1 -I 20ms "$NAME" | grep -v '"total"'); }
 
 @test "space and inodes are df's, and a filesystem without either is full" {
     private_disk 32M
@@ -56,8 +56,8 @@ row() { output=$("$DMON" --json -n 1 -I 20ms "$@" "$NAME" | grep -v '"total"'); 
 }
 
 @test "gstat's formats ask no source, and start no worker" {
-    start "$DMON" -B -I 20ms >batch
-    eventually awk '/^dT/ { n++ } END { exit n < 3 }' batch
+    start "$DMON" -B -I 20ms >batch.txt
+    eventually awk '/^dT/ { n++ } END { exit n < 3 }' batch.txt
     lacks "$(ps -o comm= --ppid "$PID")" 'dmon-(health|cgroups|scan)'
     start "$DMON" -B -I 20ms --columns device,health >wide
     eventually pgrep -P "$PID" dmon-health

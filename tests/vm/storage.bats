@@ -389,10 +389,11 @@ held() {
     rows burst 'within("/writer") | map(.limit_pct) | max <= 150 and (map(select(. >= 99)) | length >= 2) and last == 0'
 }
 
+# A large rate is rounded to whole kB/s, so its sum is exact to a page.
 @test "cgroup_memory: cache and refaults against an ancestor's limit" {
     rows memory "$(cat child.stat) as \$stat"' | within("/small/child") | last.memory_limit_kib == 16384 and
         last.cached_kib == ($stat.file - $stat.shmem) / 1024 and last.cached_kib > 4096 and
-        $stat.workingset_refault_file > 1000 and (unique_by(.time) | sum(.refault_kib_s)) == 4 * $stat.workingset_refault_file'
+        $stat.workingset_refault_file > 1000 and ((unique_by(.time) | sum(.refault_kib_s)) - 4 * $stat.workingset_refault_file | fabs < 4)'
 }
 
 @test "cgroup_memory: dirty data" {

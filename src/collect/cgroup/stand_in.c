@@ -52,6 +52,7 @@ static void add_process(struct joining *joining, const struct process_row *proce
         if (cgroup == NULL)
             continue;
         struct cgroup_row *row = row_for(joining, cgroup, process->device);
+        row->interval_s = process->interval_s; /* the two scans are moments apart */
         row->read_kib_s = or_zero(row->read_kib_s) + or_zero(process->read_kib_s);
         row->write_kib_s = or_zero(row->write_kib_s) + process_kept_kib_s(process);
     }

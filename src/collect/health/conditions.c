@@ -11,11 +11,11 @@
 #include "util/side_jobs.h"
 #include "util/text.h"
 
+// clang-format off
 #define EACH_SOURCE(DO) \
-    DO(scsi) \
-    DO(nvme_state) \
-    DO(suspension) DO(mapper) DO(array) DO(member) DO(bcache) DO(space) DO(remote_space) DO(ext4) \
-        DO(btrfs) DO(nvme_log) DO(temperature) DO(link)
+    DO(scsi) DO(nvme_state) DO(suspension) DO(mapper) DO(array) DO(member) DO(bcache) DO(space) \
+    DO(remote_space) DO(ext4) DO(btrfs) DO(nvme_log) DO(temperature) DO(link)
+// clang-format on
 #define DECLARE(name) extern const struct condition_source source_##name;
 #define POINT_AT(name) &source_##name,
 EACH_SOURCE(DECLARE)
