@@ -30,6 +30,15 @@ programs_of() { "$DMON" report rec --json "$@" | jq -r '[.samples, .programs[].c
     file_has m.prom '^dmon_request_duration_seconds_count\{device="loop[0-9]+",op="read"\} [1-9]'
 }
 
+@test "format 1 opens whole with health, NFS and cgroups" {
+    rec=$FIXTURES/recording-format-1-storage
+    run --separate-stderr "$DMON" replay "$rec" --view cgroups --json
+    [ -z "${stderr-}" ]
+    is -s 'map(select(.name == "db.service")) | last.limit == "20 reads/s on vdf" and (map(.reads_s * .interval_s) | add | round) == 40'
+    run "$DMON" report "$rec" --json
+    is '.devices | INDEX(.label // .device) | .md0.health == "degraded" and ."/mnt/v3".writes == 10 and .top.peak_space_used_pct > 0'
+}
+
 @test "format 1 opens whole with files in use and the curve" {
     rec=$FIXTURES/recording-format-1-traced
     run --separate-stderr "$DMON" replay "$rec" --view files --json

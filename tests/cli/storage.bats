@@ -39,6 +39,15 @@ CG=sys/fs/cgroup
     is '.devices[0] | .health == "ok" and .errors == 0 and .health_detail == null'
 }
 
+@test "a log opens with a drive's wear above 100% and its temperature below 0" {
+    machine devices
+    "$DMON" --sysroot root --quiet --log log.csv -n 1 -I 20ms sda
+    awk -F, -v OFS=, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+        $3 == "sda" { $at["wear_pct"] = 140; $at["temperature_c"] = -7 } 1' log.csv >cold.csv
+    output=$("$DMON" replay cold.csv --json)
+    rows '.sda | .wear_pct == 140 and .temperature_c == -7'
+}
+
 @test "a PCIe link below the drive's speed is a sentence, and no warning" {
     machine devices
     sample
