@@ -170,7 +170,8 @@ every_kind_of_io_is_named_on() {
     pattern_of dd if="$MNT/file" bs=64k iflag=direct status=none
     is '.sequential_pct > 95 and .metadata_pct < 1'
     pattern_of dd if=/dev/zero of="$MNT/large" bs=1M count=100 conv=fsync status=none
-    is '.sequential_pct > 70'
+    # A sample can have the ends of these requests, and not their starts, where they are judged.
+    is -s "map(select(.device == \"$NAME\") | .sequential_pct) | max > 70" log.json
     pattern_of "$BUILD/rig/reread" "$MNT/file" uniform 3000
     is '.sequential_pct < 5 and .metadata_pct < 1'
     umount "$MNT" && mount "$DEVICE" "$MNT"
