@@ -222,8 +222,8 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     for group in name user cgroup; do
         watch_processes --trace --group $group --sort read_bytes "$NAME"
         for _ in {1..150}; do dd if="$DEVICE" of=/dev/null bs=64k count=1 iflag=direct status=none; done
+        eventually is -s 'last | .count == 150 and .read_bytes == 150 * 65536 and .read_kib_s == 0 and .pid == null' out
         stop_logging
-        is -s 'last | .count == 150 and .read_bytes == 150 * 65536 and .read_kib_s == 0 and .pid == null' out
     done
     is -s 'last | .command == "dd" and .user == "root"' out
 }
@@ -234,8 +234,8 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     watch_processes --sort read_bytes
     start bash -c "exec 7<$DEVICE; read -r -n 1 <&7; sleep 0.7"
     wait "$PID"
+    eventually is -s "map(select(.pid == $PID)) | last | .ended and .read_bytes > 0 and .read_kib_s == 0" out
     stop_logging
-    is -s "map(select(.pid == $PID)) | last | .ended and .read_bytes > 0 and .read_kib_s == 0" out
 }
 
 @test "--threads tells the thread that reads from the one that sleeps" {

@@ -1,6 +1,8 @@
 # Space and errors on real filesystems. The guests stage the rest; see tests/vm/storage.bats.
 load ../rig/rig
 
+bats_require_minimum_version 1.5.0
+
 row() { output=$("$DMON" --json -n 1 -I 20ms "$NAME" | grep -v '"total"'); }
 
 @test "space and inodes are df's, and a filesystem without either is full" {

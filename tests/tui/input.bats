@@ -35,7 +35,7 @@ nothing_ran() {
     shows 'Mark \[here\]: two lines'
     keys Enter
     nothing_ran
-    file_has log.csv 'mark: two lines(;|$)'
+    file_has log.csv 'mark: two lines[;,]'
 }
 
 @test "the sequence of an unknown key is no command" {
