@@ -6,7 +6,7 @@ RIG_COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -O
 SUBMAKE = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test test-programs test-slow test-sanitized lint format tidy
+.PHONY: test test-programs test-trace test-slow test-sanitized lint format tidy
 
 $(BUILD)/rig/slowdisk: tests/rig/slowdisk.c
 	@mkdir -p $(@D)
@@ -32,6 +32,11 @@ test:
 	@$(MAKE) --no-print-directory test-unit
 	$(BATS) tests/cli tests/tui
 
+test-trace:
+	@contrib/install-deps build test
+	@$(SUBMAKE) test-programs
+	$(BATS) tests/trace
+
 test-slow:
 	@contrib/install-deps build test slow
 	@$(SUBMAKE) test-programs
@@ -41,7 +46,7 @@ test-slow:
 test-sanitized:
 	@reports=$$(mktemp -d) && chmod 1777 "$$reports" && trap 'rm -rf "$$reports"' EXIT && \
 	ASAN_OPTIONS=log_path=$$reports/asan UBSAN_OPTIONS=log_path=$$reports/ubsan:print_stacktrace=1 \
-		$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'; \
+		$(MAKE) --no-print-directory test test-trace BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'; \
 	status=$$?; if [ -n "$$(ls "$$reports")" ]; then cat "$$reports"/*; exit 1; fi; exit $$status
 
 C_FILES = $(shell find src tests -name '*.[ch]')
@@ -57,8 +62,12 @@ tidy: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 tidy/$(BPF_SOURCE):
 	@clang-tidy --quiet --checks=-performance-no-int-to-ptr $(BPF_SOURCE) -- $(BPF_FLAGS) -fno-caret-diagnostics
 
+# How far the analyzer follows each function's paths. Its own default, 225000, takes three times as long.
+TIDY_NODES ?= 30000
+
 tidy/%: $(BUILD)/trace_object.inc
-	@clang-tidy --quiet $* -- -std=c17 $(DMON_CPPFLAGS) $$($(PKG_CONFIG) --cflags fuse3) -Itests -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- -std=c17 $(DMON_CPPFLAGS) $$($(PKG_CONFIG) --cflags fuse3) -Itests -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
 lint:
 	@contrib/install-deps build test lint
@@ -68,6 +77,6 @@ lint:
 	mandoc -T lint -W warning man/*
 	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 --inline-suppr \
 		-j "$$(nproc)" -Isrc -D_GNU_SOURCE -DDMON_VERSION='"0"' -i $(BPF_SOURCE) src
-	$(SUBMAKE) BUILD=$(BUILD)/gcc CC=gcc CFLAGS='$(CFLAGS) -Werror'
-	$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS='-O1 -Werror' TRACE=0
-	$(SUBMAKE) -k tidy
+	$(SUBMAKE) BUILD=$(BUILD)/gcc CC=gcc CFLAGS='$(CFLAGS) -g0 -Werror'
+	$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS=-Werror TRACE=0
+	$(SUBMAKE) BUILD=$(BUILD)/gcc -k tidy

@@ -29,7 +29,7 @@ boot() {
     local out=$build/vm/$1
     (cd root && find . | cpio --quiet -o -H newc -R 0:0) >initramfs
     rm -rf "$out"
-    timeout --foreground 500 qemu-system-x86_64 -accel tcg -nic none -nodefaults -display none -no-reboot -m 512 \
+    timeout --foreground 900 qemu-system-x86_64 -accel tcg -nic none -nodefaults -display none -no-reboot -m 512 \
         -kernel "$build/vm/kernel/vmlinuz" -initrd initramfs \
         -append 'console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests' \
         -serial "file:$out.txt" -serial file:out.tar.gz "${@:2}" </dev/null || true

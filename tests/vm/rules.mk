@@ -1,5 +1,5 @@
 # dmon on real storage stacks, under Debian's stock kernel in QEMU.
-.PHONY: test-vm test-storage test-units vm-results storage-results sysroot-fixture storage-fixtures
+.PHONY: test-vm test-storage test-units units-guest vm-results storage-results sysroot-fixture storage-fixtures
 
 COUNT_RESULTS = awk '{ print } /^ok / { passed++ } /^not ok / { failed++ } \
 	END { printf "%d passed, %d failed\n", passed, failed; exit failed || !passed }'
@@ -27,10 +27,15 @@ test-storage: storage-results
 $(BUILD)/vm/systemd-root.tar: tests/vm/make-systemd-root
 	tests/vm/make-systemd-root $@
 
-test-units:
+$(BUILD)/vm/deb.txt: $(shell find Makefile README.md contrib docs man src -type f)
+	@mkdir -p $(@D)
+	@$(SUBMAKE) deb >$@ 2>&1 || { tail -n 30 $@; exit 1; }
+
+units-guest:
 	@contrib/install-deps build test vm units deb
-	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm/systemd-root.tar
-	@$(SUBMAKE) deb >$(BUILD)/vm/deb.txt 2>&1 || { tail -n 30 $(BUILD)/vm/deb.txt; exit 1; }
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm/systemd-root.tar $(BUILD)/vm/deb.txt
+
+test-units: units-guest
 	tests/vm/boot-systemd $(BUILD)
 	@$(BATS) --tap tests/vm/units.bats | $(COUNT_RESULTS)
 
