@@ -148,7 +148,9 @@ stop_recording() {
     rm rec/*"$old"* rec/notes.txt
     eventually sh -c "[ \$(du -sk rec | cut -f1) -le 200 ]"
     run --separate-stderr "$DMON" report rec --json
-    is '.samples > 10 and .samples < 1500'
+    # How many samples a segment holds depends on the machine's devices and processes.
+    segments=(rec/disks-*)
+    is "${#segments[@]} >= 2 and .samples >= ${#segments[@]} and .samples < 1500"
 }
 
 @test "--keep bounds its age, 30 days if nothing is said" {
