@@ -386,7 +386,7 @@ held() {
 
 @test "cgroup_burst: writes that a limit holds between two levels count once, and use it up meanwhile" {
     on_volume burst 'within("/writer") | [on($top) | sum(.write_kib_s)] == [4096] and sum(.write_kib_s) == 4096'
-    rows burst 'within("/writer") | map(.limit_pct) | max <= 150 and (map(select(. >= 99)) | length >= 2) and last == 0'
+    rows burst 'within("/writer") | map(.limit_pct) | max <= 150 and (map(select(. >= 60)) | length >= 3) and last == 0'
 }
 
 # A large rate is rounded to whole kB/s, so its sum is exact to a page.
