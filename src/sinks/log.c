@@ -48,8 +48,8 @@ static void close_file(void *state)
 
 static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
 {
-    static const struct spool_writer writer = {"dmon-log", "log",  false,
-                                               open_file,  append, close_file};
+    static const struct spool_writer writer = {"dmon-log", "log", .open = open_file,
+                                               .write = append, .close = close_file};
     struct log_sink *log = state;
     log_columns(&log->rows.columns);
     return spool_open(&log->spool, &writer, setup, error);

@@ -22,7 +22,6 @@ enum { KEPT_FINDINGS = 256, UPKEEP_NICENESS = 10 };
 struct message_head {
     struct timestamp time;
     double interval_s;
-    uint64_t amends;
 };
 
 struct recording_sink {
@@ -33,7 +32,6 @@ struct recording_sink {
     struct frame frame;
     struct buf standing[MOST_TABLES]; /* the latest rows of a table that lasts, packed */
     struct findings findings;
-    uint64_t lost;
     uint64_t said_partial;
     struct worker upkeep;
     int64_t upkeep_began_ns;
@@ -135,11 +133,9 @@ static void keep_standing_rows(struct recording_sink *sink)
             table_stand(&sink->standing[i], tables->at[i], &sink->frame);
 }
 
-static bool write_message(void *state, struct buf message, uint64_t lost, struct error *error)
+static void unpack(struct buf message, struct frame *frame)
 {
-    struct recording_sink *sink = state;
     const struct message_head *head = (const void *)message.bytes;
-    struct frame *frame = &sink->frame;
     frame_reset(frame);
     frame->time = head->time;
     frame->interval_s = head->interval_s;
@@ -148,18 +144,27 @@ static bool write_message(void *state, struct buf message, uint64_t lost, struct
         table_unpack(packed, frame);
         at += packed->size;
     }
-    if (head->amends) {
-        const bool amended = recording_amend(&sink->writer, frame, error);
-        sink->lost += amended ? lost : 0;
-        return amended;
-    }
+}
+
+/* If it fails, the sample stands without its late tables, and the next one tells why. */
+static void write_amendment(void *state, struct buf message)
+{
+    struct recording_sink *sink = state;
+    struct error ignored;
+    unpack(message, &sink->frame);
+    recording_amend(&sink->writer, &sink->frame, &ignored);
+}
+
+static bool write_sample(void *state, struct buf message, uint64_t lost, struct error *error)
+{
+    struct recording_sink *sink = state;
+    struct frame *frame = &sink->frame;
+    unpack(message, frame);
     keep_standing_rows(sink);
-    note_losses(sink, lost + sink->lost);
+    note_losses(sink, lost);
     findings_take(&sink->findings, frame);
     const bool written = recording_append(&sink->writer, frame, error);
-    if (written)
-        sink->lost = 0;
-    else if (clock_now_ns() - sink->upkeep_began_ns > RETRY_UPKEEP_NS)
+    if (!written && clock_now_ns() - sink->upkeep_began_ns > RETRY_UPKEEP_NS)
         sink->writer.wants_upkeep = true;
     see_to_upkeep(sink);
     return written;
@@ -181,8 +186,9 @@ static void close_folder(void *state)
 
 static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
 {
-    static const struct spool_writer writer = {"dmon-record", "recording",   false,
-                                               open_folder,   write_message, close_folder};
+    static const struct spool_writer writer = {"dmon-record",  "recording",  false,
+                                               open_folder,    write_sample, close_folder,
+                                               write_amendment};
     return spool_open(state, &writer, setup, error);
 }
 
@@ -209,7 +215,7 @@ static void send_frame(struct recording_sink *sink, const struct frame *frame, b
     const uint64_t sent_before = amends ? sink->sent_fresh : 0;
     sink->sent_fresh = sent_before;
     message->length = 0;
-    buf_add(message, &(struct message_head){frame->time, frame->interval_s, amends},
+    buf_add(message, &(struct message_head){frame->time, frame->interval_s},
             sizeof(struct message_head));
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = frame_table(frame, tables->at[i]);
@@ -222,7 +228,11 @@ static void send_frame(struct recording_sink *sink, const struct frame *frame, b
         if (is_news || i == 0)
             table_pack(table, message);
     }
-    if (sink->sent_fresh != sent_before)
+    if (sink->sent_fresh == sent_before)
+        return;
+    if (amends)
+        spool_amend(&sink->spool);
+    else
         spool_send(&sink->spool);
 }
 
@@ -233,9 +243,9 @@ static void take(void *state, const struct frame *frame)
 
 static void amend(void *state, const struct frame *frame)
 {
-    if (((const struct recording_sink *)state)->sent_fresh !=
-        0) /* the very first frame has no rates */
-        send_frame(state, frame, true);
+    struct recording_sink *sink = state;
+    if (sink->sent_fresh != 0) /* the very first frame has no rates */
+        send_frame(sink, frame, true);
 }
 
 const struct sink sink_recording = {offsetof(struct options, record),

@@ -25,6 +25,12 @@ struct spool_progress {
     struct error failure; /* set before `failing` is */
 };
 
+/* It comes before each message. */
+struct envelope {
+    uint64_t dropped; /* samples, since the last that was handed over */
+    uint64_t amends;
+};
+
 /* What the worker says after opening, and when it has a notice or gives up. */
 struct answer {
     bool refused;
@@ -39,14 +45,11 @@ static void answer(struct spool *spool, const struct error *refusal)
 }
 
 /* False if the worker gives up. */
-static bool write_message(struct spool *spool, struct buf *message)
+static bool write_sample(struct spool *spool, struct buf body, uint64_t dropped)
 {
     struct spool_progress *progress = spool->progress;
     struct error error;
-    uint64_t lost = 0;
-    memcpy(&lost, message->bytes, sizeof lost);
-    lost += progress->untold;
-    const struct buf body = {buf_text(message) + sizeof lost, message->length - sizeof lost, 0};
+    const uint64_t lost = dropped + progress->untold;
     const bool written = spool->writer->write(spool, body, lost, &error);
     if (!written && spool->writer->replaces && progress->done == 0) {
         answer(spool, &error);
@@ -59,6 +62,18 @@ static bool write_message(struct spool *spool, struct buf *message)
     progress->done++;
     if (spool->notice.text[0] != '\0')
         answer(spool, NULL);
+    return true;
+}
+
+static bool write_message(struct spool *spool, struct buf *message)
+{
+    struct envelope envelope;
+    memcpy(&envelope, message->bytes, sizeof envelope);
+    const struct buf body = {buf_text(message) + sizeof envelope, message->length - sizeof envelope,
+                             0};
+    if (!envelope.amends)
+        return write_sample(spool, body, envelope.dropped);
+    spool->writer->amend(spool, body);
     return true;
 }
 
@@ -144,12 +159,22 @@ static bool is_late(struct spool *spool, int64_t allowed_ns)
     return clock_now_ns() - spool->caught_up_ns > allowed_ns;
 }
 
+static bool has_room(const struct spool *spool)
+{
+    return spool->worker.outbox.length <= MAX(BUFFER_BYTES, BUFFER_SAMPLES * spool->message.length);
+}
+
+static void send_message(struct spool *spool, struct envelope envelope)
+{
+    worker_send(&spool->worker, &envelope, sizeof envelope, spool->message.bytes,
+                spool->message.length);
+}
+
 static void hand_over(struct spool *spool)
 {
     struct worker *worker = &spool->worker;
     struct error ignored;
-    bool can_go =
-        worker->outbox.length <= MAX(BUFFER_BYTES, BUFFER_SAMPLES * spool->message.length);
+    bool can_go = has_room(spool);
     if (worker->pid == 0)
         can_go = worker_start(worker, spool->writer->worker_name, serve, spool, &ignored);
     if (!can_go) {
@@ -157,8 +182,7 @@ static void hand_over(struct spool *spool)
         return;
     }
     is_late(spool, 0); /* it has had nothing to do until now */
-    worker_send(worker, &spool->dropped, sizeof spool->dropped, spool->message.bytes,
-                spool->message.length);
+    send_message(spool, (struct envelope){.dropped = spool->dropped});
     spool->dropped = 0;
     spool->handed++;
 }
@@ -179,6 +203,12 @@ void spool_send(struct spool *spool)
         write_directly(spool);
     else
         hand_over(spool);
+}
+
+void spool_amend(struct spool *spool)
+{
+    if (spool->worker.pid > 0 && has_room(spool))
+        send_message(spool, (struct envelope){.amends = true});
 }
 
 static const char *trouble_of(struct spool *spool)

@@ -18,6 +18,7 @@ struct spool_writer {
      * written. */
     bool (*write)(void *state, struct buf message, uint64_t lost, struct error *error);
     void (*close)(void *state);
+    void (*amend)(void *state, struct buf message); /* for `spool_amend` */
 };
 
 /* The first member of its sink's state, so that the functions below serve as the sink's. */
@@ -41,6 +42,9 @@ bool spool_open(struct spool *spool, const struct spool_writer *writer,
                 const struct sink_setup *setup, struct error *error);
 /* Sends the message on its way. */
 void spool_send(struct spool *spool);
+/* Sends a message that adds to the last sample, if there is room. It is no sample, so neither its
+ * loss nor its success is counted. */
+void spool_amend(struct spool *spool);
 void spool_watch(void *state, struct poller *poller);
 bool spool_report(void *state, struct sink_status *status);
 /* Waits for the last samples as long as the worker gets on. False if some are lost without a word
