@@ -146,6 +146,7 @@ stop_recording() {
     "$DMON" --quiet --record rec --keep 200k -I 2ms -n 2000 --all
     [ "$(cksum rec/*"$old"* rec/notes.txt | sort)" = "$(sort <<<"$sums")" ]
     rm rec/*"$old"* rec/notes.txt
+    eventually is_compressed rec
     eventually sh -c "[ \$(du -sk rec | cut -f1) -le 200 ]"
     run --separate-stderr "$DMON" report rec --json
     # How many samples a segment holds depends on the machine's devices and processes.
@@ -203,17 +204,16 @@ stop_recording() {
 }
 
 @test "a full disk costs samples, says so in both places, and the log goes on" {
-    mount_new -t tmpfs -o size=256k none
+    mount_new -t tmpfs -o size=16m none
     ln -s "$MNT/rec" rec
     start_recording -I 20ms --log log.csv
-    head -c 1M /dev/zero >"$MNT/filler" || true
+    head -c 17M /dev/zero >"$MNT/filler" || true
     eventually grep -q 'No space left' err
     before=$(wc -l <log.csv)
     eventually awk -v n=$((before + 20)) 'END { exit NR < n }' log.csv
     rm "$MNT/filler"
     eventually sh -c "'$DMON' report rec | grep 'lost: [0-9]* samples'"
-    kill "$RECORDER"
-    wait "$RECORDER"
+    stop_recording
     run --separate-stderr "$DMON" report rec/ --json
     lost=$(jq '.notes | map(.text | capture("^lost: (?<n>[0-9]+) sample").n | tonumber) | add' <<<"$output")
     is ".samples + $lost == $(grep -c ,total, log.csv)"

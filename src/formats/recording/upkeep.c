@@ -234,6 +234,14 @@ static bool list(struct upkeep *upkeep, struct error *error)
            fail_errno(error, errno, "cannot list %s", upkeep->folder.path);
 }
 
+/* A segment that was closed while the others were compressed would count at many times its final
+ * size, and push out older ones for nothing. The next run compresses and counts it. */
+static void forget_uncompressed(struct segments *segments)
+{
+    while (segments->count > 0 && segments->all[segments->count - 1].has[0][FORM_OPEN])
+        segments->count--;
+}
+
 /* What is too old goes first, which may make room. Size is judged once all is compressed. */
 static bool tidy(struct upkeep *upkeep, int64_t now_ns, struct error *error)
 {
@@ -245,6 +253,8 @@ static bool tidy(struct upkeep *upkeep, int64_t now_ns, struct error *error)
         ok &= compress_segment(upkeep, &upkeep->segments.all[i], error_while(ok, error));
     if (!list(upkeep, error_while(ok, error)))
         return false;
+    if (ok)
+        forget_uncompressed(&upkeep->segments);
     /* Room for the segment that is being written, and for the last one until it is compressed. */
     const uint64_t most_bytes = folder->keep.bytes - 2 * folder_segment_bytes(folder);
     return delete_excess(upkeep, now_ns, most_bytes, error_while(ok, error)) && ok;
