@@ -276,6 +276,7 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
 }
 
 @test "idle processes and dmon's own workers are left out, unless --all is given" {
+    allow_for_noise
     # It must not fork, since a parent that is caught in vfork is listed as waiting.
     mkfifo never
     start bash -c 'while :; do read -r -t 0.05; echo; done <>never >/dev/null'

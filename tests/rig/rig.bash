@@ -150,6 +150,8 @@ is() {
     jq "${options[@]}" "def near(\$truth; \$share): (. - \$truth | fabs) <= \$truth * \$share;
         [inputs | [$filter]] | all(length > 0 and all(. == true))" <<<"$json" >/dev/null &&
         [ -n "$json" ] && return
+    # A probe that rightly gave up on a crowded CPU says nothing about what the test is for.
+    [[ $json != *'kept the probe off the CPU'* ]] || BATS_TEST_RETRIES=3
     echo "not true: $1" >&2
     echo "of: ${json:0:3000}" >&2
     return 1
