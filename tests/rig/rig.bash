@@ -32,7 +32,8 @@ rig_teardown() {
     for each in "${ATTACHED[@]}"; do losetup -d "$each"; done
     for each in "${ATTACHED[@]}"; do eventually "$WORKLOAD" loops remove "${each#/dev/loop}" 1; done
     for each in "${SERVED[@]}"; do eventually umount "$each" || umount -l "$each"; done
-    rm -rf "$WORK"
+    # A worker finishes what it was handed, also once dmon has left.
+    eventually rm -rf "$WORK"
 }
 
 setup() { rig_setup; }
