@@ -5,6 +5,7 @@ source "$BATS_TEST_DIRNAME/../rig/rig.bash"
 
 # open_shell COMMAND: with dmon installed under $WORK/usr, and nothing of the user's own set-up.
 open_shell() {
+    allow_for_noise # a shell drops what is typed while it sets the terminal up
     make -s -C "$ROOT" BUILD="$BUILD" --assume-old="$BUILD/dmon" PREFIX="$WORK/usr" install >/dev/null
     # An option that no completion can know in advance.
     mv usr/bin/dmon usr/bin/real

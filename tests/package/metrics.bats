@@ -93,6 +93,7 @@ query_gives() {
 }
 
 @test "a probe's metrics are its JSON in base units" {
+    allow_for_noise
     private_disk 128M
     filesystem ext4
     for _ in 1 2 3 4 5; do
@@ -180,6 +181,7 @@ query_gives() {
 }
 
 @test "a known load comes back from Prometheus's query API" {
+    allow_for_noise
     quiet_disk
     mkdir textfile
     # Through a symlink, as docs/monitoring.md sets it up.

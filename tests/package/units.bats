@@ -64,11 +64,13 @@ foreign_directory() {
     chmod 700 "$MNT"
 }
 
+# Under strace, the first scan of the processes can take seconds.
 @test "the service names another user's process, and bounds its log" {
+    allow_for_noise
     foreign_directory
     start setpriv --reuid=65534 --regid=65534 --clear-groups \
         dd if=/dev/zero of="$MNT/file" bs=512 oflag=sync status=none
-    confined dmon.service "--interval 200ms -n 15 --log-size 4k $NAME"
+    confined dmon.service "--interval 200ms -n 25 --log-size 4k $NAME"
     [ "$status" = 0 ]
     has "$(cat root/var/log/dmon/*)" "dd\\[$PID\\] r="
     [ "$(cd root/var/log/dmon && echo *)" = 'dmon.csv dmon.csv.1' ]
@@ -77,11 +79,12 @@ foreign_directory() {
 }
 
 @test "the service records another user's process where replay and report look for it" {
+    allow_for_noise
     foreign_directory
     head -c 2M /dev/zero >"$MNT/cached" && chown 65534 "$MNT/cached"
     start setpriv --reuid=65534 --regid=65534 --clear-groups \
         sh -c "exec dd if=/dev/zero of=$MNT/file bs=512 oflag=sync status=none 7<$MNT/cached"
-    confined dmon.service "--interval 200ms -n 5"
+    confined dmon.service "--interval 200ms -n 25"
     [ "$status" = 0 ]
     lacks "$(refused_calls dmon.service)" .
     run unshare --mount sh -c "mount --bind root/var/lib /var/lib && '$DMON' report $NAME && '$DMON' replay --view procs --csv"
