@@ -30,6 +30,11 @@ struct options {
     bool list_probes;
     const char *compare;
 
+    int64_t watch_ns; /* 0 if not given */
+    uint64_t pid;
+    const char *cgroup;
+    bool probes_headroom;
+
     const char *output, *html;
     bool sync, evict, summarize, one_file_system;
     struct moment from, to;

@@ -1,6 +1,6 @@
 # Tests and checks. Each suite that needs more than bats keeps its own rules.mk.
 BATS = BUILD=$(abspath $(BUILD)) bats --timing --print-output-on-failure
-RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload $(BUILD)/rig/reread $(BUILD)/rig/as_zfs.so
+RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload $(BUILD)/rig/reread $(BUILD)/rig/as_zfs.so $(BUILD)/rig/load
 # The rig is no part of the product, so it is built the same whatever CFLAGS says.
 RIG_COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -O2
 SUBMAKE = $(MAKE) --no-print-directory -s -j"$$(nproc)"
@@ -19,6 +19,10 @@ $(BUILD)/rig/workload: tests/rig/workload.c
 $(BUILD)/rig/reread: tests/rig/reread.c
 	@mkdir -p $(@D)
 	$(RIG_COMPILE) -o $@ $<
+
+$(BUILD)/rig/load: tests/rig/load.c
+	@mkdir -p $(@D)
+	$(RIG_COMPILE) -o $@ $< -pthread
 
 $(BUILD)/rig/as_zfs.so: tests/rig/as_zfs.c
 	@mkdir -p $(@D)
@@ -55,7 +59,7 @@ SCRIPTS = $(shell find .ci contrib tests -type f \( -name '*.bash' -o -name '*.b
 	-exec sh -c 'head -c 40 "$$0" | head -n 1 | grep -Eq "^.!.*[/ ](ba)?sh$$"' {} \; \) -print)
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 tidy: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 

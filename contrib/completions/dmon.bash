@@ -44,7 +44,7 @@ _dmon() {
         # A command or a probe is named first.
         [[ $previous != "${command:-$1}" ]] || _dmon_offer "$typed" < <(grep -v '^-' <<<"$words" | cut -f1)
         case $command in
-        '' | probe) _dmon_offer "$typed" < <(command ls /sys/class/block 2>/dev/null) ;;
+        '' | probe | why) _dmon_offer "$typed" < <(command ls /sys/class/block 2>/dev/null) ;;
         run) _dmon_offer "$typed" < <(compgen -c -- "$typed") ;;
         esac
         compopt -o default

@@ -54,7 +54,7 @@ function __dmon_complete
         if test (count $words) = (count $program $command)
             string replace -rf '^(\w+)\t[^\t]*' '$1' -- $lines
         end
-        if contains -- "$command" '' probe
+        if contains -- "$command" '' probe why
             for device in /sys/class/block/*
                 string replace -r '.*/(.*)' '$1\tdevice' $device
             end

@@ -47,7 +47,7 @@ _dmon_target() {
 }
 
 case $command in
-'' | probe) _arguments -s -S $specs '*: :_dmon_target' ;;
+'' | probe | why) _arguments -s -S $specs '*: :_dmon_target' ;;
 run) _arguments -s $specs '(-)1:command:_command_names -e' '*:file:_files' ;;
 *) _arguments -s -S $specs '*:file:_files' ;;
 esac

@@ -9,15 +9,28 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} has requests in flight and completes none"
 
-      # A stall has its own alert.
+      - alert: DmonDeviceFailing
+        expr: dmon_finding_active{kind="errors"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} fails requests, or is offline or read-only"
+
+      - alert: DmonWritesHeld
+        expr: dmon_finding_active{kind=~"full|blocked"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is {{ $labels.kind }}; 'dmon why' says what to do"
+
+      # Every other kind of trouble. Limits, such as a busy disk, are in no metric of findings.
       - alert: DmonFinding
-        expr: dmon_finding_active{kind!="stall"} == 1
+        expr: dmon_finding_active{kind!~"stall|errors|full|blocked"} == 1
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} on {{ $labels.device }} of {{ $labels.instance }}; 'dmon report' explains it"
 
-      # Episodes that are too short for the two alerts above.
+      # Episodes that are too short for the alerts above.
       - alert: DmonFrequentFindings
         expr: increase(dmon_findings_total[1h]) > 10
         labels: {severity: warning}

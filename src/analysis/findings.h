@@ -1,42 +1,62 @@
-/* Turns frames into findings: one sentence for each episode of trouble. The rules read logged
- * columns alone, so they say the same live and in a replay. */
+/* Turns frames into findings: one for each episode of trouble, and for each limit that has made
+ * things much worse. The rules read only what is logged or recorded, so they say the same live and
+ * in a replay. */
 #pragma once
 
-#include "analysis/programs.h"
+#include "analysis/episode.h"
+#include "analysis/stacks.h"
 #include "model/selection.h"
 #include "util/name_map.h"
 
-enum { BUSY_PROGRAMS = 3 };
+enum { WORST_PERIODS = 3 };
 
-struct finding {
-    const char *kind;
-    char device[DEVICE_NAME_MAX];
-    struct timestamp start, end;
-    char text[400];
-    bool open; /* it may yet go on */
-    /* With `lists_busy`: the programs that moved most or waited, of those that may have used it. */
-    struct program_total busy[BUSY_PROGRAMS];
-    size_t busy_count;
+enum findings_wanted {
+    FIND_PROBLEMS,    /* without their symptoms */
+    FIND_TROUBLE,     /* the same, without the limits */
+    FIND_EVERY_CAUSE, /* with the symptoms, and the limit of every period of load */
+};
+
+/* The processes whose slowness is to be explained. */
+struct focus {
+    bool (*includes)(void *context, const struct process_row *process); /* NULL for all */
+    void *context;
 };
 
 /* A zeroed one is ready, once `most` is set. */
 struct findings {
     size_t most;                       /* how many to keep */
-    const struct selection *selection; /* only trouble in its scope counts; may be NULL */
-    bool keeps_latest; /* when that is reached, the oldest go; otherwise new ones are left out */
-    bool lists_busy;
+    const struct selection *selection; /* only what is in its scope counts; may be NULL */
+    enum findings_wanted wanted;
+    bool keeps_latest; /* when `most` is reached, the oldest go; otherwise new ones are left out */
+    bool lists_busy, keeps_worst;
+    struct focus focus;
+    struct headroom headroom;
     void (*on_end)(void *context, const struct finding *finding); /* may be NULL */
     void *context;
+
     struct finding *all; /* in the order they were confirmed */
     size_t count, capacity;
     uint64_t dropped; /* so many came before all[0], or were left out */
-    struct name_map episodes;
-    struct timestamp last_time;
+    /* With `keeps_worst`: the periods of load with the most waiting that are no findings. */
+    struct finding worst[WORST_PERIODS];
+    size_t worst_count;
+
+    struct tracking *tracking;
 };
 
-extern const struct schema finding_schema;
-
+/* The needs of the tables that the rules read, where a frame has them. */
+uint64_t findings_tables(void);
 void findings_take(struct findings *findings, const struct frame *frame);
+/* Learns how the frame's devices behave, and looks for nothing. */
+void findings_learn(struct findings *findings, const struct frame *frame);
+/* Calls `visit` with what it has learnt of each device. */
+typedef void baseline_visitor(void *context, const char *device, const struct baseline *baseline);
+void findings_visit_baselines(const struct findings *findings, baseline_visitor *visit,
+                              void *context);
+/* A visitor, whose context is the findings that are to know the same. */
+baseline_visitor findings_adopt_baseline;
+/* The latest open period of load on the device, or NULL. */
+const struct load *findings_load_of(const struct findings *findings, const char *device);
 /* Brings the texts of open findings up to date, which findings_take leaves until they are needed.
  */
 void findings_refresh(struct findings *findings);

@@ -21,11 +21,13 @@ static void release_device(void *record)
 
 void summary_init(struct summary *summary, const struct selection *selection, bool with_charts)
 {
-    *summary = (struct summary){
-        .with_charts = with_charts,
-        .findings = {.most = MOST_FINDINGS, .selection = selection, .lists_busy = true},
-        .all_programs.counts_processes = true,
-        .devices = NAME_MAP_OF(struct device_summary, release_device)};
+    *summary = (struct summary){.with_charts = with_charts,
+                                .findings = {.most = MOST_FINDINGS,
+                                             .selection = selection,
+                                             .lists_busy = true,
+                                             .keeps_worst = true},
+                                .all_programs.counts_processes = true,
+                                .devices = NAME_MAP_OF(struct device_summary, release_device)};
     for (size_t i = 0; with_charts && i < HOST_CHARTS; i++)
         summary->host_charts[i] = timeline_new_track(&summary->timeline);
 }

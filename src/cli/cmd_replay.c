@@ -1,8 +1,9 @@
 /* dmon replay: shows or prints logs, captures or a recording. */
+#include "analysis/findings.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "loop/replay_screen.h"
-#include "model/tables/cgroups.h"
+#include "model/tables/events.h"
 #include "model/tables/latencies.h"
 #include "sinks/sink.h"
 #include "ui/views/views.h"
@@ -40,10 +41,10 @@ static bool print_replay(const struct options *options, struct inputs *inputs, s
     struct sinks sinks = {0};
     const struct sink_setup setup = {options, .replays = true, .own_columns = &series.columns};
     const struct view_filter filter = view_filter_of(options);
-    inputs->files.options.needs =
-        view_needs(views[options->view], &filter) |
-        (options->prometheus != NULL ? table_need(&latency_schema) | table_need(&cgroup_schema)
-                                     : 0);
+    inputs->files.options.needs = view_needs(views[options->view], &filter) |
+                                  (options->prometheus != NULL ? table_need(&latency_schema) : 0);
+    if (options->prometheus != NULL || views[options->view]->table == &event_schema)
+        inputs->files.options.needs |= findings_tables();
     if (inputs->is_recording &&
         (options->log != NULL || options->csv || options->json || options->columns != NULL))
         inputs->files.options.needs |= NEED_TOP;
@@ -67,7 +68,8 @@ static bool show_or_print(struct options *options, struct inputs *inputs, struct
                           "a replay on the screen can go back, so it writes no file; add --quiet");
     if (on_screen)
         return replay_screen_run(options, &inputs->files, error);
-    if (views[options->view]->table != &disk_schema && !inputs->is_recording)
+    const struct schema *table = views[options->view]->table;
+    if (table != &disk_schema && table != &event_schema && !inputs->is_recording)
         return fail_usage(error, "only a recording holds that table; for a log's processes, try "
                                  "--columns time,device,top");
     return print_replay(options, inputs, error);

@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "formats/report/report.h"
-#include "model/tables/procs.h"
 #include "util/safe_path.h"
 #include "util/text.h"
 
@@ -69,7 +68,7 @@ static bool summarise(struct report *report, struct error *error)
 {
     struct series_request *files = &report->inputs.files;
     files->can_restart = true;
-    files->options.needs = report->inputs.is_recording ? table_need(&process_schema) : 0;
+    files->options.needs = report->inputs.is_recording ? findings_tables() : 0;
     if (!series_open(&report->series, files, true, error) || !take_frames(report, error))
         return false;
     if (report->series.count > 1 && join_check_found_extract(&report->series.joins))

@@ -65,9 +65,9 @@ const struct command command_watch = {
     "  dmon                          watch every disk; ? shows the keys\n"
     "  dmon -B -I 500ms /var/lib     print the devices under a path, as gstat does\n"
     "  dmon --quiet --record night   record all night; 'dmon report night' explains\n"
-    "  dmon probe /data              what is this storage good and bad at?\n",
+    "  sudo dmon why                 watch for 10 s, and say why the disk is slow\n",
     "dmon [OPTIONS] [DEVICE|PATH ...]\n"
-    "       dmon probe|run|files|replay|report ...   each has its own --help",
+    "       dmon why|probe|run|files|replay|report ...   each has its own --help",
     run,
     EXIT_FAILED,
     EXIT_USAGE};

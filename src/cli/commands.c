@@ -10,8 +10,9 @@
 #include "util/io.h"
 #include "util/text.h"
 
-const struct command *const commands[] = {&command_watch, &command_probe,  &command_run,
-                                          &command_files, &command_replay, &command_report};
+const struct command *const commands[] = {&command_watch, &command_why,   &command_probe,
+                                          &command_run,   &command_files, &command_replay,
+                                          &command_report};
 const size_t command_count = COUNT_OF(commands);
 
 const struct command *command_for(int argc, char *const *argv)

@@ -14,7 +14,7 @@ struct command {
     int failure_status, usage_status;
 };
 
-extern const struct command command_watch, command_probe, command_run, command_files,
+extern const struct command command_watch, command_why, command_probe, command_run, command_files,
     command_replay, command_report;
 extern const struct command *const commands[];
 extern const size_t command_count;

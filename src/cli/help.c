@@ -33,8 +33,9 @@ static void add_help(struct buf *out, const struct command *command)
         if (i + lines < count)
             add_option(out, shown[i + lines], true);
     }
-    buf_printf(out, "More in 'man %s'; --version gives the version.\n",
-               command->bit == FOR_PROBE ? "dmon-probe" : "dmon");
+    const bool has_own_page = (command->bit & (FOR_PROBE | FOR_WHY)) != 0;
+    buf_printf(out, "More in 'man dmon%s%s'; --version gives the version.\n",
+               has_own_page ? "-" : "", has_own_page ? command->name : "");
 }
 
 static void add_columns(struct buf *out, const struct schema *schema)

@@ -7,7 +7,7 @@
 #include "ui/views/views.h"
 #include "util/text.h"
 
-enum { FIRST_LONG = 256, MOST_OPTIONS = 64, MOST_DEPTH = 1024, LEAST_KEPT_BYTES = 16384 };
+enum { FIRST_LONG = 256, MOST_OPTIONS = 96, MOST_DEPTH = 1024, LEAST_KEPT_BYTES = 16384 };
 
 static const char *const mode_words[] = {"direct", "cold", "warm", NULL};
 static const char *const order_words[] = {"auto", "dmy", "mdy", NULL};
@@ -187,6 +187,10 @@ const struct option_spec option_specs[] = {
     {'p', "physical", NULL, SHOWS | FOR_REPORT, "only physical disks", flag, .offset = AT(selection.physical_only)},
     {'n', "count", "N", SHOWS, "stop after N samples", count, .offset = AT(count)},
     {0, "all", NULL, SHOWS | FOR_REPORT, "also unused devices", flag, .offset = AT(all)},
+    {0, "time", "T", FOR_WHY, "how long to watch (10s)", duration, .offset = AT(watch_ns)},
+    {0, "pid", "PID", FOR_WHY, "explain this process, and those that it starts", count, .offset = AT(pid)},
+    {0, "cgroup", "NAME", FOR_WHY, "explain this service, container or cgroup", string, .offset = AT(cgroup)},
+    {0, "probe", NULL, FOR_WHY, "then add reads for 2 s, to test for headroom", flag, .offset = AT(probes_headroom)},
     {0, "list", NULL, FOR_PROBE, "describe the probes", flag, .offset = AT(list_probes)},
     {0, "size", "SIZE", FOR_PROBE, "the working set", size, .offset = AT(probe.size_bytes)},
     {0, "time", "T", FOR_PROBE, "how long each step lasts", duration, .offset = AT(probe.time_ns)},

@@ -9,7 +9,8 @@ enum command_bit {
     FOR_RUN = 4,
     FOR_FILES = 8,
     FOR_REPLAY = 16,
-    FOR_REPORT = 32
+    FOR_REPORT = 32,
+    FOR_WHY = 64
 };
 
 struct option_spec {

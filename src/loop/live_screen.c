@@ -17,6 +17,7 @@ struct live_screen {
     struct probe_job job;
     struct history history;
     struct findings findings; /* of every device, since keys change the selection */
+    struct timeline notes;
     struct name_map latency_totals;
     struct device_details details;
     struct probe_about menu[MOST_PROBES];
@@ -39,6 +40,7 @@ static void take_frame(void *state, const struct frame *frame)
     history_add(&live->history, frame);
     findings_take(&live->findings, frame);
     findings_refresh(&live->findings);
+    timeline_advance(&live->notes, frame);
     latency_totals_take(&live->latency_totals, frame);
     live->screen.dirty |= live->screen.ui == NULL || !ui_is_paused(live->screen.ui);
 }
@@ -231,6 +233,7 @@ bool live_screen_run(const struct options *options, struct error *error)
     live->job.monitor = &live->monitor;
     live->data = (struct ui_data){.history = &live->history,
                                   .findings = &live->findings,
+                                  .notes = &live->notes,
                                   .details = &live->details,
                                   .records = options->record != NULL};
     live->findings = (struct findings){.most = KEPT_FINDINGS, .keeps_latest = true};
@@ -242,6 +245,7 @@ bool live_screen_run(const struct options *options, struct error *error)
     ok &= monitor_close(&live->monitor, error_while(ok, error));
     probe_job_free(&live->job);
     findings_free(&live->findings);
+    timeline_free(&live->notes);
     name_map_clear(&live->latency_totals);
     history_clear(&live->history);
     return ok;

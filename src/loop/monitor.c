@@ -192,6 +192,18 @@ void monitor_flush_notes(struct monitor *monitor)
         monitor_sample_now(monitor);
 }
 
+static bool start_tracer(struct monitor *monitor, struct error *error)
+{
+    const bool is_wanted = monitor->options->trace || monitor->traces_if_allowed;
+    monitor->wishes.needs |= is_wanted ? NEED_TRACER : 0;
+    monitor->wishes.hides_command_lines = monitor->options->no_cmdline;
+    if (collection_adjust(&monitor->collection, monitor->wishes, error))
+        return true;
+    monitor->trace_refusal = *error;
+    monitor->wishes.needs &= ~(uint64_t)NEED_TRACER;
+    return monitor->traces_if_allowed;
+}
+
 bool monitor_open(struct monitor *monitor, const struct options *options, const struct sink *except,
                   struct error *error)
 {
@@ -205,9 +217,7 @@ bool monitor_open(struct monitor *monitor, const struct options *options, const 
         return false;
     /* The tracer starts before any file is made, since it may be refused, and the scan after it,
      * since its first interval begins then. */
-    monitor->wishes.needs |= options->trace ? NEED_TRACER : 0;
-    monitor->wishes.hides_command_lines = options->no_cmdline;
-    if (!collection_adjust(&monitor->collection, monitor->wishes, error))
+    if (!start_tracer(monitor, error))
         return false;
     if (!sinks_open_files(&monitor->sinks, setup, except, error))
         return false;

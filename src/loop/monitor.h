@@ -12,6 +12,7 @@ struct monitor {
     int64_t
         patience_ns; /* a frame waits at least so long for its tables, even past the next tick */
     bool shows_any_device; /* keys can widen the options' selection */
+    bool traces_if_allowed;
 
     struct sinks sinks;
 
@@ -23,7 +24,7 @@ struct monitor {
     bool holding; /* a frame waits for its tables */
     int64_t hold_until_ns;
     struct frame notes; /* its events go into the next sample */
-    struct error scan_trouble;
+    struct error scan_trouble, trace_refusal;
     bool troubled, failed;
     struct error failure;
 };

@@ -165,6 +165,8 @@ bool player_open(struct player *player, const struct series_request *files, stru
     const char *name = text_equal(files->paths[0], "-") ? "stdin" : files->paths[0];
     struct source_options everything = files->options;
     everything.needs = ~(uint64_t)NEED_TOP;
+    struct source_options for_rules = files->options;
+    for_rules.needs |= findings_tables();
     player->wanted = files->wanted;
     player->stride = 1;
     player->findings.most = MOST_FINDINGS;
@@ -172,7 +174,7 @@ bool player_open(struct player *player, const struct series_request *files, stru
     player->fd = player->shown.lines.input.fd = player->indexer.lines.input.fd = -1;
     if (source_is_folder(name)) {
         if (!source_open(&player->shown, name, everything, error) ||
-            !source_open(&player->indexer, name, files->options, error))
+            !source_open(&player->indexer, name, for_rules, error))
             return false;
     } else if (!open_files(player, files, everything, name, error)) {
         return false;

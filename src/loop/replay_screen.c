@@ -215,6 +215,7 @@ bool replay_screen_run(const struct options *options, const struct series_reques
     replay.data = (struct ui_data){.history = &player->history,
                                    .findings = &player->findings,
                                    .timeline = &player->timeline,
+                                   .notes = &player->timeline,
                                    .activity = player->activity,
                                    .speed = 1,
                                    .playing = true};

@@ -45,6 +45,7 @@ enum need {
     NEED_HEALTH = 1 << 15,
     NEED_DRIVES = 1 << 16,
     NEED_BLOCK_CACHES = 1 << 17,
+    NEED_REFUSALS = 1 << 18, /* of space; the tracer heeds it only when it starts */
     NEED_CONDITION = NEED_SPACE | NEED_FAULTS | NEED_HEALTH | NEED_DRIVES | NEED_BLOCK_CACHES,
     FIRST_TABLE_NEED = 1 << 24,
 };

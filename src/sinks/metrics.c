@@ -33,8 +33,10 @@ static const struct spool_writer writer = {"dmon-export", "metrics", .replaces =
 static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
 {
     struct metrics_sink *metrics = state;
-    metrics->findings = (struct findings){
-        .most = KEPT_FINDINGS, .selection = &setup->options->selection, .keeps_latest = true};
+    metrics->findings = (struct findings){.most = KEPT_FINDINGS,
+                                          .selection = &setup->options->selection,
+                                          .wanted = FIND_TROUBLE,
+                                          .keeps_latest = true};
     metrics->totals.keeps_absent = metrics->cgroups.keeps_absent = setup->replays;
     return spool_open(&metrics->spool, &writer, setup, error);
 }

@@ -83,11 +83,7 @@ static void see_to_upkeep(struct recording_sink *sink)
 
 static void add_finding(void *context, const struct finding *finding)
 {
-    struct frame *frame = context;
-    struct event_row *event = frame_add_event(frame, finding->kind, finding->text);
-    event->device = arena_keep(&frame->texts, finding->device);
-    event->start = finding->start;
-    event->end = finding->end;
+    finding_add_as_event(context, finding);
 }
 
 static bool open_folder(void *state, struct error *error)

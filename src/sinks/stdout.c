@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "analysis/inquiry.h"
 #include "formats/write/log_writer.h"
 #include "model/tables/cgroups.h"
+#include "model/tables/events.h"
 #include "sinks/sink.h"
 #include "sinks/stdout_relay.h"
 #include "ui/views/views.h"
@@ -17,7 +19,7 @@
  */
 #define MOST_UNREAD (4 * MIB)
 #define ENDING_PATIENCE_NS (200 * NS_PER_MS)
-enum { REPLAY_PRINTS_AT_BYTES = 65536 };
+enum { REPLAY_PRINTS_AT_BYTES = 65536, KEPT_FINDINGS = 256 };
 
 struct stdout_sink {
     const struct sink_setup *setup;
@@ -27,6 +29,9 @@ struct stdout_sink {
     struct column_list chosen;
     struct view_filter filter;
     struct nonblocking_writer writer;
+    /* For the view of events: */
+    struct findings findings;
+    struct frame events;
     uint64_t unprinted;
     int failure; /* errno */
     bool begun, said_partial, said_unseen;
@@ -91,6 +96,8 @@ static uint64_t needs(const void *state)
     /* The log's `top` stays empty without --top. */
     if (out->setup->options->columns == NULL)
         wanted &= ~(uint64_t)NEED_TOP;
+    if (out->view->table == &event_schema)
+        wanted |= inquiry_needs();
     return wanted | view_needs(out->view, &out->filter);
 }
 
@@ -102,6 +109,11 @@ static bool names_nfs(const struct selection *selection)
     return false;
 }
 
+static void add_finding(void *context, const struct finding *finding)
+{
+    finding_add_as_event(context, finding);
+}
+
 static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)
 {
     struct stdout_sink *out = state;
@@ -109,6 +121,11 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
     *out = (struct stdout_sink){setup, views[options->view], &format_text,
                                 .filter = view_filter_of(options), .writer.fd = -1};
     out->filter.chosen = &out->chosen;
+    out->findings = (struct findings){.most = KEPT_FINDINGS,
+                                      .selection = &options->selection,
+                                      .keeps_latest = true,
+                                      .on_end = add_finding,
+                                      .context = &out->events};
     if (options->json || options->csv || options->gstat_csv)
         out->format = options->json ? &format_json : &format_csv;
     if (!view_parse_choices(out->view, options->columns, options->sort, &out->chosen,
@@ -183,9 +200,8 @@ static void explain_unseen(struct stdout_sink *out, const struct frame *frame)
     }
 }
 
-static void take(void *state, const struct frame *frame)
+static void print_frame(struct stdout_sink *out, const struct frame *frame)
 {
-    struct stdout_sink *out = state;
     const struct options *options = out->setup->options;
     const struct table_state *table =
         &frame_table(frame, view_table(out->view, &out->filter))->state;
@@ -218,6 +234,40 @@ static void take(void *state, const struct frame *frame)
         push(out, 0);
 }
 
+static void begin_events(struct frame *events, struct timestamp time, double interval_s)
+{
+    frame_reset(events);
+    events->time = time;
+    events->interval_s = interval_s;
+    frame_open_table(events, &event_schema)->state.fresh = true;
+}
+
+/* The frame's own, and the findings that end with it. */
+static const struct frame *events_of(struct stdout_sink *out, const struct frame *frame)
+{
+    const struct table *own = frame_table(frame, &event_schema);
+    begin_events(&out->events, frame->time, frame->interval_s);
+    findings_take(&out->findings, frame);
+    for (size_t i = 0; i < own->count; i++)
+        *(struct event_row *)frame_add_row(&out->events, &event_schema) =
+            *(const struct event_row *)table_row(own, i);
+    return &out->events;
+}
+
+static void take(void *state, const struct frame *frame)
+{
+    struct stdout_sink *out = state;
+    print_frame(out, out->view->table == &event_schema ? events_of(out, frame) : frame);
+}
+
+static void print_open_findings(struct stdout_sink *out)
+{
+    begin_events(&out->events, out->events.time, out->events.interval_s);
+    findings_finish(&out->findings);
+    print_frame(out, &out->events);
+    push(out, 0);
+}
+
 static void watch(void *state, struct poller *poller)
 {
     struct stdout_sink *out = state;
@@ -237,6 +287,10 @@ static bool close_sink(void *state, bool complete, struct error *error)
 {
     (void)complete;
     struct stdout_sink *out = state;
+    if (out->findings.count > 0)
+        print_open_findings(out);
+    findings_free(&out->findings);
+    frame_free(&out->events);
     const int64_t deadline_ns = signals_ending() ? clock_now_ns() + ENDING_PATIENCE_NS : INT64_MAX;
     if (out->failure == 0 && out->writer.fd >= 0 &&
         !nonblocking_writer_drain(&out->writer, deadline_ns))

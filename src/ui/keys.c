@@ -17,6 +17,7 @@ static const struct binding {
     enum when when;
 } bindings[] = {
     {ACTION_HELP, {'?', 'h'}, "? h", "this help", "? help", ALWAYS},
+    {ACTION_WHY, {'w'}, "w", "why: the cause, in words", "w why", ALWAYS},
     {ACTION_VIEW, {'1', '2', '3', '4', '5', '6', '7', '8', '9'}, "1 2 ..", "the view with that number", NULL, ALWAYS},
     {ACTION_NEXT_VIEW, {'\t'}, "Tab", "next view", NULL, ALWAYS},
     {ACTION_UP, {KEY_UP, 'k'}, "Up k", "choose the row above, or click", NULL, ALWAYS},

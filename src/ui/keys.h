@@ -7,6 +7,7 @@ enum action {
     ACTION_NONE,
     ACTION_QUIT,
     ACTION_HELP,
+    ACTION_WHY,
     ACTION_VIEW,
     ACTION_NEXT_VIEW,
     ACTION_HALVE,

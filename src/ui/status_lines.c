@@ -39,27 +39,37 @@ static void status_text(const struct ui *ui, char *text, size_t size)
                     list->selection.physical_only ? "p" : "");
 }
 
+static int tabs_width(void)
+{
+    int width = (int)strlen("[]");
+    for (size_t i = 0; i < view_count; i++)
+        width += (int)strlen(" 1 ") + shown_width(views[i]->title);
+    return width;
+}
+
 void status_draw_header(struct ui *ui, struct area *area)
 {
     char status[256] = "";
     struct area line = cut_top(area, 1);
     status_text(ui, status, sizeof status);
-    int full_width = 6;
-    for (size_t i = 0; i < view_count; i++)
-        full_width += 4 + shown_width(views[i]->title);
-    const bool roomy = full_width + shown_width(status) <= line.width;
-    put_text(&line, STYLE_BOLD, " dmon ");
+    /* At 80 columns the titles fit only without margins. */
+    const int spare = line.width - (int)strlen("dmon") - tabs_width() - shown_width(status + 1);
+    const bool has_titles = spare >= 0;
+    const bool has_margins = !has_titles || spare >= (int)view_count + 3;
+    put_text(&line, STYLE_BOLD, has_margins ? " dmon" : "dmon");
     for (size_t i = 0; i < view_count; i++) {
+        put_spaces(&line, STYLE_PLAIN, has_margins && i != ui->view && i != ui->view + 1 ? 2 : 1);
         ui->tabs[i] = line;
         if (i == ui->view)
             put_format(&line, STYLE_CHOSEN, "[%zu %s]", i + 1, views[i]->title);
+        else if (has_titles)
+            put_format(&line, STYLE_PLAIN, "%zu %s", i + 1, views[i]->title);
         else
-            put_format(&line, STYLE_PLAIN, " %zu%s%s ", i + 1, roomy ? " " : "",
-                       roomy ? views[i]->title : "");
+            put_format(&line, STYLE_PLAIN, "%zu", i + 1);
         ui->tabs[i].width -= line.width;
     }
-    put_spaces(&line, STYLE_PLAIN, line.width - shown_width(status) - 1);
-    put_text(&line, STYLE_PLAIN, status);
+    put_spaces(&line, STYLE_PLAIN, line.width - shown_width(status + 1) - has_margins);
+    put_text(&line, STYLE_PLAIN, status + 1);
 }
 
 static struct phrase size_or_dash(double kib)
@@ -212,7 +222,7 @@ static void draw_footer(struct ui *ui, struct scope *scope, struct area *area)
         return;
     if (ui_is_replay(ui) && area->height > 10)
         draw_timeline(ui, scope, cut_bottom(area, 2));
-    if (finding != NULL && area->height > 3)
+    if (finding != NULL && area->height > 3 && !ui->explaining)
         draw_notice(area, finding->end.ns >= ui->frame.time.ns ? STYLE_ALARM : STYLE_PLAIN, "! ",
                     finding->text);
     if (data->trouble[0] != '\0' && area->height > 3)

@@ -3,6 +3,12 @@
 const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *keys,
                             const char *key)
 {
+    return table_pane_fill_from(ui, pane, &ui->frame, keys, key);
+}
+
+const void *table_pane_fill_from(struct ui *ui, struct table_pane *pane, const struct frame *frame,
+                                 const char *keys, const char *key)
+{
     const struct view *view = views[ui->view];
     if (!pane->started && ui->view == ui->settings->view) {
         pane->chosen = *ui->settings->columns;
@@ -17,7 +23,7 @@ const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *
     struct view_filter filter = ui_filter(ui);
     filter.arrangement.ordering = pane->ordering;
     filter.chosen = &pane->chosen;
-    view->list(&filter, &ui->frame, listing);
+    view->list(&filter, frame, listing);
     if (!pane->has_moved)
         pane->cursor.key[0] = '\0';
     return cursor_follow(&pane->cursor, listing, schema_find(view->table, key));

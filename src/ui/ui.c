@@ -56,6 +56,7 @@ void ui_close(struct ui *ui)
     listing_free(&ui->devices.listing);
     listing_free(&ui->scratch);
     frame_free(&ui->frame);
+    frame_free(&ui->events);
     history_clear(&ui->frozen);
     free(ui);
 }
@@ -81,6 +82,8 @@ void ui_draw(struct ui *ui)
     const struct view_filter filter = ui_filter(ui);
     if (ui->helping)
         keys_draw_help(area, ui_is_replay(ui));
+    else if (ui->explaining)
+        ui->needs = why_pane_draw(ui, area);
     else
         ui->needs = view_needs(views[ui->view], &filter) |
                     views[ui->view]->draw(ui, ui->states[ui->view], area);
@@ -240,6 +243,9 @@ static void take_common(struct ui *ui, struct input_event input, struct request 
     case ACTION_HELP:
         ui->helping = true;
         break;
+    case ACTION_WHY:
+        ui->explaining = !ui->explaining;
+        break;
     case ACTION_VIEW:
         ui->view = (size_t)(input.byte - '1') < view_count ? (size_t)(input.byte - '1') : ui->view;
         break;
@@ -282,6 +288,15 @@ static void take_common(struct ui *ui, struct input_event input, struct request 
     }
 }
 
+/* The verdict stays while time moves or tracing starts, and gives way to any view. */
+static void take_while_explaining(struct ui *ui, struct input_event input, struct request *request)
+{
+    const size_t view = ui->view;
+    take_common(ui, input, request);
+    if (input.action == ACTION_BACK || input.action == ACTION_VIEW || ui->view != view)
+        ui->explaining = false;
+}
+
 static void take_input(struct ui *ui, struct input_event input, struct request *request)
 {
     const struct view *view = views[ui->view];
@@ -300,6 +315,8 @@ static void take_input(struct ui *ui, struct input_event input, struct request *
         ui_say(ui, "That key works only %s.", ui_is_replay(ui) ? "live" : "in a replay");
     else if (closes_help)
         return;
+    else if (ui->explaining)
+        take_while_explaining(ui, input, request);
     else if (view->take == NULL || !view->take(ui, ui->states[ui->view], input, request))
         take_common(ui, input, request);
 }

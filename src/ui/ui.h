@@ -16,6 +16,7 @@
 struct ui_data {
     const struct history *history; /* its last frame is the present */
     const struct findings *findings;
+    const struct timeline *notes;          /* for its events */
     const struct name_map *latency_totals; /* while tracing */
     const struct device_details *details;
     const struct probe_result *probe; /* running, or the last one */

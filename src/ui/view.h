@@ -44,7 +44,8 @@ struct ui {
     struct listing scratch; /* for a view's other tables, while it draws */
     struct prompt prompt;
     char message[1024];
-    bool helping;
+    bool helping, explaining;
+    struct frame events; /* the rows of that view */
     uint64_t needs;
     uint64_t lasting_needs; /* they stay when their view is left */
     bool threads;
@@ -88,6 +89,9 @@ bool request_set(struct request *request, enum request_kind kind, int number, co
  * Returns the chosen row, which the column `key` tells from the others; or NULL. */
 const void *table_pane_fill(struct ui *ui, struct table_pane *pane, const char *keys,
                             const char *key);
+/* The same from another frame than the one that is shown. */
+const void *table_pane_fill_from(struct ui *ui, struct table_pane *pane, const struct frame *frame,
+                                 const char *keys, const char *key);
 /* Returns what its visible columns need. `style` may be NULL. */
 uint64_t table_pane_draw(struct ui *ui, struct table_pane *pane, struct area area,
                          enum style (*style)(const struct column *column, const void *row));
@@ -107,6 +111,9 @@ void status_draw_footer(struct ui *ui, struct area *area);
 
 /* cache_curve.c: for a frame that has a row of the curve. */
 void cache_curve_draw(const struct ui *ui, struct area area);
+
+/* why_pane.c: returns what it needs. */
+uint64_t why_pane_draw(const struct ui *ui, struct area area);
 
 /* device_details.c */
 void device_details_draw(struct ui *ui, struct area area, const struct disk_row *row);

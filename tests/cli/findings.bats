@@ -91,7 +91,7 @@ healthy() {
     local syncs='sda flushes_s=35 flush_ms=25 writes_s=70 write_kib_s=300 write_ms=30'
     healthy "$syncs reads_s=38 read_kib_s=19000 read_ms=26"
     healthy "$syncs" "sda writes_s=110 write_kib_s=19000"
-    healthy "$syncs discards_s=40 discard_ms=24"
+    finds 'discards sda 00 00' 'on discards' "$syncs discards_s=40 discard_ms=24"
     finds 'flush_bound sda 00 00' 'on flushes' "$syncs reads_s=900 read_kib_s=3600 read_ms=1"
 }
 
@@ -111,6 +111,81 @@ healthy() {
     [ "$(found vg-data)" = sdb ]
     "$DMON" replay log.csv sda --quiet --prometheus m.prom
     [ "$(grep '^dmon_finding' m.prom | xargs)" = 'dmon_findings_total 1 dmon_finding_active{kind=stall,device=sda} 1' ]
+}
+
+# reads RATE KIB MS: the figures of a device that is never idle.
+reads() { echo "ops_s=$1 reads_s=$1 read_kib_s=$(($1 * $2)) read_size_kib=$2 read_ms=$3 op_ms=$3 busy_pct=100"; }
+
+@test "slowdown: on a hard disk and on NVMe alike, and where the rate stays and the queue grows" {
+    finds 'slowdown sda 20 00' 'take 100 ms, where like ones took 10 ms' "sda $(reads 100 4 10)" "sda@21-60 $(reads 10 4 100)"
+    finds 'slowdown sda 20 00' 'take 500 us, where like ones took 50 us' "sda $(reads 20000 4 0.05)" "sda@21-60 $(reads 2000 4 0.5)"
+    finds 'slowdown sda 20 00' 'take 100 ms' "sda $(reads 100 4 2)" 'sda busy_pct=20' "sda@21-60 $(reads 100 4 100)"
+}
+
+@test "no slowdown: larger requests, a hiccup, or a speed that it has had before" {
+    healthy "sda $(reads 1000 4 1)" "sda@21-60 $(reads 100 1024 10)"
+    healthy "sda $(reads 1000 4 1)" "sda@21-21 $(reads 10 4 100)"
+    healthy "sda $(reads 10 4 100)" "sda@11-20 $(reads 1000 4 1)"
+}
+
+@test "saturated: a longer queue that brings nothing is a finding, but no alert; one that brings more is neither" {
+    local queue=("sda $(reads 500 4 2)" "sda@21-60 $(reads 500 4 64)")
+    finds 'saturated sda 20 00' 'With 32 in flight a request takes 64 ms; with 1 it took 2 ms.*quota' "${queue[@]}"
+    make_log 60 "${queue[@]}" | "$DMON" replay - --quiet --prometheus m.prom
+    [ "$(grep '^dmon_finding' m.prom)" = 'dmon_findings_total 0' ]
+    healthy "sda $(reads 500 4 2)" "sda@21-60 $(reads 16000 4 2)"
+}
+
+@test "contention: a log has it without names, and with --top has the culprit's" {
+    local before='sda reads_s=200 read_kib_s=1600 read_ms=4 busy_pct=80'
+    local flood='sda@21-60 reads_s=8 read_kib_s=64 read_ms=900 writes_s=150 write_kib_s=19000 write_ms=800 busy_pct=100'
+    finds 'contention sda 20 00' 'reads take 900 ms instead of 4 ms' "$before" "$flood"
+    output=$(findings_of 60 "$before top=db[5]~r=1600~w=0" "$flood top=tar[7]~r=0~w=19000;db[5]~r=64~w=0")
+    is 'map([.kind, .process, .victims]) == [["contention", "tar[7]", ["db[5]"]]]'
+}
+
+@test "tail: at any speed, and not where a third are slow" {
+    finds 'tail sda 00 00' 'about 1 in 50 takes 1 s' "sda $(reads 33 4 30) p50_ms=10 p99_ms=1000 max_ms=1000"
+    finds 'tail sda 00 00' 'about 1 in 50 takes 5 ms' "sda $(reads 6600 4 0.15) p50_ms=0.05 p99_ms=5 max_ms=6"
+    healthy "sda $(reads 300 4 3.3) p50_ms=0.2 p99_ms=10 max_ms=12"
+    MORE_COLUMNS=,cpu_pressure_pct healthy "loop0 type=loop $(reads 6600 4 0.15) p50_ms=0.05 p99_ms=5 max_ms=6" 'total cpu_pressure_pct=80'
+}
+
+@test "in a stack, the layer that adds the time is named" {
+    local stack=("sda $(reads 1000 4 1)" "dm-0 type=dm parents=sda $(reads 1000 4 1)" "dm-0@21-60 $(reads 20 4 50)")
+    finds 'slowdown dm-0 20 00' 'added in dm-0 itself' "${stack[@]}" "sda@21-60 $(reads 20 4 1)" 'sda@21-60 busy_pct=2'
+    finds 'slowdown sda 20 00' 'take 50 ms' "${stack[@]}" "sda@21-60 $(reads 20 4 50)"
+}
+
+@test "a root takes the place of its symptoms" {
+    export MORE_COLUMNS=,health,errors
+    finds 'errors sda 20 40' '60 errors' "sda $(reads 1000 4 1)" "sda@21-40 $(reads 10 4 100) errors=3 health=errors"
+    finds 'rebuilding md0 00 00' 'sync_speed_max' 'md0 type=md parents=sda health=degraded~rebuilding' \
+        "sda $(reads 1000 4 1)" "sda@21-60 $(reads 10 4 100)"
+    finds 'blocked dm-0 10 20' 'suspended' 'dm-0@11-20 type=dm health=suspended state=stalled'
+}
+
+@test "swapping: names the disk whose load it is; not compressed memory, nor a trickle" {
+    local paging='total swap_in_kib_s=400 swap_out_kib_s=0 pressure_some_pct=90'
+    finds 'swapping sdb 00 00' '100% of the load on sdb' "$paging" "sda $(reads 100 512 10)" "sdb $(reads 100 4 10)"
+    healthy "$paging" "sda $(reads 100 512 10)"
+    healthy "$paging" "zram0 type=ram $(reads 100 4 10)"
+}
+
+@test "a report without findings gives the worst periods, with their limit" {
+    make_log 120 "sda@11-20 $(reads 100 4 10)" "sdb@61-90 $(reads 800 64 10)" >log.csv
+    output=$("$DMON" report log.csv --json)
+    is '.findings == [] and (.worst_periods | map([.kind, .device, .start[14:19], .end[14:19]])) ==
+        [["busy", "sdb", "01:00", "01:30"], ["serial", "sda", "00:10", "00:20"]]'
+    has "$("$DMON" report log.csv)" '^Worst periods$'
+    has "$(make_log 5 'sda ops_s=0' | "$DMON" report -)" not_storage
+}
+
+@test "--view events prints each finding once, with the notes" {
+    output=$(make_log 30 'sda@5-9 state=stalled' 'sdb@21-30 state=stalled' 'total@15-15 note=mark:~here' |
+        "$DMON" replay - --view events --json)
+    is -s 'map([.kind, .device, .start[17:19], .end[17:19]]) ==
+        [["stall", "sda", "04", "09"], ["mark", null, "15", "15"], ["stall", "sdb", "20", "30"]]'
 }
 
 @test "the time to write is known only while that data is being written" {

@@ -34,7 +34,7 @@ CG=sys/fs/cgroup
     "$DMON" --sysroot root --quiet --log log.csv -n 2 -I 300ms
     output=$("$DMON" report log.csv)
     has "$output" 'md0, first at [-0-9 :]+: degraded rebuilding\. Latest: it lacks 1'
-    has "$output" '^No other findings'
+    has "$output" '^    vdd \(/mnt/strict\) has become read-only'
     output=$("$DMON" report log.csv sda --json)
     is '.devices[0] | .health == "ok" and .errors == 0 and .health_detail == null'
 }

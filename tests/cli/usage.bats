@@ -18,7 +18,7 @@ load ../rig/rig
 
 @test "every option and every column is in a man page" {
     pages=$(sed 's/\\-/-/g' "$ROOT"/man/*)
-    for command in "" probe run files replay report; do
+    for command in "" why probe run files replay report; do
         for option in $("$DMON" ${command:+"$command"} --list-options | grep -o '^--[a-z-]*'); do
             has "$pages" "Fl ${option#-}( |$)" 2>/dev/null || { echo "$option is missing" && false; }
         done

@@ -10,6 +10,8 @@ tests:
       - {series: 'dmon_finding_active{instance="a",device="md0",kind="slow_member"}', values: 1+0x30}
       - {series: 'dmon_finding_active{instance="a",device="sda",kind="stall"}', values: 1+0x30}
       - {series: 'dmon_finding_active{instance="a",device="sdb",kind="writeback"}', values: _x8 1+0x20}
+      - {series: 'dmon_finding_active{instance="a",device="sdd",kind="errors"}', values: _x2 1+0x30}
+      - {series: 'dmon_finding_active{instance="a",device="sde",kind="full"}', values: _x2 1+0x30}
       - {series: 'dmon_findings_total{instance="a"}', values: 0+1x30}
       - {series: 'dmon_findings_total{instance="restarted"}', values: 50+0x10 0 1+0x20}
       - {series: 'dmon_last_sample_timestamp_seconds{instance="a"}', values: 0+60x30}
@@ -21,6 +23,18 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: sda, state: stalled}
             exp_annotations: {summary: sda on a has requests in flight and completes none}
+      - {eval_time: 1m, alertname: DmonDeviceFailing}
+      - eval_time: 2m
+        alertname: DmonDeviceFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: sdd, kind: errors}
+            exp_annotations: {summary: "sdd on a fails requests, or is offline or read-only"}
+      - {eval_time: 2m, alertname: DmonWritesHeld}
+      - eval_time: 3m
+        alertname: DmonWritesHeld
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: sde, kind: full}
+            exp_annotations: {summary: "sde on a is full; 'dmon why' says what to do"}
       - eval_time: 12m
         alertname: DmonFinding
         exp_alerts:

@@ -5,9 +5,12 @@ LOG=$FIXTURES/log-format-1.csv
 
 # make_log SAMPLES 'DEVICE[@FROM-TO] KEY=VALUE ...' ...: prints a log. A "~" in a value is a space, and
 # later settings win. Sample N ends at N times STEP seconds (1) after BEGIN (2026-01-02 03:00 UTC).
+# Its columns are those of the first format, and then MORE_COLUMNS, such as ",health".
 make_log() {
-    head -n 1 "$LOG"
-    TZ=UTC awk -v header="$(head -n 1 "$LOG")" -v begin="${BEGIN:-1767322800}" -v step="${STEP:-1}" '
+    local header
+    header=$(head -n 1 "$LOG")${MORE_COLUMNS-}
+    echo "$header"
+    TZ=UTC awk -v header="$header" -v begin="${BEGIN:-1767322800}" -v step="${STEP:-1}" '
     function cells_of(device, n,    cell, i, w, words, at, line) {
         cell["device"] = device; cell["state"] = "ok"; cell["type"] = device == "total" ? device : "disk"
         for (i = 2; i < ARGC; i++)

@@ -26,6 +26,9 @@ enum {
     SLOW_EVERY,
     SLOW_US,
     FLUSH_US,
+    DISCARD_US,
+    QUOTA_OPS_S,
+    QUOTA_KIB_S,
     FAIL,
     HANG,
     SETTINGS
@@ -39,7 +42,10 @@ static const char *const names[SETTINGS] = {
     "miss_us",     /* ...and what a read outside it costs more */
     "slow_every",  /* one request in so many... */
     "slow_us",     /* ...takes this much longer */
-    "flush_us",    "fail", "hang"};
+    "flush_us",    "discard_us",
+    "quota_ops_s", /* requests end no closer together than these allow, however many wait */
+    "quota_kib_s", "fail",
+    "hang"};
 
 static struct {
     char *bytes;
@@ -50,6 +56,7 @@ static struct {
     long serving, requests;
     long *fetched_at; /* for each page, the count of fetched pages when it was */
     long fetched;
+    long quota_free_us;
 } disk = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static bool misses_cache(off_t offset, size_t length)
@@ -64,15 +71,32 @@ static bool misses_cache(off_t offset, size_t length)
     return missed;
 }
 
-/* Holds the request for its time. Returns 0 or -errno. */
-static int serve(off_t offset, size_t length, bool reading)
+/* How long the request must wait for its turn. */
+static long quota_wait_us(size_t length)
+{
+    const long *set = disk.settings;
+    const long by_ops = set[QUOTA_OPS_S] > 0 ? 1000000 / set[QUOTA_OPS_S] : 0;
+    const long by_size =
+        set[QUOTA_KIB_S] > 0 ? (long)length * 1000000 / 1024 / set[QUOTA_KIB_S] : 0;
+    struct timespec now;
+    if (by_ops + by_size == 0 || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+        return 0;
+    const long now_us = now.tv_sec * 1000000 + now.tv_nsec / 1000;
+    const long turn_us = disk.quota_free_us > now_us ? disk.quota_free_us : now_us;
+    disk.quota_free_us = turn_us + (by_ops > by_size ? by_ops : by_size);
+    return turn_us - now_us;
+}
+
+/* Holds the request for its time, of which the setting `cost` gives the fixed part. Returns 0 or
+ * -errno. */
+static int serve(off_t offset, size_t length, int cost, bool reading)
 {
     const long *set = disk.settings;
     pthread_mutex_lock(&disk.lock);
     while (set[HANG] != 0 || (set[CHANNELS] > 0 && disk.serving >= set[CHANNELS]))
         pthread_cond_wait(&disk.changed, &disk.lock);
     disk.serving++;
-    long us = length == 0 ? set[FLUSH_US] : set[OVERHEAD_US];
+    long us = set[cost] + quota_wait_us(length);
     us += set[KIB_S] > 0 ? (long)((double)length * 1e6 / 1024 / (double)set[KIB_S]) : 0;
     us += reading && set[CACHE_KIB] > 0 && misses_cache(offset, length) ? set[MISS_US] : 0;
     us += set[SLOW_EVERY] > 0 && ++disk.requests % set[SLOW_EVERY] == 0 ? set[SLOW_US] : 0;
@@ -136,7 +160,7 @@ static int on_read(const char *path, char *out, size_t length, off_t offset,
 {
     (void)file;
     length = is_disk(path) ? within(offset, length) : 0;
-    const int result = length > 0 ? serve(offset, length, true) : 0;
+    const int result = length > 0 ? serve(offset, length, OVERHEAD_US, true) : 0;
     if (length > 0)
         memcpy(out, disk.bytes + offset, length);
     return result != 0 ? result : (int)length;
@@ -149,7 +173,7 @@ static int on_write(const char *path, const char *in, size_t length, off_t offse
     if (!is_disk(path))
         return take_settings(in, length);
     length = within(offset, length);
-    const int result = length > 0 ? serve(offset, length, false) : -ENOSPC;
+    const int result = length > 0 ? serve(offset, length, OVERHEAD_US, false) : -ENOSPC;
     if (result == 0)
         memcpy(disk.bytes + offset, in, length);
     return result != 0 ? result : (int)length;
@@ -158,13 +182,24 @@ static int on_write(const char *path, const char *in, size_t length, off_t offse
 static int on_open(const char *path, struct fuse_file_info *file)
 {
     (void)file;
-    return is_disk(path) ? serve(0, 0, false) : 0;
+    return is_disk(path) ? serve(0, 0, FLUSH_US, false) : 0;
 }
 
 static int on_fsync(const char *path, int data_only, struct fuse_file_info *file)
 {
     (void)data_only, (void)file;
-    return is_disk(path) ? serve(0, 0, false) : 0;
+    return is_disk(path) ? serve(0, 0, FLUSH_US, false) : 0;
+}
+
+/* A loop device's discards come as this. */
+static int on_fallocate(const char *path, int mode, off_t offset, off_t length,
+                        struct fuse_file_info *file)
+{
+    (void)mode, (void)file;
+    if (!is_disk(path) || disk.settings[DISCARD_US] == 0)
+        return -EOPNOTSUPP;
+    memset(disk.bytes + offset, 0, within(offset, (size_t)length));
+    return serve(offset, 0, DISCARD_US, false);
 }
 
 static void *on_init(struct fuse_conn_info *connection, struct fuse_config *config)
@@ -182,7 +217,8 @@ int main(int argc, char **argv)
                                                       .open = on_open,
                                                       .read = on_read,
                                                       .write = on_write,
-                                                      .fsync = on_fsync};
+                                                      .fsync = on_fsync,
+                                                      .fallocate = on_fallocate};
     if (argc != 3)
         return 2;
     disk.size = strtoul(argv[2], NULL, 10) << 20;

@@ -1,6 +1,5 @@
 /* Requests were in flight and none completed. */
 #include "analysis/rules/rule.h"
-#include "util/text.h"
 
 enum { QUEUE };
 
@@ -34,11 +33,12 @@ static const char *place_of(const struct frame *frame, const struct disk_row *ro
 
 static void look(struct rule_context *context, const struct frame *frame)
 {
-    for (size_t i = 0; i < disk_count(frame); i++) {
-        const struct disk_row *row = disk_at(frame, i);
-        if (row->state == STATE_STALLED && row->type != TYPE_TOTAL && is_lowest_stalled(frame, row))
-            rule_report(context,
-                        &(struct match){row, true, {[QUEUE] = row->queue}, place_of(frame, row)});
+    const struct disk_list rows = rule_rows(context);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct disk_row *row = rows.rows[i];
+        if (row->state == STATE_STALLED && is_lowest_stalled(frame, row))
+            rule_report(context, &(struct match){row, true, .figures = {[QUEUE] = row->queue},
+                                                 .other = place_of(frame, row)});
     }
 }
 
@@ -49,22 +49,30 @@ static bool is_confirmed(const struct episode *episode)
     return true;
 }
 
-static const char *advice_for(const char *place)
+static void describe(const struct subject *subject, struct draft *draft)
 {
-    if (text_equal(place, "server"))
-        return "its NFS server does not answer; check the server, and the network to it";
-    if (text_equal(place, "stack"))
-        return "the disks under it hold none of them; look for a cgroup's I/O limit, a suspended "
-               "volume or a full thin pool";
-    return "check the kernel's log, and the drive, its cable or its server";
+    const struct episode *episode = subject->episode;
+    const char *place = text_or(episode->other, "");
+    draft_say(draft, "%s stalled for %s with %s in flight and none completed",
+              subject->episode->device, say_seconds(subject->length_s).text,
+              episode->peaks[QUEUE] > 0 ? say_number(episode->peaks[QUEUE]).text : "requests");
+    if (text_equal(place, "server")) {
+        draft_say(draft, ", since its NFS server does not answer");
+        draft_advise(draft, "check the server, and the network to it");
+    } else if (text_equal(place, "stack")) {
+        draft_say(draft, ", and the disks under it hold none of them");
+        draft_advise(draft,
+                     "look for a cgroup's I/O limit, a suspended volume or a full thin pool");
+    } else {
+        draft_advise(draft, "check the kernel's log, and the drive, its cable or its server");
+    }
 }
 
-static void describe(const struct episode *episode, char *text, size_t size)
-{
-    text_format(text, size, "%s stalled for %s with %s in flight and none completed: %s",
-                episode->device, say_seconds(episode->length_s).text,
-                episode->peaks[QUEUE] > 0 ? say_number(episode->peaks[QUEUE]).text : "requests",
-                advice_for(episode->other));
-}
-
-const struct rule rule_stall = {"stall", ANYONE, 1, 0, look, is_confirmed, describe};
+const struct rule rule_stall = {.lead_s = 1,
+                                .explains = KIND(slow_member) | KIND(flush_bound) |
+                                            KIND(writeback) | SLOWNESS,
+                                .look = look,
+                                .is_confirmed = is_confirmed,
+                                .describe = describe,
+                                .suspicion = suspect_mover,
+                                .suspect_is_victim = true};

@@ -68,7 +68,7 @@ static const struct table *fold_threads(struct attribution *attribution, const s
         struct process_row row = *(const struct process_row *)table_row(traced, i);
         if (schema != &thread_schema)
             row.tid = UNKNOWN;
-        text_format(key, sizeof key, "%.0f %s", process_id(&row), row.device);
+        text_format(key, sizeof key, "%.0f %s", process_id(&row), text_or(row.device, ""));
         struct process_row *sum = row_fold(&attribution->folded, schema, &places, key, &row);
         sum->command = text_or(sum->command, row.command); /* they differ across an exec */
     }
@@ -90,6 +90,7 @@ static void take_scanned(struct process_row *row, const struct process_row *scan
     row->parent_cmdline = text_or(scanned->parent_cmdline, row->parent_cmdline);
     row->cgroup = text_or(scanned->cgroup, row->cgroup);
     row->waiting_on = scanned->waiting_on;
+    row->waiting_device = scanned->waiting_device;
     row->wait_pct = scanned->wait_pct;
 }
 

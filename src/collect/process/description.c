@@ -4,6 +4,7 @@
 #include <libproc2/pids.h>
 #include <unistd.h>
 
+#include "collect/process/stuck_call.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -128,6 +129,22 @@ void description_complete(struct description *about, const struct file_finder *f
     refresh_surroundings(about, finder->proc, pid, needs);
 }
 
+void description_note_stuck(struct description *about, const struct file_finder *finder,
+                            int32_t pid, int32_t tid)
+{
+    if (tid == 0 || about->kernel_thread)
+        about->waiting_device[0] = '\0';
+    else if (tid != about->stuck_tid)
+        stuck_call_device(finder, pid, tid, about->waiting_device);
+    about->stuck_tid = tid;
+    /* The call may be the one that opens its first file there. */
+    if (about->waiting_device[0] == '\0' ||
+        text_has_word(buf_text(&about->devices), ' ', about->waiting_device))
+        return;
+    buf_separate(&about->devices, " ");
+    buf_add_text(&about->devices, about->waiting_device);
+}
+
 static const char *keep_buf(struct arena *texts, const struct buf *buf)
 {
     return buf->length > 0 ? arena_text(texts, buf->bytes, buf->length) : NULL;
@@ -138,6 +155,7 @@ void description_fill(const struct description *about, struct process_row *row, 
     row->user = arena_keep(texts, about->user);
     row->command = arena_keep(texts, about->command);
     row->device = keep_buf(texts, &about->devices);
+    row->waiting_device = arena_keep(texts, about->waiting_device);
     row->ppid = about->ppid;
     row->parent = arena_keep(texts, about->parent);
     row->cmdline = arena_keep(texts, about->cmdline);

@@ -12,6 +12,8 @@ enum { COMMAND_LINE_MAX = 512 };
 struct description {
     char user[64], command[64], parent[64];
     char cmdline[COMMAND_LINE_MAX], parent_cmdline[COMMAND_LINE_MAX];
+    char waiting_device[DEVICE_NAME_MAX];
+    int32_t stuck_tid; /* the thread that waits on it, or 0 */
     struct buf devices, cgroup;
     int64_t devices_due_ns, surroundings_due_ns;
     int32_t ppid;
@@ -25,6 +27,9 @@ bool description_begin(struct description *about, struct pids_info *library, int
 /* Whatever else is needed. */
 void description_complete(struct description *about, const struct file_finder *finder, int32_t pid,
                           uint64_t needs);
+/* With a thread that is stuck in a call, or 0. */
+void description_note_stuck(struct description *about, const struct file_finder *finder,
+                            int32_t pid, int32_t tid);
 void description_fill(const struct description *about, struct process_row *row,
                       struct arena *texts);
 void description_free(struct description *about);

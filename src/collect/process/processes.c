@@ -224,6 +224,9 @@ static void list(const struct process_scanner *scanner, const struct look *look,
         return; /* it has turned out to be a kernel thread */
     if (is_news || activity->waiting_on != NULL)
         description_complete(process->about, look->finder, process->pid, needs);
+    if ((needs & NEED_PROCESS_DEVICES) != 0)
+        description_note_stuck(process->about, look->finder, process->pid,
+                               threads_stuck(&process->threads));
     if (scanner->schema == &thread_schema)
         add_thread_rows(look, process, table, frame);
     else

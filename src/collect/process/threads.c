@@ -149,6 +149,14 @@ const char *threads_waiting_on(const struct threads *threads)
     return NULL;
 }
 
+int32_t threads_stuck(const struct threads *threads)
+{
+    for (size_t i = 0; i < threads->count; i++)
+        if (!threads->all[i].ran && threads->all[i].status.kind >= WAIT_UNACCOUNTED)
+            return threads->all[i].tid;
+    return 0;
+}
+
 bool threads_have_run(const struct threads *threads)
 {
     uint64_t run_ns = 0;

@@ -35,6 +35,8 @@ void threads_refresh(struct threads *threads, int proc, int32_t pid);
  * children. */
 struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid);
 const char *threads_waiting_on(const struct threads *threads);
+/* One that waits for storage and has not run since the check before; or 0. */
+int32_t threads_stuck(const struct threads *threads);
 /* Since the last check. Unlike that, it changes nothing. */
 bool threads_have_run(const struct threads *threads);
 /* Counts one look between two checks. */

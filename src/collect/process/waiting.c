@@ -21,10 +21,10 @@ static const struct clue specific[] = {
     {"jbd2 xlog xfs_log wait_transaction wait_for_commit wait_current_trans btrfs_commit "
      "wait_log_commit",
      "the journal"},
-    {"swap", "swap"},
+    {"swap", WAITING_SWAP},
     {"nfs rpc_", "an NFS server"},
     {"fuse request_wait_answer", "a FUSE daemon"},
-    {"percpu_rwsem_wait", "a frozen filesystem"},
+    {"percpu_rwsem_wait", WAITING_FROZEN},
     {"rwsem mutex", "a lock"},
     {"kernel_clone vfork", "a child"},
 };
@@ -72,8 +72,17 @@ static const char *words_of_call(int64_t system_call)
     case SYS_splice:
     case SYS_copy_file_range:
         return "a copy";
+    case SYS_getdents64:
+    case SYS_statx:
+#ifdef SYS_newfstatat
+    case SYS_newfstatat:
+#endif
+    case SYS_openat:
+    case SYS_mkdirat:
+    case SYS_unlinkat:
+        return WAITING_METADATA;
     case NO_CALL:
-        return "a page fault";
+        return WAITING_FAULT;
     default:
         return NULL;
     }

@@ -93,6 +93,11 @@ static const struct group_descriptor {
                       .maps = "flows tasks zeros lost",
                       .needs = BIT(GROUP_USERS), /* which notes the device that a task dirtied */
                       .knows_arguments = knows_pause_arguments},
+    [GROUP_REFUSALS] = {.prefix = "refusals_",
+                        .gives = "the calls that fail for want of space",
+                        .hooks = "sys_exit",
+                        .maps = USER_MAPS,
+                        .maps_if_following = "tasks"},
     [GROUP_CHILDREN] = {.prefix = "children_",
                         .gives = "figures of the command's children",
                         .hooks = "task_newtask",
@@ -148,9 +153,9 @@ static bool find_missing_hook(const struct btf *types, enum group group, char *h
     return false;
 }
 
-static void choose_groups(struct programs *programs, const struct btf *types, struct offer *offer)
+static void choose_groups(struct programs *programs, const struct btf *types, uint32_t unneeded,
+                          struct offer *offer)
 {
-    uint32_t unneeded = 0;
     for (enum group group = 0; group < GROUPS; group++) {
         const struct group_descriptor *it = &groups[group];
         char hook[64];
@@ -357,8 +362,7 @@ static bool explain_refusal(int result, struct error *error)
     return false;
 }
 
-bool programs_start(struct programs *programs, bool follows, bool reads_command_lines,
-                    struct error *error)
+bool programs_start(struct programs *programs, struct trace_wishes wishes, struct error *error)
 {
     *programs = (struct programs){.object_count = 0};
     libbpf_set_print(NULL); /* it would write over the screen */
@@ -367,9 +371,9 @@ bool programs_start(struct programs *programs, bool follows, bool reads_command_
         return fail(error,
                     "cannot trace: this kernel has no BTF (/sys/kernel/btf/vmlinux); use one built "
                     "with CONFIG_DEBUG_INFO_BTF");
-    struct offer offer = {.settings = settings_here(types, follows)};
-    offer.settings.reads_command_lines = reads_command_lines;
-    choose_groups(programs, types, &offer);
+    struct offer offer = {.settings = settings_here(types, wishes.follows)};
+    offer.settings.reads_command_lines = wishes.reads_command_lines;
+    choose_groups(programs, types, wishes.counts_refusals ? 0 : BIT(GROUP_REFUSALS), &offer);
     btf__free(types);
     /* Each load reads the kernel's types again, so one load for all groups is tried first. */
     const int result = run_groups(programs, &offer, groups_to_try_together(&offer));

@@ -14,6 +14,7 @@ enum group {
     GROUP_ORIGINS,
     GROUP_SYNCS,
     GROUP_PAUSES,
+    GROUP_REFUSALS,
     GROUP_CHILDREN,
     GROUP_CAUSED,
     GROUPS
@@ -31,9 +32,12 @@ struct programs {
     char shortfall[512];
 };
 
+struct trace_wishes {
+    bool follows, reads_command_lines, counts_refusals;
+};
+
 /* Fails only if nothing at all can run. Stop them either way. */
-bool programs_start(struct programs *programs, bool follows, bool reads_command_lines,
-                    struct error *error);
+bool programs_start(struct programs *programs, struct trace_wishes wishes, struct error *error);
 /* For a program whose tracepoint is a filesystem's, which may not be loaded. */
 bool programs_attached(const struct programs *programs, const char *name);
 static inline bool programs_see_reads(const struct programs *programs)

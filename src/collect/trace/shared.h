@@ -17,6 +17,7 @@ enum { TASK_NAME_BYTES = 16, SAMPLE_RING_BYTES = 2 << 20 };
 /* A device is its kernel dev_t. A hidden one that has no number is its diskseq, with major 0. This
  * one stands for the command that `dmon run` follows. */
 #define OWN_DEVICE 0xffffffffU
+#define UNKNOWN_DEVICE 0U
 #define KERNEL_MINOR_BITS 20
 
 struct trace_settings {
@@ -80,7 +81,7 @@ struct pattern {
 struct amounts {
     __u64 read, written; /* storage. A thread's `written` leaves out what it has `dirtied` */
     __u64 dirtied, written_back, asked, fetched;
-    __u64 syncs, sync_ns, requests, request_ns, writes_ended;
+    __u64 syncs, sync_ns, requests, request_ns, writes_ended, refusals;
 };
 
 /* What found no room in the map of users, or in those of files. */

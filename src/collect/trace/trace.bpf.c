@@ -3,6 +3,7 @@
 #include "collect/trace/cache.bpf.h"
 #include "collect/trace/latency.bpf.h"
 #include "collect/trace/own.bpf.h"
+#include "collect/trace/refusals.bpf.h"
 #include "collect/trace/storage.bpf.h"
 #include "collect/trace/syncs.bpf.h"
 

@@ -68,7 +68,9 @@ static bool start(void *state, const struct collect_request *request, struct err
     const int cpus = libbpf_num_possible_cpus();
     if (cpus <= 0 || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
         return fail(error, "cannot trace: the number of CPUs is unknown; is /sys mounted?");
-    if (!programs_start(programs, request->follows, !request->hides_command_lines, error) ||
+    const struct trace_wishes wishes = {request->follows, !request->hides_command_lines,
+                                        (request->needs & NEED_REFUSALS) != 0};
+    if (!programs_start(programs, wishes, error) ||
         !read_samples_open(&tracer->reads, programs, (size_t)cpus, error) ||
         !map_slots(tracer, error)) {
         read_samples_close(&tracer->reads);

@@ -15,12 +15,13 @@ static struct process_row *add_row(struct trace_sample *sample, uint32_t device,
     const struct device_stats *stats =
         device_stats_of_filesystem(sample->devices, device, (int32_t)pid);
     const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
-    if (stats == NULL || did_nothing || sample_is_member(sample, stats))
+    const bool is_placeless = device == UNKNOWN_DEVICE && amounts->refusals > 0;
+    if (!is_placeless && (stats == NULL || did_nothing || sample_is_member(sample, stats)))
         return NULL;
     const bool *running = sample->programs->running;
     struct process_row *row = frame_add_row(sample->frame, &traced_process_schema);
     row->traced = true;
-    row->device = stats->reading->name;
+    row->device = is_placeless ? NULL : stats->reading->name;
     row->read_kib_s = sample_kib_s(sample, amounts->read);
     row->write_kib_s = sample_kib_s(sample, amounts->written + amounts->dirtied);
     row->writeback_kib_s = sample_kib_s(sample, amounts->written_back);
@@ -31,6 +32,8 @@ static struct process_row *add_row(struct trace_sample *sample, uint32_t device,
     }
     if (running[GROUP_SYNCS])
         row->syncs_s = sample_rate(sample, amounts->syncs);
+    if (running[GROUP_REFUSALS])
+        row->refusals_s = sample_rate(sample, amounts->refusals);
     return row;
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "formats/report/verdict_output.h"
 #include "formats/write/format.h"
 #include "util/text.h"
 
@@ -182,26 +183,44 @@ static void add_unwell(struct buf *out, const struct summary *summary)
     buf_free(&line);
 }
 
+static void add_finding(struct buf *out, const struct summary *summary,
+                        const struct finding *finding)
+{
+    struct buf busy = {0};
+    buf_printf(out, "  %s to %s  %s\n    ", report_time(summary, finding->start).text,
+               report_end_time(summary, finding).text, kind_words[finding->kind]);
+    text_add_wrapped(out, finding->text, TEXT_WIDTH - 4, 4);
+    report_add_busy(&busy, finding);
+    if (busy.length > 0) {
+        buf_add_text(out, "    ");
+        text_add_wrapped(out, buf_text(&busy), TEXT_WIDTH - 4, 4);
+    }
+    buf_free(&busy);
+}
+
+const char *report_worst_title(const struct summary *summary)
+{
+    if (summary->findings.worst_count > 0)
+        return summary->findings.count > 0 ? "Other busy periods" : "Worst periods";
+    const bool has_times = summary->samples > 0 && !summary->lacks_states;
+    return summary->findings.count == 0 && has_times
+               ? "No device kept requests waiting for a fifth of any sample: not_storage."
+               : NULL;
+}
+
 static void add_findings(struct buf *out, const struct summary *summary)
 {
     const struct findings *findings = &summary->findings;
     buf_printf(out, "%s%s\n", report_findings_title(summary), findings->count > 0 ? "" : ".");
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->all[i];
-        buf_printf(out, "  %s to %s  %s\n    ", report_time(summary, finding->start).text,
-                   report_end_time(summary, finding).text, finding->kind);
-        text_add_wrapped(out, finding->text, TEXT_WIDTH - 4, 4);
-        if (finding->busy_count == 0)
-            continue;
-        struct buf busy = {0};
-        report_add_busy(&busy, finding);
-        buf_add_text(out, "    ");
-        text_add_wrapped(out, buf_text(&busy), TEXT_WIDTH - 4, 4);
-        buf_free(&busy);
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        add_finding(out, summary, &findings->all[i]);
     if (findings->dropped > 0)
         buf_printf(out, "  and %" PRIu64 " more; choose a shorter time with --from and --to\n",
                    findings->dropped);
+    if (report_worst_title(summary) != NULL)
+        buf_printf(out, "\n%s\n", report_worst_title(summary));
+    for (size_t i = 0; i < findings->worst_count; i++)
+        add_finding(out, summary, &findings->worst[i]);
 }
 
 static struct phrase say_mean_ms(struct weighted ms)
@@ -328,15 +347,15 @@ static void add_json_array(struct buf *out, const char *key, const struct schema
     listing_free(&listing);
 }
 
-static void add_json_findings(struct buf *out, const struct findings *findings)
+static void add_json_findings(struct buf *out, const char *key, const struct finding *findings,
+                              size_t count)
 {
-    struct column_list columns = {0};
-    columns_add_all(&columns, &finding_schema);
-    buf_add_text(out, ",\"findings\":[");
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->all[i];
+    json_add_key(out, key);
+    buf_add_char(out, '[');
+    for (size_t i = 0; i < count; i++) {
+        const struct finding *finding = &findings[i];
         buf_add_text(out, i > 0 ? ",{" : "{");
-        json_add_members(out, &columns, finding);
+        json_add_finding_members(out, finding);
         if (finding->busy_count > 0)
             add_json_array(out, "programs", &program_schema, finding->busy, finding->busy_count,
                            sizeof *finding->busy);
@@ -362,7 +381,8 @@ void report_add_json(struct buf *out, const struct summary *summary)
                                       .time = end ? &timeline->last : &timeline->first},
                        UNIT_TIME);
     }
-    add_json_findings(out, &summary->findings);
+    add_json_findings(out, "findings", summary->findings.all, summary->findings.count);
+    add_json_findings(out, "worst_periods", summary->findings.worst, summary->findings.worst_count);
     buf_printf(out, ",\"findings_left_out\":%" PRIu64 ",\"devices\":[", summary->findings.dropped);
     columns_add_all(&devices.columns, &summary_schema);
     summary_fill_listing(summary, &devices);

@@ -27,3 +27,5 @@ void report_add_busy(struct buf *out, const struct finding *finding);
 void report_add_programs_remark(struct buf *out, const struct summary *summary);
 /* The heading of its findings. */
 const char *report_findings_title(const struct summary *summary);
+/* That of its worst periods, or a sentence in their place; NULL for nothing. */
+const char *report_worst_title(const struct summary *summary);

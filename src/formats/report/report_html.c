@@ -76,7 +76,7 @@ static void add_axis(struct buf *out, const struct summary *summary)
                    "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"#d33\" "
                    "opacity=\".18\"><title>%s: ",
                    x, TOP, max_known(x_of(timeline, finding->end.ns) - x, 3), BOTTOM - TOP,
-                   finding->kind);
+                   kind_words[finding->kind]);
         add_escaped(out, finding->device);
         buf_add_text(out, "</title></rect>");
     }
@@ -272,26 +272,35 @@ static void add_unwell(struct buf *out, const struct summary *summary)
     buf_free(&line);
 }
 
+static void add_finding(struct buf *out, const struct summary *summary,
+                        const struct finding *finding)
+{
+    struct buf busy = {0};
+    buf_printf(out, "<li><time>%s to %s</time> <b>%s</b> ",
+               report_time(summary, finding->start).text, report_end_time(summary, finding).text,
+               kind_words[finding->kind]);
+    add_whole(out, finding->text);
+    report_add_busy(&busy, finding);
+    buf_add_text(out, busy.length > 0 ? " " : "");
+    add_whole(out, buf_text(&busy));
+    buf_free(&busy);
+}
+
 static void add_lists(struct buf *out, const struct summary *summary)
 {
     const struct findings *findings = &summary->findings;
     const struct timeline *timeline = &summary->timeline;
     add_unwell(out, summary);
     buf_printf(out, "<h2>%s</h2><ul>\n", report_findings_title(summary));
-    for (size_t i = 0; i < MIN(findings->count, SHOWN_FINDINGS); i++) {
-        buf_printf(out, "<li><time>%s to %s</time> <b>%s</b> ",
-                   report_time(summary, findings->all[i].start).text,
-                   report_end_time(summary, &findings->all[i]).text, findings->all[i].kind);
-        add_escaped(out, findings->all[i].text);
-        struct buf busy = {0};
-        report_add_busy(&busy, &findings->all[i]);
-        buf_add_text(out, busy.length > 0 ? " " : "");
-        add_whole(out, buf_text(&busy));
-        buf_free(&busy);
-    }
+    for (size_t i = 0; i < MIN(findings->count, SHOWN_FINDINGS); i++)
+        add_finding(out, summary, &findings->all[i]);
     if (findings->count > SHOWN_FINDINGS)
         buf_printf(out, "<li>and %" PRIu64 " more",
                    findings->count - SHOWN_FINDINGS + findings->dropped);
+    if (findings->worst_count > 0)
+        buf_printf(out, "</ul><h2>%s</h2><ul>\n", report_worst_title(summary));
+    for (size_t i = 0; i < findings->worst_count; i++)
+        add_finding(out, summary, &findings->worst[i]);
     buf_add_text(out, timeline->event_count > 0 ? "</ul><h2>Notes</h2><ul>\n" : "");
     const size_t start = out->length;
     for (size_t i = 0; i < MIN(timeline->event_count, SHOWN_EVENTS); i++) {

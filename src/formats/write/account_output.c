@@ -142,7 +142,7 @@ static void add_files_json(struct buf *out, const struct account *account)
     listing_free(&files);
 }
 
-static void add_curve_json(struct buf *out, const struct curve_row *curve)
+void json_add_curve(struct buf *out, const struct curve_row *curve)
 {
     struct buf sentences = {0};
     double hits[CURVE_POINTS];
@@ -222,7 +222,7 @@ void account_add_json(struct buf *out, const struct account *account)
     json_add_key(out, "devices");
     json_add_rows(out, &devices);
     add_files_json(out, account);
-    add_curve_json(out, account->curve);
+    json_add_curve(out, account->curve);
     buf_add_text(out, "}\n");
     listing_free(&devices);
 }

@@ -165,9 +165,10 @@ void prometheus_add_findings(struct buf *out, const struct findings *findings)
     metric_add_heading(out, "finding_active", "gauge", "1 while an episode goes on.");
     for (size_t i = 0; i < findings->count; i++)
         if (findings->all[i].open)
-            metric_add_sample(
-                out, "finding_active",
-                LABELS("kind", findings->all[i].kind, "device", findings->all[i].device), 1);
+            metric_add_sample(out, "finding_active",
+                              LABELS("kind", kind_words[findings->all[i].kind], "device",
+                                     findings->all[i].device),
+                              1);
 }
 
 /* A probe's key says its unit by its end. Returns the factor to the base unit. */

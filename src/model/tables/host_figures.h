@@ -38,7 +38,8 @@
     COUNTER(read_in_kib_s, UNIT_KIB_S, "readin", "read from devices, direct reads included", .source = {"proc/vmstat", "pgpgin", 1}) \
     LEVEL(working_set_kib, UNIT_KIB, "wset", "traced, what the recent reads go over", .metric = {"cache_working_set_bytes", GAUGE, "What the recent reads go over."}) \
     LEVEL(wanted_cache_kib, UNIT_KIB, "wanted", "traced, how much more cache would help", .metric = {"cache_wanted_bytes", GAUGE, "How much more cache would help."}) \
-    LEVEL(avoidable_miss_pct, UNIT_PERCENT, "%avoid", "traced, the share of reads that so much more would turn into hits")
+    LEVEL(avoidable_miss_pct, UNIT_PERCENT, "%avoid", "traced, the share of reads that so much more would turn into hits") \
+    COUNTER(cpu_pressure_pct, UNIT_PERCENT, "%cpuwait", "time in which some task waited for a CPU", .source = {"proc/pressure/cpu", "some", 1e-4}, .logged = true)
 // clang-format on
 
 #define HOST_FIELD(name, ...) double name;

@@ -34,6 +34,8 @@ static const struct column columns[] = {
     {PROCESS(parent_cmdline, STORE_POINTER, UNIT_TEXT, "Parent's command line", 12, 9, "Its parent's command line"), .needs = NEED_COMMAND_LINES | NEED_PARENTS},
     {PROCESS(tid, STORE_NUMBER, UNIT_ID, "TID", 7, 0, "With --threads: the thread's id"), .unrecorded = true},
     {PROCESS(ended, STORE_FLAG, UNIT_FLAG, "Ended", 5, 9, "It has ended"), .unrecorded = true},
+    {PROCESS(waiting_device, STORE_POINTER, UNIT_TEXT, "Stuck on", 8, 9, "The device of a call that has lasted the whole interval"), .needs = NEED_PROCESS_DEVICES},
+    {PROCESS(refusals_s, STORE_NUMBER, UNIT_RATE, "refused", 7, 9, "Its calls that failed for want of space"), .hidden = true, .unrecorded = true, .adds_up = true},
     {PROCESS(uid, STORE_NUMBER, UNIT_ID, "UID", 5, 9, "Its owner's id"), .hidden = true, .unrecorded = true},
     {PROCESS(owed_kib_s, STORE_NUMBER, UNIT_KIB_S, "owed", 6, 9, "What a disk writes for it now"), .hidden = true, .unrecorded = true, .adds_up = true},
     {PROCESS(idle_s, STORE_NUMBER, UNIT_SECONDS, "idle", 6, 9, "Since it last used storage"), .hidden = true, .unrecorded = true},

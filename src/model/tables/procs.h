@@ -3,7 +3,12 @@
 
 #include "model/tables/disks.h"
 
+/* Those of the words of `waiting_on` that rules go by. */
 #define WAITING_THROTTLED "throttled for dirty data"
+#define WAITING_FROZEN "a frozen filesystem"
+#define WAITING_METADATA "a directory or inode"
+#define WAITING_FAULT "a page fault"
+#define WAITING_SWAP "swap"
 
 /* One that has used storage stays on the screen so long, so that it can be read and chosen. */
 #define PROCESS_LINGERS_S 5.0
@@ -14,8 +19,9 @@ struct process_row {
     double count; /* of the processes that the row adds up; unknown for one */
     const char *user, *command, *cmdline, *parent, *parent_cmdline, *cgroup, *waiting_on;
     const char *device; /* all that are possible, separated by spaces; if traced, the one it used */
+    const char *waiting_device;
     double app_read_kib_s, app_write_kib_s, read_kib_s, write_kib_s, cancelled_kib_s;
-    double wait_pct, writeback_kib_s, ops_s, op_ms, syncs_s;
+    double wait_pct, writeback_kib_s, ops_s, op_ms, syncs_s, refusals_s;
     double read_bytes, write_bytes;
     /* What a disk writes for it now, to order the rows: its writes that ended, or without
      * tracing its likely share of the machine's writeback. */

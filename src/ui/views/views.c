@@ -2,7 +2,7 @@
 #include "options.h"
 #include "util/text.h"
 
-#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes) DO(files) DO(cgroups)
+#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes) DO(files) DO(cgroups) DO(events)
 
 #define DECLARE(name) extern const struct view view_##name;
 #define POINT_AT(name) &view_##name,

@@ -1,0 +1,75 @@
+/* What the key w shows: the verdict on the last seconds before the moment on the screen. */
+#include "analysis/inquiry.h"
+#include "ui/view.h"
+#include "util/text.h"
+
+#define WATCHED_S 10.0
+enum { LEAST_FRAMES = 3 };
+
+static uint64_t first_watched(const struct ui *ui)
+{
+    const struct history *history = ui->history;
+    double seconds = 0;
+    uint64_t first = ui->number;
+    for (; first > history->first && !history_gap_before(history, first); first--) {
+        seconds += or_zero(history->slots[first % HISTORY_FRAMES].interval_s);
+        if (seconds >= WATCHED_S - 0.05 && ui->number - first + 1 >= LEAST_FRAMES)
+            break;
+    }
+    return first;
+}
+
+/* The loop knows the devices from further back than the history, but in the past it would know
+ * their future too. */
+static void inquire(const struct ui *ui, struct inquiry *inquiry)
+{
+    const uint64_t first = first_watched(ui);
+    struct frame frame = {0};
+    inquiry_begin(inquiry, &ui->devices.selection, (struct focus){NULL, NULL});
+    if (!ui_shows_past(ui))
+        findings_visit_baselines(ui->data->findings, findings_adopt_baseline, &inquiry->findings);
+    for (uint64_t i = ui_shows_past(ui) ? ui->history->first : first; i <= ui->number; i++) {
+        history_load(ui->history, i, &frame);
+        if (i < first)
+            findings_learn(&inquiry->findings, &frame);
+        else
+            inquiry_take(inquiry, &frame);
+    }
+    frame_free(&frame);
+}
+
+static void draw_verdict(const struct ui *ui, struct inquiry *inquiry, struct area area)
+{
+    const struct overview *seen = &inquiry->overview;
+    struct buf verdict = {0};
+    char line[4096];
+    inquiry_conclude(inquiry);
+    inquiry_add_verdict(inquiry, &verdict);
+    draw_rule(&area, "Why, from %s to %s: %s", timestamp_clock(seen->start).text,
+              timestamp_clock(seen->end).text, kind_words[inquiry->causes[0]->kind]);
+    for (const char *at = buf_text(&verdict); text_next_word(&at, '\n', line, sizeof line);)
+        draw_paragraph(&area, text_after(line, "Try: ") != NULL ? STYLE_BOLD : STYLE_PLAIN, line);
+    cut_top(&area, 1);
+    if (!seen->is_traced)
+        draw_paragraph(&area, STYLE_CALM,
+                       ui_is_replay(ui) ? "Not seen: single requests, since this was not traced."
+                                        : "Not seen: single requests; t traces them.");
+    for (size_t i = 0; i < seen->unseen.count; i++) {
+        text_format(line, sizeof line, "Not seen: %s",
+                    name_map_name(name_map_at(&seen->unseen, i)));
+        draw_paragraph(&area, STYLE_CALM, line);
+    }
+    buf_free(&verdict);
+}
+
+uint64_t why_pane_draw(const struct ui *ui, struct area area)
+{
+    struct inquiry inquiry;
+    inquire(ui, &inquiry);
+    if (inquiry.overview.seconds > 0)
+        draw_verdict(ui, &inquiry, area);
+    else
+        draw_rule(&area, "Why: the answer comes with the first sample");
+    inquiry_free(&inquiry);
+    return inquiry_needs();
+}
