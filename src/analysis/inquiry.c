@@ -106,8 +106,10 @@ static void take_processes(struct inquiry *inquiry, struct scope *scope)
     if (processes->state.partial)
         inquiry_note_unseen(inquiry,
                             "What other users' processes move, and their files: run as root.");
-    if (processes->state.stale_s >= 2)
+    if (processes->state.stale_s >= 2) {
         inquiry_note_unseen(inquiry, "Processes: their scan is stuck, perhaps on a hung disk.");
+        seen->blind_s = max_known(seen->blind_s, processes->state.stale_s);
+    }
     inquiry_note_unseen(inquiry, processes->state.trouble);
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);

@@ -14,6 +14,7 @@ struct overview {
     /* The processes in the focus, or else all in the scope: */
     struct user_totals users;
     double waited_s;
+    double blind_s;           /* the longest that their scan was stuck */
     bool has_unplaced_waiter; /* on a device that is not known */
     bool is_traced, sees_processes, sees_cgroups, sees_memory, sees_space, sees_array;
     bool misses_errors, misses_health;

@@ -27,6 +27,7 @@ void load_add(struct load *load, const struct disk_row *row, const struct disk_r
     }
     load->fetched_kib += or_zero(row->fetched_kib_s) * seconds;
     if (total != NULL) {
+        load->read_in_kib += or_zero(total->machine.read_in_kib_s) * seconds;
         load->refault_kib += or_zero(total->machine.refault_kib_s) * seconds;
         load->written_back_kib += or_zero(total->machine.written_kib_s) * seconds;
     }

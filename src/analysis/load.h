@@ -16,7 +16,7 @@ struct load {
     double metadata_kib, classified_kib, sequential_requests, classified_requests;
     double fetched_kib;
     /* Of the whole machine meanwhile: */
-    double refault_kib, written_back_kib;
+    double read_in_kib, refault_kib, written_back_kib;
 };
 
 struct load_shape {

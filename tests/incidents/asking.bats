@@ -31,6 +31,17 @@ bats_require_minimum_version 1.5.0
     lacks "$(cat answer)" '.{80}'
 }
 
+@test "a program that could not be seen is not said to wait for nothing" {
+    start sleep 60
+    ABOUT=' ' begin_asking --pid "$PID" --time 9s
+    scanner=$(pgrep -P "$ASKER" -x dmon-scan)
+    STARTED+=("$scanner")
+    kill -STOP "$scanner"
+    answer
+    cause busy
+    says '^What sleep.* waits for cannot be told'
+}
+
 @test "a disk is asked about with the filesystem on its partition, and a path without its neighbours" {
     private_disk 160M --partscan
     addpart "$DEVICE" 1 2048 131072 && addpart "$DEVICE" 2 133120 131072

@@ -27,6 +27,17 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     names victims "^sqlite3\[$PID\]"
 }
 
+@test "stall: cat hangs on its way to a file, where dmon must not follow" {
+    disk
+    mkdir -p "$MNT/a/b"
+    umount "$MNT" && mount -o no_prefetch_block_bitmaps "$DEVICE" "$MNT"
+    tune hang=1
+    start cat "$MNT/a/b/file"
+    ask
+    cause stall "$NAME"
+    names victims "^cat\[$PID\]"
+}
+
 @test "no stall: each request takes half a second" {
     disk
     tune overhead_us=500000

@@ -5,7 +5,7 @@ INCIDENT_FILES := device filesystem sharing programs asking
 test-incidents:
 	@contrib/install-deps build test vm incidents
 	@$(SUBMAKE) test-programs $(BUILD)/vm/kernel/vmlinuz
-	@$(MAKE) --no-print-directory -k -j2 --output-sync test-incidents-host test-incidents-guest
+	@$(MAKE) --no-print-directory -k test-incidents-host test-incidents-guest
 
 # They mostly wait, so all files run at once.
 test-incidents-host:
@@ -13,5 +13,5 @@ test-incidents-host:
 	@cat $(INCIDENT_FILES:%=$(BUILD)/incidents-%.tap) | $(COUNT_RESULTS)
 
 test-incidents-guest:
-	tests/incidents/boot $(BUILD)
+	@tests/incidents/play-guest $(BUILD)
 	@$(BATS) --tap tests/incidents/guest.bats | $(COUNT_RESULTS)

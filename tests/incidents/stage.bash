@@ -16,6 +16,8 @@ setup() {
 teardown() {
     local each
     [ -z "${INCIDENT_VERDICTS-}" ] || printf '%s\n' "== $BATS_TEST_DESCRIPTION" "$(jq -r .verdict <<<"${output-}")" >>"$INCIDENT_VERDICTS"
+    # Thawing waits for whoever holds the filesystem, on a hung disk too.
+    for each in "${SERVED[@]}"; do echo hang=0 >"$each/control"; done
     for each in "${MOUNTED[@]}"; do fsfreeze --unfreeze "$each" 2>/dev/null || true; done
     for each in "${LOOPS[@]}"; do kill -9 -- "-$each" 2>/dev/null || true; done
     rig_teardown

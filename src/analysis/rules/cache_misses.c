@@ -18,13 +18,20 @@ static const struct file_total *refetched_file(const struct episode *episode)
     return NULL;
 }
 
-/* The curve is the machine's, but its first reads and its misses are parts of the same whole. */
+static double read_elsewhere_kib(const struct load *load)
+{
+    return max_known(0, load->read_in_kib - load->kib[OP_READ]);
+}
+
+/* The curve is the machine's, so it speaks only of a device that gets much of the machine's reads.
+ * Its first reads and its misses are parts of the same whole. */
 static double repeated_share(const struct episode *episode)
 {
     const struct curve_row *curve = episode->curve;
     const struct load *load = &episode->load;
     if (curve == NULL || !(curve->missed_pct >= LEAST_MISSED_PCT) ||
-        load->fetched_kib < LEAST_SHARE * load->kib[OP_READ])
+        load->fetched_kib < LEAST_SHARE * load->kib[OP_READ] ||
+        load->fetched_kib < LEAST_SHARE * read_elsewhere_kib(load))
         return UNKNOWN;
     return 1 - curve->first_pct / min_known(100, curve->missed_pct);
 }
@@ -33,7 +40,9 @@ static bool say_evidence(const struct subject *subject, struct draft *draft)
 {
     const struct load *load = &subject->episode->load;
     const struct file_total *file = refetched_file(subject->episode);
-    const double refault_share = ratio(load->refault_kib, load->kib[OP_READ]);
+    /* Refaults are the machine's too, and whatever other devices read could be some of them. */
+    const double refault_share =
+        ratio(load->refault_kib - read_elsewhere_kib(load), load->kib[OP_READ]);
     const bool refaults = refault_share >= LEAST_SHARE && refault_share <= 1 / LEAST_SHARE;
     if (file == NULL && !refaults && !(repeated_share(subject->episode) >= LEAST_SHARE))
         return false;

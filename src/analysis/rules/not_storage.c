@@ -30,6 +30,13 @@ static void describe_focus(const struct inquiry *inquiry, struct draft *draft)
                      "look at the CPU, its locks, the network and the programs that it calls");
 }
 
+static void describe_blindness(const struct inquiry *inquiry, struct draft *draft)
+{
+    draft_say(draft, "What %s waits for cannot be told: no process was seen for %s",
+              inquiry->focus_name, say_seconds(rounded(inquiry->overview.blind_s)).text);
+    draft_advise(draft, "run 'dmon why' for the whole machine");
+}
+
 static void describe_rest(const struct overview *seen, struct draft *draft)
 {
     const double busy_pct = seen->busiest_pct_s / seen->seconds;
@@ -51,13 +58,17 @@ void fallback_write(struct inquiry *inquiry)
     subject_prepare(&subject, &whole);
     const struct user_total *waiter = subject_most(&subject, suspect_waiter);
     const bool waits = waiter != NULL && waiter->waited_s >= LEAST_WAITING_SHARE * seen->seconds;
+    const bool is_blind = inquiry->focus_name != NULL && 2 * seen->blind_s >= seen->seconds;
+    finding->kind = is_blind ? KIND_busy : KIND_not_storage;
     if (waits)
         describe_wait(&subject, waiter, &draft);
+    else if (is_blind)
+        describe_blindness(inquiry, &draft);
     else if (inquiry->focus_name != NULL)
         describe_focus(inquiry, &draft);
     else
         describe_rest(seen, &draft);
-    finding->kind = waits ? KIND_blocked : KIND_not_storage;
+    finding->kind = waits ? KIND_blocked : finding->kind;
     finding->start = seen->start;
     finding->end = seen->end;
     finding_write(finding, &draft);

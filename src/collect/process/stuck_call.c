@@ -1,13 +1,19 @@
 #include "collect/process/stuck_call.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/io.h"
 #include "util/text.h"
+
+#ifndef RESOLVE_CACHED /* since Linux 5.12 */
+#define RESOLVE_CACHED 0x20
+#endif
 
 enum { NONE = -1, ARGUMENTS = 6 };
 
@@ -66,15 +72,60 @@ static void read_path(int proc, int32_t pid, uint64_t address, char path[PATH_MA
     path[MAX(got, 0)] = '\0';
 }
 
-/* Of the directory, since the file may be yet to be made. */
-static void drop_last_part(char *path)
+/* False if it had none. */
+static bool drop_last_part(char *path)
 {
     size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
+    while (length > 0 && path[length - 1] == '/')
         length--;
+    const bool had_one = length > 0;
     while (length > 0 && path[length - 1] != '/')
         length--;
+    while (length > 1 && path[length - 1] == '/')
+        length--;
     path[length] = '\0';
+    return had_one;
+}
+
+static int open_if_cached(int start, const char *path, uint64_t flags)
+{
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags,
+                                 .resolve =
+                                     RESOLVE_CACHED | (path[0] == '/' ? RESOLVE_IN_ROOT : 0)};
+    return (int)syscall(SYS_openat2, start, text_or(path, "."), &how, sizeof how);
+}
+
+/* Looking the path up could hang where the call does, so this goes only as far as the kernel has
+ * names cached, which is where such a call waits. It leaves out the file, which may be yet to be
+ * made. A link that cannot be followed is opened itself, as its directory could be elsewhere. */
+static int open_nearest_directory(int start, char *path)
+{
+    int fd = -1;
+    errno = EAGAIN;
+    while (fd < 0 && errno == EAGAIN && drop_last_part(path)) {
+        fd = open_if_cached(start, path, 0);
+        if (fd < 0)
+            fd = open_if_cached(start, path, O_NOFOLLOW);
+    }
+    return fd;
+}
+
+/* Without access to it; or -1. */
+static int open_subject(int proc, int32_t pid, int descriptor, char *path)
+{
+    char link[64];
+    if (path[0] == '/')
+        text_format(link, sizeof link, "%d/root", pid);
+    else if (descriptor == AT_FDCWD)
+        text_format(link, sizeof link, "%d/cwd", pid);
+    else
+        text_format(link, sizeof link, "%d/fd/%d", pid, descriptor);
+    int start = openat(proc, link, O_PATH | O_CLOEXEC);
+    if (start < 0 || strchr(path, '/') == NULL)
+        return start;
+    const int fd = open_nearest_directory(start, path);
+    io_close(&start);
+    return fd;
 }
 
 void stuck_call_device(const struct file_finder *finder, int32_t pid, int32_t tid,
@@ -82,7 +133,7 @@ void stuck_call_device(const struct file_finder *finder, int32_t pid, int32_t ti
 {
     uint64_t arguments[ARGUMENTS];
     char path[PATH_MAX] = "";
-    char link[PATH_MAX + 64];
+    char link[32];
     const struct call_form *form = read_call(finder->proc, pid, tid, arguments);
     device[0] = '\0';
     if (form == NULL)
@@ -92,15 +143,10 @@ void stuck_call_device(const struct file_finder *finder, int32_t pid, int32_t ti
         read_path(finder->proc, pid, arguments[form->path], path);
     if (path[0] == '\0' && descriptor == AT_FDCWD)
         return;
-    drop_last_part(path);
-    if (path[0] == '/')
-        text_format(link, sizeof link, "%d/root%s", pid, path);
-    else if (descriptor == AT_FDCWD)
-        text_format(link, sizeof link, "%d/cwd/%s", pid, path);
-    else
-        text_format(link, sizeof link, "%d/fd/%d%s%s", pid, descriptor, path[0] != '\0' ? "/" : "",
-                    path);
+    int fd = open_subject(finder->proc, pid, descriptor, path);
+    text_format(link, sizeof link, "self/fd/%d", fd);
     struct held held = {.pid = pid, .link = link};
-    if (held_examine(finder, &held) && held_is_stored(finder, &held, path, sizeof path))
+    if (fd >= 0 && held_examine(finder, &held) && held_is_stored(finder, &held, path, sizeof path))
         text_next_word(&(const char *){path}, ' ', device, DEVICE_NAME_MAX);
+    io_close(&fd);
 }
