@@ -74,7 +74,8 @@ bats_require_minimum_version 1.5.0
     disk
     mkdir "$MNT/dmon"
     "$DMON" --quiet --record "$MNT/dmon/recording" -I 100ms -n 2
-    umount "$MNT" && mount "$DEVICE" "$MNT"
+    eventually umount "$MNT"
+    mount "$DEVICE" "$MNT"
     tune hang=1
     output=$(timeout 8 unshare --mount sh -c "mount --bind $MNT /var/lib && exec '$DMON' why --json --time 3s $NAME")
     cause stall "$NAME"

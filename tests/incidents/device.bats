@@ -30,7 +30,8 @@ source "$BATS_TEST_DIRNAME/stage.bash"
 @test "stall: cat hangs on its way to a file, where dmon must not follow" {
     disk
     mkdir -p "$MNT/a/b"
-    umount "$MNT" && mount -o no_prefetch_block_bitmaps "$DEVICE" "$MNT"
+    umount "$MNT"
+    mount -o no_prefetch_block_bitmaps "$DEVICE" "$MNT"
     tune hang=1
     start cat "$MNT/a/b/file"
     ask
@@ -87,10 +88,10 @@ source "$BATS_TEST_DIRNAME/stage.bash"
 
 @test "slowdown: a volume's burst credit ends under eight writers" {
     disk
-    tune quota_ops_s=3000
+    tune quota_ops_s=1000
     load_as writer write "$MNT/data" 16 8
     begin_asking
-    tune quota_ops_s=200
+    tune quota_ops_s=30
     answer
     cause slowdown "$NAME"
 }

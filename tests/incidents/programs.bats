@@ -75,6 +75,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     cause cache_misses "$NAME"
     names process '^sqlite3'
     names file "^$MNT/db$"
+    is '.working_set_bytes > 0 and (.cache_curve | length > 0 and all(.cache_bytes > 0 and .hit_pct >= 0))'
 }
 
 @test "cache_misses: a job drops what a random reader needs" {
@@ -87,7 +88,6 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     ask
     cause cache_misses "$NAME"
     names process "^reader\[$reader\]"
-    is '.working_set_bytes > 0 and (.cache_curve | length > 0 and all(.cache_bytes > 0 and .hit_pct >= 0))'
 }
 
 @test "no cache_misses: the same reader, on data that it has not read before" {
@@ -148,7 +148,8 @@ source "$BATS_TEST_DIRNAME/stage.bash"
 @test "healthy: a build" {
     disk 512
     git -C "$ROOT" ls-files -z Makefile src | tar -C "$ROOT" --null -T - -cf - | tar -C "$MNT" -xf -
-    umount "$MNT" && mount "$DEVICE" "$MNT"
+    umount "$MNT"
+    mount "$DEVICE" "$MNT"
     tune overhead_us=500 kib_s=150000 flush_us=2000
     again "env -u MAKEFLAGS -u BUILD nice -n 19 make -C $MNT CFLAGS=-O0 TRACE=0; sync -f $MNT; rm -r $MNT/build"
     ask
