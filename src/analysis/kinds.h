@@ -13,8 +13,9 @@
     DO(degraded) \
     DO(discards) \
     DO(stall) \
-    DO(swapping) DO(amplification) DO(thrashing) DO(slow_member) DO(flush_bound) DO(tail) \
-        DO(slowdown) DO(writeback)
+    DO(swapping) \
+    DO(amplification) DO(thrashing) DO(slow_member) DO(flush_bound) DO(tail) DO(slowdown) \
+        DO(writeback)
 
 /* The last one fits every load. */
 #define EACH_LIMIT(DO) \

@@ -88,9 +88,11 @@ static double inodes_left_s(const struct episode *episode)
 
 static bool ends_soon(double used_pct, double left_s)
 {
-    if (used_pct >= NEARLY_FULL_PCT)
-        return left_s <= NEARLY_FULL_HORIZON_S;
-    return used_pct >= WATCHED_PCT && left_s <= WATCHED_HORIZON_S;
+    const double nearness =
+        min_known(1, (used_pct - WATCHED_PCT) / (NEARLY_FULL_PCT - WATCHED_PCT));
+    const double horizon_s =
+        WATCHED_HORIZON_S + nearness * nearness * (NEARLY_FULL_HORIZON_S - WATCHED_HORIZON_S);
+    return used_pct >= WATCHED_PCT && left_s <= horizon_s;
 }
 
 static bool is_confirmed(const struct episode *episode)
