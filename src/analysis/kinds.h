@@ -4,22 +4,16 @@
 
 #include <stdint.h>
 
+// clang-format off
 #define EACH_TROUBLE(DO) \
-    DO(throttled) \
-    DO(full) \
-    DO(blocked) \
-    DO(errors) \
-    DO(rebuilding) \
-    DO(degraded) \
-    DO(discards) \
-    DO(stall) \
-    DO(swapping) \
-    DO(amplification) DO(thrashing) DO(slow_member) DO(flush_bound) DO(tail) DO(slowdown) \
-        DO(writeback)
+    DO(throttled) DO(full) DO(blocked) DO(errors) DO(rebuilding) DO(degraded) DO(discards) \
+    DO(stall) DO(swapping) DO(amplification) DO(thrashing) DO(slow_member) DO(flush_bound) \
+    DO(tail) DO(slowdown) DO(writeback)
 
 /* The last one fits every load. */
 #define EACH_LIMIT(DO) \
     DO(contention) DO(metadata) DO(cache_misses) DO(saturated) DO(serial) DO(busy)
+// clang-format on
 
 #define KIND_NAME(name) KIND_##name,
 enum kind { EACH_TROUBLE(KIND_NAME) EACH_LIMIT(KIND_NAME) KIND_not_storage, KINDS };

@@ -13,6 +13,6 @@ cause() {
 first() { is ".causes | .[0].kind == \"$1\" and .[0].device == \"$2\" and (.[1:] | map(.kind) | . - $TROUBLE == .)"; }
 
 # names KEY PATTERN: of the first cause.
-names() { has "$(jq -r "[.causes[0].$1] | flatten[] // empty" <<<"$output")" "$2"; }
+names() { has "$(jq -r "[.causes[0].$1] | flatten[] // empty" <<<"${output-}")" "$2"; }
 says() { has "$(jq -r .verdict <<<"$output")" "$1"; }
 no_trouble() { is ".causes | length > 0 and (map(.kind) | . - $TROUBLE == .)"; }

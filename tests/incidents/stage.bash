@@ -43,9 +43,11 @@ again() {
 }
 
 # ask [OPTIONS]: the shortest watch that is promised, of the disk NAME unless ABOUT says otherwise.
+# shellcheck disable=SC2086,SC2120 # ABOUT is a list of words, and most tests give no options
 ask() { output=$("$DMON" why --json --time 7s "$@" ${ABOUT:-$NAME}); }
 
 # begin_asking [OPTIONS] returns 2.5 s into the watch; `answer` waits for its end.
+# shellcheck disable=SC2086,SC2120 # likewise
 begin_asking() {
     start "$DMON" why --json --time 7s "$@" ${ABOUT:-$NAME} >"$WORK/answer.json"
     ASKER=$PID

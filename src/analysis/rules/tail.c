@@ -84,7 +84,7 @@ static bool is_confirmed(const struct episode *episode)
     const double *sum = episode->sums.weighted;
     return episode_length_s(episode) >= LEAST_SECONDS &&
            sum[SLOW_PER_S] >= LEAST_SLOW_REQUESTS - 0.5 &&
-           (episode->matches >= LEAST_SLOW_REQUESTS || episode->matched_s >= 10) &&
+           ((double)episode->matches >= LEAST_SLOW_REQUESTS || episode->matched_s >= 10) &&
            sum[SLOW_IN_FLIGHT] >= LEAST_WAITING_SHARE * sum[IN_FLIGHT] &&
            episode_mean(episode, SLOW_IN_FLIGHT) >= IN_USE / 2;
 }
