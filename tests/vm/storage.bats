@@ -377,12 +377,12 @@ held() {
     lacks "$(cat run-idle.txt)" limit
 }
 
+# Until some of the request has passed the limit, none of that is used, and the finding can only suggest it.
 @test "cgroup_limits: a volume that stalls over an idle disk is not blamed on a cable" {
     for source in log.csv recording; do
         output=$("$DMON" report $source --json)
-        is '.findings | map(select(.kind | IN("stall", "throttled"))) | length > 0 and all(.text | test("cable") | not)'
+        is '.findings | map(select(.kind | IN("stall", "throttled"))) | length > 0 and all(.text | test("I/O limit") and (test("cable") | not))'
     done
-    is '.findings | any(.kind == "throttled")'
 }
 
 @test "cgroup_burst: writes that a limit holds between two levels count once, and use it up meanwhile" {
