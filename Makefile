@@ -53,10 +53,27 @@ $(BUILD)/trace.bpf.o: src/collect/trace/trace.bpf.c $(wildcard src/collect/trace
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -ffile-prefix-map=$(CURDIR)=. -c -o $@ $<
 
+# A file's bytes, as the elements of a C array.
+EMBED = od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
 $(BUILD)/trace_object.inc: $(BUILD)/trace.bpf.o
-	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+	$(EMBED)
 
 $(BUILD)/src/collect/trace/programs.o: $(BUILD)/trace_object.inc
+
+PAGE_PARTS := $(BUILD)/page.css.inc $(BUILD)/page.js.inc $(BUILD)/page_hash.inc
+
+$(BUILD)/page.%.inc: src/formats/report/page.%
+	@mkdir -p $(@D)
+	$(EMBED)
+
+# The page's policy allows its script by the SHA-256, in base64. Not every shell's own printf knows \x.
+$(BUILD)/page_hash.inc: src/formats/report/page.js
+	@mkdir -p $(@D)
+	env printf "$$(sha256sum <$< | cut -c1-64 | sed 's/../\\x&/g')" | base64 | sed 's/.*/"&"/' >$@
+	@test -s $@
+
+$(BUILD)/src/formats/report/report_html.o: $(PAGE_PARTS)
 
 # It holds the version.
 $(BUILD)/src/cli/help.o: Makefile

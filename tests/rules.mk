@@ -69,7 +69,7 @@ tidy/$(BPF_SOURCE):
 # How far the analyzer follows each function's paths. Its own default, 225000, takes three times as long.
 TIDY_NODES ?= 30000
 
-tidy/%: $(BUILD)/trace_object.inc
+tidy/%: $(BUILD)/trace_object.inc $(PAGE_PARTS)
 	@clang-tidy --quiet $* -- -std=c17 $(DMON_CPPFLAGS) $$($(PKG_CONFIG) --cflags fuse3) -Itests -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 

@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 /* These bound the memory of a log in which devices, or trouble, keep coming. */
-enum { MOST_FINDINGS = 10000, MOST_TRACKS = 4 * 1024 };
+enum { MOST_FINDINGS = 10000, MOST_TRACKS = 8 * 1024, CHART_BYTES = 8 * 1024 * 1024 };
 
 static void release_device(void *record)
 {
@@ -21,15 +21,22 @@ static void release_device(void *record)
 
 void summary_init(struct summary *summary, const struct selection *selection, bool with_charts)
 {
-    *summary = (struct summary){.with_charts = with_charts,
+    *summary = (struct summary){.chart_bytes = with_charts ? CHART_BYTES : 0,
+                                .timeline.slot_count = TIMELINE_MOST_SLOTS,
                                 .findings = {.most = MOST_FINDINGS,
                                              .selection = selection,
                                              .lists_busy = true,
                                              .keeps_worst = true},
                                 .all_programs.counts_processes = true,
                                 .devices = NAME_MAP_OF(struct device_summary, release_device)};
-    for (size_t i = 0; with_charts && i < HOST_CHARTS; i++)
-        summary->host_charts[i] = timeline_new_track(&summary->timeline);
+}
+
+void summary_share_memory(struct summary *summary, size_t hosts)
+{
+    if (summary->chart_bytes == 0)
+        return;
+    summary->chart_bytes = CHART_BYTES / hosts;
+    timeline_fit(&summary->timeline, summary->chart_bytes);
 }
 
 static void weigh(struct weighted *mean, double value, double weight)
@@ -81,24 +88,39 @@ static void take_share(struct device_summary *device, const struct share_row *sh
 static void take_charts(struct summary *summary, struct device_summary *device,
                         const struct disk_row *row)
 {
-    const double values[DEVICE_CHARTS] = {
-        row->op[OP_READ].kib_s, row->op[OP_WRITE].kib_s,
-        max_known(row->op_ms, max_known(row->op[OP_READ].ms, row->op[OP_WRITE].ms)),
-        max_known(row->queue, row->avg_queue)};
-    const bool begins =
-        device->charts[0] == NULL &&
-        (row->type == TYPE_TOTAL || (summary->timeline.track_count < MOST_TRACKS &&
-                                     (summary->devices.count < 64 || row_is_active(row))));
-    for (size_t i = 0; i < DEVICE_CHARTS; i++) {
-        if (begins)
-            device->charts[i] = timeline_new_track(&summary->timeline);
-        if (device->charts[i] != NULL)
-            timeline_put(&summary->timeline, device->charts[i], values[i]);
+    struct timeline *timeline = &summary->timeline;
+    const bool is_total = row->type == TYPE_TOTAL;
+    if (!device->is_charted)
+        device->is_charted = is_total || (timeline->track_count < MOST_TRACKS &&
+                                          (summary->devices.count < 64 || row_is_active(row)));
+    if (!device->is_charted)
+        return;
+    const double values[CHART_TRACKS] = {
+        [CHART_READ] = row->op[OP_READ].kib_s,
+        [CHART_WRITE] = row->op[OP_WRITE].kib_s,
+        [CHART_OPS] = row->ops_s,
+        [CHART_LATENCY] =
+            max_known(row->op_ms, max_known(row->op[OP_READ].ms, row->op[OP_WRITE].ms)),
+        [CHART_P99] = row->p99_ms,
+        [CHART_BUSY] = row->busy_pct,
+        [CHART_QUEUE] = max_known(row->queue, row->avg_queue),
+        [CHART_MISSES] = 100 - row->hit_pct,
+        [CHART_BLOCK_MISSES] = 100 - row->block_cache_hit_pct,
+        [CHART_ARC_MISSES] = 100 - row->machine.arc_hit_pct,
+        [CHART_CACHED] = row->machine.cached_kib,
+        [CHART_DIRTY] = row->machine.dirty_kib,
+        [CHART_REFAULT] = row->machine.refault_kib_s,
+        [CHART_EVICTED] = row->machine.evicted_kib_s,
+    };
+    for (size_t i = 0; i < (is_total ? CHART_TRACKS : CHART_ARC_MISSES); i++) {
+        if (!known(values[i]))
+            continue;
+        if (device->charts[i] == NULL) {
+            device->charts[i] = timeline_new_track(timeline);
+            timeline_fit(timeline, summary->chart_bytes);
+        }
+        timeline_put(timeline, device->charts[i], values[i]);
     }
-    const double host[HOST_CHARTS] = {row->machine.cached_kib, row->machine.dirty_kib,
-                                      row->machine.refault_kib_s, row->machine.evicted_kib_s};
-    for (size_t i = 0; row->type == TYPE_TOTAL && i < HOST_CHARTS; i++)
-        timeline_put(&summary->timeline, summary->host_charts[i], host[i]);
 }
 
 static void take_figures(struct device_summary *device, const struct disk_row *row)
@@ -114,13 +136,16 @@ static void take_figures(struct device_summary *device, const struct disk_row *r
     weigh(&device->op_ms, row->op_ms, row->ops_s * seconds);
     weigh(&device->busy_pct, row->busy_pct, seconds);
     weigh(&device->avg_queue, row->avg_queue, seconds);
+    weigh(&device->ops_s, row->ops_s, seconds);
+    weigh(&device->hit_pct, row->hit_pct, row->asked_kib_s * seconds);
     const double values[PEAKS] = {
         known(row->kib_s) ? row->kib_s : row->op[OP_READ].kib_s + row->op[OP_WRITE].kib_s,
         row->ops_s,
         row->op_ms,
         row->queue,
         row->busy_pct,
-        row->space_used_pct};
+        row->space_used_pct,
+        row->p99_ms};
     for (size_t i = 0; i < PEAKS; i++)
         if (known(values[i]) && !(device->peaks[i].value >= values[i]))
             device->peaks[i] = (struct peak){values[i], row->time};
@@ -159,7 +184,7 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
                                       row->state == STATE_STALLED ? or_zero(row->interval_s) : 0);
     for (size_t i = 0; with_top && i < row->share_count; i++)
         take_share(device, share_of(frame, row, i), or_zero(row->interval_s));
-    if (summary->with_charts)
+    if (summary->chart_bytes > 0)
         take_charts(summary, device, row);
 }
 
@@ -253,6 +278,7 @@ void summary_free(struct summary *summary)
     name_map_clear(&summary->by_name);
     name_map_clear(&summary->by_identity);
     name_map_clear(&summary->devices);
+    free(summary->handovers);
     findings_free(&summary->findings);
     program_totals_free(&summary->all_programs);
     timeline_free(&summary->timeline);

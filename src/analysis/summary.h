@@ -6,9 +6,27 @@
 #include "analysis/timeline.h"
 #include "model/listing.h"
 
-enum chart { CHART_READ, CHART_WRITE, CHART_LATENCY, CHART_QUEUE, DEVICE_CHARTS };
-enum host_chart { CHART_CACHED, CHART_DIRTY, CHART_REFAULT, CHART_EVICTED, HOST_CHARTS };
-enum { PEAK_KIB_S, PEAK_OPS_S, PEAK_OP_MS, PEAK_QUEUE, PEAK_BUSY, PEAK_SPACE, PEAKS };
+/* What a device's charts are drawn from. A slot keeps the largest value, and the worst of hits is
+ * the smallest, so those are kept as the per cent of misses. */
+enum chart_track {
+    CHART_READ,
+    CHART_WRITE,
+    CHART_OPS,
+    CHART_LATENCY,
+    CHART_P99,
+    CHART_BUSY,
+    CHART_QUEUE,
+    CHART_MISSES,
+    CHART_BLOCK_MISSES,
+    /* Only `total` has these: */
+    CHART_ARC_MISSES,
+    CHART_CACHED,
+    CHART_DIRTY,
+    CHART_REFAULT,
+    CHART_EVICTED,
+    CHART_TRACKS
+};
+enum { PEAK_KIB_S, PEAK_OPS_S, PEAK_OP_MS, PEAK_QUEUE, PEAK_BUSY, PEAK_SPACE, PEAK_P99_MS, PEAKS };
 enum { KEPT_PROCESSES = 32, SHOWN_PROCESSES = 5, SHOWN_PROGRAMS = 20 };
 
 /* A sum with the weight that makes it a mean. */
@@ -34,18 +52,26 @@ struct device_summary {
     char *health_detail; /* the latest while it was unwell; NULL if it never was */
     struct timestamp unwell_since;
     double requests[OP_KINDS], bytes[OP_KINDS];
-    struct weighted ms[OP_KINDS], op_ms, busy_pct, avg_queue;
+    struct weighted ms[OP_KINDS], op_ms, busy_pct, avg_queue, ops_s, hit_pct;
     struct peak {
         double value;
         struct timestamp time;
     } peaks[PEAKS];
     struct process_total *processes; /* the busiest first, once finished */
     size_t process_count;
-    struct track_slots *charts[DEVICE_CHARTS]; /* NULL if there are none */
+    bool is_charted;
+    struct track_slots *charts[CHART_TRACKS]; /* NULL for a figure that was never known */
+};
+
+/* A name that went to another device. */
+struct handover {
+    const char *name;
+    const struct device_summary *from;
+    int64_t ns;
 };
 
 struct summary {
-    bool with_charts;
+    size_t chart_bytes; /* the memory that its charts may take; 0 for no charts */
     uint64_t samples, gaps;
     struct timestamp previous;
     size_t place;        /* among the hosts of a report */
@@ -54,6 +80,8 @@ struct summary {
     char host[80];
     struct name_map devices;              /* in the order of their arrival */
     struct name_map by_name, by_identity; /* pointers to them; see summary_devices.c */
+    struct handover *handovers;
+    size_t handover_count, handover_capacity;
     struct findings findings;
     /* Of a recording's processes: */
     struct program_totals all_programs;
@@ -61,16 +89,20 @@ struct summary {
     size_t program_count;
     bool some_traced, some_untraced;
     struct timeline timeline;
-    struct track_slots *host_charts[HOST_CHARTS];
 };
 
 extern const struct schema summary_schema, process_total_schema;
 
 /* `selection` may be NULL. */
 void summary_init(struct summary *summary, const struct selection *selection, bool with_charts);
+/* Leaves its charts their share of the memory, as one of so many hosts. */
+void summary_share_memory(struct summary *summary, size_t hosts);
 /* The entry for the device that a row is of, whatever it is called at that time. */
 struct device_summary *summary_device_of(struct summary *summary, const struct frame *frame,
                                          const struct disk_row *row);
+/* The device that had the finding's name at its time; NULL if the report leaves that out. */
+const struct device_summary *summary_device_of_finding(const struct summary *summary,
+                                                       const struct finding *finding);
 /* Findings come from the selection's scope; the figures, from the rows in the table. */
 bool summary_take(struct summary *summary, const struct frame *frame, const struct listing *rows,
                   struct error *error);

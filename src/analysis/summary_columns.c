@@ -34,15 +34,14 @@ static struct value peak_time(const struct column *column, const void *row)
     .key = #name, .title = (its_title), .help = "", .unit = (its_unit), .width = 6, \
     .storage = STORE_DERIVED, .derive = (function), .offset = offsetof(type, field)
 #define DEVICE(function, ...) BY(function, struct device_summary, __VA_ARGS__)
+#define PEAK_VALUE(name, index, its_unit, its_title) \
+    .key = "peak_" #name, .title = (its_title), .help = "", .unit = (its_unit), .width = 6, \
+    .offset = offsetof(struct device_summary, peaks[index].value)
+#define PEAK_TIME(name, index) DEVICE(peak_time, peak_##name##_time, peaks[index], UNIT_TIME, "at")
 #define PEAK(name, index, its_unit, its_title) \
-    {.key = "peak_" #name, \
-     .title = (its_title), \
-     .help = "", \
-     .unit = (its_unit), \
-     .width = 6, \
-     .offset = offsetof(struct device_summary, peaks[index].value)}, \
+    {PEAK_VALUE(name, index, its_unit, its_title)}, \
     { \
-        DEVICE(peak_time, peak_##name##_time, peaks[index], UNIT_TIME, "at") \
+        PEAK_TIME(name, index) \
     }
 
 // clang-format off
@@ -76,6 +75,11 @@ static const struct column device_columns[] = {
     {FIELD(health_detail, STORE_POINTER, UNIT_TEXT, "Why")},
     {DEVICE(whole, errors, errors, UNIT_COUNT, "errors")},
     PEAK(space_used_pct, PEAK_SPACE, UNIT_PERCENT, "peak %used"),
+    /* Only the page shows these. */
+    {DEVICE(mean, ops_s, ops_s, UNIT_RATE, "ops/s"), .hidden = true},
+    {DEVICE(mean, hit_pct, hit_pct, UNIT_PERCENT, "%hit"), .hidden = true},
+    {PEAK_VALUE(p99_ms, PEAK_P99_MS, UNIT_MS, "peak p99 ms"), .hidden = true},
+    {PEAK_TIME(p99_ms, PEAK_P99_MS), .hidden = true},
 };
 
 static const struct column process_columns[] = {

@@ -93,6 +93,15 @@ static struct device_summary *find_by_identity(struct summary *summary, const st
     return named->device;
 }
 
+static void note_handover(struct summary *summary, struct handover handover)
+{
+    /* A boot makes a few. The bound is for a log in which names never rest. */
+    enum { MOST_HANDOVERS = 4096 };
+    if (summary->handover_count < MOST_HANDOVERS)
+        *ARRAY_PUSH(summary->handovers, summary->handover_count, summary->handover_capacity) =
+            handover;
+}
+
 struct device_summary *summary_device_of(struct summary *summary, const struct frame *frame,
                                          const struct disk_row *row)
 {
@@ -106,7 +115,21 @@ struct device_summary *summary_device_of(struct summary *summary, const struct f
         return before;
     *slot = identified ? find_by_identity(summary, frame, row, goes_on ? before : NULL)
                        : add_device(summary, row);
-    if (before != NULL && before != *slot)
+    if (before != NULL && before != *slot) {
         before->shares_name = (*slot)->shares_name = true;
+        note_handover(summary, (struct handover){name_map_name(slot), before, frame->time.ns});
+    }
     return *slot;
+}
+
+const struct device_summary *summary_device_of_finding(const struct summary *summary,
+                                                       const struct finding *finding)
+{
+    for (size_t i = 0; i < summary->handover_count; i++) {
+        const struct handover *handover = &summary->handovers[i];
+        if (finding->end.ns < handover->ns && text_equal(handover->name, finding->device))
+            return handover->from;
+    }
+    struct device_summary *const *latest = name_map_find(&summary->by_name, finding->device);
+    return latest != NULL ? *latest : NULL;
 }

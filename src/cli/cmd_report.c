@@ -22,6 +22,8 @@ static struct summary *add_summary(struct report *report)
     struct summary *summary = ARRAY_PUSH(report->summaries, report->count, report->capacity);
     summary_init(summary, &report->options->selection, report->options->html != NULL);
     summary->place = report->count - 1;
+    for (size_t i = 0; i < report->count; i++)
+        summary_share_memory(&report->summaries[i], report->count);
     return summary;
 }
 

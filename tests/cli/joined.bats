@@ -47,7 +47,7 @@ sorted() { head -n 1 "$1" && tail -n +2 "$1" | grep -v '^time' | sort "${@:2}"; 
     has "$("$DMON" report joined.csv)" '^== db2$'
     has "$("$DMON" replay joined.csv -B 2>&1)" '2 hosts.*: db1, db2'
     "$DMON" report joined.csv --html page.html
-    [ "$(grep -o 'id="axis[^"]*"' page.html | sort -u | wc -l)" = 2 ]
+    [ "$(grep -o 'id="marks-[^"]*"' page.html | sort -u | wc -l)" = 2 ]
     night db2 100 >>a.csv
     sorted a.csv >same-times.csv
     refused 'several hosts were sorted together' report same-times.csv
