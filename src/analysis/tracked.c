@@ -99,10 +99,28 @@ static double take_users(struct tracked *tracked, const struct match *match,
     return waiters;
 }
 
+/* A log has no table of processes, but with --top it has the busiest of each row. */
+static void note_busy_shares(struct tracked *tracked, const struct frame *frame,
+                             const struct disk_row *row)
+{
+    for (size_t i = 0; row != NULL && i < row->share_count; i++) {
+        const struct share_row *share = share_of(frame, row, i);
+        program_totals_take(&tracked->busy,
+                            &(struct process_row){.time = frame->time,
+                                                  .interval_s = frame->interval_s,
+                                                  .pid = share->pid,
+                                                  .command = share->command,
+                                                  .read_kib_s = share->read_kib_s,
+                                                  .write_kib_s = share->write_kib_s});
+    }
+}
+
 static void note_busy(struct tracked *tracked, const struct frame *frame, const struct match *match)
 {
     const struct table *processes = frame_table(frame, &process_schema);
     const bool is_of_all = match->row->type == TYPE_TOTAL || match->is_of_machine;
+    if (processes->count == 0)
+        note_busy_shares(tracked, frame, is_of_all ? frame_total(frame) : match->row);
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         if (is_of_all || frame_is_over(frame, process->device, match->row->device))

@@ -124,6 +124,16 @@ covers() { "$DMON" report log.csv --json "$@" | jq -r '"\(.samples) \(.end[:16])
     has "$output" '03:00:00 \+02:00 to 2026-01-02 02:00:10 \+01:00: 10 samples$'
 }
 
+@test "a log's finding lists who was busy on its device meanwhile, in every form" {
+    make_log 30 'sda top=early[1]~r=900~w=0' 'sda@11-20 state=stalled top=tar[7]~r=10~w=0;~cp[8]~r=0~w=30' \
+        'sdb top=elsewhere[9]~r=900~w=0' 'total top=elsewhere[9]~r=900~w=0' >log.csv
+    local busy='Busy meanwhile: cp\[8\] wrote 300 kB; tar\[7\] read 100 kB\.$'
+    has "$("$DMON" report log.csv)" "$busy"
+    is '.findings[0].programs | map(.pid) == [8, 7]' <("$DMON" report log.csv --json)
+    "$DMON" report log.csv --html page.html
+    file_has page.html "$busy"
+}
+
 @test "a long note is whole in every form" {
     local note
     note=mark:$(printf '%0900d' 7)
