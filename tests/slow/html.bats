@@ -52,7 +52,7 @@ two_disks() {
 }
 
 @test "a finding shades only its own device, and the machine's only the machine" {
-    two_disks 'total@801-900 swap_in_kib_s=50000 swap_out_kib_s=50000 pressure_some_pct=80' >log.csv
+    two_disks 'total@801-900 refault_kib_s=51200 evicted_kib_s=52000 pressure_some_pct=60' >log.csv
     is '.findings | map(.device) == ["sda", "total"]' <("$DMON" report log.csv --json)
     page_of log.csv
     browse no-scripts "shaded = $SHADED"
