@@ -84,6 +84,21 @@ const char *column_show(const struct column *column, const void *row, size_t wid
     }
 }
 
+const char *column_show_as(const struct column *column, const void *row, size_t width, bool scaled,
+                           struct phrase *scratch)
+{
+    if (!scaled || column->unit != UNIT_KIB_S || !known(column_number(column, row)))
+        return column_show(column, row, width, scratch);
+    *scratch = say_size(column_number(column, row) * 1024);
+    return scratch->text;
+}
+
+const char *column_title(const struct column *column, bool scaled)
+{
+    const bool names_unit = column->unit == UNIT_KIB_S && text_after(column->title, "kB") != NULL;
+    return scaled && names_unit ? "B/s" : column->title;
+}
+
 const struct column *schema_find(const struct schema *schema, const char *key)
 {
     for (size_t i = 0; i < schema->count; i++)

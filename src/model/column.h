@@ -46,6 +46,8 @@ enum need {
     NEED_DRIVES = 1 << 16,
     NEED_BLOCK_CACHES = 1 << 17,
     NEED_REFUSALS = 1 << 18, /* of space; the tracer heeds it only when it starts */
+    NEED_ROUGH_WAITS =
+        1 << 19, /* in place of NEED_WAITS: fewer looks, and only at who uses storage */
     NEED_CONDITION = NEED_SPACE | NEED_FAULTS | NEED_HEALTH | NEED_DRIVES | NEED_BLOCK_CACHES,
     FIRST_TABLE_NEED = 1 << 24,
 };
@@ -194,6 +196,11 @@ const char *unit_name(enum unit unit);
  * text is returned as it is, so it has yet to be made visible. */
 const char *column_show(const struct column *column, const void *row, size_t width,
                         struct phrase *scratch);
+
+/* The same with speeds scaled as 27.7M, in bytes a second; and the title that goes with either. */
+const char *column_show_as(const struct column *column, const void *row, size_t width, bool scaled,
+                           struct phrase *scratch);
+const char *column_title(const struct column *column, bool scaled);
 
 const struct column *schema_find(const struct schema *schema, const char *key);
 void columns_add(struct column_list *list, const struct column *column);

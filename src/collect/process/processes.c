@@ -49,6 +49,7 @@ struct process_scanner {
     size_t watched_count, storing_count; /* the first so many use storage */
     int64_t interval_ns;                 /* 0 if no one wants the waits */
     int64_t pause_factor;
+    bool is_rough;
     uint32_t pauses; /* since the last scan */
 };
 
@@ -76,7 +77,7 @@ static bool open_scanner(struct process_scanner *scanner, const struct schema *s
     scanner->own_pid = getpid();
     scanner->known = NAME_MAP_OF(struct process, release_process);
     scanner->user_names = NAME_MAP_OF(char *, NULL);
-    threads_allow_descriptors();
+    threads_prepare();
     return description_open_library(&scanner->library, error);
 }
 
@@ -280,7 +281,7 @@ static bool scan_one(struct process_scanner *scanner, const struct look *look,
         process->storage_scan = scanner->scans;
     if (activity.ran || threads->looks.all > 0)
         threads_begin_interval(threads);
-    if (is_recent(scanner, process->active_scan))
+    if (is_recent(scanner, scanner->is_rough ? process->storage_scan : process->active_scan))
         watch(scanner, process, is_recent(scanner, process->storage_scan));
     return true;
 }
@@ -355,7 +356,9 @@ static void scan(void *state, const struct collect_request *request, struct fram
     table->state.fresh = known(look.interval_s);
     scanner->scans++;
     scanner->proc = finder->proc;
-    scanner->interval_ns = (request->needs & NEED_WAITS) != 0 ? request->interval_ns : 0;
+    scanner->interval_ns =
+        (request->needs & (NEED_WAITS | NEED_ROUGH_WAITS)) != 0 ? request->interval_ns : 0;
+    scanner->is_rough = (request->needs & NEED_WAITS) == 0;
     scanner->pause_factor =
         (request->watched_needs & NEED_WAITS) != 0 ? WATCHED_PAUSE_FACTOR : UNWATCHED_PAUSE_FACTOR;
     scanner->pauses = 0;
@@ -381,7 +384,8 @@ static int64_t glance(void *state)
         threads_glance(&scanner->watched[i]->threads, scanner->proc, scanner->watched[i]->pid);
     const int64_t took_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     const int64_t most_looks =
-        scanner->storing_count > 0 || is_first_interval ? MOST_LOOKS : FEWEST_LOOKS;
+        is_first_interval || (scanner->storing_count > 0 && !scanner->is_rough) ? MOST_LOOKS
+                                                                                : FEWEST_LOOKS;
     const int64_t pause_ns =
         CLAMP(scanner->pause_factor * took_ns, scanner->interval_ns / most_looks,
               scanner->interval_ns / FEWEST_LOOKS);

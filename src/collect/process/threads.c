@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "collect/process/waiting.h"
@@ -15,10 +16,14 @@
 enum { MOST_KEPT = 32768, SPARE_DESCRIPTORS = 64 };
 
 static int highest_kept_fd;
+static bool has_own_pids; /* /proc is not that of another PID namespace */
 
-void threads_allow_descriptors(void)
+void threads_prepare(void)
 {
     struct rlimit limit;
+    char self[32];
+    has_own_pids = io_read_link(AT_FDCWD, "/proc/self", self, sizeof self) &&
+                   text_equal(self, say_id(getpid()).text);
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return;
     const rlim_t before = limit.rlim_cur;
@@ -47,6 +52,7 @@ static bool check_thread(struct thread *thread)
     uint64_t run_ns = 0;
     const bool exists = read_run_ns(thread, &run_ns);
     thread->ran = run_ns == 0 || run_ns != thread->run_ns;
+    thread->has_stale_io |= thread->ran;
     thread->run_ns = run_ns;
     if (!exists) {
         io_close(&thread->schedstat);
@@ -55,7 +61,20 @@ static bool check_thread(struct thread *thread)
     return exists;
 }
 
-enum liveness threads_check(struct threads *threads, int32_t pid)
+/* The CPU clock of a process answers for all its threads, for far less than one thread's file
+ * costs. This is the id that clock_getcpuclockid gives, after a system call of its own. 0 if it is
+ * unknown. */
+static uint64_t read_process_run_ns(int32_t pid)
+{
+    enum { SCHEDULER_CLOCK = 2 };
+    struct timespec time;
+    if (!has_own_pids ||
+        clock_gettime((clockid_t)(~(uint32_t)pid << 3 | SCHEDULER_CLOCK), &time) != 0)
+        return 0;
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+static enum liveness check_each(struct threads *threads, int32_t pid)
 {
     bool ran = threads->count == 0;
     for (size_t i = 0; i < threads->count; i++) {
@@ -65,6 +84,18 @@ enum liveness threads_check(struct threads *threads, int32_t pid)
         ran |= threads->all[i].ran;
     }
     return ran ? THREADS_RAN : THREADS_IDLE;
+}
+
+enum liveness threads_check(struct threads *threads, int32_t pid)
+{
+    const uint64_t run_ns = read_process_run_ns(pid);
+    if (run_ns == 0 || run_ns != threads->run_ns || threads->count == 0) {
+        threads->run_ns = run_ns;
+        return check_each(threads, pid);
+    }
+    for (size_t i = 0; i < threads->count; i++)
+        threads->all[i].ran = false;
+    return THREADS_IDLE;
 }
 
 static struct phrase task_path(int32_t pid, int32_t tid, const char *file)
@@ -105,20 +136,27 @@ static bool look_at(struct thread *thread, uint64_t run_ns, int proc, int32_t pi
     return has_run;
 }
 
-void threads_refresh(struct threads *threads, int proc, int32_t pid)
+static uint64_t unlisted_run_ns(const struct threads *threads)
+{
+    uint64_t rest_ns = threads->run_ns;
+    for (size_t i = 0; i < threads->count; i++)
+        rest_ns -= threads->all[i].tid != 0 ? threads->all[i].run_ns : 0;
+    return rest_ns;
+}
+
+static void list_anew(struct threads *threads, int proc, int32_t pid)
 {
     struct threads old = *threads;
     size_t next = 0;
     char path[32];
-    *threads = (struct threads){.looks = old.looks};
+    *threads = (struct threads){.looks = old.looks, .run_ns = old.run_ns};
     text_format(path, sizeof path, "%d/task", pid);
     DIR *listing = io_open_directory(proc, path);
     for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
         uint64_t tid = 0;
         if (!parse_u64(entry->d_name, &tid))
             continue;
-        struct thread thread = take_over(&old, &next, proc, pid, (int32_t)tid);
-        look_at(&thread, thread.run_ns, proc, pid, false);
+        const struct thread thread = take_over(&old, &next, proc, pid, (int32_t)tid);
         /* Most processes have one thread, and there can be thousands of them. */
         if (threads->capacity == 0)
             threads->all = memory_new(threads->capacity = MAX(old.count, 1), sizeof thread);
@@ -126,6 +164,17 @@ void threads_refresh(struct threads *threads, int proc, int32_t pid)
     }
     io_close_directory(listing);
     threads_clear(&old);
+    threads->ended_run_ns = unlisted_run_ns(threads);
+}
+
+/* While the known threads account for all the time that it has run since, there is no other. */
+void threads_refresh(struct threads *threads, int proc, int32_t pid)
+{
+    if (threads->count == 0 || threads->run_ns == 0 ||
+        unlisted_run_ns(threads) != threads->ended_run_ns)
+        list_anew(threads, proc, pid);
+    for (size_t i = 0; i < threads->count; i++)
+        look_at(&threads->all[i], threads->all[i].run_ns, proc, pid, false);
 }
 
 struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid)
@@ -133,7 +182,10 @@ struct task_io threads_take_io(struct threads *threads, int proc, int32_t pid)
     struct task_io sum = {0};
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->all[i];
+        if (!thread->has_stale_io)
+            continue;
         const struct task_io now = task_io_read(proc, task_path(pid, thread->tid, "/io").text);
+        thread->has_stale_io = false;
         thread->moved = task_io_minus(now, thread->io);
         sum = task_io_plus(sum, thread->moved);
         thread->io = now;

@@ -10,7 +10,7 @@ struct thread {
     int32_t tid;
     int schedstat; /* kept open, so it fails if the id comes to mean another thread; or -1 */
     uint64_t run_ns;
-    bool ran;
+    bool ran, has_stale_io;
     struct thread_status status; /* at the last look */
     uint64_t looked_run_ns;      /* its run time then */
     struct task_io io;
@@ -24,12 +24,15 @@ struct threads {
     struct thread *all;
     size_t count, capacity;
     struct wait_looks looks; /* at any of them */
+    uint64_t run_ns;         /* of all of them, at the last check; 0 if unknown */
+    uint64_t
+        ended_run_ns; /* the part of that which was no listed thread's, when they were listed */
 };
 
 enum liveness { THREADS_IDLE, THREADS_RAN, THREADS_REPLACED };
 
 enum liveness threads_check(struct threads *threads, int32_t pid);
-/* Lists them anew, and looks at what those that ran are waiting on. */
+/* Lists them anew if they may have changed, and looks at what those that ran are waiting on. */
 void threads_refresh(struct threads *threads, int proc, int32_t pid);
 /* What they moved since the last call. Unlike the process's own file, this leaves out reaped
  * children. */
@@ -46,5 +49,5 @@ double thread_wait_pct(const struct thread *thread, double interval_s, bool uses
 double threads_wait_pct(const struct threads *threads, double interval_s, bool uses_storage);
 void threads_begin_interval(struct threads *threads);
 void threads_clear(struct threads *threads);
-/* Raises the limit on open files as far as it goes. */
-void threads_allow_descriptors(void);
+/* Before all else. It raises the limit on open files as far as it goes. */
+void threads_prepare(void);
