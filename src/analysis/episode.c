@@ -25,7 +25,7 @@ double suspect_mover(const struct user_total *program)
 /* Where no wait is known, the bytes decide. */
 double suspect_waiter(const struct user_total *program)
 {
-    return program->waited_s + user_moved_kib(program) / (double)GIB;
+    return program->waited_s + program->glimpsed_s + user_moved_kib(program) / (double)GIB;
 }
 
 double episode_mean(const struct episode *episode, size_t figure)

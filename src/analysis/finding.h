@@ -35,6 +35,13 @@ static inline bool kind_is_trouble(enum kind kind)
     return kind < FIRST_LIMIT;
 }
 
+/* It covers the time, or ended within `grace_s` before. */
+static inline bool finding_is_near(const struct finding *finding, struct timestamp time,
+                                   double grace_s)
+{
+    return finding->start.ns < time.ns && seconds_of(time.ns - finding->end.ns) <= grace_s;
+}
+
 /* A finding while it is being written. A zeroed one is empty. */
 struct draft {
     char evidence[800], advice[400], aside[128];

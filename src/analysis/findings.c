@@ -507,9 +507,7 @@ const struct finding *findings_at(const struct findings *findings, struct scope 
     const struct finding *best = NULL;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->all[i];
-        const bool near =
-            finding->start.ns < time.ns && seconds_of(time.ns - finding->end.ns) <= grace_s;
-        if (!near || !scope_has(scope, finding->device))
+        if (!finding_is_near(finding, time, grace_s) || !scope_has(scope, finding->device))
             continue;
         if (best == NULL || MIN(finding->end.ns, time.ns) >= MIN(best->end.ns, time.ns))
             best = finding;

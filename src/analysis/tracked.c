@@ -210,8 +210,10 @@ static bool is_in_background(const struct episode *episode)
 {
     const struct load *load = &episode->load;
     double waited_s = 0;
-    for (size_t i = 0; i < episode->users.user_count; i++)
-        waited_s += episode->users.users[i].is_kernel ? 0 : episode->users.users[i].waited_s;
+    for (size_t i = 0; i < episode->users.user_count; i++) {
+        const struct user_total *user = &episode->users.users[i];
+        waited_s += user->is_kernel ? 0 : user->waited_s + user->glimpsed_s;
+    }
     return episode->sees_every_process && waited_s < IN_USE / 2 * load->seconds &&
            load->time_s[OP_READ] + load->other_call_s < IN_USE / 2 * load->seconds &&
            load->written_back_kib >= load->kib[OP_WRITE] / 2;

@@ -115,7 +115,10 @@ static void take_process(struct user_totals *totals, const struct device_use *us
     user->syncs += or_zero(process->syncs_s) * seconds;
     user->refusals += or_zero(process->refusals_s) * seconds;
     user->waited_s += process_waiting_share(process, total) * seconds;
-    user->wait_known_s += known(process->wait_pct) || known(process->ops_s) ? seconds : 0;
+    if (known(process->wait_pct) || known(process->ops_s))
+        user->wait_known_s += seconds;
+    else if (process->waiting_on != NULL)
+        user->glimpsed_s += seconds;
     user->metadata_s += text_equal(waiting_on, WAITING_METADATA) ? seconds : 0;
     user->fault_s +=
         text_equal(waiting_on, WAITING_FAULT) || text_equal(waiting_on, WAITING_SWAP) ? seconds : 0;
@@ -212,6 +215,7 @@ static void add_to_program(struct user_total *program, const struct user_total *
     program->syncs += user->syncs;
     program->refusals += user->refusals;
     program->waited_s += user->waited_s;
+    program->glimpsed_s += user->glimpsed_s;
     program->wait_known_s += user->wait_known_s;
     program->metadata_s += user->metadata_s;
     program->fault_s += user->fault_s;

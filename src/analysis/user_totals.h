@@ -16,6 +16,7 @@ struct user_total {
     double read_kib, write_kib, dirtied_kib; /* the second reached the device */
     double requests, request_s, syncs, refusals;
     double waited_s, wait_known_s;
+    double glimpsed_s; /* in samples that found it waiting, though it was too new for a share */
     double metadata_s, fault_s; /* in samples that found it waiting for that */
     bool is_kernel;
     size_t program; /* its place among the programs, once those are made */

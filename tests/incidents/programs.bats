@@ -22,6 +22,18 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     names process '^dd'
 }
 
+@test "serial: without tracing, short-lived synchronous writers beside a reader that mostly sleeps" {
+    disk
+    echo 'write through' >"/sys/block/$NAME/queue/write_cache"
+    tune overhead_us=500
+    load_as reader read "$MNT/data" 4 1 50000
+    again "dd if=/dev/zero of=$MNT/out bs=4k count=150 oflag=dsync"
+    output=$(setpriv --bounding-set -bpf,-perfmon,-sys_admin "$DMON" why --json --time 7s "$NAME")
+    is '.unseen | any(test("cannot trace"))'
+    cause serial "$NAME"
+    names process '^dd'
+}
+
 @test "serial: an ordinary user gets the same, without tracing" {
     disk
     tune overhead_us=5000

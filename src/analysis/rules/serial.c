@@ -5,6 +5,21 @@
 #define MOST_DEPTH 1.5
 /* From this size on, the time may be the transfer's, which more requests at once would not cut. */
 #define LARGE_KIB 128.0
+#define LEAST_MOVED_SHARE 0.25
+
+/* Those that make the load may be too short-lived to be seen, and a bystander is not to stand in.
+ */
+static const struct user_total *find_waiter(const struct subject *subject)
+{
+    const struct user_total *waiter = subject_most(subject, suspect_waiter);
+    if (waiter == NULL || subject_has_waiter(subject, waiter) || waiter->glimpsed_s > 0)
+        return waiter;
+    const struct user_total *mover = subject_most(subject, suspect_mover);
+    const double least_kib = LEAST_MOVED_SHARE * load_moved_kib(&subject->episode->load);
+    if (user_moved_kib(waiter) >= least_kib)
+        return waiter;
+    return mover != NULL && user_moved_kib(mover) >= least_kib ? mover : NULL;
+}
 
 static void advise(const struct subject *subject, const struct user_total *waiter,
                    struct draft *draft)
@@ -22,7 +37,7 @@ bool limit_serial(const struct subject *subject, struct draft *draft)
 {
     const struct load *load = &subject->episode->load;
     const struct load_shape shape = load_shape(load);
-    const struct user_total *waiter = subject_most(subject, suspect_waiter);
+    const struct user_total *waiter = find_waiter(subject);
     const bool has_room = subject->headroom->found == HEADROOM_SOME;
     if (!has_room && !(shape.depth <= MOST_DEPTH && shape.size_kib < LARGE_KIB))
         return false;
