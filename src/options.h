@@ -23,7 +23,8 @@ struct options {
     const char *log, *record, *prometheus, *sysroot, *columns, *sort;
     uint32_t view;     /* among `views` */
     uint32_t grouping; /* an enum grouping */
-    bool threads;
+    bool names_view, threads, human, no_panes;
+    uint32_t theme, zoom; /* 0 if not given; else 1 more than an enum theme, and an enum span */
 
     struct probe_request probe;
     uint32_t probe_options; /* which of enum probe_option were given */

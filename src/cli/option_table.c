@@ -2,12 +2,13 @@
 
 #include <getopt.h>
 
+#include "analysis/trends.h"
 #include "cli/commands.h"
 #include "sinks/sink.h"
 #include "ui/views/views.h"
 #include "util/text.h"
 
-enum { FIRST_LONG = 256, MOST_OPTIONS = 96, MOST_DEPTH = 1024, LEAST_KEPT_BYTES = 16384 };
+enum { FIRST_LONG = 256, MOST_OPTIONS = 96, LEAST_KEPT_BYTES = 16384 };
 
 static const char *const mode_words[] = {"direct", "cold", "warm", NULL};
 static const char *const order_words[] = {"auto", "dmy", "mdy", NULL};
@@ -138,34 +139,14 @@ TAKER(bounds)
                            error);
 }
 
-/* A repeated number is taken once, since each names a step. */
-static bool parse_list(const char *text, bool (*parse)(const char *, uint64_t *), uint64_t most,
-                       struct number_list *list)
-{
-    char word[32];
-    list->count = 0;
-    for (uint64_t value = 0; text_next_word(&text, ',', word, sizeof word);) {
-        if (list->count == PROBE_LIST_MAX || !parse(word, &value) || value == 0 || value > most)
-            return false;
-        bool repeated = false;
-        for (size_t i = 0; i < list->count; i++)
-            repeated |= list->at[i] == value;
-        if (!repeated)
-            list->at[list->count++] = value;
-    }
-    return list->count > 0;
-}
-
 TAKER(blocks)
 {
-    return parse_list(text, parse_size, GIB, field) ||
-           refuse(spec, text, "up to 16 sizes from 1 to 1G, such as 4k,1M", error);
+    return probe_parse_blocks(text, field) || refuse(spec, text, PROBE_BLOCKS_WANTED, error);
 }
 
 TAKER(depths)
 {
-    return parse_list(text, parse_u64, MOST_DEPTH, field) ||
-           refuse(spec, text, "up to 16 numbers from 1 to 1024, such as 1,8,32", error);
+    return probe_parse_depths(text, field) || refuse(spec, text, PROBE_DEPTHS_WANTED, error);
 }
 
 #define AT(field) offsetof(struct options, field)
@@ -218,6 +199,10 @@ const struct option_spec option_specs[] = {
     {0, "no-cmdline", NULL, FOR_WATCH, "no command lines", flag, .offset = AT(no_cmdline)},
     {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
     {0, "view", "VIEW", SHOWS, "procs, files, ...", choice, .offset = AT(view), .choices = view_names},
+    {0, "theme", "NAME", SHOWS, NULL, choice_from_1, .offset = AT(theme), .choices = theme_words},
+    {0, "zoom", "SPAN", SHOWS, NULL, choice_from_1, .offset = AT(zoom), .choices = span_words},
+    {0, "no-panes", NULL, SHOWS, NULL, flag, .offset = AT(no_panes)},
+    {0, "human", NULL, SHOWS, NULL, flag, .offset = AT(human)},
     {0, "group", "BY", SHOWS, "name, user, cgroup", choice_from_1, .offset = AT(grouping), .choices = grouping_words},
     {0, "threads", NULL, FOR_WATCH, "a row for each", flag, .offset = AT(threads)},
     {0, "columns", "KEYS", SHOWS, "see --list-columns", string, .offset = AT(columns)},
@@ -298,6 +283,7 @@ bool options_parse(struct options *options, const struct command *command, int a
         const struct option_spec *spec = &option_specs[MAX(found - FIRST_LONG, 0)];
         while (found < FIRST_LONG && spec->letter != found)
             spec++;
+        options->names_view |= spec->offset == AT(view);
         options->probe_options |= spec->probe_option;
         if (!spec->take(spec, optarg, (char *)options + spec->offset, error))
             return false;

@@ -2,30 +2,25 @@
 
 #include "analysis/latency_totals.h"
 #include "collect/block/lookup.h"
-#include "loop/probe_job.h"
+#include "loop/probe_menu.h"
 #include "loop/screen.h"
 #include "util/text.h"
 
 #define KEY_PATIENCE_NS (100 * NS_PER_MS)
 #define LOG_PATIENCE_NS (500 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (3600 * NS_PER_S)
-enum { MOST_PROBES = 32, KEPT_FINDINGS = 64 };
+enum { KEPT_FINDINGS = 64 };
 
 struct live_screen {
     struct monitor monitor;
     struct screen screen;
-    struct probe_job job;
+    struct probe_menu menu;
     struct history history;
+    struct trends trends;
     struct findings findings; /* of every device, since keys change the selection */
     struct timeline notes;
     struct name_map latency_totals;
     struct device_details details;
-    struct probe_about menu[MOST_PROBES];
-    struct offer {
-        const struct probe *probe;
-        bool write;
-        char name[PROBE_WORD];
-    } offers[MOST_PROBES];
     char log_path[PATH_MAX];
     struct ui_data data;
 };
@@ -38,6 +33,7 @@ static void take_frame(void *state, const struct frame *frame)
     (void)state;
     struct live_screen *live = &the_screen;
     history_add(&live->history, frame);
+    trends_take(&live->trends, frame);
     findings_take(&live->findings, frame);
     findings_refresh(&live->findings);
     timeline_advance(&live->notes, frame);
@@ -68,17 +64,6 @@ static void find_target(struct live_screen *live, const char *device)
                     text_or(target, text_or(row != NULL ? row->mount : NULL, ".")));
 }
 
-static bool start_probe(struct live_screen *live, const struct request *request,
-                        struct error *error)
-{
-    const struct offer *offer = &live->offers[request->number];
-    struct probe_request wanted = {.probe = offer->probe, .write = offer->write};
-    text_copy(wanted.target, sizeof wanted.target, request->text);
-    if (probe_job_is_running(&live->job))
-        return fail(error, "A probe is running; Esc cancels it.");
-    return probe_job_start(&live->job, &wanted, error);
-}
-
 static bool toggle_log(struct monitor *monitor, const char *path, struct error *error)
 {
     struct open_sink *log = sinks_find(&monitor->sinks, &sink_log);
@@ -94,7 +79,7 @@ static bool toggle_log(struct monitor *monitor, const char *path, struct error *
 static void say_shortfall(struct live_screen *live)
 {
     const struct tracer *tracer = monitor_tracer(&live->monitor);
-    if (tracer != NULL)
+    if (tracer != NULL && tracer_shortfall(tracer)[0] != '\0')
         ui_say(live->screen.ui, "%s", tracer_shortfall(tracer));
 }
 
@@ -109,16 +94,22 @@ static bool toggle_trace(struct live_screen *live, struct error *error)
     return true;
 }
 
+static bool choose_interval(struct live_screen *live, int64_t interval_ns, struct error *error)
+{
+    live->screen.saved.interval_ns = interval_ns;
+    return monitor_set_interval(&live->monitor, interval_ns, error);
+}
+
 static bool try_request(struct live_screen *live, const struct request *request,
                         struct error *error)
 {
     struct monitor *monitor = &live->monitor;
     switch (request->kind) {
     case REQUEST_HALVE:
-        return monitor_set_interval(monitor, MAX(monitor->interval_ns / 2, NS_PER_MS), error);
+        return choose_interval(live, MAX(monitor->interval_ns / 2, NS_PER_MS), error);
     case REQUEST_DOUBLE:
         return monitor->interval_ns > LONGEST_INTERVAL_NS ||
-               monitor_set_interval(monitor, monitor->interval_ns * 2, error);
+               choose_interval(live, monitor->interval_ns * 2, error);
     case REQUEST_LOG:
         return toggle_log(monitor, request->text, error);
     case REQUEST_MARK:
@@ -134,9 +125,10 @@ static bool try_request(struct live_screen *live, const struct request *request,
         find_target(live, request->text);
         return true;
     case REQUEST_PROBE:
-        return start_probe(live, request, error);
+        return probe_menu_start(&live->menu, (size_t)request->number, request->text,
+                                &request->probe, error);
     case REQUEST_CANCEL_PROBE:
-        probe_job_cancel(&live->job, KEY_PATIENCE_NS);
+        probe_job_cancel(&live->menu.job, KEY_PATIENCE_NS);
         return true;
     default:
         return true;
@@ -155,11 +147,10 @@ static void refresh_data(struct live_screen *live)
     if (status.ended == &sink_log && !toggle_log(monitor, "", &error))
         ui_say(live->screen.ui, "%s", error.text);
     live->screen.quit |= status.ended != NULL && status.ended != &sink_log;
-    live->screen.dirty |= live->job.changed || status.notice != NULL ||
+    live->screen.dirty |= live->menu.job.changed || status.notice != NULL ||
                           (status.trouble == NULL) != (data->trouble[0] == '\0');
-    live->job.changed = false;
+    live->menu.job.changed = false;
     data->latency_totals = monitor_tracer(monitor) != NULL ? &live->latency_totals : NULL;
-    data->probe = live->job.result;
     data->interval_s = seconds_of(monitor->interval_ns);
     data->log_path = sinks_find(&monitor->sinks, &sink_log) != NULL ? live->log_path : NULL;
     text_copy(data->trouble, sizeof data->trouble, text_or(status.trouble, ""));
@@ -187,30 +178,21 @@ static bool loop(struct live_screen *live, struct error *error)
         /* A view that has just opened gets its tables now, not an interval later. */
         monitor->wishes.watched_needs = ui_needs(live->screen.ui);
         monitor->wishes.opened_pid = ui_opened_pid(live->screen.ui);
-        probe_job_watch(&live->job, &poller);
+        probe_job_watch(&live->menu.job, &poller);
         if (!monitor_adjust(monitor, error) || !monitor_turn(monitor, &poller, error))
             return false;
     }
     return true;
 }
 
-/* Each probe, and then once more each that can write instead of read. */
-static void make_menu(struct live_screen *live)
+/* A saved interval would change what goes into a file. */
+static bool take_saved_interval(struct live_screen *live, const struct options *options,
+                                struct error *error)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < 2 * probe_count && count < MOST_PROBES; i++) {
-        const struct probe *probe = probes[i < probe_count ? i : i - probe_count];
-        struct offer *offer = &live->offers[count];
-        *offer = (struct offer){.probe = probe, .write = i >= probe_count};
-        text_format(offer->name, sizeof offer->name, "%s-w", probe->about.name);
-        if (!offer->write)
-            live->menu[count++] = probe->about;
-        else if ((probe->takes & TAKES_WRITE) != 0)
-            live->menu[count++] = (struct probe_about){
-                offer->name, "The same probe with --write: synchronous writes", true};
-    }
-    live->data.probes = live->menu;
-    live->data.probe_count = count;
+    const int64_t saved_ns = live->screen.saved.interval_ns;
+    if (saved_ns == 0 || options->interval_ns > 0 || sinks_write_files(options))
+        return true;
+    return monitor_set_interval(&live->monitor, MIN(saved_ns, 2 * LONGEST_INTERVAL_NS), error);
 }
 
 static bool open_all(struct live_screen *live, const struct options *options, struct error *error)
@@ -221,6 +203,7 @@ static bool open_all(struct live_screen *live, const struct options *options, st
                         error))
         return false;
     return monitor_open(&live->monitor, options, NULL, error) &&
+           take_saved_interval(live, options, error) &&
            screen_open(&live->screen, &live->data, error);
 }
 
@@ -230,20 +213,25 @@ bool live_screen_run(const struct options *options, struct error *error)
     live->monitor.wishes.watched_needs = UI_CONSTANT_NEEDS | NEED_READ_AHEAD;
     live->monitor.shows_any_device = true;
     live->screen = (struct screen){.carry_out = carry_out, .context = live};
-    live->job.monitor = &live->monitor;
+    live->menu.job.monitor = &live->monitor;
+    probe_menu_make(&live->menu);
     live->data = (struct ui_data){.history = &live->history,
+                                  .trends = &live->trends,
+                                  .probes = live->menu.offers,
+                                  .probe_count = live->menu.count,
+                                  .log_name = options->log,
                                   .findings = &live->findings,
                                   .notes = &live->notes,
                                   .details = &live->details,
                                   .records = options->record != NULL};
     live->findings = (struct findings){.most = KEPT_FINDINGS, .keeps_latest = true};
     text_copy(live->log_path, sizeof live->log_path, text_or(options->log, ""));
-    make_menu(live);
     bool ok = open_all(live, options, error) && loop(live, error);
     screen_close(&live->screen);
-    probe_job_cancel(&live->job, KEY_PATIENCE_NS);
+    probe_job_cancel(&live->menu.job, KEY_PATIENCE_NS);
     ok &= monitor_close(&live->monitor, error_while(ok, error));
-    probe_job_free(&live->job);
+    probe_menu_free(&live->menu);
+    trends_clear(&live->trends);
     findings_free(&live->findings);
     timeline_free(&live->notes);
     name_map_clear(&live->latency_totals);

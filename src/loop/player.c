@@ -7,7 +7,7 @@
 #include "util/text.h"
 
 /* A jump reads up to so much before its target too, so that the graphs have a past. */
-enum { CONTEXT_FRAMES = 200, MOST_FINDINGS = 10000 };
+enum { CONTEXT_FRAMES = HISTORY_FRAMES, MOST_FINDINGS = 10000 };
 #define CONTEXT_BYTES (4.0 * 1024 * 1024)
 #define USUAL_ROW_BYTES 200.0
 
@@ -167,6 +167,8 @@ bool player_open(struct player *player, const struct series_request *files, stru
     everything.needs = ~(uint64_t)NEED_TOP;
     struct source_options for_rules = files->options;
     for_rules.needs |= findings_tables();
+    player->name = name;
+    player->options = files->options;
     player->wanted = files->wanted;
     player->stride = 1;
     player->findings.most = MOST_FINDINGS;
@@ -245,11 +247,9 @@ bool player_step_back(struct player *player, struct error *error)
     return next != NEXT_FAILED;
 }
 
-bool player_go_to(struct player *player, int64_t time_ns, struct error *error)
+/* Joined logs need not be in order, so this is the latest entry that is not after the time. */
+static uint64_t entry_before(const struct player *player, int64_t time_ns)
 {
-    if (is_recording(player))
-        return go_to_in_recording(player, time_ns, error);
-    /* Joined logs need not be in order, so this is the latest entry that is not after the time. */
     const uint64_t entries = (player->indexed - 1) / player->stride + 1;
     uint64_t best = 0;
     for (uint64_t i = 0; i < entries; i++)
@@ -257,6 +257,33 @@ bool player_go_to(struct player *player, int64_t time_ns, struct error *error)
             (player->index[best].time_ns > time_ns ||
              player->index[i].time_ns > player->index[best].time_ns))
             best = i;
+    return best;
+}
+
+bool player_open_another(const struct player *player, struct source *source, struct error *error)
+{
+    struct source_options options = player->options;
+    options.needs = 0;
+    source->lines.input.fd = -1;
+    if (is_recording(player))
+        return source_open(source, player->name, options, error);
+    return source_open_seekable(source, player->fd, player->name, options, error);
+}
+
+bool player_seek_another(const struct player *player, struct source *source, int64_t time_ns,
+                         struct error *error)
+{
+    if (!is_recording(player))
+        return source_seek(source, player->index[entry_before(player, time_ns)].position, error);
+    source->kind->seek_time(source, MAX(time_ns, 0));
+    return true;
+}
+
+bool player_go_to(struct player *player, int64_t time_ns, struct error *error)
+{
+    if (is_recording(player))
+        return go_to_in_recording(player, time_ns, error);
+    const uint64_t best = entry_before(player, time_ns);
     enum next next = rewind_before(player, best * player->stride, error) ? NEXT_FOUND : NEXT_FAILED;
     while (next == NEXT_FOUND &&
            (player->next <= best * player->stride || player->shown.frame.time.ns < time_ns) &&

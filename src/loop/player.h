@@ -12,6 +12,8 @@ enum { INDEX_ENTRIES = 4096 };
 
 struct player {
     int fd;
+    const char *name;
+    struct source_options options;
     bool is_copy; /* of files that cannot seek, or of several */
     int64_t file_bytes;
     struct source shown, indexer;
@@ -45,4 +47,10 @@ bool player_go_to(struct player *player, int64_t time_ns, struct error *error);
  */
 int64_t player_find_event(const struct player *player, const struct selection *selection,
                           int direction);
+/* A further reader of the same files, for the disks alone. Close it whether or not this succeeds.
+ */
+bool player_open_another(const struct player *player, struct source *source, struct error *error);
+/* To some frame at or before the time, or else the first. */
+bool player_seek_another(const struct player *player, struct source *source, int64_t time_ns,
+                         struct error *error);
 void player_close(struct player *player);

@@ -1,6 +1,6 @@
 #include "loop/replay_screen.h"
 
-#include "loop/player.h"
+#include "loop/replay_trends.h"
 #include "loop/screen.h"
 #include "util/clock.h"
 
@@ -13,6 +13,8 @@
 struct replay_screen {
     const struct options *options;
     struct player player;
+    struct replay_trends trends;
+    bool trends_lag;
     struct screen screen;
     struct ui_data data;
     int64_t due_ns;         /* of the next frame, while playing */
@@ -62,7 +64,7 @@ static bool find_target(const struct replay_screen *replay, const struct request
         /* After a jump into a recording, what lies before it may not have been read yet. */
         if (!player->complete && player->indexer.frame.time.ns < player->shown.frame.time.ns)
             return true;
-        *ns = player_find_event(player, ui_selection(replay->screen.ui), request->number);
+        *ns = player_find_event(player, &replay->screen.choices.selection, request->number);
         return *ns != 0 || (!player->complete && request->number > 0) ||
                fail(error, "There is no %s finding, mark or probe.",
                     request->number > 0 ? "later" : "earlier");
@@ -97,10 +99,10 @@ static bool jump(struct replay_screen *replay, const struct request *request, st
         return valid;
     if (!player_go_to(&replay->player, ns, error))
         return false;
-    struct scope scope = {.selection = ui_selection(replay->screen.ui),
+    struct scope scope = {.selection = &replay->screen.choices.selection,
                           .frame = &replay->player.shown.frame};
     const struct finding *finding = findings_at(&replay->player.findings, &scope, 0);
-    if (finding != NULL)
+    if (finding != NULL && request->kind != REQUEST_GO_TO_EVENT)
         ui_choose_device(replay->screen.ui, finding->device);
     scope_free(&scope);
     return true;
@@ -166,6 +168,16 @@ static void play(struct replay_screen *replay)
     }
 }
 
+static void read_trends(struct replay_screen *replay)
+{
+    const bool lagged = replay->trends_lag;
+    const int64_t now_ns = clock_now_ns();
+    replay->trends_lag = !replay_trends_catch_up(&replay->trends, &replay->player,
+                                                 replay->screen.choices.span, now_ns + SLICE_NS);
+    if (lagged && (!replay->trends_lag || now_ns > replay->screen.drawn_ns + GROWTH_DRAW_NS))
+        replay->screen.dirty = true;
+}
+
 /* The index reads only some of a recording's files, so others are found damaged when they are
  * shown. */
 static void tell_of_damage(struct replay_screen *replay)
@@ -188,9 +200,10 @@ static bool loop(struct replay_screen *replay, struct error *error)
         if (replay->data.indexed_share < 1)
             index_some(replay);
         play(replay);
+        read_trends(replay);
         tell_of_damage(replay);
         screen_turn(&replay->screen, &poller);
-        if (replay->data.indexed_share < 1)
+        if (replay->data.indexed_share < 1 || replay->trends_lag)
             poller_wake_by(&poller, 0);
         if (replay->data.playing)
             poller_wake_by(&poller, replay->due_ns);
@@ -209,10 +222,13 @@ bool replay_screen_run(const struct options *options, const struct series_reques
     struct player *player = &replay.player;
     replay.options = options;
     replay.screen = (struct screen){.carry_out = carry_out, .context = &replay};
-    if (!screen_prepare(&replay.screen, options, error))
+    if (!screen_prepare(&replay.screen, options, error)) {
+        screen_close(&replay.screen);
         return false;
+    }
     bool ok = player_open(player, files, error);
     replay.data = (struct ui_data){.history = &player->history,
+                                   .trends = &replay.trends.trends,
                                    .findings = &player->findings,
                                    .timeline = &player->timeline,
                                    .notes = &player->timeline,
@@ -222,6 +238,7 @@ bool replay_screen_run(const struct options *options, const struct series_reques
     if (ok)
         ok = screen_open(&replay.screen, &replay.data, error) && loop(&replay, error);
     screen_close(&replay.screen);
+    replay_trends_close(&replay.trends);
     player_close(player);
     return ok;
 }

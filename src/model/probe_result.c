@@ -1,6 +1,11 @@
 #include "model/probe_result.h"
 
+#include <strings.h>
+
 #include "util/text.h"
+
+/* Repeats within one run understate how much two runs differ. */
+#define LEAST_SPREAD_PCT 2.0
 
 static struct value device_size_bytes(const struct column *column, const void *any)
 {
@@ -65,13 +70,6 @@ static const struct column columns[] = {
 // clang-format on
 
 const struct schema probe_row_schema = {COLUMNS_OF(columns)};
-
-static const struct column about_columns[] = {
-    {COLUMN_FIELD(struct probe_about, name, STORE_POINTER, UNIT_TEXT, "Probe", 9, 0, "")},
-    {COLUMN_FIELD(struct probe_about, summary, STORE_POINTER, UNIT_TEXT, "", 9, 1, "")},
-};
-
-const struct schema probe_about_schema = {COLUMNS_OF(about_columns)};
 
 void probe_row_init(struct probe_row *row)
 {
@@ -138,12 +136,6 @@ void probe_result_listing(const struct probe_result *result, struct listing *lis
     listing_add_array(listing, result->rows, result->row_count, sizeof result->rows[0]);
 }
 
-/* 1 + log2, with straight lines between the powers of two, which is near enough for a bar. */
-static double doublings(double factor)
-{
-    return isfinite(factor) && factor >= 2 ? 1 + doublings(factor / 2) : factor;
-}
-
 double probe_result_bar(const struct probe_result *result, const struct probe_row *row)
 {
     const struct column *column = schema_find(&probe_row_schema, result->bar);
@@ -157,7 +149,45 @@ double probe_result_bar(const struct probe_result *result, const struct probe_ro
         shortest = figure > 0 ? min_known(shortest, figure) : shortest;
     }
     if (result->spans_magnitudes)
-        return ratio(doublings(column_number(column, row) / shortest),
-                     doublings(longest / shortest));
+        return ratio(1 + doublings(column_number(column, row) / shortest),
+                     1 + doublings(longest / shortest));
     return ratio(column_number(column, row), longest);
+}
+
+/* A column that was removed from the old file matches anything. */
+static bool same_or_unknown(double now, double before)
+{
+    return !known(now) || !known(before) || now == before;
+}
+
+const struct probe_row *probe_result_find_row(const struct probe_result *old,
+                                              const struct probe_row *row)
+{
+    for (size_t i = 0; i < old->row_count; i++) {
+        const struct probe_row *before = &old->rows[i];
+        if (strcasecmp(before->step, row->step) == 0 &&
+            same_or_unknown(row->depth, before->depth) &&
+            same_or_unknown(row->block_bytes, before->block_bytes) &&
+            (before->mode[0] == '\0' || strcasecmp(before->mode, row->mode) == 0))
+            return before;
+    }
+    return NULL;
+}
+
+double probe_row_change_pct(const struct probe_row *row, const struct probe_row *before)
+{
+    const double factor =
+        before->ops_s > 0 ? row->ops_s / before->ops_s : ratio(row->kib_s, before->kib_s);
+    return 100 * (factor - 1);
+}
+
+const char *probe_row_change_word(const struct probe_row *row, const struct probe_row *before)
+{
+    const double change = probe_row_change_pct(row, before);
+    if (!known(change))
+        return NULL;
+    if (fabs(change) <=
+        max_known(LEAST_SPREAD_PCT, or_zero(row->spread_pct) + or_zero(before->spread_pct)))
+        return "noise";
+    return change > 0 ? "faster" : "slower";
 }

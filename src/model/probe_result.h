@@ -50,13 +50,7 @@ struct probe_result {
     struct probe_row rows[PROBE_ROWS];
 };
 
-/* A probe as a menu or a list shows it. */
-struct probe_about {
-    const char *name, *summary;
-    bool writes; /* so it needs a directory */
-};
-
-extern const struct schema probe_row_schema, probe_about_schema;
+extern const struct schema probe_row_schema;
 
 /* With every figure unknown. */
 void probe_row_init(struct probe_row *row);
@@ -70,3 +64,10 @@ void probe_result_warn(struct probe_result *result, const char *pattern, ...) PR
 void probe_result_listing(const struct probe_result *result, struct listing *listing);
 /* How long a row's bar is, from 0 to 1, or unknown. */
 double probe_result_bar(const struct probe_result *result, const struct probe_row *row);
+/* The earlier row of the same step, or NULL. */
+const struct probe_row *probe_result_find_row(const struct probe_result *old,
+                                              const struct probe_row *row);
+/* "faster", "slower", or "noise" if the change is inside the spread; NULL if there is no telling.
+ */
+const char *probe_row_change_word(const struct probe_row *row, const struct probe_row *before);
+double probe_row_change_pct(const struct probe_row *row, const struct probe_row *before);

@@ -4,27 +4,12 @@
 
 #include <limits.h>
 
+#include "model/probe_menu.h"
 #include "model/probe_result.h"
-
-enum { PROBE_LIST_MAX = 16 };
 
 enum cache_mode { MODE_DIRECT, MODE_COLD, MODE_WARM, MODE_BUFFERED, MODE_NONE };
 
 extern const char *const cache_mode_words[];
-
-/* The options that only some probes take. */
-enum probe_option {
-    TAKES_BLOCK = 1,
-    TAKES_DEPTH = 2,
-    TAKES_MODE = 4,
-    TAKES_WRITE = 8,
-    TAKES_RATE = 16
-};
-
-struct number_list {
-    uint64_t at[PROBE_LIST_MAX];
-    size_t count;
-};
 
 /* What a user asked for; 0 or an empty list leaves the choice to the probe. */
 struct probe_request {

@@ -50,11 +50,11 @@ static void choose_disk_columns(struct stdout_sink *out)
         return;
     }
     gstat_columns(columns, options->extras);
-    if (options->gstat_csv || !(options->trace || options->top)) {
+    if (options->gstat_csv || !(options->trace || options->top || options->human)) {
         out->format = options->gstat_csv ? &format_gstat_csv : &format_gstat;
         return;
     }
-    /* gstat's format cannot show what --trace and --top were given for. */
+    /* gstat's format cannot show what --trace, --top and --human were given for. */
     if (options->trace)
         columns_pick(columns, &disk_schema, "p50_ms,p99_ms,oldest_ms,hit_pct,fetch_factor");
     columns_pick(columns, &disk_schema, options->top ? "device,top" : "device");
@@ -134,6 +134,7 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
     /* A tree repeats a device that has two parents, which would mislead a program that adds up. */
     out->filter.arrangement.tree = options->tree && out->format == &format_text;
     out->listing.columns = out->chosen;
+    out->listing.scaled = options->human;
     if (out->listing.columns.count == 0)
         choose_columns(out);
     if (setup->replays)

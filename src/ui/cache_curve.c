@@ -1,10 +1,10 @@
 /* The cache's curve: hits over the size of the cache, and what that means in words. */
 #include "model/tables/curve.h"
-#include "ui/graph.h"
+#include "ui/plot.h"
 #include "ui/view.h"
 #include "util/text.h"
 
-enum { SCALE_WIDTH = 6, WIDEST_PLOT = 2 * CURVE_POINTS, LEAST_WORDS_WIDTH = 42 };
+enum { WIDEST_PLOT = 2 * CURVE_POINTS, LEAST_WORDS_WIDTH = 42 };
 
 /* Today's size is marked under its column, or at the edge that it lies beyond. */
 static void draw_axis(struct area line, const struct curve_row *curve, double last_bytes)
@@ -45,13 +45,13 @@ static void draw_plot(struct area area, const struct curve_row *curve, const dou
     const size_t width = (size_t)CLAMP(area.width, 0, WIDEST_PLOT);
     cut_bottom(&scale, 1);
     struct area bottom = cut_bottom(&scale, scale.height > 1);
-    draw_line(&scale, STYLE_PLAIN, "100%%");
-    draw_line(&bottom, STYLE_PLAIN, "  0%%");
+    draw_line(&scale, STYLE_DIM, "100%%");
+    draw_line(&bottom, STYLE_DIM, "  0%%");
     for (size_t i = 0; i < width; i++)
         values[i] = hits[((i + 1) * count - 1) / width];
     const size_t owned = (size_t)(min_known(1, curve->cache_bytes / last_bytes) * (double)width);
-    plot_draw(cut_left(&area, (int)owned), values, owned, 100, STYLE_CALM);
-    plot_draw(area, values + owned, width - owned, 100, STYLE_COOL);
+    plot_draw_bars(cut_left(&area, (int)owned), values, owned, 100, STYLE_CALM);
+    plot_draw_bars(area, values + owned, width - owned, 100, STYLE_COOL);
     draw_axis(cut_left(&axis, (int)width), curve, last_bytes);
 }
 

@@ -5,7 +5,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-enum { ESCAPE = 27, BELL = 7 };
+enum { ESCAPE = 27, BELL = 7, DELETE = 127 };
 /* After so long a silence a paste or a sequence has lost its end, and keys must work again. */
 #define PASTE_PATIENCE_NS (2 * NS_PER_S)
 #define SEQUENCE_PATIENCE_NS (200 * NS_PER_MS)
@@ -85,12 +85,23 @@ static bool is_key(int code)
     }
 }
 
-bool escapes_next_key(struct key *key)
+static int join_with_alt(void)
+{
+    const int next = getch();
+    if (next == 'b' || next == 'f' || next == 'd' || next == DELETE || next == KEY_BACKSPACE)
+        return WITH_ALT(next);
+    if (next != ERR)
+        ungetch(next);
+    return ESCAPE;
+}
+
+bool escapes_next_key(struct key *key, bool knows_alt)
 {
     for (int code; (code = getch()) != ERR;) {
         forget_after_silence();
         if (is_key(code)) {
-            *key = (struct key){code, reader.pasting};
+            *key =
+                (struct key){code == ESCAPE && knows_alt ? join_with_alt() : code, reader.pasting};
             return true;
         }
     }

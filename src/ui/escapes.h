@@ -13,5 +13,8 @@ struct key {
     bool pasted;
 };
 
-/* False if nothing is waiting. */
-bool escapes_next_key(struct key *key);
+#define WITH_ALT(code) ((code) | 0x10000)
+
+/* False if nothing is waiting. A terminal sends Alt and a key as Esc and that key, so only with
+ * `knows_alt`, and for the keys of a shell, are the two taken as one. */
+bool escapes_next_key(struct key *key, bool knows_alt);

@@ -1,161 +1,168 @@
 #include "ui/graph.h"
 
-#include "model/tables/disks.h"
+#include <stdlib.h>
+
+#include "ui/series.h"
+#include "ui/time_axis.h"
 #include "util/text.h"
 
-enum { MOST_GRAPHS = 4, MOST_BARS = 64 };
-#define GAP (-1.0)
+enum { LEAST_WIDTH = 38, COMFORTABLE_HEIGHT = 7, LETTERS_WIDTH = MOST_LINES, FRAME_WIDTH = 2 };
 
-void plot_draw(struct area area, const double *values, size_t count, double top, enum style style)
-{
-    for (size_t i = 0; i < count && area.width > 0; i++) {
-        struct area column = cut_left(&area, 1);
-        int eighths =
-            values[i] > 0
-                ? (int)max_known(1, rounded(min_known(values[i] / top, 1) * 8 * column.height))
-                : 0;
-        struct area cell = cut_bottom(&column, 1);
-        if (values[i] == 0)
-            put_text(&cell, STYLE_PLAIN, "_");
-        for (; cell.height > 0 && (eighths > 0 || values[i] < 0);
-             cell = cut_bottom(&column, 1), eighths -= 8)
-            if (values[i] < 0)
-                put_glyphs(&cell, STYLE_PLAIN, GLYPH_GAP, 1);
-            else
-                put_level(&cell, style, eighths);
-    }
-}
+// clang-format off
+const struct graph device_graphs[GRAPHS] = {
+    {NULL, {{"read_kib_s", "read", STYLE_READ}, {"write_kib_s", "write", STYLE_WRITE}}, false},
+    {"latency", {{"read_ms", "read", STYLE_READ}, {"write_ms", "write", STYLE_WRITE},
+                 {"p99_ms", "p99", STYLE_COOL}}, false},
+    {"ops/s", {{"reads_s", "read", STYLE_READ}, {"writes_s", "write", STYLE_WRITE}}, false},
+    {"queue", {{"avg_queue", "mean", STYLE_CALM}, {"queue", "now", STYLE_DIM}}, false},
+};
+// clang-format on
 
-static struct phrase say_in_unit(double value, enum unit unit)
+/* What the graphs of one area share. */
+struct sheet {
+    const struct ui *ui;
+    const char *device, *name;
+    const struct disk_row *row; /* may be NULL */
+    struct series series;
+    int plot_width;
+};
+
+static struct phrase say_in_unit(double value, enum unit unit, bool briefly)
 {
-    if (unit == UNIT_KIB_S)
-        return say_speed(value);
+    if (!known(value))
+        return (struct phrase){"-"};
+    if (value == 0)
+        return (struct phrase){"0"};
     if (unit == UNIT_MS)
         return say_seconds(value / 1000);
-    struct phrase phrase = say_number(value);
-    if (unit == UNIT_PERCENT && known(value))
-        text_append(phrase.text, sizeof phrase.text, "%%");
+    if (unit == UNIT_KIB_S && !briefly)
+        return say_speed(value);
+    struct phrase phrase = unit == UNIT_KIB_S ? say_size(value * 1024) : say_number(value);
+    if (unit == UNIT_KIB_S || unit == UNIT_PERCENT)
+        text_append(phrase.text, sizeof phrase.text, "%s", unit == UNIT_KIB_S ? "/s" : "%");
     return phrase;
 }
 
-static void draw_one(struct area area, const struct graph *graph, const double *values,
-                     size_t count)
+/* A log has no figure of all that was read in; its physical disks' reads come nearest. */
+static const char *key_for(const struct sheet *sheet, const char *key)
 {
-    const enum unit unit = schema_find(&disk_schema, graph->key)->unit;
-    double peak = UNKNOWN;
-    for (size_t i = 0; i < count; i++)
-        peak = values[i] >= 0 ? max_known(peak, values[i]) : peak;
-    cut_right(&area, 1);
-    const struct phrase said = say_in_unit(peak, unit);
-    if (!known(peak))
-        draw_rule(&area, "%s", graph->title);
-    else if (shown_width(graph->title) + shown_width(said.text) + 11 <= area.width)
-        draw_rule(&area, "%s, peak %s", graph->title, said.text);
-    else
-        draw_rule(&area, "%s %s", graph->title, said.text);
-    plot_draw(cut_right(&area, (int)count), values, count, peak, graph->style);
+    const bool is_lacking = text_equal(key, "read_in_kib_s") && ui_is_replay(sheet->ui) &&
+                            sheet->row != NULL && !known(sheet->row->machine.read_in_kib_s);
+    return is_lacking ? "read_kib_s" : key;
 }
 
-void graphs_draw(struct area area, const struct history *history, uint64_t last, const char *device,
-                 const struct graph *graphs, size_t count)
+static enum unit unit_of(const struct graph *graph)
 {
-    double values[MOST_GRAPHS][HISTORY_FRAMES];
-    const struct column *columns[MOST_GRAPHS][2];
-    count = MIN(count, MOST_GRAPHS);
-    const int width = area.width / (int)MAX(count, 1);
-    const size_t points = (size_t)CLAMP(width - 1, 0, HISTORY_FRAMES);
-    for (size_t g = 0; g < count; g++) {
-        columns[g][0] = schema_find(&disk_schema, graphs[g].key);
-        columns[g][1] =
-            graphs[g].added_key != NULL ? schema_find(&disk_schema, graphs[g].added_key) : NULL;
-    }
-    size_t hint = 0;
-    size_t at = points;
-    const char *id = NULL;
-    for (uint64_t number = last + 1; at > 0 && number-- > history->first;) {
-        struct disk_row row;
-        const struct packed_table *disks = history_table(history, number, &disk_schema);
-        const bool there = disks != NULL && packed_table_find(disks, device, &hint, &row);
-        if (there && row.id != NULL) {
-            if (id != NULL && !text_equal(id, row.id))
-                break; /* until then, the name was another device's */
-            id = row.id;
-        }
-        at--;
-        for (size_t g = 0; g < count; g++)
-            values[g][at] =
-                !there ? UNKNOWN
-                       : column_number(columns[g][0], &row) +
-                             (columns[g][1] != NULL ? column_number(columns[g][1], &row) : 0);
-        if (at > 0 && history_gap_before(history, number)) {
-            at--;
-            for (size_t g = 0; g < count; g++)
-                values[g][at] = GAP;
-        }
-    }
-    for (size_t g = 0; g < count; g++)
-        draw_one(cut_left(&area, width), &graphs[g], values[g] + at, points - at);
+    return schema_find(&disk_schema, graph->lines[0].key)->unit;
 }
 
-void histogram_draw(struct area area, const struct histogram *histogram)
+static size_t line_count(const struct ui *ui, const struct graph *graph)
 {
-    struct histogram_bar bars[MOST_BARS];
-    const size_t count = histogram_bars(histogram, bars, (size_t)MIN(area.height, MOST_BARS));
-    double most = 1;
-    for (size_t i = 0; i < count; i++)
-        most = max_known(most, (double)bars[i].count);
-    for (size_t i = 0; i < count; i++) {
-        struct area line = cut_top(&area, 1);
-        struct phrase requests;
-        format_to_fit(requests.text, (double)bars[i].count, 0, 6, 1000);
-        put_format(&line, STYLE_PLAIN, " <%8s %6s ", say_seconds(bars[i].to_ns / 1e9).text,
-                   requests.text);
-        cut_right(&line, 1);
-        put_bar(line, STYLE_COOL, (double)bars[i].count / most);
+    size_t count = 0;
+    while (count < MOST_LINES && graph->lines[count].key != NULL)
+        count++;
+    const bool ends_traced = text_equal(graph->lines[count - 1].key, "p99_ms");
+    return count - (ends_traced && !frame_is_traced(&ui->frame));
+}
+
+/* By the width alone, so that the title does not flicker. */
+static bool is_narrow(const struct sheet *sheet, const struct graph *graph, int width)
+{
+    const bool of_speeds = unit_of(graph) == UNIT_KIB_S;
+    int wanted = 0;
+    for (size_t i = 0; i < line_count(sheet->ui, graph); i++)
+        wanted += shown_width(graph->lines[i].name) +
+                  (int)strlen(of_speeds ? "  27.7 MB/s " : "  27.7 ms ");
+    return width - 2 * FRAME_WIDTH - shown_width(text_or(graph->title, sheet->name)) < wanted;
+}
+
+static void draw_present(struct area *line, const struct sheet *sheet, const struct graph *graph,
+                         bool briefly)
+{
+    for (size_t i = 0; i < line_count(sheet->ui, graph); i++) {
+        const struct graph_line *each = &graph->lines[i];
+        const struct column *column = schema_find(&disk_schema, key_for(sheet, each->key));
+        const double value = sheet->row != NULL ? column_number(column, sheet->row) : UNKNOWN;
+        struct phrase figure = say_in_unit(value, unit_of(graph), briefly);
+        const char *name =
+            briefly && !graph->keeps_names ? (char[]){each->name[0], '\0'} : each->name;
+        if (briefly && graph->keeps_names)
+            figure.text[strcspn(figure.text, "/")] = '\0';
+        if (shown_width(name) + shown_width(figure.text) + 2 + !briefly > line->width)
+            continue;
+        put_format(line, each->style, "%s%s ", briefly ? "" : " ", name);
+        put_format(line, value > 0 ? STYLE_BOLD : STYLE_DIM, "%s ", figure.text);
     }
 }
 
-static double heat_in(const double *counts, int from_band, int to_band)
+static void draw_peak(struct area line, const struct ui *ui, double peak, enum unit unit)
 {
-    double sum = 0;
-    for (int band = from_band; band < MIN(to_band, HEAT_BANDS); band++)
-        sum += counts[band];
-    return sum;
+    char text[80];
+    cut_right(&line, 1);
+    text_format(text, sizeof text, " peak %s ", say_in_unit(peak, unit, true).text);
+    if (ui->choices->span != SPAN_MINUTE && peak > 0)
+        text_format(text, sizeof text, " %s's peak %s ", span_words[ui->choices->span],
+                    say_in_unit(peak, unit, true).text);
+    if (peak > 0)
+        put_right(&line, STYLE_DIM, text);
 }
 
-static enum glyph shade_of(double share)
+static void draw_axis(const struct sheet *sheet, struct area line)
 {
-    if (share >= 0.1)
-        return share >= 0.5 ? GLYPH_FULL : GLYPH_DARK;
-    return share >= 0.01 ? GLYPH_MEDIUM : GLYPH_LIGHT;
+    int64_t *edges_ns = memory_new((size_t)line.width + 1, sizeof *edges_ns);
+    for (size_t i = 0; i <= (size_t)line.width; i++)
+        edges_ns[i] = sheet->series.ends_ns[i * DOTS_ACROSS];
+    time_axis_draw(sheet->ui, line, edges_ns, sheet->device);
+    free(edges_ns);
 }
 
-void heat_map_draw(struct area area, const struct heat_map *map)
+static void draw_graph(const struct sheet *sheet, struct area area, const struct graph *graph,
+                       size_t first)
 {
-    enum { LABEL_WIDTH = 10 };
-    const size_t columns = MIN((size_t)MAX(area.width - LABEL_WIDTH - 1, 0), map->columns);
-    int lowest = HEAT_BANDS;
-    int highest = -1;
-    for (size_t age = 0; age < columns; age++)
-        for (int band = 0; band < HEAT_BANDS; band++)
-            if (map->counts[age][band] > 0) {
-                lowest = MIN(lowest, band);
-                highest = MAX(highest, band);
-            }
-    const int span = area.height > 0 ? (highest - lowest) / area.height + 1 : 1;
-    for (int band = lowest; band <= highest; band += span) {
-        struct area line = cut_top(&area, 1);
-        const double edge_ns = (double)bucket_floor_ns((uint32_t)(band + span) * BUCKET_SUBS);
-        put_format(&line, STYLE_PLAIN, "<%8s ", say_seconds(edge_ns / 1e9).text);
-        put_spaces(&line, STYLE_PLAIN, line.width - 1 - (int)columns);
-        for (size_t age = columns; age-- > 0;) {
-            const double *counts = map->counts[age];
-            const double share =
-                ratio(heat_in(counts, band, band + span), heat_in(counts, 0, HEAT_BANDS));
-            if (share > 0)
-                put_glyphs(&line, STYLE_WARM, shade_of(share), 1);
-            else
-                put_spaces(&line, STYLE_PLAIN, 1);
-        }
+    const bool briefly = is_narrow(sheet, graph, area.width);
+    struct box box =
+        draw_box(area, briefly && graph->keeps_names ? "" : text_or(graph->title, sheet->name));
+    struct plot plot = {.line_count = line_count(sheet->ui, graph),
+                        .points = sheet->series.points,
+                        .unit = unit_of(graph)};
+    for (size_t i = 0; i < plot.line_count; i++)
+        plot.lines[i] = (struct line){&sheet->series.values[(first + i) * plot.points],
+                                      graph->lines[i].style, graph->lines[i].name[0]};
+    const struct area scale = cut_left(&box.inside, SCALE_WIDTH);
+    const struct area dots = cut_left(&box.inside, sheet->plot_width);
+    const double peak = plot_draw(scale, dots, box.inside, &plot);
+    draw_present(&box.top, sheet, graph, briefly);
+    draw_peak(box.top, sheet->ui, peak, plot.unit);
+    cut_left(&box.bottom, SCALE_WIDTH);
+    draw_axis(sheet, cut_left(&box.bottom, dots.width));
+}
+
+void graphs_draw(struct ui *ui, struct area area, const char *device, const char *name,
+                 const struct graph graphs[GRAPHS])
+{
+    if (area.height < LEAST_GRAPH_HEIGHT - 1)
+        return;
+    const int rows = area.height >= 2 * COMFORTABLE_HEIGHT ? 2 : 1;
+    const int across = rows == 1 && area.width >= GRAPHS * LEAST_WIDTH ? GRAPHS : 2;
+    const int count = rows * across;
+    const struct graph *shown = &graphs[count < GRAPHS && ui->shows_other_graphs ? 2 : 0];
+    struct sheet sheet = {
+        ui, device, name, frame_find(&ui->frame, device),
+        .plot_width = MAX(area.width / across - FRAME_WIDTH - SCALE_WIDTH - LETTERS_WIDTH, 0)};
+    struct column_list columns = {0}; /* of all their lines */
+    size_t firsts[GRAPHS];
+    ui->hides_graphs = count < GRAPHS;
+    for (int i = 0; i < count; i++) {
+        firsts[i] = columns.count;
+        for (size_t line = 0; line < line_count(ui, &shown[i]); line++)
+            columns_pick(&columns, &disk_schema, key_for(&sheet, shown[i].lines[line].key));
     }
+    sheet.series = series_read(ui, device, &columns, ui->choices->span,
+                               (size_t)sheet.plot_width * DOTS_ACROSS, true);
+    for (int row = 0, i = 0; row < rows; row++) {
+        struct area strip = cut_top(&area, (area.height + rows - row - 1) / (rows - row));
+        for (int left = across; left > 0; left--, i++)
+            draw_graph(&sheet, cut_left(&strip, strip.width / left), &shown[i], firsts[i]);
+    }
+    series_free(&sheet.series);
 }

@@ -1,28 +1,25 @@
-/* Graphs of a device's recent history. A 0 is drawn as a line and an unknown as nothing. */
+/* Framed graphs of a device's figures up to the moment shown, over the span that was zoomed to. */
 #pragma once
 
-#include "model/histogram.h"
-#include "model/history.h"
-#include "ui/canvas.h"
+#include "ui/plot.h"
+
+struct ui;
 
 struct graph {
-    const char *title;
-    const char *key, *added_key; /* the columns whose sum it shows; the second may be NULL */
-    enum style style;
+    const char *title; /* NULL for the device's name */
+    struct graph_line {
+        const char *key, *name; /* a NULL key ends them; each name has its own initial */
+        enum style style;
+    } lines[MOST_LINES];
+    bool keeps_names; /* in a narrow pane they stay whole, and the title goes instead */
 };
 
-/* The graphs side by side, each under a rule with its title and peak, up to frame `last`. */
-void graphs_draw(struct area area, const struct history *history, uint64_t last, const char *device,
-                 const struct graph *graphs, size_t count);
-/* Bars from the bottom, scaled to `top`. A negative value marks a gap in time. */
-void plot_draw(struct area area, const double *values, size_t count, double top, enum style style);
-void histogram_draw(struct area area, const struct histogram *histogram);
-/* A heat map has a column for each sample, the latest first, and a band for each power of two. */
-enum { HEAT_BANDS = BUCKETS / BUCKET_SUBS };
+enum { GRAPHS = 4, LEAST_GRAPH_HEIGHT = 5 };
 
-struct heat_map {
-    double counts[HISTORY_FRAMES][HEAT_BANDS];
-    size_t columns;
-};
+/* Speed, latency, requests and queue. */
+extern const struct graph device_graphs[GRAPHS];
 
-void heat_map_draw(struct area area, const struct heat_map *map);
+/* Fills the area with all four, or with the two that the user has turned to. `name` is what the
+ * titles call the device. */
+void graphs_draw(struct ui *ui, struct area area, const char *device, const char *name,
+                 const struct graph graphs[GRAPHS]);

@@ -1,16 +1,21 @@
 /* Draws any table. Columns are dropped by priority as the width shrinks; texts take the rest. */
 #pragma once
 
-#include "model/listing.h"
-#include "ui/canvas.h"
-#include "ui/keys.h"
+#include "ui/cursor.h"
 
-/* The chosen row of a table, which it follows when the order changes. */
-struct cursor {
-    size_t index, top, count;
-    char key[512];    /* of the chosen row; "" to take whichever is at `index` */
-    struct area rows; /* where they were drawn */
-    size_t pinned;    /* 1 if the last row stays in sight */
+/* Columns of these two priorities come after those of 3, and each is shown if it fits. */
+enum { PRIORITY_TIMELY = UINT8_MAX - 1, PRIORITY_HANDY = UINT8_MAX, REMEMBERED_TEXTS = 12 };
+
+/* How a table was last drawn. A zeroed one is ready. */
+struct grid_memory {
+    struct column_list shown; /* the columns that fitted */
+    struct area heading;
+    int16_t ends[MAX_COLUMNS]; /* of each of them on the screen */
+    /* A text's column only grows, so that the others stay where they are. */
+    struct {
+        const struct column *column;
+        int width;
+    } widest[REMEMBERED_TEXTS];
 };
 
 struct grid {
@@ -18,25 +23,20 @@ struct grid {
     const uint8_t *priorities; /* NULL: the columns' own */
     struct cursor *cursor;     /* NULL: from the first row, none chosen */
     bool hides_choice;         /* the cursor only scrolls */
-    bool pins_last;
+    bool pins_last, stays_at_top;
     struct ordering ordering;
     /* Each may be NULL. */
     enum style (*style)(const struct column *column, const void *row);
     const char *(*text)(const struct column *column, const void *row); /* NULL for the usual */
-    void (*suffix)(struct area rest, const void *row, const void *context);
+    const char *(*group)(const struct column *column); /* for a line above the headings */
+    void (*suffix)(struct area rest, const void *row, bool chosen, const void *context);
     const void *context;
+    const char *suffix_title;
     int suffix_width;
-    struct column_list *shown; /* gets the columns that fitted */
+    struct grid_memory *memory;
 };
 
 void grid_draw(struct area area, const struct grid *grid);
-/* Finds the chosen row again by its text in the key column. NULL in an empty table. */
-const void *cursor_follow(struct cursor *cursor, const struct listing *listing,
-                          const struct column *key);
-/* False if the input is no movement. */
-bool cursor_move(struct cursor *cursor, struct input_event input);
-/* For a cursor that only scrolls. */
-bool cursor_scroll(struct cursor *cursor, struct input_event input);
-/* For the keys that choose and reverse the sort column. False for any other. */
-bool ordering_change(struct ordering *ordering, const struct column_list *shown,
-                     enum action action);
+/* For the keys and the clicks that choose and reverse the sort column. False for any other. */
+bool ordering_change(struct ordering *ordering, const struct grid_memory *memory,
+                     struct input_event input);

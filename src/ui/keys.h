@@ -48,8 +48,27 @@ enum action {
     ACTION_NEXT_EVENT,
     ACTION_PREVIOUS_EVENT,
     ACTION_REDRAW,
+    ACTION_ZOOM,
+    ACTION_UNITS,
+    ACTION_PANES,
+    ACTION_OTHER_GRAPHS,
+    ACTION_COLUMNS,
+    ACTION_THEME,
+    ACTION_SAVE,
+    ACTION_FORM,
+    ACTION_RESULT,
+    ACTION_PREVIOUS_DEVICE,
+    ACTION_NEXT_DEVICE,
+    /* Only at a prompt: */
     ACTION_ERASE,
-    ACTION_ERASE_ALL,
+    ACTION_ERASE_NEXT,
+    ACTION_ERASE_WORD,
+    ACTION_ERASE_NEXT_WORD,
+    ACTION_ERASE_TO_START,
+    ACTION_ERASE_TO_END,
+    ACTION_YANK,
+    ACTION_WORD_LEFT,
+    ACTION_WORD_RIGHT,
 };
 
 struct input_event {
@@ -59,10 +78,21 @@ struct input_event {
     bool pasted; /* so it is only text, and has no action */
 };
 
+/* What a key does in the view at hand. A list of them ends with a zeroed one. */
+struct hint {
+    enum action action;
+    const char *label;
+};
+
+struct key_help {
+    const char *names, *help;
+};
+
 /* False if no key is waiting. */
-bool keys_read(struct input_event *event);
+bool keys_read(struct input_event *event, bool at_prompt);
 /* Whether the action means anything live, or in a replay. */
 bool keys_applies(enum action action, bool replay);
-void keys_draw_help(struct area area, bool replay);
-/* The commonest keys, on one line. */
-void keys_draw_hints(struct area line, bool replay);
+/* The first of its keys, as help spells it. */
+struct phrase keys_name(enum action action);
+/* Gives the lines of the help, and returns their number. */
+size_t keys_list(struct key_help *lines, size_t most, bool replay);

@@ -5,25 +5,25 @@
 #include <limits.h>
 
 #include "analysis/findings.h"
-#include "analysis/process_groups.h"
 #include "analysis/timeline.h"
 #include "model/details.h"
 #include "model/history.h"
-#include "model/probe_result.h"
-#include "model/selection.h"
+#include "model/probe_menu.h"
+#include "ui/choices.h"
 
 /* All that there is to show. The loop owns it; what does not apply is NULL. */
 struct ui_data {
     const struct history *history; /* its last frame is the present */
+    const struct trends *trends;
     const struct findings *findings;
     const struct timeline *notes;          /* for its events */
     const struct name_map *latency_totals; /* while tracing */
     const struct device_details *details;
-    const struct probe_result *probe; /* running, or the last one */
-    const struct probe_about *probes;
+    const struct probe_offer *probes;
     size_t probe_count;
     double interval_s;
     const char *log_path;
+    const char *log_name; /* to offer */
     bool records;
     char trouble[900]; /* with a file that is being written; or "" */
 
@@ -43,33 +43,25 @@ struct request {
         REQUEST_LOG,  /* text: the file to start, unless a log is to stop */
         REQUEST_MARK, /* text */
         REQUEST_TRACE,
+        REQUEST_SAVE,        /* the choices */
         REQUEST_DETAILS,     /* text: the device */
         REQUEST_FIND_TARGET, /* text: the device; answered by ui_offer_target */
-        REQUEST_PROBE,       /* number: which; text: the target */
+        REQUEST_PROBE,       /* number: which; text: the target; and `probe` */
         REQUEST_CANCEL_PROBE,
         REQUEST_PLAY,
         REQUEST_STEP,        /* number: samples */
         REQUEST_GO_TO,       /* text: a time */
+        REQUEST_GO_TO_EVENT, /* the same, and the chosen device stays */
         REQUEST_GO_TO_SHARE, /* number: thousandths of the timeline */
         REQUEST_JUMP,        /* number: 1 for the next event, -1 for the previous */
     } kind;
     int number;
     char text[PATH_MAX];
+    struct probe_choices probe;
 };
 
-/* How the command line wants the screen to begin. */
-struct ui_settings {
-    size_t view;
-    const struct selection *selection;
-    struct arrangement arrangement;    /* of the first view's table */
-    const struct column_list *columns; /* of the same; may be empty */
-    bool discards, flushes, sizes, idle_too, threads;
-    enum grouping grouping;
-    const char *log_name; /* to offer; may be NULL */
-};
-
-struct ui *ui_open(const struct ui_settings *settings, const struct ui_data *data,
-                   struct error *error);
+/* The choices stay the caller's, and keys change them. */
+struct ui *ui_open(struct ui_choices *choices, const struct ui_data *data, struct error *error);
 void ui_draw(struct ui *ui);
 /* Handles waiting keys up to the first that asks something of the loop. False when there are no
  * more. */
@@ -79,10 +71,8 @@ bool ui_next_request(struct ui *ui, struct request *request);
 #define UI_CONSTANT_NEEDS (NEED_LABELS | NEED_MEMORY | NEED_NFS | NEED_SPACE | NEED_HEALTH)
 /* What must be collected for the present picture. */
 uint64_t ui_needs(const struct ui *ui);
-/* The process whose files are shown, or 0. */
+/* The process whose files are shown, or that Esc leads back to; or 0. */
 int32_t ui_opened_pid(const struct ui *ui);
-/* The command line's, as the keys have changed it. */
-const struct selection *ui_selection(const struct ui *ui);
 bool ui_is_paused(const struct ui *ui);
 /* Shows a line until the next key. */
 void ui_say(struct ui *ui, const char *pattern, ...) PRINTF_LIKE(2, 3);

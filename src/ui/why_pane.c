@@ -1,5 +1,4 @@
 /* What the key w shows: the verdict on the last seconds before the moment on the screen. */
-#include "analysis/inquiry.h"
 #include "ui/view.h"
 #include "util/text.h"
 
@@ -21,14 +20,15 @@ static uint64_t first_watched(const struct ui *ui)
 
 /* The loop knows the devices from further back than the history, but in the past it would know
  * their future too. */
-static void inquire(const struct ui *ui, struct inquiry *inquiry)
+void why_inquire(const struct ui *ui, struct inquiry *inquiry, uint64_t most_learnt)
 {
     const uint64_t first = first_watched(ui);
     struct frame frame = {0};
-    inquiry_begin(inquiry, &ui->devices.selection, (struct focus){NULL, NULL});
+    inquiry_begin(inquiry, &ui->choices->selection, (struct focus){NULL, NULL});
     if (!ui_shows_past(ui))
         findings_visit_baselines(ui->data->findings, findings_adopt_baseline, &inquiry->findings);
-    for (uint64_t i = ui_shows_past(ui) ? ui->history->first : first; i <= ui->number; i++) {
+    const uint64_t learnt = ui_shows_past(ui) ? MIN(first - ui->history->first, most_learnt) : 0;
+    for (uint64_t i = first - learnt; i <= ui->number; i++) {
         history_load(ui->history, i, &frame);
         if (i < first)
             findings_learn(&inquiry->findings, &frame);
@@ -62,14 +62,15 @@ static void draw_verdict(const struct ui *ui, struct inquiry *inquiry, struct ar
     buf_free(&verdict);
 }
 
-uint64_t why_pane_draw(const struct ui *ui, struct area area)
+void why_pane_draw(const struct ui *ui, struct area area)
 {
     struct inquiry inquiry;
-    inquire(ui, &inquiry);
-    if (inquiry.overview.seconds > 0)
+    why_inquire(ui, &inquiry, HISTORY_FRAMES);
+    if (ui_selects_nothing(ui))
+        draw_paragraph(&area, STYLE_PLAIN, NOTHING_SELECTED);
+    else if (inquiry.overview.seconds > 0)
         draw_verdict(ui, &inquiry, area);
     else
         draw_rule(&area, "Why: the answer comes with the first sample");
     inquiry_free(&inquiry);
-    return inquiry_needs();
 }

@@ -194,3 +194,31 @@ double number_after(const char *text, const char *key)
     }
     return UNKNOWN;
 }
+
+bool parse_number_list(const char *text, bool (*parse)(const char *, uint64_t *), uint64_t most,
+                       struct number_list *list)
+{
+    char word[32];
+    list->count = 0;
+    for (uint64_t value = 0; text_next_word(&text, ',', word, sizeof word);) {
+        if (list->count == NUMBER_LIST_MAX || !parse(word, &value) || value == 0 || value > most)
+            return false;
+        bool repeated = false;
+        for (size_t i = 0; i < list->count; i++)
+            repeated |= list->at[i] == value;
+        if (!repeated)
+            list->at[list->count++] = value;
+    }
+    return list->count > 0;
+}
+
+double doublings(double factor)
+{
+    int whole = 0;
+    while (isfinite(factor) && factor >= 2) {
+        factor /= 2;
+        whole++;
+    }
+    const double rest = factor - 1;
+    return whole + rest + 0.346 * rest * (1 - rest);
+}

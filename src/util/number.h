@@ -32,6 +32,16 @@ bool parse_u64(const char *text, uint64_t *value);
 double number_after(const char *text, const char *key);
 /* 512, 4k, 4KiB, 1.5G: powers of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
+enum { NUMBER_LIST_MAX = 16 };
+
+struct number_list {
+    uint64_t at[NUMBER_LIST_MAX];
+    size_t count;
+};
+
+/* Numbers from 1 to `most`, separated by commas. A repeated one is taken once. */
+bool parse_number_list(const char *text, bool (*parse)(const char *, uint64_t *), uint64_t most,
+                       struct number_list *list);
 /* 500ms, 0.5s, 2m. A bare number counts `bare_unit_ns`. */
 bool parse_duration(const char *text, int64_t bare_unit_ns, int64_t *ns);
 
@@ -53,6 +63,9 @@ static inline double round_rate(double value)
 {
     return value >= 100 ? rounded(value) : value;
 }
+
+/* log2 of a factor from 1 up, within 0.01, and without libm. */
+double doublings(double factor);
 
 /* For sentences, to about three digits; each gives "unknown" for an unknown figure. */
 struct phrase say_number(double value);

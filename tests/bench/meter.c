@@ -2,13 +2,16 @@
  *
  *   meter diskstats              reads /proc/diskstats once a second, and does nothing else
  *   meter reads FILE             a bare loop of 4 KiB preads for 0.3 s; prints us per read
- *   meter time COMMAND...        prints its real seconds and its peak resident KiB; its output is
- * dropped meter pty SECONDS COMMAND... runs it on a 120x40 terminal. Prints its pid; then the ms
- * until "total" was drawn, and the bytes a second of the second half */
+ *   meter time COMMAND...        prints its real seconds and its peak resident KiB
+ *   meter pty SECONDS COMMAND... runs it on a 120x40 terminal. Prints its pid; then the ms until
+ *                                "total" was drawn, and the bytes a second of the second half
+ *   meter keys COMMAND...        types at it there; prints the mean and the longest ms to an answer
+ */
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,16 +65,56 @@ static int time_command(char **command)
            printf("%f %ld\n", now() - start, used.ru_maxrss) < 0;
 }
 
+static pid_t start_on_terminal(int *terminal, char **command)
+{
+    const pid_t pid = forkpty(terminal, NULL, NULL, &(struct winsize){.ws_row = 40, .ws_col = 120});
+    if (pid == 0)
+        _exit(execvp(command[0], command));
+    return pid;
+}
+
+static void drain(int terminal, double seconds)
+{
+    for (const double end = now() + seconds; now() < end;)
+        if (poll(&(struct pollfd){terminal, POLLIN, 0}, 1, 10) > 0 &&
+            read(terminal, buffer, sizeof buffer) < 0)
+            return;
+}
+
+/* Once the history is full, > slows the samples down, so that only a key makes the screen write. */
+static int time_keys(char **command)
+{
+    static const char keys[] = "2135671zzzuuw1?1CCvv";
+    enum { ROUNDS = 5 };
+    int terminal = -1;
+    double sum = 0;
+    double longest = 0;
+    const pid_t pid = start_on_terminal(&terminal, command);
+    if (pid < 0)
+        return 1;
+    drain(terminal, 8);
+    bool ok = write(terminal, ">>>>>>>>>>>>", 12) == 12;
+    for (size_t i = 0; ok && i < ROUNDS * strlen(keys); i++) {
+        drain(terminal, 0.1);
+        const double start = now();
+        ok = write(terminal, &keys[i % strlen(keys)], 1) == 1 &&
+             poll(&(struct pollfd){terminal, POLLIN, 0}, 1, 1000) > 0;
+        const double ms = (now() - start) * 1000;
+        sum += ms;
+        longest = ms > longest ? ms : longest;
+    }
+    kill(pid, SIGKILL);
+    return waitpid(pid, NULL, 0) != pid || !ok ||
+           printf("%.1f %.1f\n", sum / ROUNDS / (double)strlen(keys), longest) < 0;
+}
+
 static int host_terminal(double seconds, char **command)
 {
     int terminal = -1;
     double first = -1;
     double bytes = 0;
     const double start = now();
-    const pid_t pid =
-        forkpty(&terminal, NULL, NULL, &(struct winsize){.ws_row = 40, .ws_col = 120});
-    if (pid == 0)
-        _exit(execvp(command[0], command));
+    const pid_t pid = start_on_terminal(&terminal, command);
     if (pid < 0 || printf("%d\n", pid) < 0 || fflush(stdout) != 0)
         return 1;
     while (now() < start + seconds) {
@@ -97,6 +140,8 @@ int main(int argc, char **argv)
         return time_reads(argv[2]);
     if (argc > 2 && strcmp(argv[1], "time") == 0)
         return time_command(argv + 2);
+    if (argc > 2 && strcmp(argv[1], "keys") == 0)
+        return time_keys(argv + 2);
     return argc > 3 && strcmp(argv[1], "pty") == 0 ? host_terminal(strtod(argv[2], NULL), argv + 3)
                                                    : 2;
 }

@@ -13,6 +13,7 @@ rig_setup() {
     WORK=$(mktemp -d "${TMPDIR:-/var/tmp}/dmon-test.XXXXXX")
     chmod 755 "$WORK"
     STARTED=() MOUNTED=() ATTACHED=() SERVED=()
+    export XDG_CONFIG_HOME=$WORK/config # not the user's dmonrc
     cd "$WORK" || return
 }
 
@@ -194,7 +195,7 @@ logged_sum() { jq -s "map(select(.device == \"$NAME\") | (.$1 // 0) * .interval_
 
 # The screen: terminal WIDTH HEIGHT opens a shell, and enter types a command into it.
 terminal() {
-    tmux -u -S "$WORK/tmux" -f /dev/null new-session -d -x "$1" -y "$2" "exec env PS1='shell> ' bash --norc" 3>&-
+    tmux -u -S "$WORK/tmux" -f /dev/null new-session -d -x "$1" -y "$2" "exec env LC_ALL=C.UTF-8 PS1='shell> ' bash --norc" 3>&-
     shows 'shell>'
 }
 keys() { tmux -S "$WORK/tmux" send-keys "$@"; }

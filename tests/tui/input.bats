@@ -38,6 +38,23 @@ nothing_ran() {
     file_has log.csv 'mark: two lines[;,]'
 }
 
+@test "a prompt edits as a shell does, by characters of any script, and recalls its answers" {
+    open_logging
+    keys m && keys -l $'one 日本 e\xcc\x81x three'
+    keys M-b Left Left BSpace && shows 'Mark .*: one 日本 x three$'
+    keys C-Left DC && shows ': one 本 x three$'
+    keys C-e C-w C-a C-y && shows ': threeone 本 x$'
+    keys M-d C-f Right C-k && keys -l é && keys Enter
+    eventually grep -q 'mark: three 本é' log.csv
+    keys f Up && shows 'Filter: *$'
+    keys Escape && hides Filter:
+    keys m Up && shows 'Mark .*: three 本é$'
+    keys C-u && keys -l "$(printf '語%.0s' {1..70})end" && shows '語end$'
+    keys Home && shows ': 語語'
+    keys Escape && hides 'Mark '
+    nothing_ran
+}
+
 @test "the sequence of an unknown key is no command" {
     open_logging
     keys -l $'\e[3;9P\e[>4q\eO9P\e]11;rgb:22/33/44\a'

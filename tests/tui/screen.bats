@@ -1,29 +1,7 @@
 #!/usr/bin/env bats
 # The live screen, in tmux.
 load ../rig/rig
-
-open() {
-    terminal "${WIDTH:-80}" "${HEIGHT:-24}"
-    enter "$*; echo status \$?"
-    shows 'dmon .*\[[1-4] '
-}
-dmon_pid() { pgrep -x dmon -P "$(tmux -S "$WORK/tmux" display -p '#{pane_pid}')"; }
-quit() { keys q && shows '^status 0'; }
-
-# mouse BUTTON X Y: a press, as the terminal type of tmux reports one.
-mouse() {
-    if infocmp -1 "$(tmux -S "$WORK/tmux" show -gv default-terminal)" | grep -q 'kmous=.E\[<'; then
-        printf '\e[<%d;%d;%dM' "$@"
-    else
-        printf '\e[M%b' "$(printf '\\%03o' $(($1 + 32)) $(($2 + 32)) $(($3 + 32)))"
-    fi
-}
-
-# A machine of its own under --sysroot, with so many disks.
-fake_disks() {
-    mkdir -p root/proc
-    seq "$1" | awk '{ print 8, $1, "disk" $1 "x", 1, 0, 8, 1, 0, 0, 0, 0, $1 % 5, 1, 1 }' >root/proc/diskstats
-}
+load ../rig/screen
 
 @test "gstat's columns, total, the cache line and the graphs fit 80x24" {
     private_disk 16M
@@ -32,8 +10,8 @@ fake_disks() {
     shows "^    0      0      0      0      -      0      0      -    0.0 $NAME"
     shows ' total$'
     shows '^ cache [0-9.]+[kMG] +dirty .* of .*refault .*I/O wait'
-    shows "$NAME kB/s, peak .*ms/op"
-    tmux -S "$WORK/tmux" resize-window -x 140 -y 40
+    shows "^┌ $NAME .*┌ latency"
+    tmux -S "$WORK/tmux" resize-window -x 200 -y 40
     shows 'avgq .*ms/op .*ahead'
     keys Enter
     shows 'size +16 MB'
@@ -86,9 +64,9 @@ fake_disks() {
     open "$DMON" -I 20ms --all
     for size in 1x1 2x2 80x1 1x24 10x3 20x5 39x9 200x60; do
         tmux -S "$WORK/tmux" resize-window -x "${size%x*}" -y "${size#*x}"
-        for key in Enter 2 3 Enter 4 '?' 1 f Enter; do
+        for key in Enter Enter 2 3 Enter 4 E Escape 5 6 7 w '?' 1 C z Escape f Enter; do
             keys "$key"
-            sleep 0.02
+            sleep 0.01
         done
     done
     shows '\[1 Disks\]'
@@ -149,7 +127,7 @@ fake_disks() {
     filesystem ext4
     open "$DMON" -I 200ms --log log.csv "$NAME"
     keys End P && shows "Target: $MNT"
-    keys Enter && shows '^   512 +[0-9]+'
+    keys Home Enter && shows '^   512 +[0-9]+'
     shows "^ +[0-9]+ +[1-9][0-9]+ .* $NAME"
     keys Escape && shows 'cancelled'
     quit
@@ -162,7 +140,7 @@ fake_disks() {
     open "$DMON" -I 200ms --log log.csv "$NAME"
     keys P && shows "Target: $DEVICE"
     shows 'opened read-only'
-    keys Down Enter && shows 'latency: read-4k'
+    keys Home Down Enter && shows 'latency: read-4k'
     tune hang=1
     shows "$NAME +stalled"
     shows "! $NAME stalled for"
@@ -196,7 +174,7 @@ fake_disks() {
     tune overhead_us=20000
     start dd if="$MNT/data" of=/dev/null bs=16k iflag=direct status=none </dev/null &>/dev/null
     open "$DMON" -I 200ms "$NAME"
-    keys Enter && shows "$PID dd .*$NAME"
+    keys Enter && shows "process +$PID dd if="
     keys 3 f '^dd$' Enter && shows "$PID root +dd +[0-9]+ .*$NAME.* a read"
     keys Enter && shows '^ r +[0-9.]+[kM] +64M +[0-9.]+ +0.0 .*/data'
     keys 2 && shows 'programs .*active .*inactive .*dirty'
@@ -222,9 +200,10 @@ fake_disks() {
     private_disk 64M
     filesystem ext4
     open "$DMON" -I 1h "$NAME"
-    keys P
-    for name in seqread latency overhead layers seqwrite metadata readahead queue checkup latency; do
-        keys Enter && shows "$name: .*Esc cancels"
+    keys P Home
+    for name in seqread latency overhead layers seqwrite metadata readahead queue checkup latency-w; do
+        keys Enter && shows "$name: .*; on "
+        shows 'Esc cancels'
         keys Escape && shows 'Esc goes back'
         keys Escape && shows 'Enter starts'
         keys Down
@@ -244,7 +223,7 @@ fake_disks() {
 @test "t adds the traced columns, and the details draw the requests" {
     private_disk 16M
     open "$DMON" -I 200ms "$NAME"
-    keys t && shows 'p99 .*%hit'
+    keys t && shows ' r/s .* w/s .* p99  %busy'
     dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
     keys Enter && shows 'Histogram .*Heat map'
     shows '< *[0-9.]+ [um]s +[0-9]+ '
@@ -263,6 +242,7 @@ fake_disks() {
     tune hang=1
     open "$DMON" -I 100ms --view cache
     shows 'most cache \(stale\)'
+    keys 1 && shows 'processes .* stale'
     keys 3 && shows 'stale: the scan has been stuck'
     quit
 }

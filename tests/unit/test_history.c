@@ -1,11 +1,75 @@
-/* What is kept in bounded memory: recent frames, and the times of single requests. */
+/* What is kept in bounded memory: recent frames, long trends, and the times of single requests. */
 #include "unit.h"
 
+#include "analysis/trends.h"
 #include "model/histogram.h"
 #include "model/history.h"
 #include "model/tables/files.h"
 #include "scene.h"
 #include "util/random.h"
+#include "util/text.h"
+
+static void take_reads(struct trends *trends, int64_t second, const char *device, const char *id,
+                       double kib_s)
+{
+    struct frame frame = {.time = {second * NS_PER_S, 0}, .interval_s = 1};
+    struct disk_row *row = frame_add(&frame, device, TYPE_DISK);
+    row->id = id;
+    row->ops_s = row->op[OP_READ].kib_s = kib_s;
+    trends_take(trends, &frame);
+    frame_free(&frame);
+}
+
+static double peak_of(const struct trends *trends, const char *device, enum span span)
+{
+    double peaks[TREND_SLOTS];
+    double peak = UNKNOWN;
+    trends_read(trends, device, schema_find(&disk_schema, "read_kib_s"), span, trends->last_ns,
+                peaks);
+    for (size_t i = 0; i < TREND_SLOTS; i++)
+        peak = max_known(peak, peaks[i]);
+    return peak;
+}
+
+TEST(a_spike_stays_for_an_hour_and_for_a_day_and_then_goes)
+{
+    struct trends trends = {0};
+    for (int64_t second = 1; second <= 90000; second++) {
+        take_reads(&trends, second, "sda", "one", second == 100 ? 900 : 1);
+        if (second % 3000 != 0)
+            continue;
+        assert_true(peak_of(&trends, "sda", SPAN_HOUR) == (second < 3700 ? 900 : 1));
+        assert_true(peak_of(&trends, "sda", SPAN_DAY) == (second < 86500 ? 900 : 1));
+    }
+    trends_clear(&trends);
+}
+
+TEST(a_trend_is_neither_another_disks_nor_the_futures)
+{
+    struct trends trends = {0};
+    take_reads(&trends, 5000, "sda", "one", 900);
+    take_reads(&trends, 5001, "sda", "two", 7);
+    assert_true(peak_of(&trends, "sda", SPAN_HOUR) == 7);
+    take_reads(&trends, 4000, "sda", "two", 3);
+    assert_true(peak_of(&trends, "sda", SPAN_HOUR) == 3);
+    trends_clear(&trends);
+}
+
+TEST(trends_are_bounded_and_make_way_for_new_devices)
+{
+    struct trends trends = {0};
+    char name[16];
+    for (int i = 0; i < 2 * MOST_TRENDS; i++) {
+        text_format(name, sizeof name, "sd%d", i);
+        take_reads(&trends, 10, name, NULL, 1);
+    }
+    assert_int_equal(trends.devices.count, MOST_TRENDS);
+    assert_false(known(peak_of(&trends, name, SPAN_HOUR)));
+    take_reads(&trends, 90000, name, NULL, 2);
+    assert_int_equal(trends.devices.count, 1);
+    assert_true(peak_of(&trends, name, SPAN_HOUR) == 2);
+    trends_clear(&trends);
+}
 
 TEST(the_last_frames_come_back_unchanged)
 {
@@ -126,6 +190,9 @@ int main(void)
         cmocka_unit_test(the_last_frames_come_back_unchanged),
         cmocka_unit_test(large_frames_shorten_the_history),
         cmocka_unit_test(a_table_that_stays_the_same_is_kept_once),
+        cmocka_unit_test(a_spike_stays_for_an_hour_and_for_a_day_and_then_goes),
+        cmocka_unit_test(a_trend_is_neither_another_disks_nor_the_futures),
+        cmocka_unit_test(trends_are_bounded_and_make_way_for_new_devices),
         cmocka_unit_test(missing_or_reversed_time_is_a_gap),
         cmocka_unit_test(percentiles_are_within_a_thirty_second),
         cmocka_unit_test(merged_histograms_keep_every_request),

@@ -13,9 +13,9 @@ static const unsigned char script[] = {
 #include "page.js.inc"
 };
 
-static const char script_hash[] =
+static const char script_hash[] = {
 #include "page_hash.inc"
-    ;
+};
 
 static void add_head(struct buf *out, const struct summary *summaries, size_t count)
 {

@@ -26,9 +26,10 @@ static const char *cell_text(struct buf *cell, const struct listing *listing, si
     struct phrase scratch;
     cell->length = 0;
     if (entry == NULL)
-        return described->title;
+        return column_title(described, listing->scaled);
     buf_repeat(cell, ' ', described == listing->indented ? entry->depth : 0);
-    text_add_visible(cell, column_show(described, entry->row, NUMBER_WIDTH, &scratch));
+    text_add_visible(
+        cell, column_show_as(described, entry->row, NUMBER_WIDTH, listing->scaled, &scratch));
     return buf_text(cell);
 }
 

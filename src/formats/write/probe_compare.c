@@ -5,9 +5,6 @@
 #include "formats/read/csv_reader.h"
 #include "util/text.h"
 
-/* Repeats within one run understate how much two runs differ. */
-#define LEAST_SPREAD_PCT 2.0
-
 struct header {
     char names[MAX_COLUMNS][PROBE_WORD];
     size_t count, probe_at, step_at;
@@ -153,7 +150,7 @@ void compare_setups(struct probe_result *result, struct probe_result *old)
         warn_if_differs(result, &result->setup.at[i],
                         probe_figure_find(&old->summary, result->setup.at[i].key));
     for (size_t i = 0; i < result->row_count; i++) {
-        const struct probe_row *before = compare_find_row(old, &result->rows[i]);
+        const struct probe_row *before = probe_result_find_row(old, &result->rows[i]);
         if (before == NULL)
             probe_result_warn(result, "the set-up differs: the earlier run lacks some of these "
                                       "steps, or ran them in another mode");
@@ -161,50 +158,13 @@ void compare_setups(struct probe_result *result, struct probe_result *old)
             probe_result_warn(result, "some of the earlier figures could not be trusted");
     }
     /* Summaries of unlike workloads, such as reads and writes, say nothing side by side. */
-    const bool alike = result->row_count > 0 && compare_find_row(old, &result->rows[0]) != NULL;
+    const bool alike =
+        result->row_count > 0 && probe_result_find_row(old, &result->rows[0]) != NULL;
     size_t kept = 0;
     for (size_t i = 0; alike && i < old->summary.count; i++)
         if (probe_figure_find(&result->summary, old->summary.at[i].key) != NULL)
             old->summary.at[kept++] = old->summary.at[i];
     old->summary.count = kept;
-}
-
-/* A column that was removed from the old file matches anything. */
-static bool same_or_unknown(double now, double before)
-{
-    return !known(now) || !known(before) || now == before;
-}
-
-const struct probe_row *compare_find_row(const struct probe_result *old,
-                                         const struct probe_row *row)
-{
-    for (size_t i = 0; i < old->row_count; i++) {
-        const struct probe_row *before = &old->rows[i];
-        if (strcasecmp(before->step, row->step) == 0 &&
-            same_or_unknown(row->depth, before->depth) &&
-            same_or_unknown(row->block_bytes, before->block_bytes) &&
-            (before->mode[0] == '\0' || strcasecmp(before->mode, row->mode) == 0))
-            return before;
-    }
-    return NULL;
-}
-
-static double change_pct(const struct probe_row *row, const struct probe_row *before)
-{
-    const double factor =
-        before->ops_s > 0 ? row->ops_s / before->ops_s : ratio(row->kib_s, before->kib_s);
-    return 100 * (factor - 1);
-}
-
-const char *compare_change_word(const struct probe_row *row, const struct probe_row *before)
-{
-    const double change = change_pct(row, before);
-    if (!known(change))
-        return NULL;
-    if (fabs(change) <=
-        max_known(LEAST_SPREAD_PCT, or_zero(row->spread_pct) + or_zero(before->spread_pct)))
-        return "noise";
-    return change > 0 ? "faster" : "slower";
 }
 
 static void add_row_line(struct buf *out, const struct probe_row *row,
@@ -218,8 +178,9 @@ static void add_row_line(struct buf *out, const struct probe_row *row,
         text_format(speed, sizeof speed, "%s ops/s, was %s", say_number(row->ops_s).text,
                     say_number(before->ops_s).text);
     buf_printf(out, "  %-22s %-30s", row->step, speed);
-    if (compare_change_word(row, before) != NULL)
-        buf_printf(out, " %+5.0f%% %s", change_pct(row, before), compare_change_word(row, before));
+    if (probe_row_change_word(row, before) != NULL)
+        buf_printf(out, " %+5.0f%% %s", probe_row_change_pct(row, before),
+                   probe_row_change_word(row, before));
     if (known(row->p50_us) && known(before->p50_us))
         buf_printf(out, "\n  %-22s p50 %s, was %s; p99 %s, was %s", "",
                    say_seconds(row->p50_us / 1e6).text, say_seconds(before->p50_us / 1e6).text,
@@ -232,7 +193,7 @@ void compare_add_text(struct buf *out, const struct probe_result *result,
 {
     buf_add_text(out, "\nCompared with the earlier run:\n");
     for (size_t i = 0; i < result->row_count; i++) {
-        const struct probe_row *before = compare_find_row(old, &result->rows[i]);
+        const struct probe_row *before = probe_result_find_row(old, &result->rows[i]);
         if (before != NULL && !result->rows[i].skipped)
             add_row_line(out, &result->rows[i], before);
     }

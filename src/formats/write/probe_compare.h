@@ -10,11 +10,5 @@ bool compare_load(const char *path, const char *probe, struct probe_result *old,
                   struct error *error);
 /* Warns of each difference in the set-up, and leaves only the summary's keys in old->summary. */
 void compare_setups(struct probe_result *result, struct probe_result *old);
-/* The earlier row of the same step, or NULL. */
-const struct probe_row *compare_find_row(const struct probe_result *old,
-                                         const struct probe_row *row);
-/* "faster", "slower", or "noise" if the change is inside the spread; NULL if there is no telling.
- */
-const char *compare_change_word(const struct probe_row *row, const struct probe_row *before);
 void compare_add_text(struct buf *out, const struct probe_result *result,
                       const struct probe_result *old);

@@ -116,12 +116,12 @@ static struct value constant_value(const struct column *column, const void *row)
 static struct value earlier_value(const struct column *column, const void *row)
 {
     const struct added_column *added = (const struct added_column *)column;
-    const struct probe_row *before = compare_find_row(added->old, row);
+    const struct probe_row *before = probe_result_find_row(added->old, row);
     if (before == NULL)
         return value_of_text(NULL);
     if (added->compared != NULL)
         return column_value(added->compared, before);
-    return value_of_text(compare_change_word(row, before));
+    return value_of_text(probe_row_change_word(row, before));
 }
 
 static struct added_column *add_column(struct row_table *rows, const char *key, struct value value)

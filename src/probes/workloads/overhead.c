@@ -171,7 +171,7 @@ static bool run(struct session *session)
     const uint64_t span =
         MIN(cache_bytes > 0 ? cache_bytes / 2 : SPAN_WITHOUT_CACHE, session->working_set_bytes);
     const struct number_list sizes = choose_sizes(session, span);
-    struct step steps[PROBE_LIST_MAX];
+    struct step steps[NUMBER_LIST_MAX];
     for (size_t i = 0; i < sizes.count; i++) {
         steps[i] = (struct step){.pattern = PATTERN_RANDOM,
                                  .block_bytes = sizes.at[i],

@@ -29,7 +29,7 @@ static void draw_memory(struct area *area, const struct disk_row *total)
     const double unwritten = m->dirty_kib + m->writeback_kib;
     const double inactive = less(less(m->cached_kib, m->active_kib), unwritten);
     const struct part parts[] = {
-        {"programs", column_number(schema_find(&disk_schema, "programs_kib"), total), STYLE_PLAIN,
+        {"programs", column_number(schema_find(&disk_schema, "programs_kib"), total), STYLE_DIM,
          GLYPH_FULL},
         {"active", min_known(m->active_kib, less(m->cached_kib, unwritten)), STYLE_CALM,
          GLYPH_DARK},
@@ -38,7 +38,7 @@ static void draw_memory(struct area *area, const struct disk_row *total)
         {"writeback", m->writeback_kib, STYLE_WARM, GLYPH_DARK},
         {"tmpfs", m->tmpfs_kib, STYLE_PLAIN, GLYPH_MEDIUM},
         {"ARC", m->arc_kib, STYLE_CALM, GLYPH_FULL},
-        {"free", m->free_kib, STYLE_PLAIN, GLYPH_LIGHT}};
+        {"free", m->free_kib, STYLE_FRAME, GLYPH_LIGHT}};
     double all = 0;
     double drawn = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -80,7 +80,7 @@ static const struct process_row *held_writer(const struct ui *ui)
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         if (text_equal(text_or(process->waiting_on, ""), WAITING_THROTTLED) &&
-            selection_takes_process(&ui->devices.selection, &ui->frame, process))
+            selection_takes_process(&ui->choices->selection, &ui->frame, process))
             return process;
     }
     return NULL;
@@ -103,7 +103,7 @@ static void draw_dirty(struct area *area, const struct disk_row *total,
     struct area rest = bar;
     put_glyphs(&rest, held ? STYLE_HOT : STYLE_WARM, GLYPH_FULL,
                (int)ceil(min_known(or_zero(ratio(dirty, m->dirty_limit_kib)), 1) * bar.width));
-    put_glyphs(&rest, STYLE_PLAIN, GLYPH_LIGHT, rest.width);
+    put_glyphs(&rest, STYLE_FRAME, GLYPH_LIGHT, rest.width);
     put_tick(bar, ratio(m->dirty_background_kib, m->dirty_limit_kib), "W");
     put_tick(bar, ratio(throttle, m->dirty_limit_kib), "H");
     if (held)
@@ -112,29 +112,20 @@ static void draw_dirty(struct area *area, const struct disk_row *total,
     if (dirty > 0)
         put_format(&words, STYLE_PLAIN, " %s to write",
                    known(drain_s) ? say_seconds(ceil(drain_s)).text : "waiting");
-    draw_line(area, STYLE_PLAIN,
-              "W: writeback starts at %s   H: writers are held from %s   limit %s",
+    draw_line(area, STYLE_DIM, "W: writeback starts at %s   H: writers are held from %s   limit %s",
               say_size(m->dirty_background_kib * 1024).text, say_size(throttle * 1024).text,
               say_size(m->dirty_limit_kib * 1024).text);
 }
 
-static void draw_flows(const struct ui *ui, struct area area)
-{
-    /* A log has no figure of all that was read in; its physical disks' reads come nearest. */
-    const bool lacks_read_in =
-        ui_is_replay(ui) && !known(frame_total(&ui->frame)->machine.read_in_kib_s);
-    const struct graph first[] = {
-        {"read in", lacks_read_in ? "read_kib_s" : "read_in_kib_s", NULL, STYLE_COOL},
-        {"dirtied", "dirtied_kib_s", NULL, STYLE_WARM},
-        {"written", "written_kib_s", NULL, STYLE_CALM}};
-    static const struct graph second[] = {{"evict", "evicted_kib_s", NULL, STYLE_COOL},
-                                          {"refault", "refault_kib_s", NULL, STYLE_HOT},
-                                          {"swap", "swap_in_kib_s", "swap_out_kib_s", STYLE_WARM},
-                                          {"pressure", "pressure_some_pct", NULL, STYLE_HOT}};
-    graphs_draw(cut_top(&area, (area.height + 1) / 2), ui->history, ui->number, "total", first,
-                COUNT_OF(first));
-    graphs_draw(area, ui->history, ui->number, "total", second, COUNT_OF(second));
-}
+// clang-format off
+static const struct graph flows[GRAPHS] = {
+    {"cache", {{"read_in_kib_s", "in", STYLE_READ}, {"evicted_kib_s", "evict", STYLE_COOL},
+               {"refault_kib_s", "refault", STYLE_HOT}}, true},
+    {"dirty", {{"dirtied_kib_s", "dirtied", STYLE_WRITE}, {"written_kib_s", "written", STYLE_CALM}}, true},
+    {"swap", {{"swap_in_kib_s", "in", STYLE_READ}, {"swap_out_kib_s", "out", STYLE_WRITE}}, false},
+    {"I/O pressure", {{"pressure_some_pct", "wait", STYLE_WARM}}, false},
+};
+// clang-format on
 
 static void draw_hits(struct ui *ui, struct area *area)
 {
@@ -144,7 +135,7 @@ static void draw_hits(struct ui *ui, struct area *area)
     for (size_t i = 0; i < disk_count(&ui->frame); i++) {
         const struct disk_row *row = disk_at(&ui->frame, i);
         if (row->type != TYPE_TOTAL && known(row->fetched_kib_s) &&
-            selection_covers_user(&ui->devices.selection, &ui->frame, NULL, row->device))
+            selection_covers_user(&ui->choices->selection, &ui->frame, NULL, row->device))
             listing_add(listing, row, 0);
     }
     listing_sort(listing, (struct ordering){listing->columns.at[0], false});
@@ -161,7 +152,7 @@ static void draw_block_caches(struct ui *ui, struct area *area)
     const char *unseen = NULL;
     for (size_t i = 0; i < disk_count(&ui->frame); i++) {
         const struct disk_row *row = disk_at(&ui->frame, i);
-        if (!selection_covers_user(&ui->devices.selection, &ui->frame, NULL, row->device))
+        if (!selection_covers_user(&ui->choices->selection, &ui->frame, NULL, row->device))
             continue;
         if (known(row->block_cache_dirty_kib))
             listing_add(listing, row, 0);
@@ -179,7 +170,7 @@ static void draw_block_caches(struct ui *ui, struct area *area)
 /* The filter may match its path, or the program that holds it. */
 static bool is_selected(const struct ui *ui, const struct file_row *file)
 {
-    const struct selection *selection = &ui->devices.selection;
+    const struct selection *selection = &ui->choices->selection;
     return selection_covers_user(selection, &ui->frame, file->path, file->device) ||
            selection_covers_user(selection, &ui->frame, file->command, file->device);
 }
@@ -217,14 +208,19 @@ static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
 
 static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
+    static const struct hint hints[] = {
+        {ACTION_DOWN, "more files"}, {ACTION_ZOOM, "zoom"}, {ACTION_OTHER_GRAPHS, "more graphs"},
+        {ACTION_TRACE, "hits"},      {ACTION_WHY, "why"},   {0}};
     const struct disk_row *total = frame_total(&ui->frame);
     const struct table *curve = frame_table(&ui->frame, &curve_schema);
     const bool has_curve = curve->count > 0;
+    ui->hints = hints;
     if (total != NULL) {
         draw_memory(&area, total);
         draw_dirty(&area, total, held_writer(ui));
         draw_block_caches(ui, &area);
-        draw_flows(ui, cut_top(&area, CLAMP(area.height / (has_curve ? 3 : 2), 4, 16)));
+        graphs_draw(ui, cut_top(&area, CLAMP(area.height / (has_curve ? 3 : 2), 4, 28)), "total",
+                    "total", flows);
     }
     if (has_curve)
         cache_curve_draw(ui, cut_top(&area, CLAMP(area.height * 2 / 5, 6, 12)));

@@ -80,13 +80,25 @@ static const char *legend(const struct ui *ui, const struct table_state *state)
         return "No cgroups were kept of this moment; --record keeps the busy ones always.";
     if (state->partial)
         return "A dash is unknown: run as root to add up other users' processes.";
-    return text_or(state->remark, "In kB/s, each with all below it. Enter shows its processes.");
+    return text_or(state->remark, ui->choices->human ? "In B/s, each with all below it."
+                                                     : "In kB/s, each with all below it.");
 }
 
 static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
+    static const struct hint hints[] = {{ACTION_ENTER, "its processes"},
+                                        {ACTION_ACTIVE, "active"},
+                                        {ACTION_FILTER, "filter"},
+                                        {ACTION_SORT_NEXT, "sort"},
+                                        {ACTION_COLUMNS, "columns"},
+                                        {ACTION_UNITS, "units"},
+                                        {ACTION_WHY, "why"},
+                                        {0}};
+    (void)state;
     const struct table_state *cgroups = &frame_table(&ui->frame, &cgroup_schema)->state;
+    ui->hints = hints;
     status_draw_cache_line(ui, &area);
+    device_list_draw_strip(ui, &area, NULL);
     struct area line = cut_bottom(&area, area.height > 3);
     if (cgroups->trouble[0] != '\0')
         draw_line(&line, STYLE_ALARM, "%s", cgroups->trouble);
@@ -95,29 +107,21 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
                   "These figures are stale: their reading has been stuck for %s.",
                   say_seconds(rounded(cgroups->stale_s)).text);
     else
-        draw_line(&line, STYLE_PLAIN, "%s", legend(ui, cgroups));
-    draw_chosen(cut_bottom(&area, area.height > 7 ? 2 : 0),
-                table_pane_fill(ui, state, COLUMNS, "cgroup"));
-    return table_pane_draw(ui, state, area, cell_style);
+        draw_line(&line, STYLE_DIM, "%s", legend(ui, cgroups));
+    draw_chosen(cut_bottom(&area, area.height > 7 ? 2 : 0), table_pane_fill(ui, COLUMNS, "cgroup"));
+    return table_pane_draw(ui, area, cell_style);
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
 {
-    (void)request;
-    struct table_pane *pane = state;
-    const struct cgroup_row *chosen = table_pane_fill(ui, pane, COLUMNS, "cgroup");
+    (void)state, (void)request;
+    const struct cgroup_row *chosen = table_pane_fill(ui, COLUMNS, "cgroup");
     if (input.action != ACTION_ENTER || chosen == NULL)
-        return table_pane_take(ui, pane, input);
-    pane->has_moved = true;
-    text_copy(ui->opened_cgroup, sizeof ui->opened_cgroup, text_or(chosen->cgroup, "/"));
-    ui->view = view_named("procs");
+        return table_pane_take(ui, input);
+    ui_pane(ui)->has_moved = true;
+    places_open(ui, SUBJECT_CGROUP, text_or(chosen->cgroup, "/"), UNKNOWN);
     return true;
 }
 
-const struct view view_cgroups = {"Cgroups",
-                                  &cgroup_schema,
-                                  .columns = COLUMNS,
-                                  .list = list,
-                                  .state_size = sizeof(struct table_pane),
-                                  .draw = draw,
-                                  .take = take};
+const struct view view_cgroups = {"Cgroups",    &cgroup_schema, .columns = COLUMNS,
+                                  .list = list, .draw = draw,   .take = take};

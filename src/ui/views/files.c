@@ -1,5 +1,6 @@
 /* The Files view: which files take the I/O. */
 #include "model/tables/active_files.h"
+#include "model/tables/procs.h"
 #include "ui/view.h"
 #include "util/text.h"
 
@@ -51,21 +52,51 @@ static const char *legend(const struct ui *ui, const struct table_state *state, 
     if (!state->collected && ui_shows_past(ui))
         return "No files were kept of this moment; --record keeps them always.";
     if (traced)
-        return "In kB/s. disk: to or from storage. asked: read through the cache.";
+        return "disk: to or from storage. asked: read through the cache.";
     if (ui_is_replay(ui))
-        return "Only what descriptors told; with --trace a recording has each file's rates.";
+        return "Only what descriptors told; --trace records each file's rates.";
     if (state->partial)
         return "Only your own open files; root sees all, and with t each file's rates.";
-    return text_or(state->remark,
-                   "Open files in use; advance is in kB/s. t traces what reaches the disk.");
+    return text_or(state->remark, "Open files in use; t traces what reaches the disk.");
+}
+
+static const struct active_file_row *fill(struct ui *ui)
+{
+    const struct view_filter filter = ui_filter(ui);
+    const struct active_file_row *chosen = table_pane_fill(ui, choose_columns(&filter), "path");
+    for (size_t i = 0; i < ui->scratch.columns.count; i++)
+        ui_pane(ui)->priorities[i] = priority_of(ui->scratch.columns.at[i], filter.traced);
+    return chosen;
+}
+
+static bool is_opened(const struct ui *ui, const void *row)
+{
+    return text_equal(text_or(((const struct active_file_row *)row)->path, ""),
+                      ui->place.opened.name);
+}
+
+static uint64_t draw_opened(struct ui *ui, struct area area)
+{
+    static const struct hint hints[] = {
+        {ACTION_ENTER, "open"}, {ACTION_BACK, "back"}, {ACTION_TRACE, "trace"}, {0}};
+    ui->hints = hints;
+    draw_rule(&area, "File");
+    draw_paragraph(&area, STYLE_BOLD, ui->place.opened.name);
+    const uint64_t needs = table_pane_draw_some(ui, &area, is_opened);
+    lead_list_draw(ui, area, "its busiest user and its device");
+    return needs | table_need(&process_schema);
 }
 
 static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
-    struct table_pane *pane = state;
+    static const struct hint hints[] = {{ACTION_ENTER, "open"},      {ACTION_TRACE, "trace"},
+                                        {ACTION_FILTER, "filter"},   {ACTION_SORT_NEXT, "sort"},
+                                        {ACTION_COLUMNS, "columns"}, {ACTION_UNITS, "units"},
+                                        {ACTION_WHY, "why"},         {0}};
+    (void)state;
     const struct table_state *files = &frame_table(&ui->frame, &active_file_schema)->state;
-    const struct view_filter filter = ui_filter(ui);
     status_draw_cache_line(ui, &area);
+    device_list_draw_strip(ui, &area, NULL);
     struct area line = cut_bottom(&area, area.height > 3);
     if (files->trouble[0] != '\0')
         draw_line(&line, STYLE_ALARM, "%s", files->trouble);
@@ -73,25 +104,26 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
         draw_line(&line, STYLE_ALARM, "These files are stale: the scan has been stuck for %s.",
                   say_seconds(rounded(files->stale_s)).text);
     else
-        draw_line(&line, STYLE_PLAIN, "%s", legend(ui, files, filter.traced));
-    table_pane_fill(ui, pane, choose_columns(&filter), "path");
-    for (size_t i = 0; i < ui->scratch.columns.count; i++)
-        pane->priorities[i] = priority_of(ui->scratch.columns.at[i], filter.traced);
-    return table_pane_draw(ui, pane, area, NULL);
+        draw_line(&line, STYLE_DIM, "In %s. %s", ui_speed_unit(ui),
+                  legend(ui, files, frame_is_traced(&ui->frame)));
+    fill(ui);
+    ui->hints = hints;
+    return ui->place.opened.kind == SUBJECT_FILE ? draw_opened(ui, area)
+                                                 : table_pane_draw(ui, area, NULL);
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
 {
-    (void)request;
-    const struct view_filter filter = ui_filter(ui);
-    table_pane_fill(ui, state, choose_columns(&filter), "path");
-    return table_pane_take(ui, state, input);
+    (void)state, (void)request;
+    if (ui->place.opened.kind == SUBJECT_FILE)
+        return lead_list_take(ui, input);
+    const struct active_file_row *chosen = fill(ui);
+    if (input.action != ACTION_ENTER || chosen == NULL)
+        return table_pane_take(ui, input);
+    ui_pane(ui)->has_moved = true;
+    places_open(ui, SUBJECT_FILE, text_or(chosen->path, ""), UNKNOWN);
+    return true;
 }
 
-const struct view view_files = {"Files",
-                                &active_file_schema,
-                                .choose_columns = choose_columns,
-                                .list = list,
-                                .state_size = sizeof(struct table_pane),
-                                .draw = draw,
-                                .take = take};
+const struct view view_files = {"Files",      &active_file_schema, .choose_columns = choose_columns,
+                                .list = list, .draw = draw,        .take = take};

@@ -1,103 +1,87 @@
-/* The Probes view: the live table, and under it the menu of probes or the one that runs. */
+/* The Probes view: the live table, and under it the menu of probes or the result of one. */
 #include "model/tables/events.h"
-#include "ui/graph.h"
-#include "ui/view.h"
+#include "ui/probe_panes.h"
 #include "util/text.h"
 
-enum { BAR_WIDTH = 9 };
+enum { FORM_HEIGHT = 3, LEAST_RESULT = 3 };
 
 struct probes {
+    struct probe_form form;
     struct cursor menu, rows;
-    bool shows_result, has_scrolled;
+    char aimed_at[DEVICE_NAME_MAX];
+    bool has_begun, shows_result, has_scrolled;
 };
 
-static bool is_running(const struct ui *ui)
+static const struct probe_offer *running_offer(const struct ui *ui)
 {
-    return ui->data->probe != NULL && !ui->data->probe->finished;
+    for (size_t i = 0; i < ui->data->probe_count; i++) {
+        const struct probe_offer *offer = &ui->data->probes[i];
+        if (offer->latest != NULL && !offer->latest->finished)
+            return offer;
+    }
+    return NULL;
 }
 
-static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
+static const struct probe_offer *chosen_offer(const struct ui *ui, struct probes *probes)
+{
+    for (size_t i = 0; !probes->has_begun && i < ui->data->probe_count; i++)
+        if (ui->data->probes[i].is_default)
+            probes->menu.index = i;
+    probes->has_begun = true;
+    probes->menu.count = ui->data->probe_count;
+    return &ui->data->probes[probes->menu.index];
+}
+
+static void draw_target(const struct ui *ui, struct area *area, const struct probe_about *chosen)
 {
     const char *target = text_or(ui->probe_target, ".");
     const bool is_device =
         text_after(target, "/dev/") != NULL && text_after(target, "/dev/shm") == NULL;
+    draw_rule(area, "Target: %s", target);
+    if (is_device && chosen->writes)
+        draw_line(area, STYLE_WARM, "%s writes, so it needs a directory and refuses a device.",
+                  chosen->name);
+    else if (is_device)
+        draw_line(area, STYLE_DIM, "The device is opened read-only, and nothing is written.");
+    else
+        draw_line(area, STYLE_DIM,
+                  "A directory gets an unnamed scratch file; a file is only read.");
+}
+
+static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
+{
+    static const struct hint hints[] = {{ACTION_ENTER, "starts"},
+                                        {ACTION_FORM, "settings"},
+                                        {ACTION_TARGET, "target"},
+                                        {ACTION_NEXT_DEVICE, "next device"},
+                                        {ACTION_RESULT, "result"},
+                                        {ACTION_BACK, "back"},
+                                        {0}};
+    const struct probe_offer *offer = chosen_offer(ui, probes);
+    struct area head = cut_top(&area, area.height > 2 * FORM_HEIGHT ? FORM_HEIGHT : 1);
     struct listing *listing = ui_listing(ui, &probe_about_schema, "name,summary");
     listing_add_array(listing, ui->data->probes, ui->data->probe_count, sizeof *ui->data->probes);
-    const struct probe_about *chosen =
-        cursor_follow(&probes->menu, listing, listing->columns.at[0]);
-    draw_rule(&area, "Target: %s", target);
-    struct area help = cut_bottom(&area, area.height > 6 ? 2 : 0);
-    grid_draw(area, &(struct grid){.listing = listing, .cursor = &probes->menu});
-    if (is_device && chosen->writes)
-        draw_line(&help, STYLE_WARM, "%s writes, so it needs a directory and refuses a device.",
-                  chosen->name);
+    ui->hints = hints;
+    draw_target(ui, &head, &offer->about);
+    probe_form_draw(ui, &probes->form, offer, head);
+    const int height = MIN((int)listing->count + 1, MAX(area.height - LEAST_RESULT, 4));
+    grid_draw(cut_top(&area, height), &(struct grid){.listing = listing, .cursor = &probes->menu});
+    if (offer->latest != NULL)
+        probe_result_draw(ui, area, offer, NULL);
     else
-        draw_line(
-            &help, STYLE_PLAIN,
-            is_device
-                ? "The device is opened read-only, and nothing is written."
-                : "A directory gets an unnamed scratch file of up to 256 MB; a file is only read.");
-    draw_line(&help, STYLE_BOLD, "Enter starts %s; e changes the target.", chosen->name);
-}
-
-static void draw_bar(struct area rest, const void *any, const void *result)
-{
-    const struct probe_row *row = any;
-    cut_right(&rest, 1);
-    if (row->skipped || !row->trusted)
-        put_text(&rest, STYLE_WARM, row->skipped ? "skipped" : "untrue");
-    else
-        put_bar(cut_left(&rest, 40), STYLE_COOL, probe_result_bar(result, row));
-}
-
-static const char *outcome_of(const struct probe_result *result)
-{
-    if (result->failed)
-        return result->cancelled ? "cancelled" : "failed";
-    return result->trusted ? "done" : "not trusted";
-}
-
-static void closing_words(const struct probe_result *result, char *text, size_t size)
-{
-    const char *ending = result->failed ? result->error.text : result->verdict;
-    text_copy(text, size, result->finished ? ending : result->plan);
-    for (size_t i = 0; result->finished && i < result->warning_count; i++)
-        if (strstr(text, result->warnings[i]) == NULL)
-            text_append(text, size, " Warning: %s.", result->warnings[i]);
-    for (size_t i = 0; result->finished && i < result->row_count; i++)
-        if (result->rows[i].skipped && strstr(text, result->rows[i].note) == NULL)
-            text_append(text, size, " Skipped: %s.", result->rows[i].note);
+        draw_rule(&area, "%s has not run yet; its result will stay here", offer->about.name);
 }
 
 static void draw_result(struct ui *ui, struct probes *probes, struct area area)
 {
-    const struct probe_result *result = ui->data->probe;
-    char words[2048];
-    closing_words(result, words, sizeof words);
-    if (result->finished)
-        draw_rule(&area, "%s: %s; Esc goes back; on %s", result->probe, outcome_of(result),
-                  result->target);
-    else
-        draw_rule(&area, "%s: %s; Esc cancels; on %s", result->probe, result->activity,
-                  result->target);
-    struct area closing =
-        cut_bottom(&area, MIN(paragraph_height(words, area.width), area.height / 2));
-    draw_paragraph(&closing, result->failed || !result->trusted ? STYLE_ALARM : STYLE_PLAIN, words);
-    if (result->histogram.count > 0)
-        histogram_draw(cut_bottom(&area, area.height - (int)result->row_count - 1),
-                       &result->histogram);
-    struct listing *listing = ui_listing(ui, &probe_row_schema, "step");
-    listing->columns.count = 0;
-    probe_result_listing(result, listing);
+    static const struct hint while_running[] = {{ACTION_BACK, "cancels"}, {ACTION_WHY, "why"}, {0}};
+    static const struct hint afterwards[] = {
+        {ACTION_BACK, "goes back"}, {ACTION_DOWN, "scrolls"}, {0}};
+    const struct probe_offer *offer = chosen_offer(ui, probes);
+    ui->hints = offer->latest->finished ? afterwards : while_running;
     if (!probes->has_scrolled)
-        probes->rows.top = listing->count;
-    if (listing->count > 0)
-        grid_draw(area, &(struct grid){.listing = listing,
-                                       .cursor = &probes->rows,
-                                       .hides_choice = true,
-                                       .suffix = draw_bar,
-                                       .context = result,
-                                       .suffix_width = BAR_WIDTH});
+        probes->rows.top = offer->latest->row_count;
+    probe_result_draw(ui, area, offer, &probes->rows);
 }
 
 static void draw_logged(const struct ui *ui, struct area area)
@@ -111,22 +95,16 @@ static void draw_logged(const struct ui *ui, struct area area)
                       timeline->events[i].text + 7);
 }
 
-static void notice_new_target(struct ui *ui, struct probes *probes)
-{
-    probes->shows_result &= !ui->target_is_new || is_running(ui);
-    ui->target_is_new = false;
-}
-
 static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
     struct probes *probes = state;
-    notice_new_target(ui, probes);
     device_list_fill(ui);
-    const uint64_t needs = device_list_draw(
-        ui, cut_top(&area, MIN((int)ui->devices.listing.count + 1, MAX(area.height / 5, 3))));
+    const uint64_t needs =
+        device_list_draw(ui, cut_top(&area, MIN(device_list_height(ui), MAX(area.height / 6, 3))));
+    device_list_draw_strip(ui, &area, NULL);
     if (ui_is_replay(ui))
         draw_logged(ui, area);
-    else if (probes->shows_result && ui->data->probe != NULL)
+    else if (probes->shows_result && chosen_offer(ui, probes)->latest != NULL)
         draw_result(ui, probes, area);
     else
         draw_menu(ui, probes, area);
@@ -136,35 +114,91 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
 static void accept_target(struct ui *ui, const char *text, struct request *request)
 {
     (void)request;
+    struct probes *probes = ui->states[ui->place.view];
+    probes->shows_result = running_offer(ui) != NULL;
     ui_offer_target(ui, text);
+}
+
+static bool take_in_result(struct ui *ui, struct probes *probes, struct input_event input,
+                           struct request *request)
+{
+    if (input.action == ACTION_BACK && running_offer(ui) != NULL)
+        return request_set(request, REQUEST_CANCEL_PROBE, 0, "");
+    if (input.action == ACTION_ENTER || input.action == ACTION_BACK ||
+        input.action == ACTION_RESULT)
+        probes->shows_result = running_offer(ui) != NULL;
+    else if (cursor_scroll(&probes->rows, input))
+        probes->has_scrolled = true;
+    else
+        return false;
+    return true;
+}
+
+static bool take_in_menu(struct ui *ui, struct probes *probes, struct input_event input,
+                         struct request *request)
+{
+    const struct probe_offer *offer = chosen_offer(ui, probes);
+    probes->has_scrolled = false;
+    switch (input.action) {
+    case ACTION_ENTER:
+        probes->shows_result = true;
+        request->probe = probes->form.choices;
+        return request_set(request, REQUEST_PROBE, (int)probes->menu.index,
+                           text_or(ui->probe_target, "."));
+    case ACTION_RESULT:
+        probes->shows_result = true;
+        return true;
+    case ACTION_FORM:
+        probe_form_edit(ui, &probes->form, offer);
+        return true;
+    case ACTION_BACK:
+        if (!places_go_back(ui))
+            places_show_view(ui, view_named("disks"));
+        return true;
+    default:
+        return cursor_move(&probes->menu, input);
+    }
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
 {
     struct probes *probes = state;
-    notice_new_target(ui, probes);
     if (ui_is_replay(ui))
-        return cursor_move(&ui->devices.cursor, input) || device_list_take(ui, input);
-    if (input.action == ACTION_BACK && is_running(ui))
-        return request_set(request, REQUEST_CANCEL_PROBE, 0, "");
-    if (input.action == ACTION_BACK && !probes->shows_result) {
-        ui->view = 0;
-    } else if (input.action == ACTION_ENTER && !probes->shows_result) {
-        *probes = (struct probes){.menu = probes->menu, .shows_result = true};
-        request_set(request, REQUEST_PROBE, (int)probes->menu.index,
-                    text_or(ui->probe_target, "."));
-    } else if (input.action == ACTION_ENTER || input.action == ACTION_BACK) {
-        probes->shows_result = is_running(ui);
-    } else if (input.action == ACTION_TARGET) {
-        ui_ask(ui, "Directory, file or device", text_or(ui->probe_target, "."), accept_target);
-    } else if (probes->shows_result && cursor_scroll(&probes->rows, input)) {
-        probes->has_scrolled = true;
-    } else {
-        probes->menu.count = ui->data->probe_count;
-        return (!probes->shows_result && cursor_move(&probes->menu, input)) ||
-               device_list_take(ui, input);
+        return device_list_take_all(ui, input);
+    if (input.action == ACTION_TARGET) {
+        prompt_ask(ui, "Directory, file or device", text_or(ui->probe_target, "."), accept_target);
+        return true;
     }
-    return true;
+    probes->shows_result &= chosen_offer(ui, probes)->latest != NULL;
+    if (probes->shows_result ? take_in_result(ui, probes, input, request)
+                             : take_in_menu(ui, probes, input, request))
+        return true;
+    return device_list_take_all(ui, input);
+}
+
+/* The choice of device stays still here, since the target follows it. `total` cannot be probed. */
+static const char *hold_device(struct ui *ui)
+{
+    const struct disk_row *row = device_list_fill(ui);
+    if (row != NULL && row->type == TYPE_TOTAL)
+        row = ui->devices.entries[0].row;
+    if (row == NULL || row->type == TYPE_TOTAL)
+        return "";
+    ui_choose_device(ui, row->device);
+    return row->device;
+}
+
+static bool asks(struct ui *ui, void *state, struct request *request)
+{
+    struct probes *probes = state;
+    if (ui_is_replay(ui) || running_offer(ui) != NULL)
+        return false;
+    const char *device = hold_device(ui);
+    if (ui->probe_target[0] != '\0' && text_equal(device, probes->aimed_at))
+        return false;
+    text_copy(probes->aimed_at, sizeof probes->aimed_at, device);
+    probes->shows_result = false;
+    return request_set(request, REQUEST_FIND_TARGET, 0, device);
 }
 
 static void add_columns(struct column_list *columns)
@@ -192,4 +226,5 @@ const struct view view_probes = {"Probes",
                                  .list = list,
                                  .state_size = sizeof(struct probes),
                                  .draw = draw,
-                                 .take = take};
+                                 .take = take,
+                                 .asks = asks};

@@ -1,6 +1,7 @@
 /* The Processes view: who moves data or waits for it, and on Enter that process's files. */
 #include "model/tables/procs.h"
 #include "analysis/shares.h"
+#include "model/tables/active_files.h"
 #include "model/tables/cgroups.h"
 #include "model/tables/files.h"
 #include "ui/view.h"
@@ -12,11 +13,8 @@
 #define ENDED_LINGERS_S 15.0
 
 struct procs {
-    struct table_pane pane;
     bool shows_undone, shows_count, shows_titles;
     struct cursor file_cursor;
-    int32_t opened_pid; /* or 0 */
-    char opened_command[64];
 };
 
 extern const struct view view_procs;
@@ -131,23 +129,25 @@ static enum style cell_style(const struct column *column, const void *row)
 }
 
 /* Who a row is says more than what it moves through system calls. */
-static void set_priorities(struct procs *procs, const struct column_list *columns,
+static void set_priorities(struct ui *ui, const struct procs *procs,
                            const struct view_filter *filter)
 {
+    const struct column_list *columns = &ui->scratch.columns;
+    uint8_t *priorities = ui_pane(ui)->priorities;
     const struct column *name = grouping_column(filter->grouping);
-    for (size_t i = 0; procs->pane.chosen.count == 0 && i < columns->count; i++) {
+    for (size_t i = 0; ui_table_choices(ui)->columns.count == 0 && i < columns->count; i++) {
         const char *key = columns->at[i]->key;
         const bool is_app = text_has_word("app_read_kib_s app_write_kib_s", ' ', key);
         if (columns->at[i] == name)
-            procs->pane.priorities[i] = 0;
+            priorities[i] = 0;
         else if (is_app && (procs->shows_titles || filter->traced))
-            procs->pane.priorities[i] = 8;
+            priorities[i] = 8;
         else if (text_has_word("user cancelled_kib_s", ' ', key) && procs->shows_titles)
-            procs->pane.priorities[i] = 7;
+            priorities[i] = 7;
         else if (text_equal(key, "waiting_on") && procs->shows_titles && filter->traced)
-            procs->pane.priorities[i] = 5;
+            priorities[i] = 5;
         else if (text_equal(key, "cmdline") && procs->shows_titles)
-            procs->pane.priorities[i] = 9;
+            priorities[i] = 9;
     }
 }
 
@@ -173,7 +173,7 @@ static const struct process_row *fill(struct ui *ui, struct procs *procs)
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         if (process->cancelled_kib_s > 0 &&
-            selection_takes_process(&ui->devices.selection, &ui->frame, process))
+            selection_takes_process(&ui->choices->selection, &ui->frame, process))
             procs->shows_undone = true;
         procs->shows_titles |= title_of(process) != NULL && !process->idle;
         procs->shows_count |= known(process->count) && !process->idle;
@@ -184,10 +184,10 @@ static const struct process_row *fill(struct ui *ui, struct procs *procs)
                 procs->shows_undone ? "cancelled_kib_s," : "", filter.traced ? TRACED : "",
                 ui_is_replay(ui) ? "" : "read_bytes,write_bytes,",
                 grouped ? "" : ",parent,cmdline");
-    procs->pane.text = cell_text;
-    const struct process_row *chosen = table_pane_fill(
-        ui, &procs->pane, keys, filter.threads ? "tid" : grouping_column(filter.grouping)->key);
-    set_priorities(procs, &ui->scratch.columns, &filter);
+    ui_pane(ui)->text = cell_text;
+    const struct process_row *chosen =
+        table_pane_fill(ui, keys, filter.threads ? "tid" : grouping_column(filter.grouping)->key);
+    set_priorities(ui, procs, &filter);
     return chosen;
 }
 
@@ -199,14 +199,13 @@ static void draw_files(struct ui *ui, struct procs *procs, struct area area)
     if (!files->state.collected && ui_shows_past(ui)) {
         files = frame_table(&ui->frame, &cached_file_schema);
         keys = "size_bytes,cached_bytes,cached_pct,dirty_bytes,device,path";
-        which = "Kept among the most cached files: those";
+        which = "Only the most cached files were kept of this moment; those";
     }
     struct listing *listing = ui_listing(ui, &cached_file_schema, keys);
-    ui->opened_pid = procs->opened_pid;
-    draw_rule(&area, "%s of %s[%d]; Esc goes back", which, procs->opened_command,
-              procs->opened_pid);
+    const struct subject_name *opened = &ui->place.opened;
+    draw_rule(&area, "%s of %s[%d]", which, opened->name, opened->pid);
     for (size_t i = 0; i < files->count; i++)
-        if (((const struct file_row *)table_row(files, i))->pid == procs->opened_pid)
+        if (((const struct file_row *)table_row(files, i))->pid == opened->pid)
             listing_add(listing, table_row(files, i), 0);
     if (files->schema == &open_file_schema && files->state.partial)
         draw_line(&area, STYLE_PLAIN,
@@ -217,16 +216,16 @@ static void draw_files(struct ui *ui, struct procs *procs, struct area area)
                                        .hides_choice = true});
 }
 
-static bool shows(const struct procs *procs, const char *key)
+static bool shows(const struct ui *ui, const char *key)
 {
-    for (size_t i = 0; i < procs->pane.shown.count; i++)
-        if (text_equal(procs->pane.shown.at[i]->key, key))
+    const struct column_list *shown = &ui->panes[ui->place.view].memory.shown;
+    for (size_t i = 0; i < shown->count; i++)
+        if (text_equal(shown->at[i]->key, key))
             return true;
     return false;
 }
 
-static const char *legend(const struct ui *ui, const struct procs *procs,
-                          const struct table_state *state)
+static const char *legend(const struct ui *ui, const struct table_state *state)
 {
     if (!state->collected && ui_shows_past(ui))
         return "No processes were kept of this moment; --record keeps them always.";
@@ -235,21 +234,21 @@ static const char *legend(const struct ui *ui, const struct procs *procs,
     if (state->remark != NULL)
         return state->remark;
     static char text[200];
-    text_copy(text, sizeof text, "In kB/s. disk w: written or made dirty.");
-    if (shows(procs, "writeback_kib_s"))
+    text_format(text, sizeof text, "In %s. disk w: written or made dirty.", ui_speed_unit(ui));
+    if (shows(ui, "writeback_kib_s"))
         text_append(text, sizeof text, " wrback: dirty data sent to the disk.");
-    if (shows(procs, "cancelled_kib_s"))
+    if (shows(ui, "cancelled_kib_s"))
         text_append(text, sizeof text, " undone: deleted unwritten.");
-    if (shows(procs, "app_read_kib_s"))
+    if (shows(ui, "app_read_kib_s"))
         text_append(text, sizeof text, " app: through system calls.");
-    if (shows(procs, "read_bytes") && state->totals_since.ns > 0)
+    if (shows(ui, "read_bytes") && state->totals_since.ns > 0)
         text_append(text, sizeof text, " all: bytes since %s.",
                     timestamp_clock(state->totals_since).text);
 
     return text;
 }
 
-static void draw_remark(const struct ui *ui, const struct procs *procs, struct area line)
+static void draw_remark(const struct ui *ui, struct area line)
 {
     const struct view_filter filter = ui_filter(ui);
     const struct table_state *state =
@@ -263,64 +262,103 @@ static void draw_remark(const struct ui *ui, const struct procs *procs, struct a
                   state->stale_s > 0 ? "These figures" : "Their files",
                   say_seconds(rounded(stale_s)).text);
     else
-        draw_line(&line, STYLE_PLAIN, "%s", legend(ui, procs, state));
+        draw_line(&line, STYLE_DIM, "%s", legend(ui, state));
+}
+
+static bool is_opened(const struct ui *ui, const void *row)
+{
+    return ((const struct process_row *)row)->pid == ui->place.opened.pid;
+}
+
+static uint64_t draw_opened(struct ui *ui, struct procs *procs, struct area area)
+{
+    static const struct hint hints[] = {{ACTION_ENTER, "open"},
+                                        {ACTION_BACK, "back"},
+                                        {ACTION_TRACE, "trace"},
+                                        {ACTION_WHY, "why"},
+                                        {0}};
+    ui->hints = hints;
+    fill(ui, procs);
+    const uint64_t needs = table_pane_draw_some(ui, &area, is_opened);
+    draw_identity(cut_top(&area, 1), ui->scratch.count > 0 ? ui->scratch.entries[0].row : NULL);
+    lead_list_draw(ui, cut_top(&area, CLAMP(area.height / 3, 4, 12)), "what it uses");
+    draw_files(ui, procs, area);
+    return needs | table_need(&open_file_schema) | table_need(&active_file_schema);
+}
+
+static uint64_t draw_table(struct ui *ui, struct procs *procs, struct area area)
+{
+    static const struct hint hints[] = {{ACTION_ENTER, "open"},      {ACTION_GROUP, "group"},
+                                        {ACTION_THREADS, "threads"}, {ACTION_FILTER, "filter"},
+                                        {ACTION_SORT_NEXT, "sort"},  {ACTION_TRACE, "trace"},
+                                        {ACTION_COLUMNS, "columns"}, {ACTION_UNITS, "units"},
+                                        {ACTION_WHY, "why"},         {0}};
+    ui->hints = hints;
+    if (ui->place.opened.kind == SUBJECT_CGROUP)
+        draw_rule(&area, "Active in %s; Esc goes back", ui->place.opened.name);
+    draw_identity(cut_bottom(&area, area.height > 6), fill(ui, procs));
+    return table_pane_draw(ui, area, cell_style);
 }
 
 static uint64_t draw(struct ui *ui, void *state, struct area area)
 {
-    struct procs *procs = state;
     status_draw_cache_line(ui, &area);
-    if (ui->opened_cgroup[0] != '\0')
-        draw_rule(&area, "Active in %s; Esc goes back", ui->opened_cgroup);
+    device_list_draw_strip(ui, &area, NULL);
     const struct area remark = cut_bottom(&area, area.height > 3);
-    draw_identity(cut_bottom(&area, area.height > 6), fill(ui, procs));
-    const struct area files = cut_bottom(&area, procs->opened_pid != 0 ? area.height * 2 / 3 : 0);
-    const uint64_t needs = table_pane_draw(ui, &procs->pane, area, cell_style);
-    draw_remark(ui, procs, remark);
+    const uint64_t needs = ui->place.opened.kind == SUBJECT_PROCESS ? draw_opened(ui, state, area)
+                                                                    : draw_table(ui, state, area);
+    draw_remark(ui, remark);
     /* The totals must not miss what happens behind another view, nor whom to add it to. */
     ui->lasting_needs |= table_need(&process_schema) | NEED_TOTALS | NEED_CGROUPS |
-                         NEED_PROCESS_DEVICES | NEED_COMMAND_LINES | NEED_PARENTS | NEED_WAITS;
-    if (procs->opened_pid == 0)
-        return needs;
-    draw_files(ui, procs, files);
-    return needs | table_need(&open_file_schema);
+                         NEED_PROCESS_DEVICES | NEED_COMMAND_LINES | NEED_PARENTS |
+                         NEED_ROUGH_WAITS;
+    return needs;
 }
 
-static bool change_rows(struct ui *ui, struct procs *procs, enum action action)
+static bool change_rows(struct ui *ui, enum action action)
 {
+    struct ui_choices *choices = ui->choices;
     if (action != ACTION_GROUP && action != ACTION_THREADS)
         return false;
-    ui->grouping = action == ACTION_GROUP ? (ui->grouping + 1) % GROUPINGS : GROUP_BY_NOTHING;
-    ui->threads = action == ACTION_THREADS && !ui->threads;
-    procs->pane.has_moved = false;
-    procs->pane.cursor.index = 0;
-    procs->opened_pid = 0;
+    choices->grouping =
+        action == ACTION_GROUP ? (choices->grouping + 1) % GROUPINGS : GROUP_BY_NOTHING;
+    choices->threads = action == ACTION_THREADS && !choices->threads;
+    ui_pane(ui)->has_moved = false;
+    ui_pane(ui)->cursor.index = 0;
+    if (ui->place.opened.kind == SUBJECT_PROCESS)
+        places_show_view(ui, ui->place.view);
     return true;
+}
+
+/* The open files scroll on from the last lead. */
+static bool take_in_opened(struct ui *ui, struct procs *procs, struct input_event input)
+{
+    if (procs->file_cursor.top > 0 && cursor_scroll(&procs->file_cursor, input))
+        return true;
+    return lead_list_take(ui, input) || cursor_scroll(&procs->file_cursor, input) ||
+           device_list_take(ui, input);
 }
 
 static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
 {
     (void)request;
     struct procs *procs = state;
-    if (change_rows(ui, procs, input.action))
+    if (change_rows(ui, input.action))
         return true;
+    if (ui->place.opened.kind == SUBJECT_PROCESS)
+        return take_in_opened(ui, procs, input);
     const struct process_row *chosen = fill(ui, procs);
-    if (input.action == ACTION_ENTER && procs->opened_pid == 0 && chosen != NULL) {
-        procs->opened_pid = (int32_t)min_known(or_zero(chosen->pid), INT32_MAX);
-        text_copy(procs->opened_command, sizeof procs->opened_command,
-                  text_or(chosen->command, ""));
-        procs->pane.has_moved = true;
-        return true;
-    }
-    if (input.action == ACTION_BACK && procs->opened_pid == 0 && ui->opened_cgroup[0] != '\0')
-        ui->view = view_named("cgroups");
-    if (input.action == ACTION_ENTER || input.action == ACTION_BACK) {
-        procs->opened_pid = 0;
-        return true;
-    }
-    if (procs->opened_pid == 0)
-        return table_pane_take(ui, &procs->pane, input);
-    return cursor_scroll(&procs->file_cursor, input) || device_list_take(ui, input);
+    if (input.action != ACTION_ENTER || chosen == NULL)
+        return table_pane_take(ui, input);
+    ui_pane(ui)->has_moved = true;
+    procs->file_cursor.top = 0;
+    if (ui_filter(ui).grouping == GROUP_BY_CGROUP && chosen->cgroup != NULL)
+        places_open(ui, SUBJECT_CGROUP, chosen->cgroup, UNKNOWN);
+    else if (known(chosen->pid))
+        places_open(ui, SUBJECT_PROCESS, text_or(chosen->command, ""), chosen->pid);
+    else
+        ui_say(ui, "This row adds up several processes; G lists them one by one.");
+    return true;
 }
 
 const struct view view_procs = {"Processes",

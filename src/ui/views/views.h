@@ -37,6 +37,8 @@ struct view {
     uint64_t (*draw)(struct ui *ui, void *state, struct area area);
     /* Gets a key first, and returns false to leave it to the screen. May be NULL. */
     bool (*take)(struct ui *ui, void *state, struct input_event input, struct request *request);
+    /* After each key: true if it needs something of the loop for what it now shows. May be NULL. */
+    bool (*asks)(struct ui *ui, void *state, struct request *request);
 };
 
 enum { MOST_VIEWS = 9 };

@@ -1,0 +1,28 @@
+/* The last hour and the last day of some figures of each active device, in bounded memory. A slot
+ * keeps the largest value that fell in it, so one sample's spike stays visible. */
+#pragma once
+
+#include "model/tables/disks.h"
+#include "util/name_map.h"
+
+/* The shortest is the history's own samples. */
+enum span { SPAN_MINUTE, SPAN_HOUR, SPAN_DAY, SPANS };
+enum { TREND_SLOTS = 180, MOST_TRENDS = 256 };
+
+extern const char *const span_words[]; /* and then NULL */
+
+/* A zeroed one is empty. */
+struct trends {
+    struct name_map devices;
+    int64_t last_ns;
+};
+
+/* Of a slot. They are numbered from 1970. */
+int64_t span_slot_ns(enum span span);
+void trends_take(struct trends *trends, const struct frame *frame);
+/* The peaks of the slots up to the one that holds `end_ns`. Unknown where none was kept. */
+void trends_read(const struct trends *trends, const char *device, const struct column *column,
+                 enum span span, int64_t end_ns, double peaks[TREND_SLOTS]);
+/* `to` is empty. */
+void trends_copy(struct trends *to, const struct trends *from);
+void trends_clear(struct trends *trends);

@@ -1,0 +1,20 @@
+#include "model/probe_menu.h"
+
+enum { MOST_DEPTH = 1024 };
+
+static const struct column about_columns[] = {
+    {COLUMN_FIELD(struct probe_about, name, STORE_POINTER, UNIT_TEXT, "Probe", 9, 0, "")},
+    {COLUMN_FIELD(struct probe_about, summary, STORE_POINTER, UNIT_TEXT, "", 9, 1, "")},
+};
+
+const struct schema probe_about_schema = {COLUMNS_OF(about_columns)};
+
+bool probe_parse_blocks(const char *text, struct number_list *blocks)
+{
+    return parse_number_list(text, parse_size, GIB, blocks);
+}
+
+bool probe_parse_depths(const char *text, struct number_list *depths)
+{
+    return parse_number_list(text, parse_u64, MOST_DEPTH, depths);
+}

@@ -1,0 +1,85 @@
+/* What the key ? shows: the keys, what the columns of the view mean, and how to read a graph. */
+#include "ui/view.h"
+#include "util/text.h"
+
+enum { KEY_COLUMN = 40, MOST_KEYS = 64, TITLE_WIDTH = 13 };
+
+/* Hands out the lines of a text that is scrolled. Those out of sight have no height. */
+struct pager {
+    struct area area;
+    size_t skipped, count;
+};
+
+static struct area next_line(struct pager *pager)
+{
+    return cut_top(&pager->area, pager->count++ >= pager->skipped);
+}
+
+static void add_heading(struct pager *pager, const char *text)
+{
+    struct area line = next_line(pager);
+    draw_rule(&line, "%s", text);
+}
+
+static void add_entry(struct area line, int width, const char *name, const char *text)
+{
+    put_format(&line, STYLE_KEY, " %-*s", width, name);
+    put_cut(&line, STYLE_PLAIN, text);
+}
+
+static void add_keys(struct pager *pager, bool replay)
+{
+    struct key_help keys[MOST_KEYS];
+    const size_t count = keys_list(keys, MOST_KEYS, replay);
+    const size_t columns = (size_t)CLAMP(pager->area.width / KEY_COLUMN, 1, 4);
+    const size_t rows = (count + columns - 1) / columns;
+    add_heading(pager, "Keys; the columns are explained further down");
+    for (size_t row = 0; row < rows; row++) {
+        struct area line = next_line(pager);
+        for (size_t i = row; i < count; i += rows)
+            add_entry(cut_left(&line, KEY_COLUMN), 7, keys[i].names, keys[i].help);
+    }
+}
+
+static void add_columns(struct pager *pager, const struct column_list *shown)
+{
+    if (shown->count > 0)
+        add_heading(pager, "Columns; a dash means unknown, and C offers more");
+    for (size_t i = 0; i < shown->count; i++)
+        add_entry(next_line(pager), TITLE_WIDTH, shown->at[i]->title, shown->at[i]->help);
+}
+
+static void add_signs(struct pager *pager)
+{
+    static const struct key_help signs[] = {
+        {"a letter", "names the line that ends beside it, as in the title"},
+        {"a blank", "is unknown: no request ended, or nothing was sampled"},
+        {"an arrow", "at the top is a spike beyond the scale; see the peak"},
+        {"! m p", "on the time axis: a finding, a mark, a probe"},
+        {"hour, day", "each point is the highest sample of its stretch"},
+        {"maybe", "without tracing, it could be on another of its devices"}};
+    add_heading(pager, "Graphs and panes");
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        add_entry(next_line(pager), TITLE_WIDTH, signs[i].names, signs[i].help);
+}
+
+static size_t page(struct ui *ui, struct area area, size_t skipped)
+{
+    struct pager pager = {area, skipped, 0};
+    const bool has_own_table = ui_pane(ui)->memory.shown.count > 0;
+    add_keys(&pager, ui_is_replay(ui));
+    add_columns(&pager,
+                &ui->panes[has_own_table ? ui->place.view : view_named("disks")].memory.shown);
+    add_signs(&pager);
+    return pager.count;
+}
+
+void help_pane_draw(struct ui *ui, struct area area)
+{
+    static const struct hint hints[] = {{ACTION_DOWN, "more"}, {ACTION_BACK, "back"}, {0}};
+    struct cursor *cursor = &ui->over_cursor;
+    cursor->count = page(ui, area, SIZE_MAX);
+    cursor_fit(cursor, area, false);
+    page(ui, area, cursor->top);
+    ui->hints = hints;
+}

@@ -1,0 +1,126 @@
+/* The line above the keys: a finding if there is one, and else what `w` would say first. */
+#include "ui/view.h"
+#include "util/text.h"
+
+/* A finding stays on the screen this long after it has ended. */
+#define FINDING_GRACE_S 10.0
+/* An inquiry reads many samples, so one serves for a few. */
+#define VERDICT_LASTS_S 4.5
+enum { MOST_LEARNT = 30 };
+
+struct found {
+    const struct finding *best; /* may be NULL */
+    size_t count;
+};
+
+/* One that goes on comes first, then one on the chosen device, then the latest. */
+static int rank_of(const struct ui *ui, const struct finding *finding, const char *device)
+{
+    return 2 * (finding->end.ns >= ui->frame.time.ns) + ui_concerns(ui, finding->device, device);
+}
+
+static struct found find(const struct ui *ui, const char *device)
+{
+    const struct findings *findings = ui->data->findings;
+    struct scope scope = {.selection = &ui->choices->selection, .frame = &ui->frame};
+    struct found found = {NULL, 0};
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->all[i];
+        if (!finding_is_near(finding, ui->frame.time, ui_is_replay(ui) ? 0 : FINDING_GRACE_S) ||
+            !scope_has(&scope, finding->device))
+            continue;
+        found.count++;
+        if (found.best == NULL || rank_of(ui, finding, device) >= rank_of(ui, found.best, device))
+            found.best = finding;
+    }
+    scope_free(&scope);
+    return found;
+}
+
+/* As many as fit, or else the beginning of the first. */
+static void put_sentences(struct area line, enum style style, const char *text)
+{
+    char kept[1024];
+    text_copy(kept, sizeof kept, text);
+    for (size_t at = strlen(kept); at > 1; at--)
+        if (kept[at - 1] == ' ' && kept[at - 2] == '.' && shown_width(kept) > line.width)
+            kept[at - 1] = '\0';
+    put_cut(&line, style, kept);
+}
+
+static void draw_finding(const struct ui *ui, struct area line, struct found found)
+{
+    const bool goes_on = found.best->end.ns >= ui->frame.time.ns;
+    char more[40];
+    text_format(more, sizeof more, "  +%zu more: %zu ", found.count - 1, view_named("events") + 1);
+    if (found.count > 1)
+        put_right(&line, STYLE_KEY, more);
+    /* In the past, its text is still that of its whole length. */
+    text_format(more, sizeof more, "  until %s ", timestamp_clock(found.best->end).text);
+    if (found.best->end.ns > ui->frame.time.ns && ui_shows_past(ui))
+        put_right(&line, STYLE_DIM, more);
+    put_text(&line, goes_on ? STYLE_ALARM : STYLE_DIM, " ! ");
+    put_sentences(line, goes_on ? STYLE_BOLD : STYLE_DIM, found.best->text);
+}
+
+static bool is_current(const struct ui *ui, const struct verdict *verdict)
+{
+    const double age_s = seconds_of(ui->frame.time.ns - verdict->time_ns);
+    const bool stands_still = ui_is_replay(ui) ? !ui->data->playing : ui->paused;
+    if (age_s == 0)
+        return true;
+    return !stands_still && age_s > 0 && age_s < min_known(VERDICT_LASTS_S, verdict->seconds / 2);
+}
+
+static void inquire(const struct ui *ui, struct verdict *verdict)
+{
+    struct inquiry inquiry;
+    why_inquire(ui, &inquiry, MOST_LEARNT);
+    if (inquiry.overview.seconds > 0)
+        inquiry_conclude(&inquiry);
+    verdict->time_ns = ui->frame.time.ns;
+    verdict->seconds = inquiry.overview.seconds;
+    verdict->count = MIN(inquiry.cause_count, KEPT_CAUSES);
+    for (size_t i = 0; i < verdict->count; i++) {
+        const struct finding *cause = inquiry.causes[i];
+        verdict->causes[i].kind = cause->kind;
+        text_copy(verdict->causes[i].device, DEVICE_NAME_MAX, cause->device);
+        text_format(verdict->causes[i].text, sizeof verdict->causes[i].text, "%.*s",
+                    (int)cause->evidence_length, cause->text);
+    }
+    inquiry_free(&inquiry);
+}
+
+static void draw_cause(struct ui *ui, struct area line, const char *device)
+{
+    const struct verdict *verdict = &ui->verdict;
+    if (!is_current(ui, verdict))
+        inquire(ui, &ui->verdict);
+    size_t chosen = 0;
+    for (size_t i = verdict->count; i-- > 0;)
+        if (ui_concerns(ui, verdict->causes[i].device, device))
+            chosen = i;
+    if (verdict->count == 0)
+        return;
+    const enum kind kind = verdict->causes[chosen].kind;
+    if (kind != KIND_not_storage)
+        put_format(&line, STYLE_WARM, " %s:", kind_words[kind]);
+    else if (selection_narrows(&ui->choices->selection))
+        put_text(&line, STYLE_DIM, " On the selected devices:");
+    put_spaces(&line, STYLE_PLAIN, 1);
+    put_sentences(line, kind == KIND_not_storage ? STYLE_DIM : STYLE_PLAIN,
+                  verdict->causes[chosen].text);
+}
+
+void verdict_line_draw(struct ui *ui, struct area line)
+{
+    const struct disk_row *row = device_list_fill(ui);
+    const char *device = row != NULL ? row->device : "total";
+    const struct found found = find(ui, device);
+    if (found.best != NULL)
+        draw_finding(ui, line, found);
+    else if (ui_selects_nothing(ui))
+        put_text(&line, STYLE_WARM, " " NOTHING_SELECTED);
+    else if (!ui->choices->no_panes) /* without them, too little is collected to tell */
+        draw_cause(ui, line, device);
+}
