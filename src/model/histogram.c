@@ -34,19 +34,24 @@ double histogram_percentile_ns(const struct histogram *histogram, double percent
     return max_known((double)histogram->min_ns, min_known(middle, (double)histogram->max_ns));
 }
 
+struct bucket_range histogram_used_range(const struct histogram *histogram)
+{
+    struct bucket_range used = {0, BUCKETS - 1};
+    while (used.first < used.last && histogram->buckets[used.first] == 0)
+        used.first++;
+    while (used.last > used.first && histogram->buckets[used.last] == 0)
+        used.last--;
+    return used;
+}
+
 size_t histogram_bars(const struct histogram *histogram, struct histogram_bar *bars, size_t most)
 {
-    uint32_t first = 0;
-    uint32_t last = BUCKETS - 1;
-    while (first < last && histogram->buckets[first] == 0)
-        first++;
-    while (last > first && histogram->buckets[last] == 0)
-        last--;
+    const struct bucket_range used = histogram_used_range(histogram);
     if (histogram->count == 0 || most == 0)
         return 0;
-    const uint32_t span = (last - first) / (uint32_t)most + 1;
+    const uint32_t span = (used.last - used.first) / (uint32_t)most + 1;
     size_t count = 0;
-    for (uint32_t from = first; from <= last; from += span) {
+    for (uint32_t from = used.first; from <= used.last; from += span) {
         const uint32_t to = MIN(from + span, BUCKETS);
         struct histogram_bar *bar = &bars[count++];
         *bar =

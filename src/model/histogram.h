@@ -21,3 +21,10 @@ struct histogram_bar {
 };
 
 size_t histogram_bars(const struct histogram *histogram, struct histogram_bar *bars, size_t most);
+
+/* From the first bucket that counts anything to the last; only the highest if none does. */
+struct bucket_range {
+    uint32_t first, last;
+};
+
+struct bucket_range histogram_used_range(const struct histogram *histogram);

@@ -79,15 +79,11 @@ struct bands {
 
 static struct bands bands_of(const struct histogram *all, int rows)
 {
-    uint32_t first = 0;
-    uint32_t last = BUCKETS - 1;
-    while (first < last && all->buckets[first] == 0)
-        first++;
-    while (last > first && all->buckets[last] == 0)
-        last--;
+    const struct bucket_range used = histogram_used_range(all);
     /* Whole powers of two, so that the rows seldom move. */
-    first -= first % BUCKET_SUBS;
-    return (struct bands){first, (last - first) / BUCKET_SUBS * BUCKET_SUBS + BUCKET_SUBS, rows};
+    const uint32_t first = used.first - used.first % BUCKET_SUBS;
+    return (struct bands){first, (used.last - first) / BUCKET_SUBS * BUCKET_SUBS + BUCKET_SUBS,
+                          rows};
 }
 
 static uint32_t band_start(struct bands bands, int row)
