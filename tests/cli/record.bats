@@ -110,7 +110,8 @@ stop_recording() {
     stop_recording
     run "$DMON" report rec --json
     is ".findings | map(select(.device == \"$NAME\"))[0] | .kind == \"stall\" and (.programs | map(.pid) == [$reader])"
-    has "$("$DMON" report rec)" "Busy meanwhile: dd\\[$reader\\] .*waited"
+    # A read counts when it is sent, so the one that hangs may fall inside the stall or before it.
+    has "$("$DMON" report rec)" "Busy meanwhile: dd\\[$reader\\] .*(waited|read [0-9.]+ kB)"
     has "$(table events)" ",stall,$NAME,"
 }
 

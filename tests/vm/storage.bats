@@ -398,8 +398,9 @@ held() {
 }
 
 @test "cgroup_memory: dirty data" {
-    rows memory "$(cat writer.stat) as \$stat"' | within("/writer") | last |
-        .dirty_kib == $stat.file_dirty / 1024 and .dirty_kib >= 4096 and .memory_limit_kib == null'
+    is '.file_dirty >= 4194304' writer.stat
+    output=$(jq -s 'map(select(.cgroup == "/writer")) | last' memory.json)
+    is ".dirty_kib == $(jq .file_dirty writer.stat) / 1024 and .memory_limit_kib == null"
 }
 
 @test "cgroup_uncounted: without the controller, its processes stand in" {
