@@ -4,6 +4,7 @@
 #include "formats/read/dates.h"
 #include "formats/recording/folder.h"
 #include "formats/write/format.h"
+#include "model/probe_requirement.h"
 #include "model/selection.h"
 #include "probes/probe.h"
 
@@ -28,6 +29,7 @@ struct options {
 
     struct probe_request probe;
     uint32_t probe_options; /* which of enum probe_option were given */
+    struct requirements requirements;
     bool list_probes;
     const char *compare;
 

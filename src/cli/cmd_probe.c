@@ -16,6 +16,22 @@
 /* Time enough to remove a directory of small files. */
 #define CANCEL_PATIENCE_NS (700 * NS_PER_MS)
 
+static bool check_requirements(const struct requirements *requirements, const struct probe *probe,
+                               struct error *error)
+{
+    struct probe_figures summary = {0};
+    char keys[256] = "";
+    probe_add_summary_keys(probe, &summary);
+    for (size_t i = 0; i < summary.count; i++)
+        if (!text_equal(summary.at[i].key, text_or(probe->word_key, "")))
+            text_append(keys, sizeof keys, " %s", summary.at[i].key);
+    for (size_t i = 0; i < requirements->count; i++)
+        if (!text_has_word(keys, ' ', requirements->at[i].key))
+            return fail_usage(error, "--require: %s has no figure '%s'; give one of%s",
+                              probe->about.name, requirements->at[i].key, keys);
+    return true;
+}
+
 static bool check_options(const struct options *options, const struct probe *probe,
                           struct error *error)
 {
@@ -23,12 +39,13 @@ static bool check_options(const struct options *options, const struct probe *pro
         if ((option_specs[i].probe_option & options->probe_options & ~probe->takes) != 0)
             return fail_usage(error, "--%s does not apply to %s; see 'man dmon-probe'",
                               option_specs[i].name, probe->about.name);
-    const bool serial = options->probe.write || options->probe.rate > 0;
-    for (size_t i = 0; serial && i < options->probe.depths.count; i++)
+    for (size_t i = 0; options->probe.rate > 0 && i < options->probe.depths.count; i++)
         if (options->probe.depths.at[i] > 1)
             return fail_usage(
-                error, "--write and --rate make one request at a time, so --depth must be 1");
-    return true;
+                error, "--rate makes one request at a time in each job, so --depth must be 1");
+    if (options->probe.write && options->probe.mix.is_given)
+        return fail_usage(error, "--write is --mix 0, so give only one of them");
+    return check_requirements(&options->requirements, probe, error);
 }
 
 static bool take_arguments(struct options *options, struct error *error)
@@ -69,8 +86,10 @@ static void show_progress(const struct probe_result *result, bool *announced)
     if (rewrites && !result->finished && result->planned_rows > 0)
         buf_printf(&text, "[%zu/%zu] ", MIN(result->row_count + 1, result->planned_rows),
                    result->planned_rows);
-    if (rewrites && !result->finished)
+    if (rewrites && !result->finished) {
+        probe_add_speed_line(&text, result, output_is_unicode());
         buf_add_text(&text, result->activity);
+    }
     (void)io_write_all(STDERR_FILENO, text.bytes, text.length);
     buf_free(&text);
 }
@@ -113,6 +132,21 @@ static bool print_result(const struct options *options, struct probe_result *res
     return printed;
 }
 
+/* Says which are not met, on stderr. */
+static bool meets_requirements(const struct requirements *requirements,
+                               const struct probe_result *result)
+{
+    bool meets_all = true;
+    for (size_t i = 0; i < requirements->count; i++) {
+        char why[160];
+        if (requirement_is_met(&requirements->at[i], result, why, sizeof why))
+            continue;
+        warn_user("%s is not met: %s", requirements->at[i].text, why);
+        meets_all = false;
+    }
+    return meets_all;
+}
+
 static bool start(struct probe_job *job, const struct options *options, struct error *error)
 {
     if (!signals_catch_endings(error))
@@ -143,6 +177,8 @@ static bool run_probe(const struct options *options, struct probe_result *old, i
     }
     if (ok && !job.result->trusted)
         *status = EXIT_UNTRUSTED;
+    if (ok && !meets_requirements(&options->requirements, job.result))
+        *status = EXIT_UNMET;
     probe_job_free(&job);
     return ok;
 }
@@ -167,7 +203,9 @@ const struct command command_probe = {
     FOR_PROBE,
     "  dmon probe /data                  a check-up of that storage, in 30 seconds\n"
     "  dmon probe layers /data           which layer makes reads slow?\n"
-    "  dmon probe latency --write .      how long does a commit take here?\n"
+    "  dmon probe commit /data --require 'p99_us<10000'    is it fit for etcd?\n"
+    "  dmon probe mixed /data --jobs 4   what could a database get?\n"
+    "  dmon probe sustain /data          does it slow down after a burst?\n"
     "  dmon probe seqread sda --csv      a device or a file is only ever read\n",
     "dmon probe [NAME] [TARGET] [OPTIONS]",
     run,

@@ -17,6 +17,14 @@ static void add_option(struct buf *out, const struct option_spec *spec, bool end
         buf_add_char(out, '\n');
 }
 
+static void add_probe_names(struct buf *out)
+{
+    char names[256] = "Names:";
+    for (size_t i = 0; i < probe_count; i++)
+        text_append(names, sizeof names, " %s", probes[i]->about.name);
+    text_add_wrapped(out, names, 79, 7);
+}
+
 static void add_help(struct buf *out, const struct command *command)
 {
     const struct option_spec *shown[64];
@@ -25,8 +33,8 @@ static void add_help(struct buf *out, const struct command *command)
         if ((option_specs[i].commands & command->bit) != 0 && option_specs[i].help != NULL)
             shown[count++] = &option_specs[i];
     buf_printf(out, "Examples:\n%sUsage: %s\n", command->examples, command->usage);
-    for (size_t i = 0; command->bit == FOR_PROBE && i < probe_count; i++)
-        buf_printf(out, " %s%s", probes[i]->about.name, i + 1 == probe_count ? "\n" : "");
+    if (command->bit == FOR_PROBE)
+        add_probe_names(out);
     const size_t lines = count > MOST_IN_ONE_COLUMN ? (count + 1) / 2 : count;
     for (size_t i = 0; i < lines; i++) {
         add_option(out, shown[i], i + lines >= count);

@@ -149,6 +149,27 @@ TAKER(depths)
     return probe_parse_depths(text, field) || refuse(spec, text, PROBE_DEPTHS_WANTED, error);
 }
 
+TAKER(jobs)
+{
+    return probe_parse_jobs(text, field) || refuse(spec, text, PROBE_JOBS_WANTED, error);
+}
+
+TAKER(mix)
+{
+    return probe_parse_mix(text, field) || refuse(spec, text, PROBE_MIX_WANTED, error);
+}
+
+TAKER(requirement)
+{
+    struct requirements *all = field;
+    if (all->count == MOST_REQUIREMENTS)
+        return fail_usage(error, "--%s can be given at most %d times", spec->name,
+                          MOST_REQUIREMENTS);
+    return requirement_parse(text, &all->at[all->count++]) ||
+           refuse(spec, text, "KEY<N or KEY>N in quotes, with a plain number, as in 'p99_us<10000'",
+                  error);
+}
+
 #define AT(field) offsetof(struct options, field)
 #define SHOWS (FOR_WATCH | FOR_REPLAY)
 #define EVERY UINT32_MAX
@@ -174,14 +195,17 @@ const struct option_spec option_specs[] = {
     {0, "probe", NULL, FOR_WHY, "then add reads for 2 s, to test for headroom", flag, .offset = AT(probes_headroom)},
     {0, "list", NULL, FOR_PROBE, "describe the probes", flag, .offset = AT(list_probes)},
     {0, "size", "SIZE", FOR_PROBE, "the working set", size, .offset = AT(probe.size_bytes)},
-    {0, "time", "T", FOR_PROBE, "how long each step lasts", duration, .offset = AT(probe.time_ns)},
-    {0, "block", "SIZE,...", FOR_PROBE, "sizes of the requests", blocks, .offset = AT(probe.blocks), .probe_option = TAKES_BLOCK},
-    {0, "depth", "N,...", FOR_PROBE, "requests kept in flight", depths, .offset = AT(probe.depths), .probe_option = TAKES_DEPTH},
-    {0, "mode", "MODE", FOR_PROBE, "direct (the default), cold or warm", choice, AT(probe.mode), mode_words, TAKES_MODE},
-    {0, "write", NULL, FOR_PROBE, "latency: synchronous writes", flag, .offset = AT(probe.write), .probe_option = TAKES_WRITE},
+    {0, "time", "T", FOR_PROBE, "length of each step", duration, .offset = AT(probe.time_ns)},
+    {0, "block", "SIZE,...", FOR_PROBE, "sizes of requests", blocks, .offset = AT(probe.blocks), .probe_option = TAKES_BLOCK},
+    {0, "depth", "N,...", FOR_PROBE, "in flight, each job", depths, .offset = AT(probe.depths), .probe_option = TAKES_DEPTH},
+    {0, "jobs", "N", FOR_PROBE, "threads at once", jobs, .offset = AT(probe.jobs), .probe_option = TAKES_JOBS},
+    {0, "mix", "PCT", FOR_PROBE, "percentage of reads", mix, .offset = AT(probe.mix), .probe_option = TAKES_MIX},
+    {0, "mode", "MODE", FOR_PROBE, "direct, cold or warm", choice, AT(probe.mode), mode_words, TAKES_MODE},
+    {0, "write", NULL, FOR_PROBE, "write, and not read", flag, .offset = AT(probe.write), .probe_option = TAKES_WRITE},
     {0, "rate", "N", FOR_PROBE, "requests per second", rate, .offset = AT(probe.rate), .probe_option = TAKES_RATE},
-    {0, "seed", "N", FOR_PROBE, "for the random places and data", number, .offset = AT(probe.seed)},
-    {0, "compare", "FILE", FOR_PROBE, "show each figure beside that of an earlier --csv", string, .offset = AT(compare)},
+    {0, "seed", "N", FOR_PROBE, "for places and data", number, .offset = AT(probe.seed)},
+    {0, "compare", "FILE", FOR_PROBE, "with an older --csv", string, .offset = AT(compare)},
+    {0, "require", "'KEY<N'", FOR_PROBE, "or exit with 4", requirement, .offset = AT(requirements)},
     {0, "sync", NULL, FOR_RUN, "wait for the command's dirty data, and count it", flag, .offset = AT(sync)},
     {0, "output", "FILE", FOR_RUN, "report into FILE, not on stderr", string, .offset = AT(output)},
     {0, "evict", NULL, FOR_FILES, "drop the files from the cache, and say what went", flag, .offset = AT(evict)},

@@ -14,13 +14,13 @@ static void add_entry(struct probe_menu *menu, const struct probe *probe, bool w
     menu->entries[at].write = write;
     *offer = (struct probe_offer){
         probe->about, probe->takes, probe == probe_default() && !write,
-        .defaults = {probe->size_bytes, probe->time_ns, probe->blocks, {{0}, 0}}};
+        .defaults = {probe->size_bytes, probe->time_ns, probe->blocks, probe->depths,
+                     .mix = {probe->about.writes, ALL_WRITES - probe->write_pct}}};
     if (!write)
         return;
     text_format(menu->entries[at].name, PROBE_WORD, "%s-w", probe->about.name);
-    offer->about = (struct probe_about){menu->entries[at].name,
-                                        "The same probe with --write: synchronous writes", true};
-    offer->takes &= ~(uint32_t)TAKES_DEPTH; /* they go one at a time */
+    offer->about = (struct probe_about){
+        menu->entries[at].name, "The same probe with --write: writes in place of reads", true};
 }
 
 /* Each probe, and then once more each that can write instead of read. */
@@ -29,7 +29,7 @@ void probe_menu_make(struct probe_menu *menu)
     for (size_t i = 0; i < probe_count; i++)
         add_entry(menu, probes[i], false);
     for (size_t i = 0; i < probe_count; i++)
-        if ((probes[i]->takes & TAKES_WRITE) != 0)
+        if ((probes[i]->takes & TAKES_WRITE) != 0 && probes[i]->write_pct == 0)
             add_entry(menu, probes[i], true);
 }
 
@@ -57,6 +57,10 @@ bool probe_menu_start(struct probe_menu *menu, size_t index, const char *target,
         wanted.blocks = choices->blocks;
     if ((offer->takes & TAKES_DEPTH) != 0)
         wanted.depths = choices->depths;
+    if ((offer->takes & TAKES_JOBS) != 0)
+        wanted.jobs = choices->jobs;
+    if ((offer->takes & TAKES_MIX) != 0)
+        wanted.mix = choices->mix;
     if (probe_job_is_running(&menu->job))
         return fail(error, "A probe is running; Esc cancels it.");
     menu->job.result = NULL; /* its offer keeps it */

@@ -1,5 +1,7 @@
 #include "model/probe_menu.h"
 
+#include <string.h>
+
 enum { MOST_DEPTH = 1024 };
 
 static const struct column about_columns[] = {
@@ -17,4 +19,22 @@ bool probe_parse_blocks(const char *text, struct number_list *blocks)
 bool probe_parse_depths(const char *text, struct number_list *depths)
 {
     return parse_number_list(text, parse_u64, MOST_DEPTH, depths);
+}
+
+bool probe_parse_jobs(const char *text, uint32_t *jobs)
+{
+    uint64_t number = 0;
+    if (!parse_u64(text, &number) || number < 1 || number > MOST_JOBS)
+        return false;
+    *jobs = (uint32_t)number;
+    return true;
+}
+
+bool probe_parse_mix(const char *text, struct probe_mix *mix)
+{
+    uint64_t number = 0;
+    if (!scan_u64(&text, &number) || number > 100 || (text[0] != '\0' && strcmp(text, "%") != 0))
+        return false;
+    *mix = (struct probe_mix){true, (uint32_t)number};
+    return true;
 }

@@ -1,11 +1,8 @@
 #include "model/probe_result.h"
 
-#include <strings.h>
-
 #include "util/text.h"
 
-/* Repeats within one run understate how much two runs differ. */
-#define LEAST_SPREAD_PCT 2.0
+#define WHOLE_CPU_SHARE 0.9
 
 static struct value device_size_bytes(const struct column *column, const void *any)
 {
@@ -66,6 +63,10 @@ static const struct column columns[] = {
     {COLUMN_DERIVED(device_ops_per_op, UNIT_MEAN, "dev ops/op", 6, 1, "Device requests per operation")},
     {COLUMN_DERIVED(flushes_per_op, UNIT_MEAN, "flushes/op", 6, 2, "Flushes per operation")},
     {FIELD(note, STORE_CHARS, UNIT_TEXT, "note", 10, 9, "Why it was skipped or is not trusted")},
+    {FIGURE(jobs, UNIT_COUNT, "jobs", 4, 4, "Jobs that ran at once, each at that depth")},
+    {FIGURE(p99_spread_pct, UNIT_PERCENT, "p99 +-%", 4, 9, "Spread of the p99 between repeats")},
+    {FIGURE(elapsed_s, UNIT_SECONDS, "after", 5, 0, "Time since a long step began")},
+    {FIGURE(total_bytes, UNIT_BYTES, "moved", 5, 0, "Bytes since a long step began")},
 };
 // clang-format on
 
@@ -88,22 +89,23 @@ const struct probe_figure *probe_figure_find(const struct probe_figures *figures
     return NULL;
 }
 
-static void put_figure(struct probe_figures *figures, const char *key, double number,
-                       const char *text)
+static struct probe_figure *put_figure(struct probe_figures *figures, const char *key,
+                                       double number, const char *text)
 {
     const struct probe_figure *old = probe_figure_find(figures, key);
     if (old == NULL && figures->count == PROBE_FIGURES)
-        return;
+        return NULL;
     struct probe_figure *figure =
         &figures->at[old != NULL ? (size_t)(old - figures->at) : figures->count++];
     text_copy(figure->key, sizeof figure->key, key);
     text_copy(figure->text, sizeof figure->text, text);
     figure->number = number;
+    return figure;
 }
 
-void probe_figure_set(struct probe_figures *figures, const char *key, double number)
+struct probe_figure *probe_figure_set(struct probe_figures *figures, const char *key, double number)
 {
-    put_figure(figures, key, number, "");
+    return put_figure(figures, key, number, "");
 }
 
 void probe_figure_set_text(struct probe_figures *figures, const char *key, const char *text)
@@ -154,40 +156,17 @@ double probe_result_bar(const struct probe_result *result, const struct probe_ro
     return ratio(column_number(column, row), longest);
 }
 
-/* A column that was removed from the old file matches anything. */
-static bool same_or_unknown(double now, double before)
+struct phrase probe_result_bar_title(const struct probe_result *result)
 {
-    return !known(now) || !known(before) || now == before;
+    const struct column *column = schema_find(&probe_row_schema, result->bar);
+    struct phrase title = {""};
+    if (column != NULL)
+        text_format(title.text, sizeof title.text, "%s%s", column_title(column, false),
+                    result->spans_magnitudes ? ", log scale" : "");
+    return title;
 }
 
-const struct probe_row *probe_result_find_row(const struct probe_result *old,
-                                              const struct probe_row *row)
+bool probe_row_is_cpu_bound(const struct probe_row *row)
 {
-    for (size_t i = 0; i < old->row_count; i++) {
-        const struct probe_row *before = &old->rows[i];
-        if (strcasecmp(before->step, row->step) == 0 &&
-            same_or_unknown(row->depth, before->depth) &&
-            same_or_unknown(row->block_bytes, before->block_bytes) &&
-            (before->mode[0] == '\0' || strcasecmp(before->mode, row->mode) == 0))
-            return before;
-    }
-    return NULL;
-}
-
-double probe_row_change_pct(const struct probe_row *row, const struct probe_row *before)
-{
-    const double factor =
-        before->ops_s > 0 ? row->ops_s / before->ops_s : ratio(row->kib_s, before->kib_s);
-    return 100 * (factor - 1);
-}
-
-const char *probe_row_change_word(const struct probe_row *row, const struct probe_row *before)
-{
-    const double change = probe_row_change_pct(row, before);
-    if (!known(change))
-        return NULL;
-    if (fabs(change) <=
-        max_known(LEAST_SPREAD_PCT, or_zero(row->spread_pct) + or_zero(before->spread_pct)))
-        return "noise";
-    return change > 0 ? "faster" : "slower";
+    return row->user_s + row->sys_s > WHOLE_CPU_SHARE * row->real_s * row->jobs;
 }

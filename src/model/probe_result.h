@@ -20,12 +20,16 @@ struct probe_row {
     double depth, spread_pct, block_bytes, ops, bytes, ops_s, kib_s, real_s, user_s, sys_s;
     double mean_us, p50_us, p99_us, device_ops, device_bytes, device_flushes;
     double stable_kib_s; /* to stable storage, where kib_s is what the program saw */
+    double jobs, p99_spread_pct;
+    double elapsed_s, total_bytes; /* at the end of a slice of a longer step */
 };
 
 /* One entry of the summary or the set-up: a text, or if that is empty a number. */
 struct probe_figure {
     char key[PROBE_WORD], text[64];
     double number;
+    size_t row_from_1; /* the row that it comes from; 0 if from several */
+    bool came_later;   /* than its probe's first release */
 };
 
 struct probe_figures {
@@ -51,10 +55,14 @@ struct probe_result {
 };
 
 extern const struct schema probe_row_schema;
+/* So many of its columns were in the first release. */
+enum { PROBE_FIRST_COLUMNS = 26 };
 
 /* With every figure unknown. */
 void probe_row_init(struct probe_row *row);
-void probe_figure_set(struct probe_figures *figures, const char *key, double number);
+/* Returns the entry, or NULL if there is no room for it. */
+struct probe_figure *probe_figure_set(struct probe_figures *figures, const char *key,
+                                      double number);
 void probe_figure_set_text(struct probe_figures *figures, const char *key, const char *text);
 const struct probe_figure *probe_figure_find(const struct probe_figures *figures, const char *key);
 struct value probe_figure_value(const struct probe_figure *figure);
@@ -64,10 +72,7 @@ void probe_result_warn(struct probe_result *result, const char *pattern, ...) PR
 void probe_result_listing(const struct probe_result *result, struct listing *listing);
 /* How long a row's bar is, from 0 to 1, or unknown. */
 double probe_result_bar(const struct probe_result *result, const struct probe_row *row);
-/* The earlier row of the same step, or NULL. */
-const struct probe_row *probe_result_find_row(const struct probe_result *old,
-                                              const struct probe_row *row);
-/* "faster", "slower", or "noise" if the change is inside the spread; NULL if there is no telling.
- */
-const char *probe_row_change_word(const struct probe_row *row, const struct probe_row *before);
-double probe_row_change_pct(const struct probe_row *row, const struct probe_row *before);
+/* What the bars measure, such as "ops/s, log scale"; "" if there are none. */
+struct phrase probe_result_bar_title(const struct probe_result *result);
+/* Whether each of its jobs used a whole CPU. */
+bool probe_row_is_cpu_bound(const struct probe_row *row);

@@ -1,6 +1,19 @@
 #include "probes/fit.h"
 
-#include "probes/session.h"
+#include <stdlib.h>
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median_of(double *values, size_t count)
+{
+    if (count == 0)
+        return UNKNOWN;
+    qsort(values, count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
 
 struct line fit_line(const double *x, const double *y, size_t count)
 {

@@ -5,7 +5,10 @@
 #define EACH_PROBE(DO) \
     DO(seqread) \
     DO(latency) \
-    DO(overhead) DO(layers) DO(seqwrite) DO(metadata) DO(readahead) DO(queue) DO(checkup)
+    DO(overhead) \
+    DO(layers) \
+    DO(seqwrite) \
+    DO(metadata) DO(readahead) DO(queue) DO(mixed) DO(commit) DO(sustain) DO(neighbour) DO(checkup)
 
 #define DECLARE(name) extern const struct probe probe_##name;
 #define POINT_AT(name) &probe_##name,
@@ -21,6 +24,17 @@ const struct probe *probe_find(const char *name)
         if (text_equal(probes[i]->about.name, name))
             return probes[i];
     return NULL;
+}
+
+void probe_add_summary_keys(const struct probe *probe, struct probe_figures *summary)
+{
+    char key[PROBE_WORD];
+    for (const char *at = text_or(probe->summary_keys, "");
+         text_next_word(&at, ',', key, sizeof key);)
+        probe_figure_set(summary, key, UNKNOWN);
+    for (const char *at = text_or(probe->later_keys, "");
+         text_next_word(&at, ',', key, sizeof key);)
+        probe_figure_set(summary, key, UNKNOWN)->came_later = true;
 }
 
 const struct probe *probe_default(void)

@@ -67,40 +67,50 @@ bool scratch_dir_close(struct scratch_dir *scratch, const struct target *target,
                       target->path);
 }
 
+static struct scratch_dir *directory_of(const struct job *job)
+{
+    return (struct scratch_dir *)job->step->context + job->number;
+}
+
+static bool span_created_files(struct job *job)
+{
+    job->span_bytes = directory_of(job)->created * job->step->block_bytes;
+    return true;
+}
+
 static bool sync_if_asked(const struct job *job)
 {
-    const struct scratch_dir *scratch = job->step->context;
+    const struct scratch_dir *scratch = directory_of(job);
     return !job->step->synchronous || fsync(scratch->fd) == 0;
 }
 
-static bool create_file(struct job *job, uint64_t offset)
+static bool create_file(struct job *job, const struct io_request *request)
 {
-    (void)offset;
-    struct scratch_dir *scratch = job->step->context;
+    struct scratch_dir *scratch = directory_of(job);
     int fd = openat(scratch->fd, file_name(scratch, scratch->created).text,
                     O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
     scratch->created++;
-    bool written = io_write_all(fd, job_fresh_data(job), job->step->block_bytes);
+    bool written = io_write_all(fd, request->data, request->length);
     if (written && job->step->synchronous)
         written = fsync(fd) == 0;
     io_close(&fd);
     return written && sync_if_asked(job);
 }
 
-static bool stat_file(struct job *job, uint64_t offset)
+static bool stat_file(struct job *job, const struct io_request *request)
 {
-    const struct scratch_dir *scratch = job->step->context;
+    const struct scratch_dir *scratch = directory_of(job);
     struct stat status;
-    return fstatat(scratch->fd, file_name(scratch, offset / job->step->block_bytes).text, &status,
+    return fstatat(scratch->fd, file_name(scratch, request->offset / request->length).text, &status,
                    0) == 0;
 }
 
-static bool rename_file(struct job *job, uint64_t offset)
+static bool rename_file(struct job *job, const struct io_request *request)
 {
-    (void)offset;
-    struct scratch_dir *scratch = job->step->context;
+    (void)request;
+    struct scratch_dir *scratch = directory_of(job);
     const struct phrase from = file_name(scratch, scratch->renamed);
     struct phrase to = from;
     to.text[0] = 'b';
@@ -110,10 +120,10 @@ static bool rename_file(struct job *job, uint64_t offset)
     return sync_if_asked(job);
 }
 
-static bool unlink_file(struct job *job, uint64_t offset)
+static bool unlink_file(struct job *job, const struct io_request *request)
 {
-    (void)offset;
-    struct scratch_dir *scratch = job->step->context;
+    (void)request;
+    struct scratch_dir *scratch = directory_of(job);
     if (unlinkat(scratch->fd, file_name(scratch, scratch->created - 1).text, 0) != 0)
         return false;
     scratch->created--;
@@ -124,7 +134,7 @@ static bool unlink_file(struct job *job, uint64_t offset)
  * too. */
 static bool sync_scratch_dir(struct job *job)
 {
-    struct scratch_dir *scratch = job->step->context;
+    struct scratch_dir *scratch = directory_of(job);
     if (job->step->synchronous)
         return true;
     for (; scratch->written_out < scratch->created; scratch->written_out++) {
@@ -138,10 +148,12 @@ static bool sync_scratch_dir(struct job *job)
     return fsync(scratch->fd) == 0;
 }
 
-#define CHANGES_FILES .name = "files", .writes = true, .makes_files = true, .sync = sync_scratch_dir
+#define ON_FILES .name = "files", .makes_files = true
+#define ON_CREATED_FILES ON_FILES, .open = span_created_files
 
-const struct engine engine_create = {CHANGES_FILES, .transfer = create_file};
-const struct engine engine_rename = {CHANGES_FILES, .transfer = rename_file};
-const struct engine engine_unlink = {CHANGES_FILES, .transfer = unlink_file};
-const struct engine engine_stat = {
-    .name = "files", .writes = true, .makes_files = true, .transfer = stat_file};
+const struct engine engine_create = {ON_FILES, .transfer = create_file, .sync = sync_scratch_dir};
+const struct engine engine_rename = {ON_CREATED_FILES, .transfer = rename_file,
+                                     .sync = sync_scratch_dir};
+const struct engine engine_unlink = {ON_CREATED_FILES, .transfer = unlink_file,
+                                     .sync = sync_scratch_dir};
+const struct engine engine_stat = {ON_CREATED_FILES, .transfer = stat_file};

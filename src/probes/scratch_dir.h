@@ -1,8 +1,9 @@
 /* A directory of the probe's own, and engines that create, stat, rename and unlink files in it. A
- * step's `context` is the directory, and each of its blocks stands for one file. */
+ * step's `context` is an array with a directory for each job, and each block stands for one file.
+ */
 #pragma once
 
-#include "probes/step.h"
+#include "probes/job.h"
 
 struct scratch_dir {
     int parent, fd;

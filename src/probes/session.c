@@ -1,16 +1,9 @@
 #include "probes/session.h"
 
-#include <inttypes.h>
-#include <sys/utsname.h>
-
 #include "util/clock.h"
 #include "util/memory.h"
 #include "util/text.h"
 #include "util/worker.h"
-
-/* Without --size, the scratch file is as large as the disk can write in this time. */
-#define FILL_TIME_NS (2 * NS_PER_S)
-#define LEAST_SCRATCH MIB
 
 void session_report(struct session *session, const char *pattern, ...)
 {
@@ -33,178 +26,90 @@ void session_say(struct session *session, const char *pattern, ...)
     text_append(verdict, sizeof sentence, "%s%s", verdict[0] != '\0' ? " " : "", sentence);
 }
 
-void step_name(struct step *step, const char *prefix, uint64_t bytes)
+void session_set(struct session *session, const char *key, double number,
+                 const struct probe_row *row)
 {
-    if (bytes % KIB != 0 || bytes == 0)
-        text_format(step->name, sizeof step->name, "%s-%" PRIu64, prefix, bytes);
-    else if (bytes % MIB != 0)
-        text_format(step->name, sizeof step->name, "%s-%" PRIu64 "k", prefix, bytes / KIB);
-    else
-        text_format(step->name, sizeof step->name, "%s-%" PRIu64 "M", prefix, bytes / MIB);
+    probe_figure_set(&session->result.summary, key, number)->row_from_1 =
+        (size_t)(row - session->result.rows) + 1;
 }
 
-struct probe_row *session_add_row(struct session *session, const struct step *step)
+static struct probe_row *add_row(struct probe_result *result, const struct step *part)
 {
-    struct probe_result *result = &session->result;
     if (result->row_count == PROBE_ROWS)
         abort(); /* the limits on --block and --depth keep every probe below this */
     struct probe_row *row = &result->rows[result->row_count++];
     probe_row_init(row);
     row->time = timestamp_local(clock_wall_ns());
-    text_copy(row->step, sizeof row->step, step->name);
-    text_copy(row->mode, sizeof row->mode, cache_mode_words[step->mode]);
-    row->block_bytes = (double)step->block_bytes;
-    row->depth = MAX(step->depth, 1);
+    text_copy(row->step, sizeof row->step, part->name);
+    text_copy(row->mode, sizeof row->mode, cache_mode_words[part->mode]);
+    row->block_bytes = (double)part->block_bytes;
+    row->depth = step_depth(part);
+    row->jobs = step_jobs(part);
     return row;
 }
 
-struct probe_row *session_skip(struct session *session, const struct step *step, const char *reason)
+struct probe_row *session_add_rows(struct session *session, const struct step *step,
+                                   const char *skip)
 {
-    struct probe_row *row = session_add_row(session, step);
-    row->skipped = true;
-    text_copy_elided(row->note, sizeof row->note, reason);
-    return row;
+    struct probe_row *first = &session->result.rows[session->result.row_count];
+    for (const struct step *part = step; part != NULL; part = part->beside)
+        for (enum op op = OP_READ; op <= OP_WRITE; op++) {
+            if (!step_makes(part, op))
+                continue;
+            struct probe_row *row = add_row(&session->result, part);
+            if (step_makes(part, OP_READ) && step_makes(part, OP_WRITE))
+                text_append(row->step, sizeof row->step, op == OP_READ ? "-read" : "-write");
+            row->skipped = skip[0] != '\0';
+            text_copy_elided(row->note, sizeof row->note, skip);
+        }
+    return first;
 }
 
-static bool writes(const struct probe_request *request)
+uint64_t session_first_block(struct session *session)
 {
-    return request->probe->about.writes || request->write;
+    if (session->request.blocks.count > 1)
+        probe_result_warn(&session->result, "only the first block size was used");
+    return session->request.blocks.at[0];
 }
 
-static bool size_scratch(struct session *session, struct error *error)
+uint32_t session_first_depth(struct session *session)
 {
-    const struct target *target = &session->target;
-    const uint64_t half_free = target->free_bytes / 2 / MIB * MIB;
-    const uint64_t usual = CLAMP(session->request.probe->size_bytes, LEAST_SCRATCH, half_free);
-    const uint64_t wanted = session->request.size_bytes;
-    session->working_set_bytes = wanted > 0 ? wanted : usual;
-    /* Leave a little, for metadata and for whoever else writes here. */
-    if (session->working_set_bytes < target->free_bytes - target->free_bytes / 20)
-        return true;
-    return fail(error,
-                "too little free space in %s: the scratch file needs %s, and %s is free; try a "
-                "smaller --size",
-                target->path, say_bytes((double)session->working_set_bytes).text,
-                say_bytes((double)target->free_bytes).text);
+    if (session->request.depths.count > 1)
+        probe_result_warn(&session->result, "only the first depth was used");
+    return (uint32_t)session->request.depths.at[0];
 }
 
-static bool size_existing(struct session *session, struct error *error)
+bool session_each_load(struct session *session, size_t rows_of_each,
+                       bool (*run)(struct session *session, uint64_t block_bytes, uint32_t depth))
 {
     const struct probe_request *request = &session->request;
-    const struct target *target = &session->target;
-    if (writes(request))
-        return fail(error,
-                    "%s%s writes, and dmon never writes to an existing file or device such as %s; "
-                    "name a directory",
-                    request->probe->about.name, request->write ? " --write" : "", target->path);
-    /* Spreading direct reads over all of it is free, and keeps them out of a drive's cache. */
-    const bool direct = request->mode == MODE_DIRECT && (request->probe->takes & TAKES_MODE) != 0;
-    const uint64_t usual = direct ? UINT64_MAX : request->probe->size_bytes;
-    session->working_set_bytes =
-        MIN(target->length_bytes, request->size_bytes > 0 ? request->size_bytes : usual);
-    if (request->size_bytes > target->length_bytes)
-        probe_result_warn(&session->result, "the target has only %s, which is the working set",
-                          say_bytes((double)target->length_bytes).text);
+    session->result.planned_rows = request->blocks.count * request->depths.count * rows_of_each;
+    if (session->result.planned_rows > PROBE_ROWS)
+        return fail_usage(&session->result.error,
+                          "that makes over %d rows; give fewer sizes or depths", PROBE_ROWS);
+    for (size_t b = 0; b < request->blocks.count; b++)
+        for (size_t d = 0; d < request->depths.count; d++)
+            if (!run(session, request->blocks.at[b], (uint32_t)request->depths.at[d]))
+                return false;
     return true;
 }
 
-static void announce(struct session *session)
+struct step session_random_step(const struct session *session, uint64_t block_bytes, uint32_t depth)
 {
-    const struct probe_request *request = &session->request;
-    const struct target *target = &session->target;
-    char *plan = session->result.plan;
-    const size_t size = sizeof session->result.plan;
-    const struct phrase amount = say_bytes((double)session->working_set_bytes);
-    text_format(plan, size, "%s on %s (%s%s%s): ", request->probe->about.name, target->path,
-                text_or(session->result.device, "device unknown"),
-                target->filesystem[0] != '\0' ? ", " : "", target->filesystem);
-    const bool evicts = request->mode == MODE_COLD || request->probe->evicts;
-    if (target->kind == TARGET_DIRECTORY)
-        text_append(plan, size, "writes %s%s of scratch data and %s",
-                    request->size_bytes > 0 ? "" : "up to ", amount.text,
-                    writes(request) ? "rewrites it for as long as each step lasts" : "reads it");
-    else
-        text_append(plan, size, "reads %s of it and writes nothing%s", amount.text,
-                    evicts ? "; it is dropped from the cache" : "");
-    text_append(plan, size, "%s%s.", request->probe->also != NULL ? "; " : "",
-                text_or(request->probe->also, ""));
-}
-
-static void describe_setup(struct session *session)
-{
-    struct probe_figures *setup = &session->result.setup;
-    const struct target *target = &session->target;
-    struct utsname system;
-    char schedulers[128];
-    sysfs_text(&target->root, target->disk, "queue/scheduler", schedulers, sizeof schedulers);
-    char *bracket = strchr(schedulers, '[');
-    char *chosen = bracket != NULL ? bracket + 1 : schedulers;
-    chosen[strcspn(chosen, "]")] = '\0';
-    probe_figure_set_text(setup, "kernel", uname(&system) == 0 ? system.release : "");
-    probe_figure_set_text(setup, "filesystem", target->filesystem);
-    probe_figure_set_text(setup, "scheduler", chosen);
-    probe_figure_set(setup, "read_ahead_kib", target->read_ahead_kib);
-    probe_figure_set(setup, "working_set_bytes", (double)session->working_set_bytes);
-    probe_figure_set_text(setup, "engine", "");
-}
-
-/* What the counters cannot verify on this target, and what may hold the probe back. */
-static void warn_of_target(struct session *session)
-{
-    const struct device_sets *devices = &session->verifier.devices;
-    struct probe_result *result = &session->result;
-    if (devices->in_memory[0] != '\0')
-        return;
-    if (session->target.on_zfs && devices->sets[SET_OWN].count == 0)
-        probe_result_warn(
-            result,
-            "no disk's counters can be had for this ZFS pool, so nothing vouches for the result");
-    else if (session->target.on_zfs)
-        probe_result_warn(result, "the device figures are the whole ZFS pool's, and others' load "
-                                  "on that pool goes unnoticed");
-    else if (devices->sets[SET_OWN].count == 0)
-        probe_result_warn(result, "no device's counters can be had for this target, so only the "
-                                  "probe's own vouch for the result");
-    else if (devices->on_nfs)
-        probe_result_warn(
-            result,
-            "the counters show that the NFS server was asked, which may answer from its memory");
-    for (size_t i = 0; i < devices->limits.count; i++)
-        probe_result_warn(result, "the probe runs under an I/O limit: %s",
-                          devices->limits.all[i].text);
-    if (devices->through_cache[0] != '\0')
-        probe_result_warn(result,
-                          "%s keeps its backing file in the page cache, so this may be the speed "
-                          "of memory; see 'losetup --direct-io'",
-                          devices->through_cache);
-}
-
-static bool prepare(struct session *session, struct error *error)
-{
-    const struct probe_request *request = &session->request;
-    struct target *target = &session->target;
-    if (!target_open(target, request->target, error))
-        return false;
-    const bool has_scratch = target->kind == TARGET_DIRECTORY;
-    const bool sized = has_scratch ? size_scratch(session, error) : size_existing(session, error);
-    if (!sized)
-        return false;
-    text_copy_elided(session->result.device, sizeof session->result.device, target->devices);
-    verifier_init(&session->verifier, target);
-    warn_of_target(session);
-    announce(session);
-    describe_setup(session);
-    const bool fills = has_scratch && !request->probe->starts_empty;
-    session_report(session, fills ? "filling the scratch file" : "starting");
-    if (!fills)
-        return true;
-    const int64_t deadline_ns = request->size_bytes > 0 ? INT64_MAX : clock_now_ns() + FILL_TIME_NS;
-    if (!target_fill(target, session->working_set_bytes, deadline_ns, request->seed, error))
-        return false;
-    session->working_set_bytes = target->length_bytes;
-    probe_figure_set(&session->result.setup, "working_set_bytes",
-                     (double)session->working_set_bytes);
-    return !worker_cancelled;
+    struct step step = {.mode = session->request.mode,
+                        .pattern = PATTERN_RANDOM,
+                        .sync = SYNC_NEVER,
+                        .write_pct = session->write_pct,
+                        .block_bytes = block_bytes,
+                        .depth = depth,
+                        .jobs = session->request.jobs};
+    if (step.mode == MODE_COLD)
+        step.advice = ADVICE_OFF; /* or later reads would find what earlier ones had fetched */
+    if (step.mode != MODE_DIRECT && step.write_pct > 0) {
+        step.mode = MODE_BUFFERED;
+        step.synchronous = true;
+    }
+    return step;
 }
 
 static void begin(struct session *session)
@@ -212,17 +117,17 @@ static void begin(struct session *session)
     struct probe_request *request = &session->request;
     const struct probe *probe = request->probe;
     struct probe_result *result = &session->result;
-    char key[PROBE_WORD];
     request->time_ns = request->time_ns > 0 ? request->time_ns : probe->time_ns;
     request->blocks = request->blocks.count > 0 ? request->blocks : probe->blocks;
+    if (request->depths.count == 0)
+        request->depths = probe->depths.count > 0 ? probe->depths : (struct number_list){{1}, 1};
     result->trusted = true;
     result->spans_magnitudes = probe->spans_magnitudes;
     text_copy(result->probe, sizeof result->probe, probe->about.name);
     text_copy(result->target, sizeof result->target, request->target);
     text_copy(result->columns, sizeof result->columns, probe->columns);
     text_copy(result->bar, sizeof result->bar, probe->bar);
-    for (const char *at = probe->summary_keys; text_next_word(&at, ',', key, sizeof key);)
-        probe_figure_set(&result->summary, key, UNKNOWN);
+    probe_add_summary_keys(probe, &result->summary);
 }
 
 /* Fails if nothing was measured. The first untrusted row replaces the verdict with its reason. */
@@ -254,8 +159,8 @@ void session_main(void *request)
     struct probe_result *result = &session->result;
     session->request = *(const struct probe_request *)request;
     begin(session);
-    const bool done = prepare(session, &result->error) && session->request.probe->run(session) &&
-                      conclude(session);
+    const bool done = session_prepare(session, &result->error) &&
+                      session->request.probe->run(session) && conclude(session);
     verifier_free(&session->verifier);
     target_close(&session->target);
     result->finished = true;

@@ -80,6 +80,16 @@ static int create_unnamed(int directory)
     return fd;
 }
 
+int target_new_scratch(const struct target *target)
+{
+    return create_unnamed(target->directory);
+}
+
+int scratch_reopen(int fd, int flags)
+{
+    return reopen(fd, flags);
+}
+
 static bool open_scratch(struct target *target, int handle, struct error *error)
 {
     struct statvfs space;

@@ -25,6 +25,8 @@ struct target {
 bool target_open(struct target *target, const char *path, struct error *error);
 /* Another descriptor on the same file, with its own flags and read-ahead state; -1 with errno. */
 int target_reopen(const struct target *target, int flags);
+/* A further scratch file without a name; -1 with errno. */
+int target_new_scratch(const struct target *target);
 /* Fills the scratch file with data that cannot be compressed. It stops early, once it has a useful
  * amount, when the deadline passes. */
 bool target_fill(struct target *target, uint64_t bytes, int64_t deadline_ns, uint64_t seed,
@@ -32,6 +34,9 @@ bool target_fill(struct target *target, uint64_t bytes, int64_t deadline_ns, uin
 /* The block device under a file, read-only; -1 with the reason in `error`. */
 int target_open_device(const struct target *target, struct error *error);
 void target_close(struct target *target);
+
+/* target_reopen for such a further file. */
+int scratch_reopen(int fd, int flags);
 
 bool is_memory_filesystem(const char *type);
 /* Aligned for direct I/O and filled with random bytes; free() releases it. NULL on failure. */

@@ -106,7 +106,7 @@ void verifier_read(const struct verifier *verifier, int64_t patience_ns,
 struct counter_delta counter_delta_unknown(void)
 {
     struct counter_delta delta = {.own = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN},
-                                  .least_load_per_op = UNKNOWN};
+                                  .least_load_factor = UNKNOWN};
     for (size_t i = 0; i < DEVICE_SETS; i++)
         delta.sets[i] = delta_unknown();
     return delta;

@@ -30,7 +30,7 @@ struct counter_delta {
     double zfs_commits;       /* of the intent logs of all pools */
     double nfs_calls;         /* those that move no data */
     double idle_load_s;       /* the disks' load per second while the probe did nothing */
-    double least_load_per_op; /* on the disks, in any round */
+    double least_load_factor; /* of the disks' load to the probe's own, in any round */
     double queued_s;          /* for which the worker was ready to run, and kept off the CPU */
     char array_work[112];     /* such as "md0 was running a check", or "" */
 };

@@ -1,9 +1,9 @@
-/* A probe's size, time, block and depth. */
+/* A probe's size, time, block, depth, jobs and mix. */
 #include "ui/probe_panes.h"
 #include "util/text.h"
 
 #define USUAL "usual"
-enum field { FIELD_SIZE, FIELD_TIME, FIELD_BLOCK, FIELD_DEPTH, FIELDS };
+enum field { FIELD_SIZE, FIELD_TIME, FIELD_BLOCK, FIELD_DEPTH, FIELD_JOBS, FIELD_MIX, FIELDS };
 
 static const struct {
     const char *name, *question, *wanted;
@@ -12,7 +12,9 @@ static const struct {
     {"size", "Size of the working set", "a size such as 64M or 1.5G", 0},
     {"time", "Time for each step", "a time such as 500ms or 2s, from 1ms to 24h", 0},
     {"block", "Block sizes", PROBE_BLOCKS_WANTED, TAKES_BLOCK},
-    {"depth", "Queue depths", PROBE_DEPTHS_WANTED, TAKES_DEPTH}};
+    {"depth", "Queue depths", PROBE_DEPTHS_WANTED, TAKES_DEPTH},
+    {"jobs", "Jobs at once", PROBE_JOBS_WANTED, TAKES_JOBS},
+    {"mix", "Percentage of reads", PROBE_MIX_WANTED, TAKES_MIX}};
 
 static bool is_taken(const struct probe_offer *offer, size_t field)
 {
@@ -44,6 +46,10 @@ static struct spelling spell(const struct probe_choices *choices, size_t field)
         text_copy(spelling.text, sizeof spelling.text, say_size((double)choices->size_bytes).text);
     if (field == FIELD_TIME && choices->time_ns > 0)
         text_format(spelling.text, sizeof spelling.text, "%gs", seconds_of(choices->time_ns));
+    if (field == FIELD_JOBS && choices->jobs > 0)
+        text_format(spelling.text, sizeof spelling.text, "%u", choices->jobs);
+    if (field == FIELD_MIX && choices->mix.is_given)
+        text_format(spelling.text, sizeof spelling.text, "%u", choices->mix.read_pct);
     return spelling;
 }
 
@@ -61,6 +67,12 @@ static bool parse(struct probe_choices *choices, size_t field, const char *text)
     case FIELD_BLOCK:
         choices->blocks.count = 0;
         return clears || probe_parse_blocks(text, &choices->blocks);
+    case FIELD_JOBS:
+        choices->jobs = 0;
+        return clears || probe_parse_jobs(text, &choices->jobs);
+    case FIELD_MIX:
+        choices->mix.is_given = false;
+        return clears || probe_parse_mix(text, &choices->mix);
     default:
         choices->depths.count = 0;
         return clears || probe_parse_depths(text, &choices->depths);

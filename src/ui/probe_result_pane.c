@@ -1,4 +1,5 @@
 /* A probe's result, beside that of the run before. */
+#include "model/probe_change.h"
 #include "ui/probe_panes.h"
 #include "util/text.h"
 
@@ -86,12 +87,15 @@ void probe_result_draw(struct ui *ui, struct area area, const struct probe_offer
     struct listing *listing = ui_listing(ui, &probe_row_schema, "step");
     listing->columns.count = 0;
     probe_result_listing(result, listing);
+    const struct phrase title = probe_result_bar_title(result);
+    const int bar_width = MAX(BAR_WIDTH, (int)strlen(title.text) + 2);
     if (listing->count > 0)
         grid_draw(area, &(struct grid){.listing = listing,
                                        .cursor = rows,
                                        .hides_choice = true,
                                        .suffix = draw_beside,
                                        .context = offer,
+                                       .suffix_title = offer->previous != NULL ? NULL : title.text,
                                        .suffix_width =
-                                           offer->previous != NULL ? CHANGE_WIDTH : BAR_WIDTH});
+                                           offer->previous != NULL ? CHANGE_WIDTH : bar_width});
 }

@@ -13,7 +13,7 @@ bool parse_u64(const char *text, uint64_t *value)
     return is_digit(*text) && scan_u64(&text, value) && *text == '\0';
 }
 
-static bool scan_decimal(const char **cursor, double *value)
+bool scan_decimal(const char **cursor, double *value)
 {
     const char *at = *cursor;
     double digits = 0;

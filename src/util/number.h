@@ -27,6 +27,8 @@ static inline bool scan_u64(const char **cursor, uint64_t *value)
     return at != start;
 }
 
+/* Digits with or without a point, and one space after them. */
+bool scan_decimal(const char **cursor, double *value);
 bool parse_u64(const char *text, uint64_t *value);
 /* The whole number that follows `key` where that begins a word of the text; else unknown. */
 double number_after(const char *text, const char *key);

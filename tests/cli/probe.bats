@@ -6,7 +6,7 @@ bats_require_minimum_version 1.5.0
 probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 
 @test "--list names every probe" {
-    [ "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" = "seqread latency overhead layers seqwrite metadata readahead queue checkup" ]
+    [ "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" = "seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour checkup" ]
 }
 
 @test "seqread's requests are the device's, and the device is not written" {
@@ -110,15 +110,18 @@ fails_with() {
     filesystem ext4
     echo short >"$MNT/short"
     mkfifo "$MNT/fifo"
-    for name in seqwrite metadata "latency --write"; do
+    for name in seqwrite metadata mixed commit "latency --write" "queue --write" "sustain --write" "sustain --mix 99"; do
         # shellcheck disable=SC2086
         fails_with 'never writes to an existing file or device' $name "$MNT/short"
         # shellcheck disable=SC2086
         fails_with 'never writes to an existing file or device' $name "$DEVICE"
     done
-    for name in seqread latency overhead layers readahead queue ""; do
-        fails_with 'shorter than a block' ${name:+"$name"} "$MNT/short" --time 5ms
+    for name in seqread latency overhead layers readahead queue sustain "mixed --mix 100" ""; do
+        # shellcheck disable=SC2086
+        fails_with 'shorter than a block' $name "$MNT/short" --time 5ms
     done
+    fails_with 'shorter than the 4 MB' neighbour "$MNT/short"
+    fails_with 'too little free space' sustain "$MNT" --size 1G
     run -2 "$DMON" probe overhead "$DEVICE" --block 4k
     has "$output" 'two sizes or more'
     fails_with 'too little free space' seqread "$MNT" --size 1G
@@ -168,7 +171,8 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     private_disk 128M
     filesystem ext4
     for signal in INT KILL; do
-        for name in seqread metadata; do
+        for name in seqread "metadata --jobs 3" "commit --block 64k --jobs 3" sustain; do
+            # shellcheck disable=SC2086
             start "$DMON" probe $name "$MNT" --time 10s --size 16M >/dev/null 2>&1
             eventually sh -c "[ \$(df --output=used $MNT | tail -n 1) -gt 1000 ]"
             kill -$signal "$PID"
@@ -250,6 +254,8 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     known_disk 400
     filesystem btrfs compress-force=zstd
     probe seqwrite "$MNT" --size 8M --time 100ms
+    is '.rows | all(.device_bytes >= 0.95 * .bytes)'
+    probe commit "$MNT" --block 256k --jobs 2 --size 8M --time 100ms
     is '.rows | all(.device_bytes >= 0.95 * .bytes)'
 }
 

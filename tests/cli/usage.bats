@@ -50,7 +50,14 @@ refused() {
     refused "no command or device is called 'prob'" prob
     refused 'from 1 up' -n 0
     refused "no probe or device is called 'seqred'" probe seqred
-    refused '--depth does not apply to seqread' probe seqread --depth 4
+    refused '--depth does not apply to commit' probe commit --depth 4
+    refused '--jobs cannot take .0.' probe mixed --jobs 0
+    refused 'percentage of reads' probe mixed --mix 101
+    refused 'only one of them' probe sustain --write --mix 50
+    refused 'KEY<N or KEY>N' probe commit --require 'p99_us<=5'
+    refused 'plain number' probe commit --require 'p99_us<10ms'
+    refused "commit has no figure 'p98_us'; give one of commits_s p50_us" probe commit --require 'p98_us<5'
+    refused "queue has no figure 'limited_by'" probe queue --require 'limited_by>1'
     refused 'a size such as' probe seqread --size 4x
     refused 'name at least one' files
 }

@@ -1,8 +1,9 @@
-/* Sizes, durations, dates and times of day. */
+/* Sizes, durations, dates, times of day, and conditions. */
 #include <stdlib.h>
 
 #include "formats/read/dates.h"
 #include "fuzz.h"
+#include "model/probe_requirement.h"
 
 static void check_date(const char *text, enum date_order order)
 {
@@ -21,6 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint64_t number = 0;
     int64_t ns = 0;
     struct moment moment;
+    struct requirement requirement;
+    if (requirement_parse(text, &requirement))
+        REQUIRE(strstr(text, requirement.key) != NULL && !(requirement.bound < 0));
     if (parse_u64(text, &number) || parse_size(text, &number))
         REQUIRE(say_size((double)number).text[0] != '\0');
     if (parse_duration(text, NS_PER_S, &ns) || parse_duration(text, NS_PER_US, &ns))

@@ -20,7 +20,7 @@ rig_setup() {
 rig_teardown() {
     local each
     cd /
-    for each in "${SERVED[@]}"; do echo 'hang=0 fail=0 overhead_us=0 kib_s=0 flush_us=0 quota_ops_s=0 quota_kib_s=0 slow_every=0' >"$each/control"; done
+    for each in "${SERVED[@]}"; do echo 'hang=0 fail=0 overhead_us=0 kib_s=0 flush_us=0 quota_ops_s=0 quota_kib_s=0 slow_every=0 burst_kib=0' >"$each/control"; done
     if each=$(tmux -S "$WORK/tmux" display -p '#{pane_pid}' 2>/dev/null); then
         # Not by a hang-up, whose SIGCONT can leave LeakSanitizer spinning for ever at exit.
         pkill -9 -P "$each" || true

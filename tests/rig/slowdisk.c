@@ -29,6 +29,8 @@ enum {
     DISCARD_US,
     QUOTA_OPS_S,
     QUOTA_KIB_S,
+    BURST_KIB,
+    SPENT_KIB_S,
     FAIL,
     HANG,
     SETTINGS
@@ -44,8 +46,9 @@ static const char *const names[SETTINGS] = {
     "slow_us",     /* ...takes this much longer */
     "flush_us",    "discard_us",
     "quota_ops_s", /* requests end no closer together than these allow, however many wait */
-    "quota_kib_s", "fail",
-    "hang"};
+    "quota_kib_s", "burst_kib", /* once so much has moved since this was set... */
+    "spent_kib_s",              /* ...the transfer speed is this */
+    "fail",        "hang"};
 
 static struct {
     char *bytes;
@@ -57,6 +60,7 @@ static struct {
     long *fetched_at; /* for each page, the count of fetched pages when it was */
     long fetched;
     long quota_free_us;
+    long moved; /* bytes */
 } disk = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static bool misses_cache(off_t offset, size_t length)
@@ -97,7 +101,10 @@ static int serve(off_t offset, size_t length, int cost, bool reading)
         pthread_cond_wait(&disk.changed, &disk.lock);
     disk.serving++;
     long us = set[cost] + quota_wait_us(length);
-    us += set[KIB_S] > 0 ? (long)((double)length * 1e6 / 1024 / (double)set[KIB_S]) : 0;
+    const bool is_spent = set[BURST_KIB] > 0 && disk.moved >= set[BURST_KIB] * 1024;
+    const long kib_s = set[is_spent ? SPENT_KIB_S : KIB_S];
+    disk.moved += (long)length;
+    us += kib_s > 0 ? (long)((double)length * 1e6 / 1024 / (double)kib_s) : 0;
     us += reading && set[CACHE_KIB] > 0 && misses_cache(offset, length) ? set[MISS_US] : 0;
     us += set[SLOW_EVERY] > 0 && ++disk.requests % set[SLOW_EVERY] == 0 ? set[SLOW_US] : 0;
     const int result = set[FAIL] != 0 ? -EIO : 0;
@@ -122,6 +129,8 @@ static int take_settings(const char *text, size_t length)
         size_t i = 0;
         while (i < SETTINGS && strcmp(name, names[i]) != 0)
             i++;
+        if (i == BURST_KIB)
+            disk.moved = 0;
         if (i < SETTINGS && word != NULL)
             disk.settings[i] = strtol(word, NULL, 10);
         else if (name[0] != '\0')

@@ -3,7 +3,7 @@
 load ../rig/rig
 bats_require_minimum_version 1.5.0
 
-NAMES=(seqread latency overhead layers seqwrite metadata readahead queue checkup)
+NAMES=(seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour checkup)
 
 probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 
@@ -53,7 +53,8 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     known_disk 64
     tune overhead_us=10000 channels=4
     probe queue "$DEVICE" --time 500ms --depth 1,2,4,16
-    is '.summary.knee_depth == 4 and (.summary.peak_ops_s | near(380; 0.3)) and .setup.engine == "io_uring"'
+    is '.summary.knee_depth == 4 and (.summary.peak_ops_s | near(380; 0.3)) and .setup.engine == "io_uring"
+        and .summary.limited_by != "quota"'
     tune channels=8
     run --separate-stderr "$WORKLOAD" no-uring "$DMON" probe queue "$DEVICE" --time 500ms --depth 1,4,8,32 --json
     is '.summary.knee_depth == 8 and .setup.engine == "threads" and (.verdict | test("io_uring is refused"))'

@@ -87,8 +87,9 @@ reader() {
     screen | grep -q "Target: $first" || keys ']'
     shows "Target: $first"
     keys Home E 8M Enter soon Enter && shows "The time cannot be 'soon'"
-    keys 50ms Enter 4k,64k Enter && shows 'size \[8M\] +time \[0.05s\] +block \[4k,64k\]'
-    screen_lacks 'depth \['
+    keys 50ms Enter 4k,64k Enter Enter 2 Enter
+    shows 'size \[8M\] +time \[0.05s\] +block \[4k,64k\] +depth \[usual\] +jobs \[2\]'
+    screen_lacks 'mix \['
     keys Enter && shows 'seqread: (done|not trusted)'
     [ "$(screen | grep -Ec '^ +(4k|64k|512|1M) ')" = 2 ]
     screen_lacks 'Before, at'

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "formats/read/csv_reader.h"
+#include "model/probe_change.h"
 #include "util/text.h"
 
 struct header {
@@ -141,6 +142,17 @@ static void warn_if_differs(struct probe_result *result, const struct probe_figu
                           spell(before, &b));
 }
 
+/* A key of the summary that is also a row's column is in the CSV only as that. */
+static void add_figures_of_first_row(const struct probe_result *result, struct probe_result *old)
+{
+    const struct probe_row *before = probe_result_find_row(old, &result->rows[0]);
+    for (size_t i = 0; i < result->summary.count; i++) {
+        const struct column *column = schema_find(&probe_row_schema, result->summary.at[i].key);
+        if (column != NULL)
+            probe_figure_set(&old->summary, column->key, column_number(column, before));
+    }
+}
+
 void compare_setups(struct probe_result *result, struct probe_result *old)
 {
     struct probe_figure device = {.key = "device", .number = UNKNOWN};
@@ -165,6 +177,8 @@ void compare_setups(struct probe_result *result, struct probe_result *old)
         if (probe_figure_find(&result->summary, old->summary.at[i].key) != NULL)
             old->summary.at[kept++] = old->summary.at[i];
     old->summary.count = kept;
+    if (alike)
+        add_figures_of_first_row(result, old);
 }
 
 static void add_row_line(struct buf *out, const struct probe_row *row,
@@ -188,6 +202,25 @@ static void add_row_line(struct buf *out, const struct probe_row *row,
     buf_add_char(out, '\n');
 }
 
+static void add_figure_line(struct buf *out, const struct probe_result *result,
+                            const struct probe_result *old, const struct probe_figure *now)
+{
+    const struct probe_figure *before = probe_figure_find(&old->summary, now->key);
+    const struct figure_change change = probe_figure_change(result, old, now);
+    struct phrase scratch;
+    struct buf both = {0};
+    if (before == NULL)
+        return;
+    buf_printf(&both, "%s, was ", spell(now, &scratch));
+    text_add_visible(&both, spell(before, &scratch));
+    if (change.word != NULL)
+        buf_printf(out, "  %-22s %-30s %+5.0f%% %s\n", now->key, buf_text(&both), change.pct,
+                   change.word);
+    else
+        buf_printf(out, "  %-22s %s\n", now->key, buf_text(&both));
+    buf_free(&both);
+}
+
 void compare_add_text(struct buf *out, const struct probe_result *result,
                       const struct probe_result *old)
 {
@@ -197,14 +230,6 @@ void compare_add_text(struct buf *out, const struct probe_result *result,
         if (before != NULL && !result->rows[i].skipped)
             add_row_line(out, &result->rows[i], before);
     }
-    for (size_t i = 0; i < result->summary.count; i++) {
-        const struct probe_figure *now = &result->summary.at[i];
-        const struct probe_figure *before = probe_figure_find(&old->summary, now->key);
-        struct phrase scratch;
-        if (before == NULL)
-            continue;
-        buf_printf(out, "  %-22s %s, was ", now->key, spell(now, &scratch));
-        text_add_visible(out, spell(before, &scratch));
-        buf_add_char(out, '\n');
-    }
+    for (size_t i = 0; i < result->summary.count; i++)
+        add_figure_line(out, result, old, &result->summary.at[i]);
 }

@@ -4,10 +4,11 @@
 
 #include "formats/write/format.h"
 #include "formats/write/probe_compare.h"
+#include "model/probe_change.h"
 #include "util/memory.h"
 #include "util/text.h"
 
-enum { TEXT_WIDTH = 79, LEAST_BAR = 6, MOST_BAR = 24 };
+enum { TEXT_WIDTH = 79, LEAST_BAR = 6, MOST_BAR = 24, SPEED_LINE_WIDTH = 40 };
 
 struct bars {
     const struct probe_result *result;
@@ -28,6 +29,16 @@ static void add_bar(struct buf *out, const void *any, const void *context)
             buf_add_text(out, bars->unicode ? "\u2587" : "#");
 }
 
+/* Under the bars, or as near to that as fits. */
+static void add_bar_legend(struct buf *out, const struct probe_result *result, size_t column)
+{
+    char legend[64];
+    if (result->bar[0] == '\0')
+        return;
+    text_format(legend, sizeof legend, "Bars: %s", probe_result_bar_title(result).text);
+    buf_printf(out, "%*s\n", (int)MIN(column + strlen(legend), TEXT_WIDTH), legend);
+}
+
 static void add_rows(struct buf *out, const struct probe_result *result, bool unicode)
 {
     struct listing listing = {0};
@@ -37,8 +48,23 @@ static void add_rows(struct buf *out, const struct probe_result *result, bool un
     const size_t used = MIN(strcspn(buf_text(&bare), "\n") + 1, TEXT_WIDTH);
     const struct bars bars = {result, CLAMP(TEXT_WIDTH - used, LEAST_BAR, MOST_BAR), unicode};
     text_add_table(out, &listing, add_bar, &bars);
+    add_bar_legend(out, result, used);
     buf_free(&bare);
     listing_free(&listing);
+}
+
+void probe_add_speed_line(struct buf *out, const struct probe_result *result, bool unicode)
+{
+    static const char *const levels[2][8] = {
+        {"_", ".", ":", "-", "=", "+", "*", "#"},
+        {"\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587", "\u2588"}};
+    if (result->row_count == 0 || !known(result->rows[0].elapsed_s))
+        return;
+    const size_t stride = (result->row_count + SPEED_LINE_WIDTH - 1) / SPEED_LINE_WIDTH;
+    for (size_t i = 0; i < result->row_count; i += stride)
+        buf_add_text(out, levels[unicode][(size_t)rounded(
+                              7 * or_zero(probe_result_bar(result, &result->rows[i])))]);
+    buf_add_char(out, ' ');
 }
 
 static void add_histogram(struct buf *out, const struct histogram *histogram, bool unicode)
@@ -151,6 +177,13 @@ static void add_earlier_columns(struct row_table *rows, const struct probe_resul
     }
 }
 
+static void add_row_columns(struct row_table *rows, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++)
+        columns_add(&rows->listing.columns, &probe_row_schema.columns[i]);
+}
+
+/* Without the columns that came later, which follow all others so that none of those moves. */
 static struct row_table *rows_new(const struct probe_result *result, const struct probe_result *old)
 {
     struct row_table *rows = memory_new(1, sizeof *rows);
@@ -158,9 +191,7 @@ static struct row_table *rows_new(const struct probe_result *result, const struc
     add_column(rows, "probe", value_of_text(result->probe));
     add_column(rows, "target", value_of_text(result->target));
     add_column(rows, "device", value_of_text(result->device));
-    columns_add_all(&rows->listing.columns,
-                    &(struct schema){.columns = probe_row_schema.columns + 1,
-                                     .count = probe_row_schema.count - 1});
+    add_row_columns(rows, 1, PROBE_FIRST_COLUMNS);
     if (old != NULL)
         add_earlier_columns(rows, old);
     listing_add_array(&rows->listing, result->rows, result->row_count, sizeof result->rows[0]);
@@ -173,10 +204,12 @@ static void rows_free(struct row_table *rows)
     free(rows);
 }
 
-static void add_figure_columns(struct row_table *rows, const struct probe_figures *figures)
+static void add_figure_columns(struct row_table *rows, const struct probe_figures *figures,
+                               bool later)
 {
     for (size_t i = 0; i < figures->count; i++)
-        if (schema_find(&probe_row_schema, figures->at[i].key) == NULL)
+        if (figures->at[i].came_later == later &&
+            schema_find(&probe_row_schema, figures->at[i].key) == NULL)
             add_column(rows, figures->at[i].key, probe_figure_value(&figures->at[i]));
 }
 
@@ -184,8 +217,10 @@ void probe_add_csv(struct buf *out, const struct probe_result *result,
                    const struct probe_result *old)
 {
     struct row_table *rows = rows_new(result, old);
-    add_figure_columns(rows, &result->summary);
-    add_figure_columns(rows, &result->setup);
+    add_figure_columns(rows, &result->summary, false);
+    add_figure_columns(rows, &result->setup, false);
+    add_row_columns(rows, PROBE_FIRST_COLUMNS, probe_row_schema.count);
+    add_figure_columns(rows, &result->summary, true);
     const struct page page = {.listing = &rows->listing};
     format_csv.begin(out, &page);
     format_csv.page(out, &page);
@@ -199,6 +234,21 @@ static void add_json_figures(struct buf *out, const char *key, const struct prob
     for (size_t i = 0; i < figures->count; i++) {
         json_add_key(out, figures->at[i].key);
         json_add_value(out, probe_figure_value(&figures->at[i]), UNIT_MEAN);
+    }
+    buf_add_char(out, '}');
+}
+
+static void add_json_comparison(struct buf *out, const struct probe_result *result,
+                                const struct probe_result *old)
+{
+    add_json_figures(out, "was", &old->summary);
+    json_add_key(out, "change");
+    buf_add_char(out, '{');
+    for (size_t i = 0; i < result->summary.count; i++) {
+        const struct probe_figure *figure = &result->summary.at[i];
+        json_add_key(out, figure->key);
+        json_add_value(out, value_of_text(probe_figure_change(result, old, figure).word),
+                       UNIT_TEXT);
     }
     buf_add_char(out, '}');
 }
@@ -224,11 +274,12 @@ void probe_add_json(struct buf *out, const struct probe_result *result,
     buf_add_char(out, ']');
     add_json_figures(out, "setup", &result->setup);
     struct row_table *rows = rows_new(result, old);
+    add_row_columns(rows, PROBE_FIRST_COLUMNS, probe_row_schema.count);
     json_add_key(out, "rows");
     json_add_rows(out, &rows->listing);
     rows_free(rows);
     add_json_figures(out, "summary", &result->summary);
     if (old != NULL)
-        add_json_figures(out, "was", &old->summary);
+        add_json_comparison(out, result, old);
     buf_add_text(out, "}\n");
 }

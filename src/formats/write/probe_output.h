@@ -11,3 +11,6 @@ void probe_add_csv(struct buf *out, const struct probe_result *result,
                    const struct probe_result *old);
 void probe_add_json(struct buf *out, const struct probe_result *result,
                     const struct probe_result *old);
+/* While a long step goes on: its speed so far, as a line of little bars. Nothing for other probes.
+ */
+void probe_add_speed_line(struct buf *out, const struct probe_result *result, bool unicode);

@@ -179,6 +179,7 @@ static double base_name(const char *prefix, const char *key, char *name, size_t 
         double scale;
     } units[] = {{"kib_s", "bytes_per_second", 1024},
                  {"ops_s", "operations_per_second", 1},
+                 {"commits_s", "commits_per_second", 1},
                  {"kib", "bytes", 1024},
                  {"us", "seconds", 1e-6},
                  {"", "", 1}};

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "probes/step.h"
+#include "probes/job.h"
 
 /* An I/O error, or a file that has shrunk, comes as SIGBUS. */
 static sigjmp_buf recovery;
@@ -37,13 +37,13 @@ static bool map(struct job *job)
     return false;
 }
 
-static bool copy_block(struct job *job, uint64_t offset)
+static bool copy_block(struct job *job, const struct io_request *request)
 {
     if (sigsetjmp(recovery, 0) != 0) {
         errno = EIO;
         return false;
     }
-    memcpy(job->buffer, (const char *)job->state + offset, job->step->block_bytes);
+    memcpy(request->data, (const char *)job->state + request->offset, request->length);
     return true;
 }
 

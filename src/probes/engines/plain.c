@@ -3,31 +3,34 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "probes/step.h"
+#include "probes/job.h"
 #include "util/io.h"
 
-static bool read_block(struct job *job, uint64_t offset)
+static bool transfer_block(struct job *job, const struct io_request *request)
 {
-    const ssize_t got = pread(job->fd, job->buffer, job->step->block_bytes, (off_t)offset);
-    const uint64_t wanted = job->step->source == SOURCE_NULL ? 0 : job->step->block_bytes;
-    return got == (ssize_t)wanted || transfer_is_whole(got, wanted, false);
+    const off_t offset = (off_t)request->offset;
+    const ssize_t moved = request->op == OP_WRITE
+                              ? pwrite(job->fd, request->data, request->length, offset)
+                              : pread(job->fd, request->data, request->length, offset);
+    const uint64_t wanted = job->step->source == SOURCE_NULL ? 0 : request->length;
+    return moved == (ssize_t)wanted || transfer_is_whole(moved, wanted, request->op);
 }
 
-const struct engine engine_read = {.name = "pread", .transfer = read_block};
-
-static bool write_block(struct job *job, uint64_t offset)
-{
-    const ssize_t put = pwrite(job->fd, job_fresh_data(job), job->step->block_bytes, (off_t)offset);
-    return transfer_is_whole(put, job->step->block_bytes, true);
-}
-
-static bool sync_file(struct job *job)
+bool engine_sync_file(struct job *job)
 {
     return job->step->synchronous || fsync(job->fd) == 0;
 }
 
-const struct engine engine_write = {
-    .name = "pwrite", .writes = true, .transfer = write_block, .sync = sync_file};
+const struct engine engine_plain = {
+    .name = "pread", .write_name = "pwrite", .transfer = transfer_block, .sync = engine_sync_file};
+
+static bool commit_record(struct job *job, const struct io_request *request)
+{
+    return transfer_block(job, request) && fdatasync(job->fd) == 0;
+}
+
+const struct engine engine_commit = {
+    .name = "fdatasync", .syncs_itself = true, .transfer = commit_record};
 
 static bool open_stream(struct job *job)
 {
@@ -38,10 +41,10 @@ static bool open_stream(struct job *job)
     return job->state != NULL;
 }
 
-static bool write_stream(struct job *job, uint64_t offset)
+/* A stream only appends. */
+static bool write_stream(struct job *job, const struct io_request *request)
 {
-    (void)offset; /* a stream only appends */
-    return fwrite(job_fresh_data(job), job->step->block_bytes, 1, job->state) == 1;
+    return fwrite(request->data, request->length, 1, job->state) == 1;
 }
 
 static bool flush_stream(struct job *job)
@@ -55,9 +58,8 @@ static void close_stream(struct job *job)
 }
 
 const struct engine engine_stdio = {.name = "fwrite",
-                                    .writes = true,
                                     .open = open_stream,
                                     .transfer = write_stream,
                                     .flush = flush_stream,
-                                    .sync = sync_file,
+                                    .sync = engine_sync_file,
                                     .close = close_stream};

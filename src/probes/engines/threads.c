@@ -1,50 +1,46 @@
-/* Keeps several reads in flight with a thread for each, where io_uring is refused. */
+/* Keeps several requests in flight with a thread for each, where io_uring is refused. */
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include "probes/step.h"
+#include "probes/job.h"
 #include "util/clock.h"
 #include "util/memory.h"
 
 #define STACK_BYTES (256 * KIB)
 
-struct readers {
+struct slots {
     struct job *job;
-    int64_t until_ns;
     pthread_mutex_t lock; /* over the job and the two fields below */
     uint32_t count;
     int failure;
 };
 
-static void *read_until_done(void *argument)
+static void *transfer_until_done(void *argument)
 {
-    struct readers *readers = argument;
-    struct job *job = readers->job;
-    const uint64_t length = job->step->block_bytes;
-    pthread_mutex_lock(&readers->lock);
-    char *buffer = job->buffer + readers->count++ * length;
+    struct slots *slots = argument;
+    struct job *job = slots->job;
+    pthread_mutex_lock(&slots->lock);
+    const uint32_t slot = slots->count++;
     for (int64_t after_ns = 0;
-         after_ns < readers->until_ns && readers->failure == 0 && job_has_more(job);) {
-        const uint64_t offset = job_take_offset(job);
-        pthread_mutex_unlock(&readers->lock);
+         after_ns < job->until_ns && slots->failure == 0 && job_has_more(job);) {
+        const struct io_request request = job_next_request(job, slot);
+        pthread_mutex_unlock(&slots->lock);
         const int64_t before_ns = clock_now_ns();
-        const bool whole =
-            transfer_is_whole(pread(job->fd, buffer, length, (off_t)offset), length, false);
-        const int failure = whole ? 0 : errno;
+        const int failure = engine_plain.transfer(job, &request) ? 0 : errno;
         after_ns = clock_now_ns();
-        pthread_mutex_lock(&readers->lock);
-        job_record(job, after_ns - before_ns);
-        if (readers->failure == 0)
-            readers->failure = failure;
+        pthread_mutex_lock(&slots->lock);
+        job_record(job, request.op, before_ns, after_ns);
+        if (slots->failure == 0)
+            slots->failure = failure;
     }
-    pthread_mutex_unlock(&readers->lock);
+    pthread_mutex_unlock(&slots->lock);
     return NULL;
 }
 
-static bool run_threads(struct job *job, int64_t until_ns)
+static bool run_threads(struct job *job)
 {
-    struct readers readers = {.job = job, .until_ns = until_ns, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct slots slots = {.job = job, .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_attr_t attributes;
     errno = pthread_attr_init(&attributes);
     if (errno != 0)
@@ -53,7 +49,7 @@ static bool run_threads(struct job *job, int64_t until_ns)
     uint32_t started = 0;
     int failure = pthread_attr_setstacksize(&attributes, STACK_BYTES);
     while (failure == 0 && started < job->step->depth) {
-        failure = pthread_create(&threads[started], &attributes, read_until_done, &readers);
+        failure = pthread_create(&threads[started], &attributes, transfer_until_done, &slots);
         if (failure == 0)
             started++;
     }
@@ -62,8 +58,9 @@ static bool run_threads(struct job *job, int64_t until_ns)
             abort(); /* it would go on using the buffer */
     pthread_attr_destroy(&attributes);
     free(threads);
-    errno = failure != 0 ? failure : readers.failure;
+    errno = failure != 0 ? failure : slots.failure;
     return errno == 0;
 }
 
-const struct engine engine_threads = {.name = "threads", .run = run_threads};
+const struct engine engine_threads = {
+    .name = "threads", .run = run_threads, .sync = engine_sync_file};

@@ -1,15 +1,18 @@
-/* Keeps several reads in flight through io_uring. liburing returns -errno, and sets no errno. */
+/* Keeps several requests in flight through io_uring. liburing returns -errno, and sets no errno. */
 #include <errno.h>
 #include <liburing.h>
 
-#include "probes/step.h"
+#include "probes/job.h"
 #include "util/clock.h"
 #include "util/memory.h"
 
 struct ring {
     struct io_uring uring;
     bool fixed_buffer;
-    int64_t started_ns[]; /* for each slot */
+    struct slot {
+        int64_t started_ns;
+        enum op op;
+    } slots[];
 };
 
 static bool succeeded(int result)
@@ -29,7 +32,7 @@ static void close_ring(struct job *job)
 static bool open_ring(struct job *job)
 {
     const uint32_t depth = job->step->depth;
-    struct ring *ring = memory_new(1, sizeof *ring + depth * sizeof(int64_t));
+    struct ring *ring = memory_new(1, sizeof *ring + depth * sizeof(struct slot));
     /* Completions are then handled when they are asked for, without interrupting the task. */
     int result = io_uring_queue_init(depth, &ring->uring,
                                      IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
@@ -40,7 +43,7 @@ static bool open_ring(struct job *job)
         return succeeded(result);
     }
     /* Pinning the buffer once saves doing so per request; the locked-memory limit may forbid it. */
-    const struct iovec all = {job->buffer, depth * job->step->block_bytes};
+    const struct iovec all = {job->buffer, job->buffer_bytes};
     ring->fixed_buffer = io_uring_register_buffers(&ring->uring, &all, 1) == 0;
     job->state = ring;
     result = io_uring_register_files(&ring->uring, &job->fd, 1);
@@ -49,26 +52,39 @@ static bool open_ring(struct job *job)
     return succeeded(result);
 }
 
-static void queue_read(struct job *job, uint64_t slot, int64_t now_ns)
+static void queue_request(struct job *job, uint32_t slot, int64_t now_ns)
 {
+    static const int opcodes[2][DIRECTIONS] = {{IORING_OP_READ, IORING_OP_WRITE},
+                                               {IORING_OP_READ_FIXED, IORING_OP_WRITE_FIXED}};
     struct ring *ring = job->state;
-    const uint32_t length = (uint32_t)job->step->block_bytes;
+    const struct io_request request = job_next_request(job, slot);
     struct io_uring_sqe *entry = io_uring_get_sqe(&ring->uring); /* there is one for each slot */
-    io_uring_prep_rw(ring->fixed_buffer ? IORING_OP_READ_FIXED : IORING_OP_READ, entry, 0,
-                     job->buffer + slot * length, length, job_take_offset(job));
+    io_uring_prep_rw(opcodes[ring->fixed_buffer][request.op], entry, 0, request.data,
+                     (uint32_t)request.length, request.offset);
     entry->flags = IOSQE_FIXED_FILE;
     entry->user_data = slot;
-    ring->started_ns[slot] = now_ns;
+    ring->slots[slot] = (struct slot){now_ns, request.op};
 }
 
-static bool run_ring(struct job *job, int64_t until_ns)
+/* Returns 0, or the request's errno. */
+static int take_result(struct job *job, const struct io_uring_cqe *done, int64_t now_ns)
+{
+    const struct ring *ring = job->state;
+    const struct slot *slot = &ring->slots[done->user_data];
+    job_record(job, slot->op, slot->started_ns, now_ns);
+    if (done->res < 0)
+        return -done->res;
+    return transfer_is_whole(done->res, job->step->block_bytes, slot->op) ? 0 : errno;
+}
+
+static bool run_ring(struct job *job)
 {
     struct ring *ring = job->state;
     uint32_t in_flight = 0;
     int failure = 0;
     for (const int64_t now_ns = clock_now_ns(); in_flight < job->step->depth && job_has_more(job);)
-        queue_read(job, in_flight++, now_ns);
-    /* Even after a failure, every read must end before the buffer is freed. */
+        queue_request(job, in_flight++, now_ns);
+    /* Even after a failure, every request must end before the buffer is freed. */
     while (in_flight > 0) {
         const int result = io_uring_submit_and_wait(&ring->uring, 1);
         if (result < 0 && result != -EINTR && result != -EAGAIN)
@@ -80,21 +96,23 @@ static bool run_ring(struct job *job, int64_t until_ns)
         io_uring_for_each_cqe(&ring->uring, head, done)
         {
             seen++;
-            job_record(job, now_ns - ring->started_ns[done->user_data]);
-            if (done->res != (int32_t)job->step->block_bytes && failure == 0)
-                failure = done->res < 0 ? done->res : -EIO;
-            if (failure == 0 && now_ns < until_ns && job_has_more(job))
-                queue_read(job, done->user_data, now_ns);
+            if (failure == 0)
+                failure = take_result(job, done, now_ns);
+            if (failure == 0 && now_ns < job->until_ns && job_has_more(job))
+                queue_request(job, (uint32_t)done->user_data, now_ns);
             else
                 in_flight--;
         }
         io_uring_cq_advance(&ring->uring, seen);
     }
-    return succeeded(failure);
+    return succeeded(-failure);
 }
 
-const struct engine engine_uring = {
-    .name = "io_uring", .open = open_ring, .run = run_ring, .close = close_ring};
+const struct engine engine_uring = {.name = "io_uring",
+                                    .open = open_ring,
+                                    .run = run_ring,
+                                    .sync = engine_sync_file,
+                                    .close = close_ring};
 
 const struct engine *engine_for_depth(void)
 {

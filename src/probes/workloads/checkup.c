@@ -3,7 +3,9 @@
 #include "probes/session.h"
 #include "util/text.h"
 
-enum { STREAM, PLAIN, CACHED, RANDOM, PARALLEL, COMMIT, CREATE, WRITE, CHECKS };
+enum { STREAM, PLAIN, CACHED, RANDOM, PARALLEL, MIXED, OVERWRITE, COMMIT, CREATE, WRITE, CHECKS };
+#define LEAST_STREAM_BLOCK (64 * KIB)
+#define WRITES .write_pct = ALL_WRITES
 
 /* Good is what a SATA SSD does; bad is what a single hard disk does, or worse. */
 static const struct check {
@@ -37,23 +39,36 @@ static const struct check {
                   2000,
                   {"parallel-read", .pattern = PATTERN_RANDOM, .block_bytes = 4 * KIB,
                    .depth = 32}},
-    [COMMIT] = {"commit_ops_s",
-                "synchronous writes",
-                1000,
-                200,
-                {"sync-write", &engine_write, .pattern = PATTERN_RANDOM, .block_bytes = 4 * KIB,
-                 .synchronous = true}},
+    [MIXED] = {"mixed_ops_s",
+               "mixed load",
+               20000,
+               1500,
+               {"mixed", .pattern = PATTERN_RANDOM, .sync = SYNC_NEVER, .write_pct = 30,
+                .block_bytes = 4 * KIB, .depth = 32}},
+    [OVERWRITE] = {"commit_ops_s",
+                   "synchronous writes",
+                   1000,
+                   200,
+                   {"sync-write", WRITES, .pattern = PATTERN_RANDOM, .block_bytes = 4 * KIB,
+                    .synchronous = true}},
+    [COMMIT] = {"commits_s",
+                "commits",
+                500,
+                100,
+                {"commit", &engine_commit, .mode = MODE_BUFFERED, WRITES,
+                 .block_bytes = USUAL_RECORD_BYTES, .synchronous = true, .appends = true,
+                 .own_files = true}},
     [CREATE] = {"create_ops_s",
                 "durable small files",
                 500,
                 100,
-                {"create-sync", &engine_create, .mode = MODE_BUFFERED, .block_bytes = KIB,
+                {"create-sync", &engine_create, .mode = MODE_BUFFERED, WRITES, .block_bytes = KIB,
                  .synchronous = true, .once = true}},
     [WRITE] = {"write_kib_s",
                "streaming writes",
                300 * 1024,
                80 * 1024,
-               {"sequential-write", &engine_write, .block_bytes = MIB, .sync_counts = true}},
+               {"sequential-write", .sync = SYNC_TIMED, WRITES, .block_bytes = MIB}},
 };
 
 static const struct probe_row *run_creates(struct session *session, struct step step)
@@ -73,11 +88,18 @@ static const struct probe_row *run_creates(struct session *session, struct step 
 static const struct probe_row *run_check(struct session *session, size_t which)
 {
     struct step step = checks[which].step;
-    if (step.engine != NULL && session->target.kind != TARGET_DIRECTORY)
-        return session_skip(session, &step, "writes need a directory for their scratch file");
-    if (step.depth > 0)
-        step.engine = engine_for_depth();
-    return which == CREATE ? run_creates(session, step) : driver_run(session, &step, NULL);
+    if (which == CREATE && session->target.kind == TARGET_DIRECTORY)
+        return run_creates(session, step);
+    if (step.own_files) /* beside the working set, in what that leaves free */
+        step.span_bytes = MAX(session->working_set_bytes / 32, step.block_bytes);
+    return driver_run(session, &step, NULL);
+}
+
+static double figure_of(size_t which, const struct probe_row *row)
+{
+    if (which == MIXED)
+        return row[OP_READ].ops_s + row[OP_WRITE].ops_s;
+    return row->block_bytes >= LEAST_STREAM_BLOCK ? row->kib_s : row->ops_s;
 }
 
 static void say_grades(struct session *session, const struct probe_row *const rows[CHECKS])
@@ -86,9 +108,9 @@ static void say_grades(struct session *session, const struct probe_row *const ro
     static const char *const grades[] = {"Good at", "Middling at", "Bad at"};
     char lists[COUNT_OF(grades)][400] = {"", "", ""};
     for (size_t i = 0; i < CHECKS; i++) {
-        const bool streams = checks[i].step.block_bytes >= 64 * KIB;
-        const double figure = streams ? rows[i]->kib_s : rows[i]->ops_s;
-        probe_figure_set(&session->result.summary, checks[i].key, figure);
+        const bool streams = checks[i].step.block_bytes >= LEAST_STREAM_BLOCK;
+        const double figure = figure_of(i, rows[i]);
+        session_set(session, checks[i].key, figure, rows[i]);
         if (!known(figure) || checks[i].good == 0)
             continue;
         char *list = lists[figure >= checks[i].good ? GOOD : MIDDLING];
@@ -106,13 +128,17 @@ static void say_grades(struct session *session, const struct probe_row *const ro
 static bool run(struct session *session)
 {
     const struct probe_row *rows[CHECKS];
-    session->result.planned_rows = CHECKS;
+    session->result.planned_rows = CHECKS + 1; /* the mixed load has two */
     for (size_t i = 0; i < CHECKS; i++) {
         rows[i] = run_check(session, i);
         if (rows[i] == NULL)
             return false;
     }
     say_grades(session, rows);
+    session_set(session, "commit_p99_us", rows[COMMIT]->p99_us, rows[COMMIT]);
+    if (rows[COMMIT]->p99_us > ETCD_P99_US)
+        session_say(session, "A commit's p99, %s, is over the 10 ms that etcd asks for.",
+                    say_seconds(rows[COMMIT]->p99_us / 1e6).text);
     if (rows[PLAIN]->kib_s < 0.6 * rows[STREAM]->kib_s)
         session_say(session, "Plain reads of a file get only %s; 'dmon probe layers' says why.",
                     say_speed(rows[PLAIN]->kib_s).text);
@@ -127,13 +153,14 @@ const struct probe probe_checkup = {
     .about = {"checkup", "A bit of each, in 30 seconds: what this storage is good and bad at",
               false},
     .size_bytes = 256 * MIB,
-    .time_ns = 3 * NS_PER_S,
+    .time_ns = 2200 * NS_PER_MS,
     .evicts = true,
-    .also = "in a directory it also overwrites that data and makes small files",
+    .also = "in a directory it also overwrites that data and makes a log and small files",
     .columns = "step,block_bytes,depth,kib_s,ops_s,p50_us,p99_us,spread_pct",
     .bar = "ops_s",
     .spans_magnitudes = true,
     .summary_keys = "stream_kib_s,plain_kib_s,cached_kib_s,random_ops_s,parallel_ops_s,commit_ops_"
                     "s,create_ops_s,write_kib_s",
+    .later_keys = "mixed_ops_s,commits_s,commit_p99_us",
     .run = run,
 };

@@ -42,22 +42,12 @@ static bool run_one(struct session *session, uint64_t block_bytes, uint32_t dept
 {
     const struct probe_request *request = &session->request;
     struct outcome outcome;
-    struct step step = {.mode = request->mode,
-                        .pattern = PATTERN_RANDOM,
-                        .block_bytes = block_bytes,
-                        .rate = request->rate};
+    struct step step = session_random_step(session, block_bytes, depth);
+    step.rate = request->rate;
+    step.synchronous = request->write;
+    step.sync = SYNC_APART;
     step_name(&step, request->write ? "write" : "read", block_bytes);
-    if (request->write) {
-        step.engine = &engine_write;
-        step.synchronous = true;
-        step.mode = request->mode == MODE_DIRECT ? MODE_DIRECT : MODE_BUFFERED;
-    } else if (depth > 1) {
-        step.engine = engine_for_depth();
-        step.depth = depth;
-        text_append(step.name, sizeof step.name, "-depth-%u", depth);
-    }
-    if (request->mode == MODE_COLD)
-        step.advice = ADVICE_OFF; /* or later reads would find what earlier ones had fetched */
+    step_name_load(&step);
     if (driver_run(session, &step, &outcome) == NULL)
         return false;
     if (session->result.histogram.count == 0)
@@ -73,14 +63,8 @@ static bool run_one(struct session *session, uint64_t block_bytes, uint32_t dept
 
 static bool run(struct session *session)
 {
-    const struct probe_request *request = &session->request;
-    const struct number_list depths =
-        request->depths.count > 0 ? request->depths : (struct number_list){{1}, 1};
-    session->result.planned_rows = request->blocks.count * depths.count;
-    for (size_t b = 0; b < request->blocks.count; b++)
-        for (size_t d = 0; d < depths.count; d++)
-            if (!run_one(session, request->blocks.at[b], (uint32_t)depths.at[d]))
-                return false;
+    if (!session_each_load(session, 1, run_one))
+        return false;
     if (session->result.histogram.count > 0)
         summarise(session, &session->result.histogram);
     return true;
@@ -89,10 +73,11 @@ static bool run(struct session *session)
 const struct probe probe_latency = {
     .about = {"latency", "Small random reads, or synchronous writes with --write: percentiles",
               false},
-    .takes = TAKES_BLOCK | TAKES_DEPTH | TAKES_MODE | TAKES_WRITE | TAKES_RATE,
+    .takes = TAKES_BLOCK | TAKES_DEPTH | TAKES_JOBS | TAKES_MODE | TAKES_WRITE | TAKES_RATE,
     .size_bytes = 256 * MIB,
     .time_ns = 5 * NS_PER_S,
     .blocks = {{4 * KIB}, 1},
+    .ranges_widely = true,
     .columns = "step,ops,ops_s,mean_us,p50_us,p99_us,device_ops,spread_pct",
     .bar = "",
     .summary_keys = "min_us,mean_us,p50_us,p90_us,p99_us,p999_us,max_us",

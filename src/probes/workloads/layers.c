@@ -34,7 +34,7 @@ static bool run_layer(struct session *session, size_t which, uint64_t block_byte
         step.time_ns = session->request.time_ns / 2;
     const struct probe_row *row = NULL;
     if (step.source == SOURCE_TARGET && session->target.kind == TARGET_DEVICE)
-        row = session_skip(session, &step, "the file rows need a file or a directory");
+        row = session_add_rows(session, &step, "the file rows need a file or a directory");
     else
         row = driver_run(session, &step, NULL);
     if (row == NULL)
@@ -179,6 +179,7 @@ const struct probe probe_layers = {
     .columns = "step,kib_s,mean_us,device_ops,device_size_bytes,spread_pct",
     .bar = "kib_s",
     .spans_magnitudes = true,
+    .word_key = "limit",
     .summary_keys = "limit,syscall_us,copy_us,cache_us,filesystem_us,readahead_us,device_us",
     .run = run,
 };

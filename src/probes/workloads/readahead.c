@@ -64,7 +64,7 @@ static bool run(struct session *session)
     session->result.planned_rows = count;
     for (size_t i = 0; i < count; i++) {
         const size_t method = i / ADVICES % METHODS;
-        struct step step = {.engine = method == 0 ? &engine_read : &engine_mapped,
+        struct step step = {.engine = method == 0 ? &engine_plain : &engine_mapped,
                             .mode = MODE_COLD,
                             .pattern = (enum pattern)(i / ADVICES / METHODS),
                             .advice = order[i % ADVICES],

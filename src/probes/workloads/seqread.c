@@ -29,6 +29,12 @@ static struct curve curve_of(const struct probe_result *result)
     return curve;
 }
 
+/* With several in flight, a request's own time is mostly waiting. */
+static double cost_s(const struct probe_row *row)
+{
+    return row->depth * row->jobs > 1 ? ratio(1, row->ops_s) : row->mean_us / 1e6;
+}
+
 static void say_limit(struct session *session, struct curve curve)
 {
     const bool still_rising = curve.knee == curve.largest;
@@ -38,7 +44,7 @@ static void say_limit(struct session *session, struct curve curve)
         session_say(session,
                     "The cost per request limits it at every size tried: about %s each, so "
                     "larger requests would go faster.",
-                    say_seconds(curve.smallest->mean_us / 1e6).text);
+                    say_seconds(cost_s(curve.smallest)).text);
     else if (curve.knee == curve.smallest)
         session_say(session, "Bandwidth limits it at every size tried.");
     else
@@ -46,7 +52,7 @@ static void say_limit(struct session *session, struct curve curve)
                     "Below %s the cost per request limits it (about %s each); from there up, "
                     "bandwidth does.",
                     say_bytes(curve.knee->block_bytes).text,
-                    say_seconds(curve.smallest->mean_us / 1e6).text);
+                    say_seconds(cost_s(curve.smallest)).text);
     if (!still_rising && session->request.mode == MODE_COLD)
         session_say(session,
                     "That may be the read-ahead window's limit and not the device's; 'dmon "
@@ -58,16 +64,20 @@ static bool run(struct session *session)
     const struct probe_request *request = &session->request;
     session->result.planned_rows = request->blocks.count;
     for (size_t i = 0; i < request->blocks.count; i++) {
-        struct step step = {
-            .mode = request->mode, .block_bytes = request->blocks.at[i], .rate = request->rate};
+        struct step step = {.mode = request->mode,
+                            .block_bytes = request->blocks.at[i],
+                            .depth = session_first_depth(session),
+                            .jobs = request->jobs,
+                            .rate = request->rate};
         step_name(&step, "read", step.block_bytes);
+        step_name_load(&step);
         if (driver_run(session, &step, NULL) == NULL)
             return false;
     }
     const struct curve curve = curve_of(&session->result);
     if (curve.best == NULL)
         return true;
-    probe_figure_set(&session->result.summary, "peak_kib_s", curve.best->kib_s);
+    session_set(session, "peak_kib_s", curve.best->kib_s, curve.best);
     session_say(session, "%s reach %s at %s.",
                 request->mode == MODE_WARM ? "Reads from the cache, not the disk,"
                                            : "Sequential reads",
@@ -85,14 +95,16 @@ static bool run(struct session *session)
 
 const struct probe probe_seqread = {
     .about = {"seqread", "Sequential reads at each block size", false},
-    .takes = TAKES_BLOCK | TAKES_MODE | TAKES_RATE,
+    .takes = TAKES_BLOCK | TAKES_DEPTH | TAKES_JOBS | TAKES_MODE | TAKES_RATE,
     .size_bytes = 256 * MIB,
     .time_ns = 500 * NS_PER_MS,
     .blocks = {{512, KIB, 2 * KIB, 4 * KIB, 8 * KIB, 16 * KIB, 32 * KIB, 64 * KIB, 128 * KIB,
                 256 * KIB, 512 * KIB, MIB},
                12},
+    .ranges_widely = true,
     .columns = "block_bytes,kib_s,ops_s,real_s,user_s,sys_s,device_ops,device_bytes,spread_pct",
     .bar = "kib_s",
+    .word_key = "limited_by",
     .summary_keys = "peak_kib_s,limited_by",
     .run = run,
 };

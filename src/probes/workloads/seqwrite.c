@@ -11,22 +11,23 @@ enum { APPEND, OVERWRITE, FWRITE, WRITE, WRITE_SYNC, DIRECT, WAYS };
 static const struct step ways[WAYS] = {
     [FWRITE] = {"fwrite", &engine_stdio, .mode = MODE_BUFFERED, .block_bytes = KIB,
                 .appends = true},
-    [WRITE] = {"write", &engine_write, .mode = MODE_BUFFERED, .block_bytes = KIB, .appends = true},
-    [WRITE_SYNC] = {"write-sync", &engine_write, .mode = MODE_BUFFERED, .block_bytes = KIB,
-                    .appends = true, .sync_counts = true},
-    [APPEND] = {"dsync-append", &engine_write, .mode = MODE_BUFFERED, .block_bytes = KIB,
+    [WRITE] = {"write", &engine_plain, .mode = MODE_BUFFERED, .block_bytes = KIB, .appends = true},
+    [WRITE_SYNC] = {"write-sync", &engine_plain, .mode = MODE_BUFFERED, .block_bytes = KIB,
+                    .appends = true, .sync = SYNC_TIMED},
+    [APPEND] = {"dsync-append", &engine_plain, .mode = MODE_BUFFERED, .block_bytes = KIB,
                 .appends = true, .synchronous = true},
-    [OVERWRITE] = {"dsync-overwrite", &engine_write, .mode = MODE_BUFFERED, .block_bytes = KIB,
+    [OVERWRITE] = {"dsync-overwrite", &engine_plain, .mode = MODE_BUFFERED, .block_bytes = KIB,
                    .synchronous = true},
-    [DIRECT] = {"direct", &engine_write, .mode = MODE_DIRECT, .block_bytes = MIB, .appends = true},
+    [DIRECT] = {"direct", &engine_plain, .mode = MODE_DIRECT, .block_bytes = MIB, .appends = true},
 };
 
 static const struct probe_row *run_way(struct session *session, size_t way)
 {
     struct step step = ways[way];
     struct stat status;
+    step.write_pct = ALL_WRITES;
     if (session->request.blocks.count > 0 && !step.synchronous)
-        step.block_bytes = session->request.blocks.at[0];
+        step.block_bytes = session_first_block(session);
     else if (way == DIRECT)
         step.block_bytes = MAX(MIN(MIB, session->working_set_bytes / (4 * KIB) * 4 * KIB), 4 * KIB);
     if (way == OVERWRITE) { /* over what the appends have left */
@@ -50,8 +51,6 @@ static bool run(struct session *session)
     const struct probe_row *rows[WAYS];
     struct probe_figures *summary = &session->result.summary;
     session->result.planned_rows = WAYS;
-    if (session->request.blocks.count > 1)
-        probe_result_warn(&session->result, "only the first block size was used");
     for (size_t way = 0; way < WAYS; way++) {
         rows[way] = run_way(session, way);
         if (rows[way] == NULL)
@@ -82,6 +81,7 @@ const struct probe probe_seqwrite = {
     .takes = TAKES_BLOCK,
     .size_bytes = 32 * MIB,
     .time_ns = NS_PER_S,
+    .write_pct = ALL_WRITES,
     .starts_empty = true,
     .columns = "step,block_bytes,kib_s,stable_kib_s,real_s,user_s,sys_s,amplification",
     .bar = "stable_kib_s",

@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# Cliffs and quotas on the disk of known speed, and the manual's fio commands beside the probes.
+load ../rig/rig
+bats_require_minimum_version 1.5.0
+
+probe() { run --separate-stderr "$DMON" probe "$@" --json; }
+
+@test "sustain finds a cliff, in writes and in reads, also at depth, and none on a steady disk or in a stall" {
+    allow_for_noise
+    known_disk 1024
+    filesystem ext4
+    tune kib_s=81920 spent_kib_s=20480 channels=1
+    for arguments in "$MNT" "$MNT --depth 2 --jobs 2" "$DEVICE"; do
+        tune burst_kib=102400
+        # shellcheck disable=SC2086
+        probe sustain $arguments --time 4s
+        is '.trusted and (.summary | (.burst_kib_s | near(81920; 0.15)) and (.sustained_kib_s | near(20480; 0.15))
+            and (.cliff_bytes | near(104857600; 0.15)))'
+    done
+    tune burst_kib=0
+    probe sustain "$MNT" --time 3s
+    is '.trusted and (.summary | .cliff_bytes == null and (.sustained_kib_s | near(81920; 0.15)))'
+    start sh -c "sleep 1.5; echo hang=1 >$SERVER/control; sleep 1.5; echo hang=0 >$SERVER/control"
+    probe sustain "$MNT" --time 4s
+    is '.summary.cliff_bytes == null and (.verdict | test("not steady"))'
+}
+
+limit_is() {
+    tune overhead_us=0 kib_s=0 channels=0 quota_ops_s=0 quota_kib_s=0 "${@:2}"
+    probe queue "$DEVICE" --depth 1,4,16,32 --time 600ms
+    is ".trusted and .summary.limited_by == $1"
+}
+
+@test "queue tells a quota from the device's own limit, and from bandwidth" {
+    allow_for_noise
+    known_disk 256
+    limit_is '"quota"' overhead_us=500 quota_ops_s=300
+    limit_is '"quota"' overhead_us=3000 kib_s=8192 quota_ops_s=800
+    limit_is '"device"' overhead_us=3000 kib_s=8192 channels=4
+    lacks "$output" 'quota'
+    limit_is '"bandwidth"' overhead_us=500 quota_kib_s=4096
+    limit_is null overhead_us=4000 channels=2
+}
+
+@test "the check-up takes at most 30 seconds on a slow disk, with commits and mixed load, and names its bars" {
+    allow_for_noise
+    known_disk 512
+    filesystem ext4
+    tune overhead_us=8000 kib_s=51200 channels=1 flush_us=10000
+    started=$SECONDS
+    run -0 --separate-stderr "$DMON" probe "$MNT"
+    ((SECONDS - started <= 30))
+    has "$(xargs -0 <<<"$output" | tr '\n' ' ')" 'Bad at .*mixed load .*commits .*over the 10 ms that etcd'
+    has "$output" 'Bars: ops/s, log scale'
+    lacks "$output" '^.{81}'
+}
+
+# Each of the manual's commands on one line, as ARGUMENTS:ROWS:COMMAND.
+fio_commands() {
+    sed -n '/^.Sh THE SAME WITH FIO/,/^.Ed/p' "$ROOT/man/dmon-probe.1" | sed -n '/^[#f ]/p' |
+        awk '/^#/ { printf "%s:", substr($0, 3); next } sub(/\\e$/, "") { printf "%s", $0; next } { print }'
+}
+
+@test "the manual has a fio command for each probe" {
+    [ "$(fio_commands | sed 's/[ :].*//' | uniq | xargs) checkup" = "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" ]
+}
+
+# matches_fio PATTERN: the commands of the probes that match, cut to TIME_MS, give the rows' rate within 10%.
+matches_fio() {
+    allow_for_noise
+    known_disk 512
+    filesystem ext4
+    tune overhead_us=2000 kib_s=102400 channels=4 flush_us=2000
+    local arguments rows command compared=0
+    while IFS=: read -r arguments rows command; do
+        command=$(sed -E "s/--size=[0-9]+[MG]/--size=32M/; s/--runtime=[0-9]+/--runtime=${TIME_MS}ms/" <<<"$command")
+        mkdir "$MNT/fio"
+        (cd "$MNT/fio" && $command --output-format=json --output="$WORK/fio.json")
+        rm -r "$MNT/fio"
+        sync -f "$MNT"
+        # shellcheck disable=SC2086
+        probe $arguments "$MNT" --size 32M --time "${TIME_MS}ms" </dev/null
+        [[ $rows != *'and on' ]] || rows=$(jq -r '.rows[1].step' <<<"$output")
+        is "[.rows[] | select(.step | IN(\"${rows# }\" | split(\" \")[])).ops_s] | add | near($(jq '.jobs[0] | .read.iops + .write.iops' fio.json); 0.1)"
+        compared=$((compared + 1))
+    done < <(fio_commands | grep -E "^($1)")
+    ((compared > 0))
+}
+
+@test "mixed is within 10% of the manual's fio command, in each direction's rate and tail" {
+    TIME_MS=3000 matches_fio mixed
+    for op in read write; do
+        is ".summary.${op}_ops_s | near($(jq ".jobs[0].$op.iops" fio.json); 0.1)"
+        is ".summary.${op}_p99_us | near($(jq ".jobs[0].$op.clat_ns.percentile[\"99.000000\"] / 1000" fio.json); 0.3)"
+    done
+}
+
+@test "commit, sustain and neighbour are within 10% of the manual's fio commands" {
+    TIME_MS=2000 matches_fio 'commit|sustain|neighbour'
+}
+
+@test "the other probes are within 10% of the manual's fio commands" {
+    TIME_MS=600 matches_fio 'seq|latency|overhead|layers|metadata|readahead|queue'
+}
