@@ -9,12 +9,15 @@
 #include "formats/write/probe_output.h"
 #include "loop/probe_job.h"
 #include "sinks/metrics.h"
+#include "util/clock.h"
 #include "util/io.h"
 #include "util/signals.h"
 #include "util/text.h"
 
 /* Time enough to remove a directory of small files. */
 #define CANCEL_PATIENCE_NS (700 * NS_PER_MS)
+/* A step is overdue so long after twice its time. */
+#define OVERDUE_NS (5 * NS_PER_S)
 
 static bool check_requirements(const struct requirements *requirements, const struct probe *probe,
                                struct error *error)
@@ -94,19 +97,43 @@ static void show_progress(const struct probe_result *result, bool *announced)
     buf_free(&text);
 }
 
+static void say_overdue(void)
+{
+    if (isatty(STDERR_FILENO)) /* the line of progress is not ended */
+        (void)io_write_all(STDERR_FILENO, "\n", 1);
+    warn_user("the step is long overdue: the disk hangs, or is very slow; Ctrl-C gives the "
+              "finished rows");
+}
+
+/* When the activity that has just begun will be long overdue. */
+static int64_t overdue_at_ns(const struct probe_result *result)
+{
+    if (result->activity_s == 0)
+        return INT64_MAX;
+    return clock_now_ns() + (int64_t)(2e9 * result->activity_s) + OVERDUE_NS;
+}
+
 static bool follow(struct probe_job *job, struct error *error)
 {
     bool announced = false;
     bool watching = true;
+    int64_t overdue_ns = INT64_MAX;
     while (probe_job_is_running(job)) {
         struct poller poller = {0};
         probe_job_watch(job, &poller);
+        if (overdue_ns < INT64_MAX)
+            poller_wake_by(&poller, overdue_ns);
         watching = job->monitor != NULL ? monitor_turn(job->monitor, &poller, error)
                                         : poller_wait(&poller, error);
         if (!watching || signals_ending())
             probe_job_cancel(job, CANCEL_PATIENCE_NS);
-        if (job->changed)
+        if (job->changed) {
             show_progress(job->result, &announced);
+            overdue_ns = overdue_at_ns(job->result);
+        } else if (clock_now_ns() >= overdue_ns) {
+            say_overdue();
+            overdue_ns = INT64_MAX;
+        }
         job->changed = false;
     }
     return watching;

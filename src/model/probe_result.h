@@ -41,9 +41,11 @@ struct probe_result {
     char probe[PROBE_WORD], target[PROBE_PATH], device[256];
     char plan[PROBE_PATH + 256]; /* what it reads and writes */
     char activity[96];           /* what it does now */
+    double activity_s;           /* how long that should take; 0 if there is no telling */
     char columns[192];           /* the keys that a person should see */
     char bar[PROBE_WORD];        /* the key to draw as a bar */
     bool spans_magnitudes;       /* so the bars are logarithmic */
+    bool sums_up_first_step;
     char verdict[1024];
     char warnings[PROBE_WARNINGS][256];
     size_t warning_count, row_count, planned_rows;

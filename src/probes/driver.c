@@ -88,6 +88,7 @@ static enum attempt try_steps(struct session *session, const struct step *steps,
 bool driver_interleave(struct session *session, const struct step *steps, size_t count,
                        size_t rounds, struct outcome *outcomes)
 {
+    session->result.activity_s = seconds_of(time_of(session, steps)) * (double)count;
     session_report(session, "%s%s", steps[0].name, count > 1 ? " and others, in turns" : "");
     enum attempt attempt = try_steps(session, steps, count, rounds, outcomes, true);
     if (attempt == ATTEMPT_DISTURBED)
@@ -156,6 +157,7 @@ bool driver_run_in_slices(struct session *session, const struct step *step, size
 {
     struct run *run = memory_new(1, sizeof *run);
     curve->length_ns = time_of(session, step);
+    session->result.activity_s = seconds_of(curve->length_ns) / (double)slices;
     session_report(session, "%s", step->name);
     bool ran = start_runs(session, run, step, 1);
     if (ran) {

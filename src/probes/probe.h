@@ -38,11 +38,13 @@ struct probe {
     int64_t time_ns;
     struct number_list blocks, depths;
     uint32_t write_pct;
-    bool starts_empty;      /* it needs no filled scratch file, unless it is to read too */
-    bool ranges_widely;     /* without --size, its direct reads go over all of a file or a device */
-    bool evicts;            /* it drops its target from the cache, whatever the mode */
-    bool seeks_drive_cache; /* so a working set that fits there is no cause for a warning */
-    const char *also;       /* what else it touches, for the announcement; may be NULL */
+    bool starts_empty;  /* it needs no filled scratch file, unless it is to read too */
+    bool ranges_widely; /* without --size, its direct reads go over all of a file or a device */
+    bool may_overwrite; /* in a directory, although its `write_pct` is 0 */
+    bool sums_up_first_step; /* and not all of them */
+    bool evicts;             /* it drops its target from the cache, whatever the mode */
+    bool seeks_drive_cache;  /* so a working set that fits there is no cause for a warning */
+    const char *also;        /* what else it touches, for the announcement; may be NULL */
     /* Says what it does in a directory, if that is not the usual; may be NULL. */
     void (*describe_writes)(const struct session *session, char *plan, size_t size);
     const char *columns; /* the keys for a person to see */

@@ -137,6 +137,15 @@ static bool may_fit_drive_cache(const struct run *run)
            (just_written && span_bytes < DRIVE_CACHE_BYTES / 4);
 }
 
+/* Whether most requests were among the first of a round, which find fewer ahead of them. */
+static bool had_shallow_queue(const struct run *run)
+{
+    const struct op_totals *totals = run->parts[0].totals;
+    const uint64_t rounds = MAX(totals[OP_READ].rounds, totals[OP_WRITE].rounds);
+    return 2 * rounds * step_depth(run->step) * step_jobs(run->step) >
+           totals[OP_READ].ops + totals[OP_WRITE].ops;
+}
+
 static void note_engine(const struct run *run)
 {
     struct probe_figures *setup = &run->session->result.setup;
@@ -167,6 +176,11 @@ void run_warn(const struct run *run, const struct outcome *outcome)
         probe_result_warn(
             result,
             "the rounds of some steps differ by more than their mean speed; see the column +-%%");
+    if (run->step->depth > 1 && row->real_s > 0.1 && had_shallow_queue(run))
+        probe_result_warn(
+            result,
+            "the queue starts empty in each round, and some steps were too short to outweigh "
+            "that, so their times are too low; try a longer --time");
     if (read_only_zeros(run->jobs))
         probe_result_warn(result, "some reads gave only zeros; a trimmed or thin region answers "
                                   "without reading the medium");

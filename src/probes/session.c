@@ -122,6 +122,7 @@ static void begin(struct session *session)
     if (request->depths.count == 0)
         request->depths = probe->depths.count > 0 ? probe->depths : (struct number_list){{1}, 1};
     result->trusted = true;
+    result->sums_up_first_step = probe->sums_up_first_step;
     result->spans_magnitudes = probe->spans_magnitudes;
     text_copy(result->probe, sizeof result->probe, probe->about.name);
     text_copy(result->target, sizeof result->target, request->target);

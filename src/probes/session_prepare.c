@@ -24,21 +24,30 @@ static uint32_t choose_write_pct(const struct session *session)
     return request->probe->write_pct;
 }
 
+/* Such a filesystem frees an extent only when all of it has been overwritten. */
+static bool may_take_twice(const struct session *session)
+{
+    return session->target.copies_on_write &&
+           (session->write_pct > 0 || session->request.probe->may_overwrite);
+}
+
 static bool size_scratch(struct session *session, struct error *error)
 {
     const struct target *target = &session->target;
-    const uint64_t half_free = target->free_bytes / 2 / MIB * MIB;
-    const uint64_t usual = CLAMP(session->request.probe->size_bytes, LEAST_SCRATCH, half_free);
+    const uint64_t room_bytes = target->free_bytes / (may_take_twice(session) ? 2 : 1);
+    const uint64_t half_room = room_bytes / 2 / MIB * MIB;
+    const uint64_t usual = CLAMP(session->request.probe->size_bytes, LEAST_SCRATCH, half_room);
     const uint64_t wanted = session->request.size_bytes;
     session->working_set_bytes = wanted > 0 ? wanted : usual;
     /* Leave a little, for metadata and for whoever else writes here. */
-    if (session->working_set_bytes < target->free_bytes - target->free_bytes / 20)
+    if (session->working_set_bytes < room_bytes - room_bytes / 20)
         return true;
     return fail(error,
-                "too little free space in %s: the scratch file needs %s, and %s is free; try a "
-                "smaller --size",
+                "too little free space in %s: the scratch file needs %s%s, and %s is free; %s",
                 target->path, say_bytes((double)session->working_set_bytes).text,
-                say_bytes((double)target->free_bytes).text);
+                may_take_twice(session) ? " and as much again for its overwrites" : "",
+                say_bytes((double)target->free_bytes).text,
+                wanted > 0 ? "try a smaller --size" : "free some");
 }
 
 static bool size_existing(struct session *session, struct error *error)
@@ -82,6 +91,9 @@ static void announce(struct session *session)
     else
         text_append(plan, size, "reads %s of it and writes nothing%s", amount.text,
                     evicts ? "; it is dropped from the cache" : "");
+    if (target->kind == TARGET_DIRECTORY && may_take_twice(session))
+        text_append(plan, size, "; on %s overwritten data can take twice its size",
+                    target->filesystem);
     text_append(plan, size, "%s%s.", request->probe->also != NULL ? "; " : "",
                 text_or(request->probe->also, ""));
 }
@@ -155,6 +167,7 @@ bool session_prepare(struct session *session, struct error *error)
     describe_setup(session);
     const bool fills =
         has_scratch && !(request->probe->starts_empty && session->write_pct == ALL_WRITES);
+    session->result.activity_s = request->size_bytes > 0 ? 0 : seconds_of(FILL_TIME_NS);
     session_report(session, fills ? "filling the scratch file" : "starting");
     if (!fills)
         return true;

@@ -179,6 +179,7 @@ static bool describe(struct target *target, struct error *error)
         target->kind == TARGET_DEVICE ? NULL : mounts_of_file(&mounts, &file);
     text_copy(target->filesystem, sizeof target->filesystem, mount != NULL ? mount->type : "");
     target->on_zfs = target->kind != TARGET_DEVICE && is_on_zfs(target->fd);
+    target->copies_on_write = text_has_word("btrfs zfs bcachefs", ' ', target->filesystem);
     find_alignment(target, &file);
     mounts_devices_of_file(&mounts, &target->root, &file, target->devices, sizeof target->devices);
     mounts_free(&mounts);

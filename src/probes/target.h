@@ -15,7 +15,7 @@ struct target {
     char devices[4096];         /* that hold it; "" if unknown */
     char disk[DEVICE_NAME_MAX]; /* the first of them, or its disk if that is a partition */
     char filesystem[32];
-    bool on_zfs;
+    bool on_zfs, copies_on_write;
     bool direct_is_real;      /* false if the kernel says that it ignores O_DIRECT here */
     uint32_t alignment_bytes; /* of direct I/O */
     double read_ahead_kib, unsplit_bytes;

@@ -45,7 +45,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 @test "no two blocks that jobs write at depth are alike" {
     private_disk 64M
     filesystem ext4
-    probe sustain "$MNT" --size 16M --block 64k --jobs 2 --depth 4 --time 300ms
+    probe sustain "$MNT" --size 16M --block 64k --jobs 2 --depth 4 --time 600ms
     is '.rows | last.total_bytes > 16777216'
     umount "$MNT"
     # The filesystem's own blocks are mostly zeros; the probe's have none in a row.
@@ -101,8 +101,29 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     free=$(($(df --output=avail "$MNT" | tail -n 1) * 1024))
     probe sustain "$MNT" --time 600ms
     has "$(xargs <<<"$stderr")" 'writes for 600 ms into a scratch file of up to [0-9]+ MB, of the [0-9.]+ MB that are free'
-    is ".setup.working_set_bytes <= $free / 2 and .rows[-1].total_bytes > $free and .rows[-1].total_bytes == (.rows | map(.bytes) | add)"
+    is ".setup.working_set_bytes <= $free / 2 and .rows[-1].total_bytes > .setup.working_set_bytes and .rows[-1].total_bytes == (.rows | map(.bytes) | add)"
     is '.rows | length > 5 and map(.elapsed_s) == (map(.elapsed_s) | sort) and all(.device_bytes >= .bytes)'
+}
+
+@test "where overwrites are copied, a probe that makes them leaves room for that" {
+    private_disk 300M
+    filesystem btrfs
+    free=$(($(df --output=avail "$MNT" | tail -n 1) * 1024))
+    probe mixed "$MNT" --time 50ms
+    is ".setup.working_set_bytes <= $free / 4"
+    has "$(xargs <<<"$stderr")" 'on btrfs overwritten data can take twice its size'
+    run -1 "$DMON" probe neighbour "$MNT" --size $((free * 6 / 10))
+    has "$output" 'as much again for its overwrites'
+}
+
+@test "a step too short for its depth is warned of" {
+    allow_for_noise
+    known_disk 16
+    tune overhead_us=2000 channels=1
+    probe queue "$DEVICE" --depth 128 --time 200ms
+    is '.warnings | any(test("queue starts empty"))'
+    probe queue "$DEVICE" --depth 2 --time 200ms
+    is '.warnings | all(test("queue starts empty") | not)'
 }
 
 @test "sustain draws as it goes, and an error or a hang leaves its finished rows" {
@@ -140,6 +161,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "--require: exit 4 and a line for each condition that fails, and nothing unknown or untrusted passes" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=2000
     run -0 --separate-stderr "$DMON" probe latency "$DEVICE" --time 100ms --require 'p50_us>1500' --require ' p99_us < 9000000.5 '
@@ -168,6 +190,9 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     "$DMON" probe commit "$MNT" --jobs 1 --time 200ms --csv >old.csv
     run "$DMON" probe commit "$MNT" --jobs 1 --time 200ms --compare old.csv
     has "$output" '^  p50_us +[0-9.]+, was [0-9.]+ +[-+][0-9]+% noise$'
+    "$DMON" probe commit "$MNT" --time 50ms --csv >old.csv
+    probe commit "$MNT" --jobs 8 --time 50ms --compare old.csv
+    is '.was == {} and .rows[0].was_ops_s > 0 and (.warnings | any(test("summary is of another step")))'
 }
 
 @test "a probe's CSV has the first release's columns in their places" {

@@ -102,3 +102,15 @@ matches_fio() {
 @test "the other probes are within 10% of the manual's fio commands" {
     TIME_MS=600 matches_fio 'seq|latency|overhead|layers|metadata|readahead|queue'
 }
+
+@test "a step that a hung disk holds is said to be overdue" {
+    known_disk 16
+    start "$DMON" probe seqread "$DEVICE" --time 300ms >out 2>err
+    eventually grep -q 'writes nothing' err
+    tune hang=1
+    eventually grep -q 'long overdue' err
+    tune hang=0
+    eventually is_gone "$PID"
+    [ "$(grep -c overdue err)" = 1 ]
+    file_has out '^ +1M '
+}

@@ -8,16 +8,16 @@ struct stretch_of_speed {
 };
 
 /* Requests of 1 MiB, each of whose times is off by up to `jitter` of it. */
-static struct cliff cliff_in(const struct stretch_of_speed *stretches, double jitter)
+static struct cliff cliff_in(const struct stretch_of_speed *stretches, size_t count, double jitter)
 {
     static struct speed_curve curve;
     uint64_t seed = 1;
     double total_s = 0;
-    for (size_t i = 0; stretches[i].seconds > 0; i++)
+    for (size_t i = 0; i < count; i++)
         total_s += stretches[i].seconds;
     curve = (struct speed_curve){.length_ns = (int64_t)(total_s * 1e9)};
     double now_s = 0;
-    for (double end_s = 0; stretches->seconds > 0; stretches++)
+    for (double end_s = 0; count-- > 0; stretches++)
         for (end_s += stretches->seconds; now_s < end_s;) {
             const double off = jitter * ((double)(random_next(&seed) % 2001) / 1000 - 1);
             now_s += (1 + off) / stretches->mib_s;
@@ -26,7 +26,8 @@ static struct cliff cliff_in(const struct stretch_of_speed *stretches, double ji
     return speed_curve_find_cliff(&curve, MIB);
 }
 
-#define SPEEDS(...) ((const struct stretch_of_speed[]){__VA_ARGS__, {0, 0}})
+#define STRETCHES(...) ((const struct stretch_of_speed[]){__VA_ARGS__})
+#define SPEEDS(...) STRETCHES(__VA_ARGS__), COUNT_OF(STRETCHES(__VA_ARGS__))
 
 TEST(a_cliff_is_found_early_or_late_in_noise)
 {
@@ -50,10 +51,11 @@ TEST(noise_a_slight_fall_a_rise_or_a_dip_that_passes_is_no_cliff)
 
 TEST(without_a_cliff_both_speeds_are_the_mean_and_without_requests_unknown)
 {
+    static const struct speed_curve empty;
     const struct cliff steady = cliff_in(SPEEDS({100, 10}), 0);
     assert_near(steady.before_kib_s, 100 * 1024, 1);
     assert_near(steady.after_kib_s, 100 * 1024, 1);
-    assert_unknown(cliff_in(SPEEDS({0, 0}), 0).after_kib_s);
+    assert_unknown(speed_curve_find_cliff(&empty, MIB).after_kib_s);
 }
 
 int main(void)

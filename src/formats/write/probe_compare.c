@@ -153,6 +153,18 @@ static void add_figures_of_first_row(const struct probe_result *result, struct p
     }
 }
 
+/* Summaries of unlike workloads, such as reads and writes, say nothing side by side. */
+static bool has_like_summary(struct probe_result *result, const struct probe_result *old)
+{
+    const struct probe_row *before =
+        result->row_count > 0 ? probe_result_find_row(old, &result->rows[0]) : NULL;
+    if (before == NULL || before == old->rows || !result->sums_up_first_step)
+        return before != NULL;
+    probe_result_warn(
+        result, "the set-up differs: the earlier summary is of another step, so it is left out");
+    return false;
+}
+
 void compare_setups(struct probe_result *result, struct probe_result *old)
 {
     struct probe_figure device = {.key = "device", .number = UNKNOWN};
@@ -165,13 +177,11 @@ void compare_setups(struct probe_result *result, struct probe_result *old)
         const struct probe_row *before = probe_result_find_row(old, &result->rows[i]);
         if (before == NULL)
             probe_result_warn(result, "the set-up differs: the earlier run lacks some of these "
-                                      "steps, or ran them in another mode");
+                                      "steps, or ran them in another mode or at another depth");
         else if (!before->trusted)
             probe_result_warn(result, "some of the earlier figures could not be trusted");
     }
-    /* Summaries of unlike workloads, such as reads and writes, say nothing side by side. */
-    const bool alike =
-        result->row_count > 0 && probe_result_find_row(old, &result->rows[0]) != NULL;
+    const bool alike = has_like_summary(result, old);
     size_t kept = 0;
     for (size_t i = 0; alike && i < old->summary.count; i++)
         if (probe_figure_find(&result->summary, old->summary.at[i].key) != NULL)
@@ -181,11 +191,11 @@ void compare_setups(struct probe_result *result, struct probe_result *old)
         add_figures_of_first_row(result, old);
 }
 
-static void add_row_line(struct buf *out, const struct probe_row *row,
+static void add_row_line(struct buf *out, bool in_ops, const struct probe_row *row,
                          const struct probe_row *before)
 {
     char speed[96];
-    if (row->kib_s > 0)
+    if (row->kib_s > 0 && !(in_ops && known(before->ops_s)))
         text_format(speed, sizeof speed, "%s, was %s", say_speed(row->kib_s).text,
                     say_speed(before->kib_s).text);
     else
@@ -228,7 +238,8 @@ void compare_add_text(struct buf *out, const struct probe_result *result,
     for (size_t i = 0; i < result->row_count; i++) {
         const struct probe_row *before = probe_result_find_row(old, &result->rows[i]);
         if (before != NULL && !result->rows[i].skipped)
-            add_row_line(out, &result->rows[i], before);
+            add_row_line(out, text_equal(result->bar, "ops_s") && !result->spans_magnitudes,
+                         &result->rows[i], before);
     }
     for (size_t i = 0; i < result->summary.count; i++)
         add_figure_line(out, result, old, &result->summary.at[i]);

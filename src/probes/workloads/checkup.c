@@ -155,6 +155,7 @@ const struct probe probe_checkup = {
     .size_bytes = 256 * MIB,
     .time_ns = 2200 * NS_PER_MS,
     .evicts = true,
+    .may_overwrite = true,
     .also = "in a directory it also overwrites that data and makes a log and small files",
     .columns = "step,block_bytes,depth,kib_s,ops_s,p50_us,p99_us,spread_pct",
     .bar = "ops_s",

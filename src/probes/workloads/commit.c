@@ -90,6 +90,7 @@ const struct probe probe_commit = {
     .blocks = {{USUAL_RECORD_BYTES}, 1},
     .write_pct = ALL_WRITES,
     .starts_empty = true,
+    .sums_up_first_step = true,
     .columns = "block_bytes,jobs,ops_s,p50_us,p99_us,amplification,flushes_per_op,spread_pct",
     .bar = "ops_s",
     .summary_keys = "commits_s,p50_us,p99_us,max_us,parallel_commits_s",

@@ -78,6 +78,7 @@ const struct probe probe_latency = {
     .time_ns = 5 * NS_PER_S,
     .blocks = {{4 * KIB}, 1},
     .ranges_widely = true,
+    .sums_up_first_step = true,
     .columns = "step,ops,ops_s,mean_us,p50_us,p99_us,device_ops,spread_pct",
     .bar = "",
     .summary_keys = "min_us,mean_us,p50_us,p90_us,p99_us,p999_us,max_us",

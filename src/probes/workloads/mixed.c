@@ -56,6 +56,7 @@ const struct probe probe_mixed = {
     .depths = {{32}, 1},
     .write_pct = 30,
     .ranges_widely = true,
+    .sums_up_first_step = true,
     .columns = "step,depth,jobs,ops_s,kib_s,p50_us,p99_us,device_ops,spread_pct",
     .bar = "",
     .summary_keys = "read_ops_s,write_ops_s,read_p99_us,write_p99_us",

@@ -103,6 +103,7 @@ const struct probe probe_neighbour = {
     .time_ns = 4 * NS_PER_S,
     .blocks = {{4 * KIB}, 1},
     .ranges_widely = true,
+    .may_overwrite = true,
     .also = "in a directory it also rewrites a quarter of that data during two of its steps",
     .columns = "step,block_bytes,ops_s,kib_s,p50_us,p99_us,spread_pct",
     .bar = "",

@@ -145,6 +145,7 @@ static bool look_for_quota(struct session *session, const struct probe_row *ceil
 static void say_kind(struct session *session, const struct probe_row *ceiling,
                      const struct probe_row *larger, bool is_quota)
 {
+    const double noise = (or_zero(ceiling->spread_pct) + or_zero(larger->spread_pct)) / 100;
     if (is_quota) {
         say_limit(session, "quota");
         session_say(session,
@@ -155,7 +156,7 @@ static void say_kind(struct session *session, const struct probe_row *ceiling,
         say_limit(session, "bandwidth");
         session_say(session, "Bandwidth is the limit: %s, at %d times the size too.",
                     say_speed(ceiling->kib_s).text, LARGER);
-    } else if (!is_within(SAME_SHARE, larger->ops_s, ceiling->ops_s)) {
+    } else if (!is_within(SAME_SHARE + noise, larger->ops_s, ceiling->ops_s)) {
         say_limit(session, "device");
         session_say(
             session,
@@ -215,6 +216,8 @@ static void say_curve(struct session *session, struct curve curve)
 
 static bool conclude(struct session *session, struct curve curve)
 {
+    if (curve.peak == NULL || curve.deepest == NULL)
+        return true;
     say_curve(session, curve);
     if (probe_row_is_cpu_bound(curve.peak)) {
         say_limit(session, "cpu");
@@ -236,9 +239,7 @@ static bool run(struct session *session)
         if (run_depth(session, (uint32_t)request->depths.at[i], request->jobs) == NULL)
             return false;
     const struct probe_row *peak = curve_of(&session->result).peak;
-    if (peak == NULL)
-        return true;
-    if (request->jobs == 0 && !add_jobs(session, peak))
+    if (peak != NULL && request->jobs == 0 && !add_jobs(session, peak))
         return false;
     if (!conclude(session, curve_of(&session->result)))
         return false;
