@@ -175,10 +175,9 @@ static bool disks_stay_busy(const struct verifier *verifier)
 
 bool verifier_disks_are_contended(const struct verifier *verifier)
 {
-    for (int watch = 0; watch < 2; watch++)
-        if (!disks_stay_busy(verifier))
-            return false;
-    return true;
+    const bool first = disks_stay_busy(verifier);
+    const bool second = disks_stay_busy(verifier);
+    return first == second ? first : disks_stay_busy(verifier);
 }
 
 double verifier_queued_s(void)

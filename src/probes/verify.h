@@ -47,7 +47,7 @@ void verifier_add_delta(const struct verifier *verifier, int64_t patience_ns,
 /* Watches the disks for a moment, and gives their load per second. */
 double verifier_idle_load(const struct verifier *verifier);
 
-/* Watches the disks twice, and says whether they were busy for a quarter of the time in both. */
+/* Whether the disks are busy for a quarter of the time, in two short watches of three. */
 bool verifier_disks_are_contended(const struct verifier *verifier);
 /* How long the worker has been ready to run and kept off the CPU. */
 double verifier_queued_s(void);

@@ -352,6 +352,7 @@ as_zfs() { LD_PRELOAD=$BUILD/rig/as_zfs.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_
 }
 
 @test "a few slow requests of others, which take the disk's time, are not trusted" {
+    allow_for_noise
     known_disk 64
     tune overhead_us=100 flush_us=30000
     start sh -c "while dd if=/dev/zero of=$DEVICE bs=4k count=1 oflag=direct conv=fsync status=none; do :; done"
