@@ -180,8 +180,9 @@ row_of() { output=$("$DMON" --view procs --json -b -I 500ms "$@" | jq "select(.p
     start "$WORKLOAD" halting "$MNT/file"
     half=$PID
     start dd if=/dev/zero of=/dev/null bs=1 status=none
-    run "$DMON" --view procs --json -n 4 -I 600ms
-    mean() { echo "(map(select(.pid == $1).wait_pct) | select(length == 4 and all(. != null)) | add / 4)"; }
+    run "$DMON" --view procs --json -n 5 -I 600ms
+    # A process that is only just starting may get too few looks in the first sample.
+    mean() { echo "(map(select(.pid == $1).wait_pct)[-4:] | select(length == 4 and all(. != null)) | add / 4)"; }
     is -s "$(mean "$always") > 85 and ($(mean "$half") | near(52; 0.35)) and $(mean "$PID") == 0"
 }
 

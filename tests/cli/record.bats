@@ -148,7 +148,8 @@ stop_recording() {
     [ "$(cksum rec/*"$old"* rec/notes.txt | sort)" = "$(sort <<<"$sums")" ]
     rm rec/*"$old"* rec/notes.txt
     eventually is_compressed rec
-    eventually sh -c "[ \$(du -sk rec | cut -f1) -le 200 ]"
+    # Without the directory itself, which keeps the size that it had when it was fullest.
+    eventually sh -c "[ \$(du -ck rec/* | tail -n 1 | cut -f1) -le 200 ]"
     run --separate-stderr "$DMON" report rec --json
     # How many samples a segment holds depends on the machine's devices and processes.
     segments=(rec/disks-*)

@@ -17,6 +17,9 @@ rig_setup() {
     cd "$WORK" || return
 }
 
+# It fails while a last reader has the device open.
+remove_loop() { "$WORKLOAD" loops remove "$1" 1 && [ ! -e "/sys/block/loop$1" ]; }
+
 rig_teardown() {
     local each
     cd /
@@ -31,7 +34,7 @@ rig_teardown() {
         ! mountpoint -q "${MOUNTED[each]}" || eventually umount "${MOUNTED[each]}" || umount -l "${MOUNTED[each]}"
     done
     for each in "${ATTACHED[@]}"; do losetup -d "$each"; done
-    for each in "${ATTACHED[@]}"; do eventually "$WORKLOAD" loops remove "${each#/dev/loop}" 1; done
+    for each in "${ATTACHED[@]}"; do eventually remove_loop "${each#/dev/loop}"; done
     for each in "${SERVED[@]}"; do eventually umount "$each" || umount -l "$each"; done
     # A worker finishes what it was handed, also once dmon has left.
     eventually rm -rf "$WORK"
