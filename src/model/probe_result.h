@@ -21,6 +21,7 @@ struct probe_row {
     double mean_us, p50_us, p99_us, device_ops, device_bytes, device_flushes;
     double stable_kib_s; /* to stable storage, where kib_s is what the program saw */
     double jobs, p99_spread_pct;
+    double queued_s; /* for which the first job was ready to run, and kept off the CPU */
     double elapsed_s, total_bytes; /* at the end of a slice of a longer step */
 };
 

@@ -30,6 +30,7 @@ static void fill_row(const struct run *run, const struct part *part, enum op op,
     row->real_s = seconds_of(part->real_ns);
     row->user_s = run->user_s;
     row->sys_s = run->sys_s;
+    row->queued_s = run->delta.queued_s;
     row->ops_s = ratio(row->ops, row->real_s);
     row->kib_s = ratio(row->bytes / 1024, row->real_s);
     row->spread_pct = spread_pct(totals->round_ops_s, totals->rounds);

@@ -7,8 +7,9 @@ bats_require_minimum_version 1.5.0
 probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 
 @test "mixed: each direction's requests are the device's, with jobs, and with threads in place of io_uring" {
-    private_disk 64M
+    known_disk 64
     filesystem ext4 commit=600
+    tune overhead_us=200 # or the jobs and the disk would fight for two CPUs
     for through in env "$WORKLOAD no-uring"; do
         # shellcheck disable=SC2086
         run -0 --separate-stderr $through "$DMON" probe mixed "$MNT" --size 8M --time 200ms --jobs 2 --depth 4 --json
@@ -89,9 +90,9 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     allow_for_noise
     [ "$(nproc)" -gt 1 ] || skip "needs two CPUs"
     private_disk 16M
-    probe queue "$DEVICE" --mode warm --size 1M --depth 8 --time 100ms
+    probe queue "$DEVICE" --mode warm --size 1M --depth 8 --time 300ms
     is '.rows[1].step == "depth-8-jobs-2"'
-    probe queue "$DEVICE" --mode warm --size 1M --depth 8 --time 100ms --jobs 1
+    probe queue "$DEVICE" --mode warm --size 1M --depth 8 --time 300ms --jobs 1
     is '(.rows | length) == 1 and .summary.limited_by == "cpu" and (.verdict | test("one thread used a whole CPU"))'
 }
 

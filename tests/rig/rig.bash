@@ -20,8 +20,12 @@ rig_setup() {
 # It fails while a last reader has the device open.
 remove_loop() { "$WORKLOAD" loops remove "$1" 1 && [ ! -e "/sys/block/loop$1" ]; }
 
+# A probe that rightly gave up on a crowded CPU says nothing about what the test is for.
+excuse_crowded_cpu() { [[ $1 != *'kept the probe off the CPU'* ]] || BATS_TEST_RETRIES=3; }
+
 rig_teardown() {
     local each
+    excuse_crowded_cpu "$(tr -s '\n ' ' ' <<<"${output-}")"
     cd /
     for each in "${SERVED[@]}"; do echo 'hang=0 fail=0 overhead_us=0 kib_s=0 flush_us=0 quota_ops_s=0 quota_kib_s=0 slow_every=0 burst_kib=0' >"$each/control"; done
     if each=$(tmux -S "$WORK/tmux" display -p '#{pane_pid}' 2>/dev/null); then
@@ -155,8 +159,7 @@ is() {
     jq "${options[@]}" "def near(\$truth; \$share): (. - \$truth | fabs) <= \$truth * \$share;
         [inputs | [$filter]] | all(length > 0 and all(. == true))" <<<"$json" >/dev/null &&
         [ -n "$json" ] && return
-    # A probe that rightly gave up on a crowded CPU says nothing about what the test is for.
-    [[ $json != *'kept the probe off the CPU'* ]] || BATS_TEST_RETRIES=3
+    excuse_crowded_cpu "$json"
     echo "not true: $1" >&2
     echo "of: ${json:0:3000}" >&2
     return 1
