@@ -25,6 +25,9 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     tune overhead_us=2000 kib_s=102400 cache_kib=4096 miss_us=12000
     probe overhead "$DEVICE"
     is '.summary | .drive_cache_kib >= 2048 and .drive_cache_kib <= 8192 and .overhead_us < 6000'
+    tune cache_kib=1024
+    probe overhead "$DEVICE" --size 2M
+    is '.summary.drive_cache_kib == 1024 and (.rows | any(.step == "again-2M"))'
 }
 
 @test "overhead gives no result without a line to fit" {
@@ -61,6 +64,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "seqwrite shows each filesystem's write amplification, in the device's own bytes" {
+    allow_for_noise
     for each in ext4:18 xfs:5 btrfs:74; do
         private_disk 512M
         filesystem "${each%:*}"

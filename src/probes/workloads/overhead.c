@@ -16,30 +16,50 @@ enum { FIT_ROUNDS = 10, CACHE_STEPS = 14 };
 /* A fit is unstable if its rounds differ by more than this share. Its R^2 would not show it. */
 #define MOST_SPREAD 0.25
 
+/* The time of the slower quarter of random reads within that span. */
+static bool time_span(struct session *session, const char *name, uint64_t span, double *slower_ns)
+{
+    struct outcome outcome;
+    struct step step = {.pattern = PATTERN_RANDOM,
+                        .span_bytes = span,
+                        .primes = true,
+                        .block_bytes = MAX(4 * KIB, session->target.alignment_bytes),
+                        .time_ns = session->request.time_ns / 4};
+    step_name(&step, name, span);
+    if (driver_run(session, &step, &outcome) == NULL)
+        return false;
+    *slower_ns = histogram_percentile_ns(&outcome.histogram, 75);
+    return true;
+}
+
+static bool has_jumped(double slower_ns, double quick_ns)
+{
+    return slower_ns > JUMP_FACTOR * quick_ns && slower_ns > quick_ns + JUMP_NS;
+}
+
 /* Doubles the working set until reads have become slower twice in a row; 0 if they never do. */
 static bool find_drive_cache(struct session *session, uint64_t *cache_bytes)
 {
     double quick_ns = INFINITY;
+    double slower_ns = 0;
     int jumps = 0;
     uint64_t span = FIRST_SPAN;
     *cache_bytes = 0;
     for (int i = 0; i < CACHE_STEPS && span <= session->working_set_bytes && jumps < 2;
          i++, span *= 2) {
-        struct outcome outcome;
-        struct step step = {.pattern = PATTERN_RANDOM,
-                            .span_bytes = span,
-                            .primes = true,
-                            .block_bytes = MAX(4 * KIB, session->target.alignment_bytes),
-                            .time_ns = session->request.time_ns / 4};
-        step_name(&step, "cache", span);
-        if (driver_run(session, &step, &outcome) == NULL)
+        if (!time_span(session, "cache", span, &slower_ns))
             return false;
-        const double slower_ns = histogram_percentile_ns(&outcome.histogram, 75);
-        const bool jumped = slower_ns > JUMP_FACTOR * quick_ns && slower_ns > quick_ns + JUMP_NS;
-        jumps = jumped ? jumps + 1 : 0;
+        jumps = has_jumped(slower_ns, quick_ns) ? jumps + 1 : 0;
         *cache_bytes = jumps > 0 ? span >> jumps : 0;
         quick_ns = min_known(quick_ns, slower_ns);
     }
+    if (jumps != 1)
+        return true;
+    /* One jump may be noise, and there is no larger span to confirm it. */
+    if (!time_span(session, "again", span / 2, &slower_ns))
+        return false;
+    if (!has_jumped(slower_ns, quick_ns))
+        *cache_bytes = 0;
     return true;
 }
 
