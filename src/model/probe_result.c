@@ -168,8 +168,7 @@ struct phrase probe_result_bar_title(const struct probe_result *result)
 
 bool probe_row_is_cpu_bound(const struct probe_row *row)
 {
-    /* A step stays trusted though others take a little of its CPU, and is still bound by the rest.
-     */
+    /* Time spent waiting for a CPU is left out, up to the quarter that a trusted step may lose. */
     const double offered_s = row->real_s - min_known(or_zero(row->queued_s), row->real_s / 4);
     return row->user_s + row->sys_s > WHOLE_CPU_SHARE * offered_s * row->jobs;
 }
