@@ -1,19 +1,23 @@
 # `make` builds build/dmon and installs nothing. `make run` and `make test` first install what they
 # lack. CONTRIBUTING.md lists the other targets.
-VERSION := 1.0.0
+VERSION := 2.0.0
 PREFIX ?= /usr/local
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 LDFLAGS ?= -Wl,-z,relro -Wl,-z,now
 
-PACKAGES := ncursesw libudev libproc2 mount liburing zlib
+# procps 4 replaced its library.
+PROCPS := $(shell $(PKG_CONFIG) --exists libproc2 2>/dev/null || ! $(PKG_CONFIG) --exists libprocps 2>/dev/null && \
+	echo libproc2 || echo libprocps)
+OTHER_PROCPS := src/collect/process/procps_$(if $(filter libproc2,$(PROCPS)),3,4).c
+PACKAGES := ncursesw libudev $(PROCPS) mount liburing zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wcast-qual
-SOURCES := $(filter-out src/collect/trace/%,$(wildcard src/*.c src/*/*.c src/*/*/*.c))
+SOURCES := $(filter-out src/collect/trace/% $(OTHER_PROCPS),$(wildcard src/*.c src/*/*.c src/*/*/*.c))
 
 # Tracing is built in where libbpf and clang are, on the architectures whose registers it knows.
-# TRACE=0 leaves it out.
+# TRACE=0 leaves it out. SYSROOT is for a cross-compiler.
 CLANG ?= clang
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || true)
 BPF_ARCH := $(if $(filter x86_64-%,$(MACHINE)),x86,$(if $(filter aarch64-%,$(MACHINE)),arm64))
@@ -22,7 +26,7 @@ TRACE ?= $(shell [ -n "$(BPF_ARCH)" ] && $(PKG_CONFIG) --atleast-version=1.0 lib
 TRACE := $(TRACE)
 TRACE_SOURCES := $(filter-out %/absent.c %.bpf.c,$(wildcard src/collect/trace/*.c))
 BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -Isrc \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	-idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
 ifeq ($(TRACE),1)
 PACKAGES += libbpf
 SOURCES += $(TRACE_SOURCES)

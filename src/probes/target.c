@@ -136,11 +136,24 @@ static bool open_existing(struct target *target, int handle, const struct stat *
     return false;
 }
 
+/* Headers before Linux 6.1 name neither the flag nor the field, which the kernel may still have. */
+#ifndef STATX_DIOALIGN
+#define STATX_DIOALIGN 0x2000U
+#endif
+
+static uint32_t direct_alignment(const struct statx *file)
+{
+    enum { STX_DIO_OFFSET_ALIGN_AT = 0x9c };
+    uint32_t bytes = 0;
+    memcpy(&bytes, (const char *)file + STX_DIO_OFFSET_ALIGN_AT, sizeof bytes);
+    return bytes;
+}
+
 static void find_alignment(struct target *target, const struct statx *file)
 {
     int sector_bytes = 0;
     const bool answered = (file->stx_mask & STATX_DIOALIGN) != 0;
-    const bool names_alignment = answered && file->stx_dio_offset_align > 0;
+    const bool names_alignment = answered && direct_alignment(file) > 0;
     target->direct_is_real = !answered || names_alignment;
     target->alignment_bytes = SAFE_ALIGNMENT;
     if (target->on_zfs) {
@@ -149,7 +162,7 @@ static void find_alignment(struct target *target, const struct statx *file)
         target->direct_is_real = names_alignment;
         target->alignment_bytes = (uint32_t)getpagesize();
     } else if (answered) {
-        target->alignment_bytes = names_alignment ? file->stx_dio_offset_align : SAFE_ALIGNMENT;
+        target->alignment_bytes = names_alignment ? direct_alignment(file) : SAFE_ALIGNMENT;
     } else if (target->kind == TARGET_DEVICE && ioctl(target->fd, BLKSSZGET, &sector_bytes) == 0) {
         target->alignment_bytes = (uint32_t)sector_bytes;
     }

@@ -1,17 +1,20 @@
 #include "util/worker.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/memory.h"
+#include "util/number.h"
 
 enum { READ_CHUNK = 65536 };
 
@@ -28,6 +31,24 @@ static void note_cancel(int signal_number)
     worker_cancelled = 1;
 }
 
+/* closefrom came with glibc 2.34, and its system call with Linux 5.9. */
+static bool close_from(int first)
+{
+#ifdef __NR_close_range
+    if (syscall(__NR_close_range, first, ~0U, 0) == 0)
+        return true;
+#endif
+    DIR *open_ones = opendir("/proc/self/fd");
+    if (open_ones == NULL)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(open_ones)) != NULL;) {
+        uint64_t fd = 0;
+        if (parse_u64(entry->d_name, &fd) && (int)fd >= first && (int)fd != dirfd(open_ones))
+            (void)close((int)fd); /* it is gone whatever this returns */
+    }
+    return closedir(open_ones) == 0;
+}
+
 static bool keep_only(int channel, int output)
 {
     const int null = open("/dev/null", O_RDWR);
@@ -41,8 +62,7 @@ static bool keep_only(int channel, int output)
     }
     if (dup2(channel, PARENT_FD) < 0)
         return false;
-    closefrom(PARENT_FD + 1);
-    return true;
+    return close_from(PARENT_FD + 1);
 }
 
 static bool set_worker_signals(void)

@@ -50,7 +50,15 @@ bats_require_minimum_version 1.5.0
     has "$output" 'on no block device'
 }
 
-@test "under a sysroot, what only libudev or libproc2 could say is unknown" {
+@test "the cache is meminfo's Cached and Buffers, without tmpfs" {
+    printf '%s kB\n' 'MemTotal: 9000' 'MemFree: 1000' 'Buffers: 200' 'SwapCached: 7' 'Cached: 5000' \
+        'ShmemHugePages: 3' 'Shmem: 600' >root/proc/meminfo
+    sample
+    rows '.total.cached_kib == 4600'
+}
+
+@test "under a sysroot, what only libudev or a missing file could say is unknown" {
+    rm -f root/proc/meminfo
     sample
     rows '.sda1.id == null and .total.cached_kib == null and .total.dirty_limit_kib > 0 and .total.dirtied_kib_s == 0'
 }

@@ -79,3 +79,19 @@ install_deps() {
     [ "${lines[*]:1}" = '  one   two' ]
     [ ! -s calls ]
 }
+
+@test "with dnf or pacman it installs the build's packages by their names, and says that those are untried" {
+    rm bin/apt-get
+    cp "$ROOT"/contrib/deps/build* contrib/deps/
+    for manager in pacman:'-S .* procps-ng ' dnf:'install -y .* procps-ng-devel '; do
+        stand_in "${manager%:*}" "echo \"${manager%:*} \$*\" >>calls"
+        run env PATH="$WORK/bin" contrib/install-deps build
+        [ "$status" = 0 ]
+        has "$output" untried
+        file_has calls "^${manager/:/ }"
+    done
+    stand_in dnf 'exit 1'
+    run env PATH="$WORK/bin" contrib/install-deps build
+    [ "$status" = 1 ]
+    has "$output" 'Have root install: gcc '
+}

@@ -1,5 +1,5 @@
-/* The machine's figures: those whose columns name a source, and memory from libproc2. That has a
- * reader of vmstat too, but it lacks the refault counter and gives 0 for it. */
+/* The machine's figures: those whose columns name a source. procps would give 0 for a counter that
+ * it lacks, and its older library adds the slab to the cache. */
 #pragma once
 
 #include "collect/sysroot.h"
@@ -7,8 +7,7 @@
 #include "util/buf.h"
 
 struct host {
-    int files[HOST_FIGURES];      /* by the first figure that names the path; -1 for the others */
-    struct meminfo_info *meminfo; /* NULL under a sysroot */
+    int files[HOST_FIGURES]; /* by the first figure that names the path; -1 for the others */
     char name[80];
     struct buf text;
 };

@@ -1,7 +1,6 @@
 #include "collect/process/description.h"
 
 #include <fcntl.h>
-#include <libproc2/pids.h>
 #include <unistd.h>
 
 #include "collect/process/stuck_call.h"
@@ -12,30 +11,18 @@
 #define OLDEST_DEVICES_NS (30 * NS_PER_S)
 #define OLDEST_SURROUNDINGS_NS (5 * NS_PER_S)
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
-enum { ITEM_USER, ITEM_COMMAND, ITEM_FLAGS, ITEM_PARENT, ITEMS };
 
-bool description_open_library(struct pids_info **library, struct error *error)
+bool description_begin(struct description *about, struct process_reader *reader, int32_t pid)
 {
-    enum pids_item items[ITEMS] = {PIDS_ID_EUSER, PIDS_CMD, PIDS_FLAGS, PIDS_ID_PPID};
-    const int result = procps_pids_new(library, items, ITEMS);
-    return result >= 0 || fail_errno(error, -result, "cannot read the process table");
-}
-
-bool description_begin(struct description *about, struct pids_info *library, int32_t pid)
-{
-    unsigned int wanted = (unsigned int)pid;
-    const struct pids_fetch *found = procps_pids_select(library, &wanted, 1, PIDS_SELECT_PID);
-    if (found == NULL || found->counts->total != 1)
+    struct process_identity found;
+    if (!process_reader_read(reader, pid, &found))
         return false;
-    /* The accessor macros changed their arguments in procps 4.0.5; the fields did not. */
-    const struct pids_result *item = found->stacks[0]->head;
-    if (about->ppid != item[ITEM_PARENT].result.s_int ||
-        !text_equal(about->command, item[ITEM_COMMAND].result.str))
+    if (about->ppid != found.ppid || !text_equal(about->command, found.command))
         about->surroundings_due_ns = 0;
-    text_copy_elided(about->user, sizeof about->user, item[ITEM_USER].result.str);
-    text_copy_elided(about->command, sizeof about->command, item[ITEM_COMMAND].result.str);
-    about->ppid = item[ITEM_PARENT].result.s_int;
-    about->kernel_thread = (item[ITEM_FLAGS].result.ul_int & KERNEL_THREAD_FLAG) != 0;
+    text_copy_elided(about->user, sizeof about->user, found.user);
+    text_copy_elided(about->command, sizeof about->command, found.command);
+    about->ppid = found.ppid;
+    about->kernel_thread = (found.flags & KERNEL_THREAD_FLAG) != 0;
     return true;
 }
 
@@ -56,7 +43,7 @@ void description_spell_command_line(const char *bytes, size_t length, bool cut,
         text_append(out, COMMAND_LINE_MAX, "...");
 }
 
-/* libproc2 would give a kernel thread's name in its stead, and cut a long one without a mark. */
+/* procps would give a kernel thread's name in its stead, and cut a long one without a mark. */
 static void read_command_line(int proc, int32_t pid, char out[COMMAND_LINE_MAX])
 {
     char text[2 * COMMAND_LINE_MAX];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/files/held_files.h"
+#include "collect/process/procps.h"
 #include "model/tables/procs.h"
 
 /* gzip looks back 32 kB, so a sample's command lines must fit in that to cost a recording nothing.
@@ -20,10 +21,8 @@ struct description {
     bool kernel_thread;
 };
 
-struct pids_info;
-bool description_open_library(struct pids_info **library, struct error *error);
 /* Its user, name and parent's id. False if it has vanished. */
-bool description_begin(struct description *about, struct pids_info *library, int32_t pid);
+bool description_begin(struct description *about, struct process_reader *reader, int32_t pid);
 /* Whatever else is needed. */
 void description_complete(struct description *about, const struct file_finder *finder, int32_t pid,
                           uint64_t needs);

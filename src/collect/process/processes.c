@@ -41,7 +41,7 @@ struct process_scanner {
     const struct schema *schema;
     struct name_map known, user_names;
     struct new_pids new_pids;
-    struct pids_info *library;
+    struct process_reader *reader;
     uint64_t scans, random;
     pid_t own_pid;
     int proc;
@@ -78,7 +78,7 @@ static bool open_scanner(struct process_scanner *scanner, const struct schema *s
     scanner->known = NAME_MAP_OF(struct process, release_process);
     scanner->user_names = NAME_MAP_OF(char *, NULL);
     threads_prepare();
-    return description_open_library(&scanner->library, error);
+    return process_reader_open(&scanner->reader, error);
 }
 
 static bool any_moved(struct task_io moved)
@@ -208,7 +208,7 @@ static bool describe(const struct process_scanner *scanner, struct process *proc
 {
     if (process->about == NULL)
         process->about = memory_new(1, sizeof *process->about);
-    return description_begin(process->about, scanner->library, process->pid) ||
+    return description_begin(process->about, scanner->reader, process->pid) ||
            process->about->command[0] != '\0';
 }
 

@@ -92,7 +92,7 @@ static int open_if_cached(int start, const char *path, uint64_t flags)
     const struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags,
                                  .resolve =
                                      RESOLVE_CACHED | (path[0] == '/' ? RESOLVE_IN_ROOT : 0)};
-    return (int)syscall(SYS_openat2, start, text_or(path, "."), &how, sizeof how);
+    return (int)syscall(__NR_openat2, start, text_or(path, "."), &how, sizeof how);
 }
 
 /* Looking the path up could hang where the call does, so this goes only as far as the kernel has

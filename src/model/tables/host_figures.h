@@ -8,10 +8,10 @@
 #define VMSTAT(keys) .source = {"proc/vmstat", keys, PAGES}
 /* The kernel counts microseconds, of which 10,000 a second are one per cent. */
 #define PRESSURE(key) .source = {"proc/pressure/io", key, 1e-4}
+#define MEMINFO(key) .source = {"proc/meminfo", key ":", 1}
 #define ARCSTATS(key, scale) .source = {"proc/spl/kstat/zfs/arcstats", key, scale}
 
-/* Those without a source come from libproc2, but arc_hit_pct from the two figures after it,
- * and the traced ones from the cache's curve. */
+/* Those without a source come from hidden ones, or, if traced, from the cache's curve. */
 // clang-format off
 #define EACH_HOST_FIGURE(LEVEL, COUNTER) \
     LEVEL(cached_kib, UNIT_KIB, "cached", "disk-backed cache, without tmpfs", .metric = {"cache_bytes", GAUGE, "Disk-backed cache."}) \
@@ -28,9 +28,11 @@
     COUNTER(swap_out_kib_s, UNIT_KIB_S, "swapout", "written to swap", VMSTAT("pswpout"), .metric = {"swap_out_bytes_total", SUM_OF_RATE, "Written to swap."}) \
     COUNTER(pressure_some_pct, UNIT_PERCENT, "%some", "time in which some task waited for I/O", PRESSURE("some"), .metric = {"pressure_some_seconds_total", SUM_OF_RATE, "Time in which some task waited for I/O."}) \
     COUNTER(pressure_full_pct, UNIT_PERCENT, "%full", "time in which all busy tasks waited", PRESSURE("full"), .metric = {"pressure_full_seconds_total", SUM_OF_RATE, "Time in which all busy tasks waited for I/O."}) \
-    LEVEL(memory_kib, UNIT_KIB, "memory", "all memory") \
-    LEVEL(free_kib, UNIT_KIB, "free", "free memory") \
-    LEVEL(tmpfs_kib, UNIT_KIB, "tmpfs", "tmpfs and shared memory") \
+    LEVEL(memory_kib, UNIT_KIB, "memory", "all memory", MEMINFO("MemTotal")) \
+    LEVEL(free_kib, UNIT_KIB, "free", "free memory", MEMINFO("MemFree")) \
+    LEVEL(tmpfs_kib, UNIT_KIB, "tmpfs", "tmpfs and shared memory", MEMINFO("Shmem")) \
+    LEVEL(file_pages_kib, UNIT_KIB, "files", "cached files, with tmpfs", MEMINFO("Cached"), .hidden = true, .unrecorded = true) \
+    LEVEL(buffers_kib, UNIT_KIB, "buffers", "cached block devices", MEMINFO("Buffers"), .hidden = true, .unrecorded = true) \
     LEVEL(arc_kib, UNIT_KIB, "ARC", "the ZFS ARC", ARCSTATS("size", 1.0 / 1024)) \
     LEVEL(arc_hit_pct, UNIT_PERCENT, "%ARChit", "the ZFS ARC's hit ratio") \
     COUNTER(arc_hits_s, UNIT_RATE, "ARChit", "the ZFS ARC's hits", ARCSTATS("hits", 1), .hidden = true, .unrecorded = true) \

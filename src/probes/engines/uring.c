@@ -1,10 +1,21 @@
 /* Keeps several requests in flight through io_uring. liburing returns -errno, and sets no errno. */
 #include <errno.h>
+/* liburing 0.7 uses the word, which strict C17 lacks. */
+#define typeof __typeof__
 #include <liburing.h>
 
 #include "probes/job.h"
 #include "util/clock.h"
 #include "util/memory.h"
+
+/* Older headers lack these, and an older kernel refuses or does not report them. */
+#ifndef IORING_SETUP_DEFER_TASKRUN
+#define IORING_SETUP_SINGLE_ISSUER (1U << 12)
+#define IORING_SETUP_DEFER_TASKRUN (1U << 13)
+#endif
+#ifndef IORING_FEAT_NATIVE_WORKERS
+#define IORING_FEAT_NATIVE_WORKERS (1U << 9)
+#endif
 
 struct ring {
     struct io_uring uring;
@@ -116,10 +127,12 @@ const struct engine engine_uring = {.name = "io_uring",
 
 const struct engine *engine_for_depth(void)
 {
-    /* Docker's default profile and kernel.io_uring_disabled refuse it; Linux 5.5 cannot read so. */
-    struct io_uring_probe *offered = io_uring_get_probe();
-    const bool usable = offered != NULL && io_uring_opcode_supported(offered, IORING_OP_READ);
-    if (offered != NULL)
-        io_uring_free_probe(offered);
-    return usable ? &engine_uring : &engine_threads;
+    /* Docker's default profile and kernel.io_uring_disabled refuse it. Before Linux 5.12 its
+     * workers were not the caller's threads, so the caller's counters could not prove their I/O. */
+    struct io_uring ring;
+    struct io_uring_params offered = {0};
+    if (io_uring_queue_init_params(1, &ring, &offered) < 0)
+        return &engine_threads;
+    io_uring_queue_exit(&ring);
+    return (offered.features & IORING_FEAT_NATIVE_WORKERS) != 0 ? &engine_uring : &engine_threads;
 }
