@@ -4,7 +4,9 @@ set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 build=$(cd "$1" && pwd)
-work=$(mktemp -d "$build/vm/work.XXXXXX")
+# Where the kernel is, and the results go.
+guest=$build/${GUEST:-vm}
+work=$(mktemp -d "$guest/work.XXXXXX")
 trap 'rm -rf --one-file-system "$work"' EXIT
 cd "$work"
 
@@ -23,14 +25,14 @@ add_program() {
     ldd "$1" | grep -o '/[^ ]*' | xargs cp -L --parents -t root
 }
 
-# boot NAME QEMU ARGUMENTS: leaves what the guest sends through its second serial port in BUILD/vm/NAME,
-# and its console in BUILD/vm/NAME.txt.
+# boot NAME QEMU ARGUMENTS: leaves what the guest sends through its second serial port in NAME, beside
+# the kernel, and its console in NAME.txt.
 boot() {
-    local out=$build/vm/$1
+    local out=$guest/$1
     (cd root && find . | cpio --quiet -o -H newc -R 0:0) >initramfs
     rm -rf "$out"
     timeout --foreground 900 qemu-system-x86_64 -accel tcg -nic none -nodefaults -display none -no-reboot -m 512 \
-        -kernel "$build/vm/kernel/vmlinuz" -initrd initramfs \
+        -kernel "$guest/kernel/vmlinuz" -initrd initramfs \
         -append 'console=ttyS0 quiet panic=-1 mitigations=off no_timer_check cryptomgr.notests' \
         -serial "file:$out.txt" -serial file:out.tar.gz "${@:2}" </dev/null || true
     mkdir "$out"

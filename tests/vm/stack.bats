@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016 # jq has variables of its own
 load ../rig/rig
 
-setup() { cd "$BUILD/vm/out" || return; }
+setup() { cd "$BUILD/${GUEST:-vm}/out" || return; }
 teardown() { :; }
 
 # log_is LOG FILTER, in which of(DEVICE) gives a device's rows and sum(COLUMN) adds up a rate.
@@ -13,6 +13,9 @@ log_is() {
         def sum(rate): map((rate // 0) * .interval_s) | add | round;
         def counts($name): of($name) | [sum(.reads_s), sum(.writes_s)];'"$2"
 }
+
+is_5_10() { grep -q '^5\.10\.' release; }
+need_traced_tasks() { ! is_5_10 || skip "needs Linux 5.15"; }
 
 field_is() { is -s "map({(.device): .$1}) | add | del(.[] | nulls) == $2" devices.json; }
 selects() { is -s "map(.device) | sort == (\"$2 total\" | split(\" \") | sort)" "selected-$1.json"; }
@@ -83,7 +86,8 @@ probe_is() {
 
 @test "report names the slow member, and no other" {
     is '.findings | map(select(.kind == "slow_member") | .device) | unique == ["dm-0"]' report.json
-    log_is slow 'of("dm-0") | map(.write_ms | values) | min >= 140'
+    # Linux 5.10 counts a volume's request when it begins, and its time when it ends.
+    log_is slow "of(\"dm-0\") | map(.write_ms | values) | $(! is_5_10 || echo '.[1:] |') min >= 140"
 }
 
 @test "the counters vouch for a probe of the filesystem on the stack" { probe_is stack dm-1; }
@@ -91,8 +95,10 @@ probe_is() {
 @test "the counters vouch for a queued probe of the array" { probe_is queue md0; }
 @test "the paths vouch for a probe of the multipath head" { probe_is head nvme1n1; }
 
-@test "files works without cachestat, and says that dirty bytes are unknown" {
-    is '.size_bytes == 4194304 and .cached_bytes == 0 and .dirty_bytes == null and .extents > 0' files-cold.json
+@test "files works with or without cachestat, and without it says that dirty bytes are unknown" {
+    dirty=0
+    ! grep -Eq '^(5|6\.[0-4])\.' release || dirty=null
+    is ".size_bytes == 4194304 and .cached_bytes == 0 and .dirty_bytes == $dirty and .extents > 0" files-cold.json
     is '.cached_bytes == 4194304 and .cached_pct == 100' files-warm.json
     is '.cached_bytes == 0' files-evicted.json
 }
@@ -101,8 +107,14 @@ probe_is() {
     is '.storage_read_bytes == 102400 and (.devices | INDEX(.device) | ."dm-1".reads == 25 and .md0.reads == 25)' run.json
 }
 
-@test "this kernel takes every tracing program" {
-    lacks "$(cat trace.csv.err)" .
+@test "this kernel takes every tracing program, or says what it lacks and leaves that unknown" {
+    if is_5_10; then
+        [ "$(cat trace.csv.err)" = 'dmon: tracing cannot give processes, files or the cache (they need Linux 5.15)' ]
+        log_is trace 'all(.asked_kib_s == null and .fetched_kib_s == null and .throttled_ms == null and .sequential_pct == null)'
+        file_has run-stack.err 'cannot trace a command: that needs Linux 5.15'
+    else
+        lacks "$(cat trace.csv.err)" .
+    fi
     log_is trace 'length > 0 and all(.note == null)'
 }
 
@@ -115,11 +127,13 @@ probe_is() {
     log_is trace '[of("nvme0n1", "nvme0n1p1", "nvme1c1n1", "nvme1c2n1", "nvme1n1") | any(.read_p99_ms > 0)] | all'
 }
 
-@test "asked and fetched bytes are exact through fexit" {
+@test "asked and fetched bytes are exact" {
+    need_traced_tasks
     log_is trace '[of("dm-1", "total") | [sum(.asked_kib_s), sum(.fetched_kib_s)]] == [[8192, 4096], [8192, 4096]]'
 }
 
 @test "top names the process at each level" {
+    need_traced_tasks
     log_is trace '[of("dm-1", "md0", "total") | any(.top // "" | test("^workload\\[[0-9]+\\] r=[1-9]"))] | all'
     log_is trace '[of("dm-0", "sda", "sdb", "nvme1n1", "nvme1c1n1") | any(.top // "" | test("dd\\["))] | all'
 }
@@ -135,18 +149,20 @@ probe_is() {
 }
 
 @test "run times a request once, where it enters the stack" {
+    need_traced_tasks
     is '.requests == 10 and .p50_ms > 40' run-stack.json
     is '.requests == 2' run-head.json
 }
 
 # The guest's programs are in memory, so all that is counted is the file's.
-all_missed() { is '[.asked_bytes, .fetched_bytes, .hit_pct] == [4194304, 4194304, 0]' "run-$1.json"; }
+all_missed() { need_traced_tasks && is '[.asked_bytes, .fetched_bytes, .hit_pct] == [4194304, 4194304, 0]' "run-$1.json"; }
 
 @test "a cold read through io_uring has no hits" { all_missed uring && all_missed retried; }
 @test "sendfile asks for what it fetches" { all_missed sendfile; }
 @test "btrfs over dm fetches once" { all_missed btrfs; }
 
 @test "reads that io.max delays are no hits, and are timed" {
+    need_traced_tasks
     all_missed limited
     is '.requests == (.devices[] | select(.device == "nvme0n1") | .reads)' run-limited.json
     is '.requests == 30 and .real_s > 1' run-limited-direct.json
@@ -186,6 +202,7 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
 }
 
 @test "files are named once, at the top of a stack, where each filesystem is a module" {
+    need_traced_tasks
     for type in ext4 xfs btrfs; do
         output=$(jq '.files | map({(.path | ltrimstr("/files/")): .}) | add' "run-files-$type.json")
         is '[.buffered, .mapped, .direct, .["gone (deleted)"]] | all((.read_bytes | near(2097152; 0.05)) and (.device | startswith("dm-")))'
@@ -196,16 +213,23 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
 }
 
 @test "CAP_BPF and CAP_PERFMON are enough, also for a module's syncs" {
+    need_traced_tasks
     [ ! -s run-capabilities.err ]
     is '.files[] | select(.path == "/files/log") | .syncs == 1 and .write_bytes == 12288' run-capabilities.json
 }
 
 @test "with delay accounting a writer's wait is its share, and traced its requests are timed once" {
     is -s 'length == 4 and all(.wait_pct > 70)' delays.json
-    is -s 'last | .device == "dm-1" and .op_ms > 45 and (.write_kib_s / .ops_s | near(4; 0.15))' delays-traced.json
+    is_5_10 || is -s 'last | .device == "dm-1" and .op_ms > 45 and (.write_kib_s / .ops_s | near(4; 0.15))' delays-traced.json
+}
+
+@test "why names the slow member and its victim, and a recording names the writer" {
+    is '.causes[0] | .kind == "slow_member" and .device == "dm-0" and (.victims | any(startswith("dd[")))' why.json
+    is '.programs | any(.command == "dd")' recorded.json
 }
 
 @test "the curve is within 10 points of a cgroup's real hits, at three sizes" {
+    need_traced_tasks
     for pattern in uniform tiers zipf loop; do
         for mb in 16 32 48; do
             output=$(jq "{real: .hit_pct, verdict: .cache_verdict, said: (.cache_curve | min_by(.cache_bytes - $mb * 1048576 | fabs).hit_pct)}" "run-curve-$pattern-$mb.json")
@@ -217,5 +241,6 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
 }
 
 @test "reads of more than the machine's memory are told how much more would do" {
+    need_traced_tasks
     has "$(xargs <beyond.txt)" 'go over (59|60|61)[0-9] MB. With [123][0-9]{2} MB more cache, misses would fall from 100% to 20%'
 }

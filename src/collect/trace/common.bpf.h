@@ -116,15 +116,47 @@ INLINE bool is_followed(struct task_struct *task)
     return notes && notes->followed;
 }
 
+INLINE __u32 device_of_hidden(const struct gendisk *disk)
+{
+    if (bpf_core_field_exists(disk->diskseq))
+        return disk->diskseq & ((1U << KERNEL_MINOR_BITS) - 1);
+    struct disk_name name = {{0}}; /* NVMe leaves rubbish behind the terminator */
+    bpf_core_read_str(&name, sizeof name, &disk->disk_name);
+    return number_of_name(&name);
+}
+
 INLINE __u32 device_of(const struct block_device *device)
 {
     const __u32 number = device->bd_dev;
-    return number ? number : device->bd_disk->diskseq & ((1U << KERNEL_MINOR_BITS) - 1);
+    return number ? number : device_of_hidden(device->bd_disk);
 }
 
-INLINE bool has_queue(const struct block_device *device)
+INLINE __u32 device_of_disk(const struct gendisk *disk)
 {
-    return device->bd_disk->queue->mq_ops != 0;
+    if (!bpf_core_type_exists(struct hd_struct))
+        return device_of(disk->part0);
+    const __u32 number = ((const struct gendisk___old *)disk)->part0.__dev.devt;
+    return number ? number : device_of_hidden(disk);
+}
+
+INLINE const struct gendisk *disk_of_bio(const struct bio *bio)
+{
+    if (bpf_core_field_exists(bio->bi_bdev))
+        return bio->bi_bdev->bd_disk;
+    return ((const struct bio___old *)bio)->bi_disk;
+}
+
+/* An old kernel has forgotten the partition by now. */
+INLINE __u32 device_of_bio(const struct bio *bio)
+{
+    if (bpf_core_field_exists(bio->bi_bdev))
+        return device_of(bio->bi_bdev);
+    return device_of_disk(disk_of_bio(bio));
+}
+
+INLINE bool has_queue(const struct bio *bio)
+{
+    return disk_of_bio(bio)->queue->mq_ops != 0;
 }
 
 /* Of btrfs, NFS, FUSE and others that have no device's number. */

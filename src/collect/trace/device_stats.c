@@ -25,6 +25,16 @@ static uint32_t kernel_number(uint32_t major_part, uint32_t minor_part)
     return major_part << KERNEL_MINOR_BITS | minor_part;
 }
 
+static uint32_t number_of_hidden(const struct sysroot *root, const char *device)
+{
+    const double sequence = sysfs_number(root, device, "diskseq");
+    if (known(sequence))
+        return (uint64_t)sequence % (1U << KERNEL_MINOR_BITS);
+    struct disk_name name = {{0}};
+    memcpy(&name, device, MIN(strlen(device), sizeof name));
+    return number_of_name(&name);
+}
+
 static struct device_stats *first_device_of(const struct all_device_stats *devices,
                                             const struct mount *mount)
 {
@@ -54,8 +64,7 @@ void device_stats_begin(struct all_device_stats *devices, const struct snapshot 
         struct device_stats *stats = name_map_obtain(&devices->by_name, reading->name, NULL);
         uint32_t number = kernel_number(reading->major, reading->minor);
         if (number == 0)
-            number = (uint64_t)or_zero(sysfs_number(root, reading->name, "diskseq")) %
-                     (1U << KERNEL_MINOR_BITS);
+            number = number_of_hidden(root, reading->name);
         restart(stats, reading);
         *(struct device_stats **)name_map_obtain(&devices->by_number, say_id(number).text, NULL) =
             stats;

@@ -12,6 +12,7 @@ struct request_queue {
 };
 
 struct gendisk {
+    char disk_name[32];
     struct block_device *part0;
     struct request_queue *queue;
     __u64 diskseq;
@@ -80,6 +81,29 @@ struct request {
     struct {
         int counter;
     } ref; /* 0 while it is free */
+};
+
+/* Before Linux 5.17 a request named its disk, before 5.12 a bio did, and before 5.11 a partition
+ * was no block_device. libbpf ignores what follows three underscores. */
+struct device {
+    __u32 devt;
+};
+
+struct hd_struct {
+    struct device __dev;
+};
+
+struct gendisk___old {
+    struct hd_struct part0;
+};
+
+struct request___old {
+    struct gendisk *rq_disk;
+    struct hd_struct *part;
+};
+
+struct bio___old {
+    struct gendisk *bi_disk;
 };
 
 struct page {

@@ -146,11 +146,45 @@ int requests_check(const __u64 *arguments)
     return 1;
 }
 
+/* The verifier wants an argument's place to be a constant, and drops the branch that does not
+ * apply.
+ */
+INLINE const void *first_or_second(const __u64 *arguments, __u32 place)
+{
+    __u64 argument = 0;
+    if (place == 1) {
+        argument = arguments[1];
+        KEEP_CHECK(argument);
+    } else {
+        argument = arguments[0];
+    }
+    return (const void *)argument;
+}
+
+INLINE const struct gendisk *disk_of_request(const struct request *request)
+{
+    const struct request___old *old = (const void *)request;
+    if (bpf_core_field_exists(old->rq_disk))
+        return old->rq_disk;
+    return request->q->disk;
+}
+
+/* 0 if it is not counted for one. */
+INLINE __u32 partition_of_request(const struct request *request)
+{
+    if (bpf_core_type_exists(struct hd_struct)) {
+        const struct hd_struct *old = ((const struct request___old *)request)->part;
+        return old ? old->__dev.devt : 0;
+    }
+    const struct block_device *partition = request->part;
+    return partition ? device_of(partition) : 0;
+}
+
 SEC("tp_btf/block_rq_issue")
 int requests_begin(const __u64 *arguments)
 {
-    const struct request *request = (void *)arguments[0];
-    const struct gendisk *disk = request->q->disk;
+    const struct request *request = first_or_second(arguments, settings.request_argument);
+    const struct gendisk *disk = disk_of_request(request);
     const int op = op_of(request->cmd_flags, request->__data_len);
     if (!disk || op < 0)
         return 0;
@@ -159,8 +193,10 @@ int requests_begin(const __u64 *arguments)
         .start_ns = request->start_time_ns, .bytes = request->__data_len, .op = op};
     if (entry.start_ns == 0)
         entry.start_ns = bpf_ktime_get_ns();
-    const struct block_device *partition = request->part;
-    entry.device = partition && op != TRACE_FLUSH ? device_of(partition) : device_of(disk->part0);
+    if (op != TRACE_FLUSH)
+        entry.device = partition_of_request(request);
+    if (entry.device == 0)
+        entry.device = device_of_disk(disk);
     entry.own = settings.follows && claim_request(request, op);
     begin(address_of(request), &entry);
     return 0;
@@ -180,15 +216,14 @@ int bios_end(const __u64 *arguments)
 SEC("tp_btf/block_bio_queue")
 int bios_begin(const __u64 *arguments)
 {
-    const struct bio *bio = (void *)arguments[0];
+    const struct bio *bio = first_or_second(arguments, settings.bio_argument);
     const bool own = settings.follows && claim_bio(bio);
-    if (has_queue(bio->bi_bdev))
+    if (has_queue(bio))
         return 0;
     const int op = op_of(bio->bi_opf, bio->bi_iter.bi_size);
     if (op >= 0)
-        begin(address_of(bio),
-              &(struct in_flight){bpf_ktime_get_ns(), device_of(bio->bi_bdev), op, own,
-                                  .is_bio = true, .bytes = bio->bi_iter.bi_size});
+        begin(address_of(bio), &(struct in_flight){bpf_ktime_get_ns(), device_of_bio(bio), op, own,
+                                                   .is_bio = true, .bytes = bio->bi_iter.bi_size});
     return 0;
 }
 
@@ -197,8 +232,8 @@ int bios_begin(const __u64 *arguments)
 SEC("tp_btf/block_bio_remap")
 int bios_hand_on(const __u64 *arguments)
 {
-    const struct bio *bio = (void *)arguments[0];
-    struct in_flight *entry = has_queue(bio->bi_bdev) ? find_request(address_of(bio)) : 0;
+    const struct bio *bio = first_or_second(arguments, settings.bio_argument);
+    struct in_flight *entry = has_queue(bio) ? find_request(address_of(bio)) : 0;
     if (!entry)
         return 0;
     if (settings.follows && entry->own)

@@ -114,7 +114,7 @@ INLINE bool claim_bio(const struct bio *bio)
     bool own = false;
     if (!task->bio_list)
         own = task->flags & TASK_KERNEL_THREAD ? is_on_behalf(bio) : is_followed(task);
-    if (own && has_queue(bio->bi_bdev)) {
+    if (own && has_queue(bio)) {
         expect_requests(bio);
         return false;
     }

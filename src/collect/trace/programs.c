@@ -38,6 +38,7 @@ static const struct group_descriptor {
     /* A program that reaches a map that is not listed here is refused. */
     const char *maps, *maps_if_following;
     bool only_if_following;
+    bool needs_no_task;  /* unless it follows a command */
     bool loads_alone;    /* never in the first attempt, with the others */
     uint32_t needs;      /* earlier groups, without which it would measure nothing */
     uint32_t stand_in;   /* a later group, which runs only if this one's hooks are missing */
@@ -47,12 +48,14 @@ static const struct group_descriptor {
 } groups[GROUPS] = {
     [GROUP_REQUESTS] = {.prefix = "requests_",
                         .gives = "latency",
+                        .needs_no_task = true,
                         .hooks = "block_rq_issue block_rq_complete",
                         .maps = TIMING_MAPS,
                         .maps_if_following = "marks",
                         .checker = "requests_check"},
     [GROUP_BIOS] = {.prefix = "bios_",
                     .gives = "latency of dm and md",
+                    .needs_no_task = true,
                     .hooks = "block_bio_queue block_bio_complete block_bio_remap",
                     .maps = TIMING_MAPS,
                     .maps_if_following = "marks tasks"},
@@ -142,6 +145,22 @@ static void note_shortfall(struct programs *programs, enum group group, const ch
     text_append(programs->shortfall, sizeof programs->shortfall, "%s%s (%s %s)",
                 programs->shortfall[0] == '\0' ? "tracing cannot give " : ", nor ",
                 groups[group].gives, cause, detail);
+}
+
+/* Of what the programs need to know a task (its pointer, storage and registers), this came last. */
+static bool can_see_tasks(const struct btf *types)
+{
+    return btf__find_by_name_kind(types, "btf_bpf_task_pt_regs", BTF_KIND_TYPEDEF) >= 0 ||
+           btf__find_by_name_kind(types, "bpf_task_pt_regs", BTF_KIND_FUNC) >= 0;
+}
+
+static uint32_t groups_that_need_tasks(void)
+{
+    uint32_t found = 0;
+    for (enum group group = 0; group < GROUPS; group++)
+        if (!groups[group].needs_no_task)
+            found |= BIT(group);
+    return found;
 }
 
 static bool find_missing_hook(const struct btf *types, enum group group, char *hook, size_t size)
@@ -313,6 +332,8 @@ static int run_groups(struct programs *programs, const struct offer *offer, uint
     return 0;
 }
 
+enum { KERNEL_ENOTSUPP = 524 };
+
 static void run_alone(struct programs *programs, const struct offer *offer, enum group group)
 {
     for (enum group other = 0; other < group; other++)
@@ -321,8 +342,11 @@ static void run_alone(struct programs *programs, const struct offer *offer, enum
             return;
         }
     const int result = run_groups(programs, offer, BIT(group));
-    if (result != 0)
-        note_shortfall(programs, group, "the kernel refuses its program:", strerror(-result));
+    if (result == 0)
+        return;
+    /* The kernel's own ENOTSUPP, as for fexit on arm64 with Linux 6.1, has no text in libc. */
+    const int reason = result == -KERNEL_ENOTSUPP ? EOPNOTSUPP : -result;
+    note_shortfall(programs, group, "the kernel refuses its program:", strerror(reason));
 }
 
 static uint32_t groups_to_try_together(const struct offer *offer)
@@ -339,6 +363,8 @@ static struct trace_settings settings_here(const struct btf *types, bool follows
     struct trace_settings settings = {
         .page_shift = (uint32_t)__builtin_ctz((unsigned int)getpagesize()),
         .pause_argument = (uint32_t)(hook_arguments(types, "balance_dirty_pages") - 2),
+        .request_argument = hook_arguments(types, "block_rq_issue") == 2,
+        .bio_argument = hook_arguments(types, "block_bio_queue") == 2,
         .follows = follows};
     struct stat space;
     if (stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != FIRST_PID_NAMESPACE)
@@ -373,8 +399,17 @@ bool programs_start(struct programs *programs, struct trace_wishes wishes, struc
                     "with CONFIG_DEBUG_INFO_BTF");
     struct offer offer = {.settings = settings_here(types, wishes.follows)};
     offer.settings.reads_command_lines = wishes.reads_command_lines;
-    choose_groups(programs, types, wishes.counts_refusals ? 0 : BIT(GROUP_REFUSALS), &offer);
+    uint32_t unneeded = wishes.counts_refusals ? 0 : BIT(GROUP_REFUSALS);
+    const bool sees_tasks = can_see_tasks(types);
+    if (!sees_tasks) {
+        unneeded |= groups_that_need_tasks();
+        text_copy(programs->shortfall, sizeof programs->shortfall,
+                  "tracing cannot give processes, files or the cache (they need Linux 5.15)");
+    }
+    choose_groups(programs, types, unneeded, &offer);
     btf__free(types);
+    if (wishes.follows && !sees_tasks)
+        return fail(error, "cannot trace a command: that needs Linux 5.15; leave out --trace");
     /* Each load reads the kernel's types again, so one load for all groups is tried first. */
     const int result = run_groups(programs, &offer, groups_to_try_together(&offer));
     if (result == -EPERM || result == -ENOSYS)

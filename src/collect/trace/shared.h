@@ -14,16 +14,32 @@ enum { MOST_IN_FLIGHT = 16384, MOST_HISTOGRAMS = 2048, MOST_FLOWS = 1024, MOST_U
 enum { MOST_MARKS = 65536, MOST_IDENTITIES = 4096, MOST_USES = 8192, MOST_DIRTIERS = 32768 };
 enum { TASK_NAME_BYTES = 16, SAMPLE_RING_BYTES = 2 << 20 };
 
-/* A device is its kernel dev_t. A hidden one that has no number is its diskseq, with major 0. This
- * one stands for the command that `dmon run` follows. */
+/* A device is its kernel dev_t. A hidden one that has no number is its diskseq, with major 0,
+ * or before Linux 5.15 number_of_name. This one stands for the command that `dmon run` follows. */
 #define OWN_DEVICE 0xffffffffU
 #define UNKNOWN_DEVICE 0U
 #define KERNEL_MINOR_BITS 20
 
+/* A disk's name, padded with zeros. */
+struct disk_name {
+    __u64 words[4];
+};
+
+static inline __u32 number_of_name(const struct disk_name *name)
+{
+    __u64 hash = 0;
+    for (int i = 0; i < 4; i++)
+        hash = (hash ^ hash >> 32 ^ name->words[i]) * GOLDEN_STEP;
+    return (__u32)(hash >> (64 - KERNEL_MINOR_BITS));
+}
+
 struct trace_settings {
     __u32 page_shift;
     __u32 pause_argument; /* its place among those of balance_dirty_pages */
-    __u32 pid_namespace;  /* its inode number; 0 for the first */
+    /* 1 where the block layer's tracepoints begin with the queue. Linux 5.11 dropped it,
+     * and 5.10.137 from those of requests. */
+    __u32 request_argument, bio_argument;
+    __u32 pid_namespace; /* its inode number; 0 for the first */
     __u32 follows;
     __u32 reads_command_lines;
 };
