@@ -29,7 +29,7 @@ DEBFULLNAME ?= The dmon authors
 DEBEMAIL ?= dmon@example.org
 MAINTAINER = $(DEBFULLNAME) <$(DEBEMAIL)>
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist deb bundle
 
 install: $(BUILD)/dmon
 	install -D -m 755 $< "$(DESTDIR)$(BINDIR)/dmon"
@@ -51,6 +51,17 @@ dist:
 	LC_ALL=C sort -z $(BUILD)/dist-files | tar -c -I 'gzip -n' -f $(BUILD)/$(DIST).tar.gz \
 		--transform 's,^,$(DIST)/,S' --owner=0 --group=0 --numeric-owner --mode=u+w,go=rX \
 		--mtime=@$(SOURCE_DATE_EPOCH) --null -T -
+
+# DT_RPATH, unlike the newer tag, also serves the libraries' own needs, and outranks LD_LIBRARY_PATH.
+$(BUILD)/dmon-bundled: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN' -o $@ $^ $(LIBS)
+
+bundle:
+	@contrib/install-deps build bundle
+	@$(SUBMAKE) $(BUILD)/dmon-bundled
+	@[ "$(TRACE)" = 1 ] || echo "This bundle cannot trace: that needs clang and libbpf 1.0 here." >&2
+	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) contrib/bundle/pack $(BUILD)/dmon-bundled \
+		$(BUILD)/$(DIST)-linux-$(firstword $(subst -, ,$(MACHINE))).tar.gz
 
 # It is built from the archive, and with the distribution's flags in place of this make's.
 deb: dist

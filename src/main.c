@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "sinks/stdout_relay.h"
+#include "util/bundle.h"
 #include "util/signals.h"
 
 /* A closed stdout would otherwise become the first file that dmon opens. */
@@ -30,6 +31,7 @@ int main(int argc, char **argv)
     struct error error = {.text = ""};
     const struct command *command = command_for(argc, argv);
     int status = EXIT_DONE;
+    bundle_begin();
     const bool done = run(command, &options, argc, argv, &status, &error) || error.silent;
     options_free(&options);
     if (!done)

@@ -25,6 +25,7 @@ struct options {
     uint32_t view;     /* among `views` */
     uint32_t grouping; /* an enum grouping */
     bool names_view, threads, human, no_panes;
+    bool wide, timestamps, megabytes, kilobytes; /* as with iostat */
     uint32_t theme, zoom; /* 0 if not given; else 1 more than an enum theme, and an enum span */
 
     struct probe_request probe;

@@ -9,6 +9,7 @@
 #include "formats/write/probe_output.h"
 #include "loop/probe_job.h"
 #include "sinks/metrics.h"
+#include "util/charset.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/signals.h"
@@ -90,7 +91,7 @@ static void show_progress(const struct probe_result *result, bool *announced)
         buf_printf(&text, "[%zu/%zu] ", MIN(result->row_count + 1, result->planned_rows),
                    result->planned_rows);
     if (rewrites && !result->finished) {
-        probe_add_speed_line(&text, result, output_is_unicode());
+        probe_add_speed_line(&text, result, charset_use());
         buf_add_text(&text, result->activity);
     }
     (void)io_write_all(STDERR_FILENO, text.bytes, text.length);
@@ -150,7 +151,7 @@ static bool print_result(const struct options *options, struct probe_result *res
     else if (options->csv)
         probe_add_csv(&out, result, old);
     else
-        probe_add_text(&out, result, old, output_is_unicode());
+        probe_add_text(&out, result, old, charset_use());
     for (size_t i = 0; options->csv && i < result->warning_count; i++)
         warn_user("warning: %s", result->warnings[i]);
     /* A probe that never got as far as a step has only its error to tell. */

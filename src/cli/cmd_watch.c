@@ -42,10 +42,47 @@ static bool run_batch(const struct options *options, struct error *error)
     return monitor_close(&monitor, error_while(ok, error)) && ok;
 }
 
+/* A volume may be called 1. */
+static bool is_number_argument(const struct options *options, const char *word)
+{
+    if (word[0] == '\0' || word[strspn(word, "0123456789.")] != '\0' || is_path_argument(word))
+        return false;
+    struct selection named = {0};
+    struct error ignored = {.text = ""};
+    const bool names_device = lookup_select(options->sysroot, word, &named, &ignored);
+    selection_free(&named);
+    return !names_device;
+}
+
+/* iostat's SECONDS [N], after the devices. */
+static bool take_seconds_and_count(struct options *options, struct error *error)
+{
+    size_t given = 0;
+    while (given < 2 && options->argument_count > 0 &&
+           is_number_argument(options, options->arguments[options->argument_count - 1])) {
+        options->argument_count--;
+        given++;
+    }
+    if (given == 0)
+        return true;
+    char *const *words = options->arguments + options->argument_count;
+    if (options->interval_ns > 0 || (given == 2 && options->count > 0))
+        return fail_usage(error, "give SECONDS and N, or -I and -n, not both");
+    if (!parse_duration(words[0], NS_PER_S, &options->interval_ns) ||
+        options->interval_ns < NS_PER_MS)
+        return fail_usage(error, "'%s' cannot be the interval; give seconds, from 0.001 up",
+                          words[0]);
+    if (given == 2 && (!parse_u64(words[1], &options->count) || options->count == 0))
+        return fail_usage(error, "'%s' cannot be the count; give a whole number from 1 up",
+                          words[1]);
+    options->endless |= !options->once && !options->quiet;
+    return true;
+}
+
 static bool run(struct options *options, int *status, struct error *error)
 {
     *status = EXIT_DONE;
-    if (!outputs_check(options, NULL, 0, error))
+    if (!take_seconds_and_count(options, error) || !outputs_check(options, NULL, 0, error))
         return false;
     for (size_t i = 0; i < options->argument_count; i++)
         if (!lookup_select(options->sysroot, options->arguments[i], &options->selection, error))
@@ -63,10 +100,10 @@ const struct command command_watch = {
     "",
     FOR_WATCH,
     "  dmon                          watch every disk; ? shows the keys\n"
-    "  dmon -B -I 500ms /var/lib     print the devices under a path, as gstat does\n"
+    "  dmon -x /var/lib 1 5          print as iostat does; also -t -m -z --human\n"
     "  dmon --quiet --record night   record all night; 'dmon report night' explains\n"
     "  sudo dmon why                 watch for 10 s, and say why the disk is slow\n",
-    "dmon [OPTIONS] [DEVICE|PATH ...]\n"
+    "dmon [OPTIONS] [DEVICE|PATH ...] [SECONDS [N]]\n"
     "       dmon why|probe|run|files|replay|report ...   each has its own --help",
     run,
     EXIT_FAILED,

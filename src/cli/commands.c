@@ -1,8 +1,6 @@
 #include "cli/commands.h"
 
 #include <errno.h>
-#include <langinfo.h>
-#include <locale.h>
 #include <unistd.h>
 
 #include "sinks/sink.h"
@@ -27,10 +25,12 @@ bool output_wants_screen(struct options *options, bool replays)
 {
     const bool chosen = options->once || options->endless || options->gstat_csv || options->csv ||
                         options->json || options->quiet;
-    if (!chosen && isatty(STDOUT_FILENO))
+    const bool shapes_text =
+        options->wide || options->timestamps || options->megabytes || options->kilobytes;
+    if (!chosen && !shapes_text && isatty(STDOUT_FILENO))
         return true;
     if (!chosen) {
-        options->quiet = sinks_write_files(options);
+        options->quiet = !shapes_text && sinks_write_files(options);
         options->once = !options->quiet && !replays;
     }
     if (options->once && !options->endless && options->count == 0)
@@ -48,9 +48,4 @@ const struct format *output_format(const struct options *options)
 bool print_all(const struct buf *text, struct error *error)
 {
     return io_write_all(STDOUT_FILENO, text->bytes, text->length) || stdout_failed(errno, error);
-}
-
-bool output_is_unicode(void)
-{
-    return setlocale(LC_CTYPE, "") != NULL && text_equal(nl_langinfo(CODESET), "UTF-8");
 }

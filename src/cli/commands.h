@@ -25,5 +25,3 @@ const struct command *command_for(int argc, char *const *argv);
 bool output_wants_screen(struct options *options, bool replays);
 const struct format *output_format(const struct options *options);
 bool print_all(const struct buf *text, struct error *error);
-/* Whether stdout takes more than ASCII. */
-bool output_is_unicode(void);

@@ -188,6 +188,11 @@ const struct option_spec option_specs[] = {
     {'I', "interval", "T", SHOWS | FOR_PROBE | FOR_RUN, "sample every T (1s)", interval, .offset = AT(interval_ns)},
     {'p', "physical", NULL, SHOWS | FOR_REPORT, "only physical disks", flag, .offset = AT(selection.physical_only)},
     {'n', "count", "N", SHOWS, "stop after N samples", count, .offset = AT(count)},
+    {'x', "wide", NULL, SHOWS, NULL, flag, .offset = AT(wide)},
+    {'t', "timestamps", NULL, SHOWS, NULL, flag, .offset = AT(timestamps)},
+    {'m', "megabytes", NULL, SHOWS, NULL, flag, .offset = AT(megabytes)},
+    {'k', "kilobytes", NULL, SHOWS, NULL, flag, .offset = AT(kilobytes)},
+    {'z', "omit-idle", NULL, SHOWS, NULL, flag, .offset = AT(selection.active_only)},
     {0, "all", NULL, SHOWS | FOR_REPORT, "also unused devices", flag, .offset = AT(all)},
     {0, "time", "T", FOR_WHY, "how long to watch (10s)", duration, .offset = AT(watch_ns)},
     {0, "pid", "PID", FOR_WHY, "explain this process, and those that it starts", count, .offset = AT(pid)},
@@ -318,6 +323,12 @@ bool options_parse(struct options *options, const struct command *command, int a
                        options->list_options || options->list_probes;
     if (options->csv + options->json + options->gstat_csv > 1)
         return fail_usage(error, "choose one output format, not two");
+    if (options->megabytes + options->kilobytes + options->human > 1)
+        return fail_usage(error, "choose one of -k, -m and --human, not two");
+    if (options->gstat_csv && (options->wide || options->megabytes))
+        return fail_usage(error, "gstat's CSV is fixed, so -C cannot go with -x or -m");
+    if ((options->csv || options->json) && options->megabytes)
+        return fail_usage(error, "-m is for tables; in CSV and JSON each key names its unit");
     if (options->log != NULL && text_equal(options->log, "-"))
         return fail_usage(error, "--log needs a file; --csv prints the log on stdout");
     if (options->quiet &&

@@ -84,19 +84,25 @@ const char *column_show(const struct column *column, const void *row, size_t wid
     }
 }
 
-const char *column_show_as(const struct column *column, const void *row, size_t width, bool scaled,
-                           struct phrase *scratch)
+const char *column_show_as(const struct column *column, const void *row, size_t width,
+                           enum speed_unit speeds, struct phrase *scratch)
 {
-    if (!scaled || column->unit != UNIT_KIB_S || !known(column_number(column, row)))
+    if (speeds == SPEED_IN_KB || column->unit != UNIT_KIB_S || !known(column_number(column, row)))
         return column_show(column, row, width, scratch);
-    *scratch = say_size(column_number(column, row) * 1024);
+    const double kib_s = column_number(column, row);
+    if (speeds == SPEED_IN_MB)
+        format_to_fit(scratch->text, kib_s / 1024, 2, width, 1024);
+    else
+        *scratch = say_size(kib_s * 1024);
     return scratch->text;
 }
 
-const char *column_title(const struct column *column, bool scaled)
+const char *column_title(const struct column *column, enum speed_unit speeds)
 {
     const bool names_unit = column->unit == UNIT_KIB_S && text_after(column->title, "kB") != NULL;
-    return scaled && names_unit ? "B/s" : column->title;
+    if (speeds == SPEED_IN_KB || !names_unit)
+        return column->title;
+    return speeds == SPEED_IN_MB ? "MB/s" : "B/s";
 }
 
 const struct column *schema_find(const struct schema *schema, const char *key)

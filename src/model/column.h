@@ -197,10 +197,13 @@ const char *unit_name(enum unit unit);
 const char *column_show(const struct column *column, const void *row, size_t width,
                         struct phrase *scratch);
 
-/* The same with speeds scaled as 27.7M, in bytes a second; and the title that goes with either. */
-const char *column_show_as(const struct column *column, const void *row, size_t width, bool scaled,
-                           struct phrase *scratch);
-const char *column_title(const struct column *column, bool scaled);
+/* How speeds are shown to people: 28365, 27.70 or 27.7M. */
+enum speed_unit { SPEED_IN_KB, SPEED_IN_MB, SPEED_SCALED };
+
+/* The same with speeds in that unit; and the title that goes with it. */
+const char *column_show_as(const struct column *column, const void *row, size_t width,
+                           enum speed_unit speeds, struct phrase *scratch);
+const char *column_title(const struct column *column, enum speed_unit speeds);
 
 const struct column *schema_find(const struct schema *schema, const char *key);
 void columns_add(struct column_list *list, const struct column *column);

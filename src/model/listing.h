@@ -14,7 +14,7 @@ struct listing {
     struct column_list columns;
     const struct column *indented; /* the column that shows an entry's depth */
     bool continues;                /* earlier rows were printed already, under the heading */
-    bool scaled;                   /* speeds, for people */
+    enum speed_unit speeds;
     struct entry *entries;
     size_t count, capacity;
 };

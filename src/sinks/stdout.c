@@ -20,6 +20,11 @@
 #define MOST_UNREAD (4 * MIB)
 #define ENDING_PATIENCE_NS (200 * NS_PER_MS)
 enum { REPLAY_PRINTS_AT_BYTES = 65536, KEPT_FINDINGS = 256 };
+/* What iostat -x has, in its order. */
+#define WIDE_FIGURES \
+    "device,reads_s,read_kib_s,read_merges_s,read_ms,read_size_kib,writes_s,write_kib_s," \
+    "write_merges_s,write_ms,write_size_kib,discards_s,discard_kib_s,discard_ms,flushes_s," \
+    "flush_ms,queue,avg_queue,busy_pct"
 
 struct stdout_sink {
     const struct sink_setup *setup;
@@ -37,6 +42,20 @@ struct stdout_sink {
     bool begun, said_partial, said_unseen;
 };
 
+/* Its format is fixed, and cannot show what these were given for. */
+static bool suits_gstat(const struct options *options)
+{
+    return !(options->trace || options->top || options->human || options->wide ||
+             options->timestamps || options->megabytes);
+}
+
+static enum speed_unit speed_unit_of(const struct options *options)
+{
+    if (options->human)
+        return SPEED_SCALED;
+    return options->megabytes ? SPEED_IN_MB : SPEED_IN_KB;
+}
+
 static void choose_disk_columns(struct stdout_sink *out)
 {
     const struct options *options = out->setup->options;
@@ -49,15 +68,20 @@ static void choose_disk_columns(struct stdout_sink *out)
             log_columns(columns);
         return;
     }
-    gstat_columns(columns, options->extras);
-    if (options->gstat_csv || !(options->trace || options->top || options->human)) {
+    if (options->gstat_csv || suits_gstat(options)) {
+        gstat_columns(columns, options->extras);
         out->format = options->gstat_csv ? &format_gstat_csv : &format_gstat;
         return;
     }
-    /* gstat's format cannot show what --trace, --top and --human were given for. */
+    if (options->wide)
+        columns_pick(columns, &disk_schema, WIDE_FIGURES);
+    else
+        gstat_columns(columns, options->extras);
     if (options->trace)
         columns_pick(columns, &disk_schema, "p50_ms,p99_ms,oldest_ms,hit_pct,fetch_factor");
-    columns_pick(columns, &disk_schema, options->top ? "device,top" : "device");
+    columns_pick(columns, &disk_schema, options->wide ? "state,label" : "device");
+    if (options->top)
+        columns_pick(columns, &disk_schema, "top");
 }
 
 static void choose_columns(struct stdout_sink *out)
@@ -134,7 +158,7 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
     /* A tree repeats a device that has two parents, which would mislead a program that adds up. */
     out->filter.arrangement.tree = options->tree && out->format == &format_text;
     out->listing.columns = out->chosen;
-    out->listing.scaled = options->human;
+    out->listing.speeds = speed_unit_of(options);
     if (out->listing.columns.count == 0)
         choose_columns(out);
     if (setup->replays)
@@ -223,10 +247,10 @@ static void print_frame(struct stdout_sink *out, const struct frame *frame)
             choose_columns(out);
     }
     const double usual_interval_s = replays ? frame->interval_s : 1;
-    const struct page page = {&out->listing, frame->interval_s,
-                              options->interval_ns > 0 ? seconds_of(options->interval_ns)
-                                                       : usual_interval_s,
-                              options->selection.filter_text};
+    const struct page page = {
+        &out->listing, frame->interval_s,
+        options->interval_ns > 0 ? seconds_of(options->interval_ns) : usual_interval_s,
+        options->selection.filter_text, options->wide || options->timestamps ? &frame->time : NULL};
     if (!table->fresh && replays)
         return;
     if (!table->fresh || out->view->list(&out->filter, frame, &out->listing))

@@ -189,7 +189,7 @@ static uint64_t draw(struct ui *ui, struct area area, struct cursor *cursor)
     const struct table_choices *choices = choices_of(ui);
     const bool has_history = area.width >= LEAST_WIDTH_FOR_HISTORY;
     memset(pane->priorities, 1, sizeof pane->priorities);
-    ui->devices.scaled = ui->choices->human;
+    ui->devices.speeds = ui->choices->human ? SPEED_SCALED : SPEED_IN_KB;
     if (choices->columns.count > 0)
         ui->devices.columns = choices->columns;
     else

@@ -28,7 +28,7 @@ static const char *cell_text(const struct grid *grid, const struct column *colum
     const char *own = grid->text != NULL ? grid->text(column, row) : NULL;
     if (own != NULL)
         return own;
-    const char *text = column_show_as(column, row, (size_t)width, grid->listing->scaled, scratch);
+    const char *text = column_show_as(column, row, (size_t)width, grid->listing->speeds, scratch);
     return column->unit == UNIT_TEXT && column_value(column, row).kind == VALUE_ABSENT ? "" : text;
 }
 
@@ -198,7 +198,7 @@ static void draw_heading(struct area line, const struct grid *grid, const struct
     for (size_t i = 0; i < layout->count; i++) {
         const struct column *column = layout->slots[i].column;
         put_cell(&line, &layout->slots[i], heading_style(grid, column),
-                 column_title(column, grid->listing->scaled), 0);
+                 column_title(column, grid->listing->speeds), 0);
     }
     if (grid->suffix_title != NULL)
         put_figure(&line, "  ", STYLE_DIM, grid->suffix_title);

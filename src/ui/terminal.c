@@ -3,7 +3,6 @@
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -11,6 +10,8 @@
 #include <unistd.h>
 
 #include "ui/escapes.h"
+#include "util/bundle.h"
+#include "util/charset.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/nonblocking_writer.h"
@@ -122,13 +123,19 @@ static void resume_curses(void)
     buf_add_text(&terminal.writer.pending, PASTE_MARKS_ON);
 }
 
+static bool start_curses(void)
+{
+    terminal.screen = newterm(NULL, terminal.spool, terminal.input);
+    return terminal.screen != NULL;
+}
+
 bool terminal_open(struct error *error)
 {
-    (void)setlocale(LC_CTYPE, ""); /* if it fails, the C locale and its ASCII will do */
+    (void)charset_use();
     if (!open_streams() || !guard_against_crashes())
         return fail_errno(error, errno, "cannot use the terminal");
-    terminal.screen = newterm(NULL, terminal.spool, terminal.input);
-    const char *move = terminal.screen != NULL ? tigetstr("cup") : NULL;
+    const bool is_described = start_curses() || bundle_try("TERMINFO", "terminfo", start_curses);
+    const char *move = is_described ? tigetstr("cup") : NULL;
     if (move == NULL)
         return fail(error, "cannot draw on a terminal of type '%s'; set TERM, or print with -B",
                     text_or(getenv("TERM"), ""));

@@ -102,7 +102,7 @@ struct view_filter ui_filter(const struct ui *ui)
 struct listing *ui_listing(struct ui *ui, const struct schema *schema, const char *keys)
 {
     ui->scratch.indented = NULL;
-    ui->scratch.scaled = ui->choices->human;
+    ui->scratch.speeds = ui->choices->human ? SPEED_SCALED : SPEED_IN_KB;
     ui->scratch.count = ui->scratch.columns.count = 0;
     columns_pick(&ui->scratch.columns, schema, keys);
     return &ui->scratch;

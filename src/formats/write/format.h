@@ -8,7 +8,8 @@ struct page {
     const struct listing *listing;
     /* For a table of one sample; 0 for any other. */
     double interval_s, wanted_interval_s;
-    const char *filter; /* may be NULL */
+    const char *filter;           /* may be NULL */
+    const struct timestamp *time; /* NULL, unless a text is to say when the sample ended */
 };
 
 struct format {

@@ -26,10 +26,10 @@ static const char *cell_text(struct buf *cell, const struct listing *listing, si
     struct phrase scratch;
     cell->length = 0;
     if (entry == NULL)
-        return column_title(described, listing->scaled);
+        return column_title(described, listing->speeds);
     buf_repeat(cell, ' ', described == listing->indented ? entry->depth : 0);
     text_add_visible(
-        cell, column_show_as(described, entry->row, NUMBER_WIDTH, listing->scaled, &scratch));
+        cell, column_show_as(described, entry->row, NUMBER_WIDTH, listing->speeds, &scratch));
     return buf_text(cell);
 }
 
@@ -76,7 +76,9 @@ void text_add_table(struct buf *out, const struct listing *listing,
 
 static void add_page(struct buf *out, const struct page *page)
 {
-    if (page->interval_s > 0)
+    if (page->time != NULL)
+        buf_printf(out, "%s  ", timestamp_rfc3339(*page->time).text);
+    if (page->interval_s > 0 || page->time != NULL)
         text_add_interval_line(out, page);
     text_add_table(out, page->listing, NULL, NULL);
 }
