@@ -53,8 +53,8 @@ void log_texts_spell(struct frame *frame, bool with_top)
 
 static double rate_of(const char *text)
 {
-    const double kib_s = strtod(text, NULL);
-    return kib_s > 0 && kib_s < 1e18 ? kib_s : 0;
+    double kib_s = 0;
+    return scan_decimal(&text, &kib_s) && kib_s < 1e18 ? kib_s : 0;
 }
 
 /* From the end, since a name may hold anything. What separates the parts does not matter: a copy

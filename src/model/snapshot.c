@@ -52,6 +52,12 @@ static struct op_counters op_at(const uint64_t *field)
 
 bool counters_parse(struct counters *counters, const char *numbers)
 {
+    /* An unused device, of which there can be thousands. */
+    static const char unused[] = " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n";
+    if (strncmp(numbers, unused, strlen(unused)) == 0) {
+        *counters = (struct counters){.counted = COUNTED_FLUSHES};
+        return true;
+    }
     uint64_t field[FLUSH_FIELDS] = {0};
     size_t count = 0;
     /* Lines have grown twice and may grow again: take the complete groups of whatever comes. */

@@ -42,8 +42,8 @@ static void forget(struct item *item)
 
 void inventory_open(struct inventory *inventory, const struct sysroot *root)
 {
-    *inventory =
-        (struct inventory){.root = root, .devices = NAME_MAP_OF(struct item, release_item)};
+    *inventory = (struct inventory){.root = root};
+    inventory->devices = NAME_MAP_OF(struct item, release_item);
     inventory->paths = NAME_MAP_OF(struct buf, release_paths);
     hotplug_open(&inventory->hotplug, root);
     inventory->mounts_watch = mounts_open_watch(root);
@@ -188,7 +188,9 @@ static void refresh_some(struct inventory *inventory, int64_t now_ns)
     for (size_t i = 0; i < due; i++) {
         struct item *item = name_map_at(&inventory->devices,
                                         inventory->next_to_refresh++ % inventory->devices.count);
-        item->has_read_ahead = item->has_iostats = false;
+        /* A device without a medium has no I/O for its settings to bear on. */
+        if (!item->info.empty)
+            item->has_read_ahead = item->has_iostats = false;
         if (item->has_members)
             item->has_stack = false;
         /* With no events, as in a container, this is how a change is ever seen. */

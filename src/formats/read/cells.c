@@ -3,11 +3,20 @@
 #include "formats/read/cells.h"
 #include "formats/read/dates.h"
 
+/* In any case. For such short words, strcasecmp takes several times as long. */
+static bool is_word(const char *cell, const char *word)
+{
+    for (; *word != '\0'; cell++, word++)
+        if (*cell != *word && !(*cell >= 'A' && *cell <= 'Z' && *cell - 'A' + 'a' == *word))
+            return false;
+    return *cell == '\0';
+}
+
 static bool read_word(const struct csv_reader *csv, const struct column *column, const char *cell,
                       void *field, struct error *error)
 {
     for (uint32_t i = 0; column->words[i] != NULL; i++)
-        if ((cell[0] | 0x20) == column->words[i][0] && strcasecmp(cell, column->words[i]) == 0) {
+        if (is_word(cell, column->words[i])) {
             memcpy(field, &i, sizeof i);
             return true;
         }

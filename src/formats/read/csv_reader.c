@@ -1,6 +1,7 @@
 #include "formats/read/csv_reader.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -21,41 +22,92 @@ static char *unquote(char *cell, char **end, bool *open_quote)
     return *open_quote ? at : at + 1;
 }
 
-size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote)
+/* Any line: its cells may be quoted, or padded with spaces. */
+static size_t split_by_character(char *line, char separator, char *cells[MAX_COLUMNS],
+                                 bool *open_quote)
 {
-    /* With a separator in place of the terminator, the innermost loop has one test a character. */
-    char *const line_end = line + strlen(line);
     size_t count = 0;
-    *open_quote = false;
-    *line_end = separator;
-    for (char *at = line; at <= line_end; at++) {
-        if (count == MAX_COLUMNS) {
-            *line_end = '\0';
-            return MAX_COLUMNS + 1;
-        }
-        if (*at == separator) { /* most cells of a log are empty */
-            *at = '\0';
-            cells[count++] = at;
-            continue;
-        }
-        while (*at == ' ')
-            at++;
+    for (char *at = line; count < MAX_COLUMNS; at++) {
+        at += strspn(at, " ");
         char *const cell = at;
         char *end = NULL;
-        if (*at == '"') {
-            *line_end = '\0';
+        if (*at == '"')
             at = unquote(cell, &end, open_quote);
-            *line_end = separator;
-        }
-        while (*at != separator)
-            at++;
+        at = strchrnul(at, separator);
         if (end == NULL)
             for (end = at; end > cell && end[-1] == ' ';)
                 end--;
+        const bool is_last = *at == '\0';
         *at = *end = '\0';
         cells[count++] = cell;
+        if (is_last)
+            return count;
+    }
+    return MAX_COLUMNS + 1;
+}
+
+static bool has_padding(const char *line, char separator)
+{
+    for (const char *at = strchr(line, ' '); at != NULL; at = strchr(at + 1, ' '))
+        if (at == line || at[-1] == separator || at[1] == separator || at[1] == '\0')
+            return true;
+    return false;
+}
+
+/* Turns the separators among 8 bytes into terminators, and returns a bit for each. */
+static uint64_t cut_word(char *bytes, char separator)
+{
+    const uint64_t ones = 0x0101010101010101;
+    const uint64_t low_bits = 0x7f * ones;
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    const uint64_t differing = word ^ (uint8_t)separator * ones;
+    /* Adding 0x7f carries into the top bit of each byte that is not 0. */
+    const uint64_t found = ~(((differing & low_bits) + low_bits) | differing | low_bits) >> 7;
+    word ^= found * (uint8_t)separator;
+    memcpy(bytes, &word, sizeof word);
+    /* The product gathers the lowest bits of the eight bytes in its top byte. */
+    return le64toh(found) * 0x0102040810204080 >> 56;
+}
+
+/* The same for up to 64 bytes. */
+static uint64_t cut_block(char *bytes, size_t length, char separator)
+{
+    uint64_t found = 0;
+    size_t at = 0;
+    for (; at + 8 <= length; at += 8)
+        found |= cut_word(bytes + at, separator) << at;
+    for (; at < length; at++)
+        if (bytes[at] == separator) {
+            bytes[at] = '\0';
+            found |= UINT64_C(1) << at;
+        }
+    return found;
+}
+
+/* A loop over each cell's characters would end where the CPU does not expect it, once a cell. */
+static size_t split_by_block(char *line, char separator, char *cells[MAX_COLUMNS])
+{
+    const size_t length = strlen(line);
+    size_t count = 1;
+    cells[0] = line;
+    for (size_t at = 0; at < length; at += 64) {
+        uint64_t found = cut_block(line + at, MIN(64, length - at), separator);
+        for (; found != 0; found &= found - 1) {
+            if (count == MAX_COLUMNS)
+                return MAX_COLUMNS + 1;
+            cells[count++] = line + at + __builtin_ctzll(found) + 1;
+        }
     }
     return count;
+}
+
+size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote)
+{
+    *open_quote = false;
+    if (strchr(line, '"') != NULL || has_padding(line, separator))
+        return split_by_character(line, separator, cells, open_quote);
+    return split_by_block(line, separator, cells);
 }
 
 int csv_find(const struct csv_reader *csv, const char *name)

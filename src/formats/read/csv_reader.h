@@ -41,20 +41,33 @@ int csv_find(const struct csv_reader *csv, const char *name);
 bool csv_parse_number(struct csv_reader *csv, const char *cell, const char *column, double *number,
                       struct error *error);
 
+/* Appends the digits that begin a text to a number, and returns what follows them. */
+static inline const char *csv_scan_digits(const char *at, uint64_t *number)
+{
+    uint64_t sum = *number;
+    for (uint64_t digit = 0; (digit = (uint8_t)*at - (uint64_t)'0') < 10; at++)
+        sum = sum * 10 + digit;
+    *number = sum;
+    return at;
+}
+
 /* The cell's number, or unknown if it is empty. The common case is inline, for speed. */
 static inline bool csv_number(struct csv_reader *csv, const char *cell, const char *column,
                               double *number, struct error *error)
 {
     static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
-    const char *at = cell;
     uint64_t digits = 0;
-    size_t decimals = 0;
-    for (; (uint8_t)(*at - '0') < 10; at++)
-        digits = digits * 10 + (uint8_t)(*at - '0');
-    if (*at == csv->decimal_mark && *at != '\0')
-        for (at++; (uint8_t)(*at - '0') < 10; at++, decimals++)
-            digits = digits * 10 + (uint8_t)(*at - '0');
-    if (*at != '\0' || at - cell > 15 || decimals >= COUNT_OF(scales) || (uint8_t)(*cell - '0') > 9)
+    const char *whole_end = csv_scan_digits(cell, &digits);
+    if (whole_end == cell || whole_end - cell > 12)
+        return csv_parse_number(csv, cell, column, number, error);
+    if (*whole_end == '\0') {
+        *number = (double)(int64_t)digits;
+        return true;
+    }
+    const char *end = csv_scan_digits(whole_end + 1, &digits);
+    const size_t decimals = (size_t)(end - whole_end - 1);
+    if (*whole_end != csv->decimal_mark || *end != '\0' || end - cell > 15 ||
+        decimals >= COUNT_OF(scales))
         return csv_parse_number(csv, cell, column, number, error);
     *number = (double)(int64_t)digits / scales[decimals];
     return true;

@@ -24,7 +24,8 @@ static void skip_spaces(const char **at)
 
 static bool take_word(const char **at, const char *word)
 {
-    const bool there = strncasecmp(*at, word, strlen(word)) == 0;
+    const bool begins_alike = (**at | 0x20) == (*word | 0x20); /* most calls end here */
+    const bool there = begins_alike && strncasecmp(*at, word, strlen(word)) == 0;
     *at += there ? strlen(word) : 0;
     return there;
 }

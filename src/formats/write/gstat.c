@@ -48,15 +48,23 @@ static bool is_printed(const struct disk_row *row)
 static size_t spell(char *text, const struct column *column, const struct disk_row *row)
 {
     const double number = or_zero(column_number(column, row));
+    int decimals = column->unit == UNIT_PERCENT ? 1 : 0;
     if (column->unit == UNIT_MS && number <= 1000)
-        return format_fixed(text, number, number > 1 ? 1 : 3);
-    return format_fixed(text, number, column->unit == UNIT_PERCENT ? 1 : 0);
+        decimals = number > 1 ? 1 : 3;
+    if (number != 0)
+        return format_fixed(text, number, decimals);
+    /* Most cells of most devices. */
+    memcpy(text, "0.000", sizeof "0.000");
+    return decimals > 0 ? strlen("0.") + (size_t)decimals : strlen("0");
 }
 
 static void add_right(struct buf *out, const char *text, size_t length, size_t width)
 {
-    buf_repeat(out, ' ', 1 + width - MIN(width, length));
-    buf_add(out, text, length);
+    const size_t padding = 1 + width - MIN(width, length);
+    char *at = buf_room(out, padding + length);
+    memset(at, ' ', padding);
+    memcpy(at + padding, text, length);
+    out->length += padding + length;
 }
 
 static void add_batch(struct buf *out, const struct page *page)
@@ -76,7 +84,7 @@ static void add_batch(struct buf *out, const struct page *page)
         if (!is_printed(row))
             continue;
         for (size_t c = 0; c < columns->count; c++) {
-            char text[NUMBER_TEXT_MAX] = "";
+            char text[NUMBER_TEXT_MAX];
             add_right(out, text, spell(text, columns->at[c], row), columns->at[c]->width);
         }
         buf_repeat(out, ' ', 2 + entry->depth);

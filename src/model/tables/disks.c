@@ -28,7 +28,8 @@ void row_round(struct disk_row *row)
     double *figures = (void *)((char *)row + ROW_FIGURES_AT);
     const size_t count = row->type == TYPE_TOTAL ? ROW_FIGURES : ROW_FIGURES - HOST_FIGURES;
     for (size_t i = 0; i < count; i++)
-        figures[i] = round_thousandths(figures[i]);
+        if (figures[i] > 0)
+            figures[i] = round_thousandths(figures[i]);
 }
 
 bool row_is_active(const struct disk_row *row)
