@@ -6,7 +6,7 @@ RIG_COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -O
 SUBMAKE = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test test-programs test-trace test-slow test-sanitized lint format tidy
+.PHONY: test test-programs test-long test-trace test-slow test-sanitized lint format tidy
 
 $(BUILD)/rig/slowdisk: tests/rig/slowdisk.c
 	@mkdir -p $(@D)
@@ -34,7 +34,12 @@ test:
 	@contrib/install-deps build test
 	@$(SUBMAKE) test-programs unit-programs
 	@$(MAKE) --no-print-directory test-unit
-	$(BATS) tests/cli tests/tui
+	$(BATS) --filter-tags '!long' tests/cli tests/tui
+
+test-long:
+	@contrib/install-deps build test
+	@$(SUBMAKE) test-programs
+	$(BATS) --filter-tags long tests/cli tests/tui
 
 test-trace:
 	@contrib/install-deps build test
@@ -50,7 +55,7 @@ test-slow:
 test-sanitized:
 	@reports=$$(mktemp -d) && chmod 1777 "$$reports" && trap 'rm -rf "$$reports"' EXIT && \
 	ASAN_OPTIONS=log_path=$$reports/asan UBSAN_OPTIONS=log_path=$$reports/ubsan:print_stacktrace=1 \
-		$(MAKE) --no-print-directory test test-trace BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'; \
+		$(MAKE) --no-print-directory test test-long test-trace BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'; \
 	status=$$?; if [ -n "$$(ls "$$reports")" ]; then cat "$$reports"/*; exit 1; fi; exit $$status
 
 C_FILES = $(shell find src tests -name '*.[ch]')
@@ -61,7 +66,8 @@ SCRIPTS = $(shell find .ci contrib tests -type f \( -name '*.bash' -o -name '*.b
 format:
 	@clang-format -i $(C_FILES)
 
-tidy: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+# The other procps has no headers here; test-systems builds its file with warnings as errors.
+tidy: $(addprefix tidy/,$(filter-out $(OTHER_PROCPS),$(filter %.c,$(C_FILES))))
 
 tidy/$(BPF_SOURCE):
 	@clang-tidy --quiet --checks=-performance-no-int-to-ptr $(BPF_SOURCE) -- $(BPF_FLAGS) -fno-caret-diagnostics

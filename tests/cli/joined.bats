@@ -111,6 +111,7 @@ sorted() { head -n 1 "$1" && tail -n +2 "$1" | grep -v '^time' | sort "${@:2}"; 
     has "$("$DMON" report log.csv)" "l’étape – 5€$"
 }
 
+# bats test_tags=long
 @test "endless blank lines are refused" {
     refused 'nothing but blank' report <(yes '' 2>/dev/null | gzip -1 2>/dev/null)
     refused 'nothing but blank' report <(cat "$LOG" && yes $',,,\r' 2>/dev/null)

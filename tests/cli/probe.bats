@@ -81,6 +81,7 @@ untrusted() {
     is '.verdict | test("foreign I/O")'
 }
 
+# bats test_tags=long
 @test "latency finds an injected tail, and with --rate counts from when a request was due" {
     allow_for_noise
     known_disk 64
@@ -279,6 +280,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     is '.warnings | all(test("own cache") | not)'
 }
 
+# bats test_tags=long
 @test "a check-up that was kept off the CPU grades nothing" {
     known_disk 64
     for _ in 1 2 3; do start taskset -c 0 sh -c 'while :; do :; done'; done
@@ -286,6 +288,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     is '.trusted == false and (.verdict | test("off the CPU") and (test("(Good|Middling|Bad) at") | not))'
 }
 
+# bats test_tags=long
 @test "a writer on another partition is noticed, although it pauses" {
     known_disk 128 -P
     disk=$DEVICE
@@ -361,6 +364,7 @@ as_zfs() { LD_PRELOAD=$BUILD/rig/as_zfs.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_
     is '.verdict | test("foreign I/O")'
 }
 
+# bats test_tags=long
 @test "a burst of others' writes in the middle of a step that writes is not trusted" {
     private_disk 128M
     filesystem ext4

@@ -169,6 +169,7 @@ row_of() { output=$("$DMON" --view procs --json -b -I 500ms "$@" | jq "select(.p
     has "$stderr" '^dmon: --top names no process: cannot start'
 }
 
+# bats test_tags=long
 @test "wait_pct tells who waits all the time, half of it, and never" {
     allow_for_noise
     known_disk 64
@@ -186,6 +187,7 @@ row_of() { output=$("$DMON" --view procs --json -b -I 500ms "$@" | jq "select(.p
     is -s "$(mean "$always") > 85 and ($(mean "$half") | near(52; 0.35)) and $(mean "$PID") == 0"
 }
 
+# bats test_tags=long
 @test "with tracing a process has its requests, their time and its syncs" {
     allow_for_noise
     known_disk 64
@@ -218,6 +220,7 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     is -s 'map(select(.command == "dd"))[0] | .cmdline == null and .parent_cmdline == null and .parent == "sh"' out
 }
 
+# bats test_tags=long
 @test "totals keep hundreds of processes that have ended, to the byte, and groups add them up" {
     private_disk 64M
     for group in name user cgroup; do
@@ -239,6 +242,7 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     stop_logging
 }
 
+# bats test_tags=long
 @test "--threads tells the thread that reads from the one that sleeps" {
     known_disk 64
     filesystem ext4
@@ -255,6 +259,7 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     is '.tid == null and .wait_pct > 70'
 }
 
+# bats test_tags=long
 @test "whoever made the data dirty is first while it is written, traced or not" {
     allow_for_noise
     known_disk 256

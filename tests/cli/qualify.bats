@@ -43,6 +43,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     [ "$(sort <<<"$places" | uniq -d | wc -l)" -le 1 ]
 }
 
+# bats test_tags=long
 @test "no two blocks that jobs write at depth are alike" {
     private_disk 64M
     filesystem ext4
@@ -127,6 +128,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     is '.warnings | all(test("queue starts empty") | not)'
 }
 
+# bats test_tags=long
 @test "sustain draws as it goes, and an error or a hang leaves its finished rows" {
     known_disk 256
     filesystem ext4
@@ -150,6 +152,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     is '.trusted == false and .rows[0].kib_s > 0 and .summary.sustained_kib_s == null' out
 }
 
+# bats test_tags=long
 @test "neighbour sets the worst of its company beside the reads alone" {
     allow_for_noise
     known_disk 128

@@ -51,6 +51,7 @@ stop_recording() {
     is -s "map(select(.pid == $PID))[0].cmdline | test(\"^dd if.{500,}[.]{3}$\")"
 }
 
+# bats test_tags=long
 @test "with more busy processes than it keeps, the sums stay true" {
     allow_for_noise
     for i in {1..60}; do
@@ -136,6 +137,7 @@ stop_recording() {
     [ "$(stat -c %a used)" = 755 ]
 }
 
+# bats test_tags=long
 @test "--keep bounds its size, and deletes nothing that dmon did not write" {
     mkdir rec
     old=20200102T030405.000Z
@@ -156,6 +158,7 @@ stop_recording() {
     is "${#segments[@]} >= 2 and .samples >= ${#segments[@]} and .samples < 1500"
 }
 
+# bats test_tags=long
 @test "--keep bounds its age, 30 days if nothing is said" {
     make_segment rec 1767322800 1 sda
     "$DMON" --quiet --record rec --keep 9999d -n 1 -I 10ms

@@ -60,6 +60,7 @@ load ../rig/screen
     quit
 }
 
+# bats test_tags=long
 @test "every view survives every size down to 1x1" {
     open "$DMON" -I 20ms --all
     for size in 1x1 2x2 80x1 1x24 10x3 20x5 39x9 200x60; do
@@ -196,6 +197,7 @@ load ../rig/screen
     quit
 }
 
+# bats test_tags=long
 @test "every probe can be started from the screen" {
     private_disk 64M
     filesystem ext4
