@@ -37,7 +37,8 @@ const char *fuzz_file(const char *prefix, const uint8_t *data, size_t size)
 
 static void print_frame(const struct frame *frame, struct listing *rows, struct buf *out)
 {
-    const struct page page = {rows, frame->interval_s, 1, NULL};
+    const struct page page = {
+        .listing = rows, .interval_s = frame->interval_s, .wanted_interval_s = 1};
     format_csv.page(out, &page);
     format_json.page(out, &page);
     rows->columns.count = 0;
