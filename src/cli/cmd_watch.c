@@ -42,7 +42,7 @@ static bool run_batch(const struct options *options, struct error *error)
     return monitor_close(&monitor, error_while(ok, error)) && ok;
 }
 
-/* A volume may be called 1. */
+/* A word of digits is a number unless a volume has that name. */
 static bool is_number_argument(const struct options *options, const char *word)
 {
     if (word[0] == '\0' || word[strspn(word, "0123456789.")] != '\0' || is_path_argument(word))

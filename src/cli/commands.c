@@ -31,7 +31,7 @@ bool output_wants_screen(struct options *options, bool replays)
         return true;
     if (!chosen) {
         options->quiet = !shapes_text && sinks_write_files(options);
-        options->once = !options->quiet && !replays;
+        options->once = !sinks_write_files(options) && !replays;
     }
     if (options->once && !options->endless && options->count == 0)
         options->count = 1;

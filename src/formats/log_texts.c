@@ -93,29 +93,49 @@ static void parse_events(struct frame *frame, const char *note)
     }
 }
 
-/* A process is named on `total` and at each level of a stack. The highest device is the one it
- * used. */
-static bool is_named_higher(const struct frame *frame, const struct table *shares,
-                            const struct share_row *share)
+struct repeats {
+    const struct frame *frame;
+    const struct share_row *higher;
+    bool *found; /* by the shares' places */
+};
+
+static bool mark_repeats(void *context, const struct disk_row *row)
 {
-    for (size_t i = 0; i < shares->count; i++) {
-        const struct share_row *other = table_row(shares, i);
-        if (other->disk == share->disk || other->disk->type == TYPE_TOTAL ||
-            (known(other->pid - share->pid) && other->pid != share->pid) ||
-            !text_equal(other->command, share->command))
-            continue;
-        if (share->disk->type == TYPE_TOTAL ||
-            frame_is_over(frame, other->disk->device, share->disk->device))
-            return true;
+    const struct repeats *repeats = context;
+    const struct share_row *higher = repeats->higher;
+    for (size_t i = 0; row != higher->disk && i < row->share_count; i++) {
+        const struct share_row *share = share_of(repeats->frame, row, i);
+        const bool has_other_pid = known(higher->pid - share->pid) && higher->pid != share->pid;
+        if (!has_other_pid && text_equal(higher->command, share->command))
+            repeats->found[row->first_share + i] = true;
     }
-    return false;
+    return true;
+}
+
+/* A process is named on `total` and at each level of a stack. The highest device is the one it
+ * used, and the others repeat it. */
+static const bool *find_repeats(struct frame *frame, const struct table *shares)
+{
+    const struct disk_row *total = frame_total(frame);
+    struct repeats repeats = {frame, NULL, arena_take(&frame->texts, shares->count * sizeof(bool))};
+    memset(repeats.found, 0, shares->count * sizeof(bool));
+    for (size_t i = 0; i < shares->count; i++) {
+        repeats.higher = table_row(shares, i);
+        if (repeats.higher->disk->type == TYPE_TOTAL)
+            continue;
+        frame_walk_down(frame, repeats.higher->disk, mark_repeats, &repeats);
+        if (total != NULL)
+            mark_repeats(&repeats, total);
+    }
+    return repeats.found;
 }
 
 static void list_processes(struct frame *frame, const struct table *shares)
 {
+    const bool *is_repeat = find_repeats(frame, shares);
     for (size_t i = 0; i < shares->count; i++) {
         const struct share_row *share = table_row(shares, i);
-        if (is_named_higher(frame, shares, share))
+        if (is_repeat[i])
             continue;
         struct process_row *process = frame_add_row(frame, &process_schema);
         process->command = share->command;

@@ -72,7 +72,7 @@ struct engine {
 extern const struct engine engine_plain, engine_commit, engine_mapped, engine_stdio, engine_uring,
     engine_threads;
 
-/* io_uring, or threads where it is refused. */
+/* io_uring, or threads where it is refused or too old. */
 const struct engine *engine_for_depth(void);
 /* A `sync` hook for a job that has a descriptor. */
 bool engine_sync_file(struct job *job);

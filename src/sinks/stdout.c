@@ -20,7 +20,7 @@
 #define MOST_UNREAD (4 * MIB)
 #define ENDING_PATIENCE_NS (200 * NS_PER_MS)
 enum { REPLAY_PRINTS_AT_BYTES = 65536, KEPT_FINDINGS = 256 };
-/* What iostat -x has, in its order. */
+/* In the order of iostat -x. */
 #define WIDE_FIGURES \
     "device,reads_s,read_kib_s,read_merges_s,read_ms,read_size_kib,writes_s,write_kib_s," \
     "write_merges_s,write_ms,write_size_kib,discards_s,discard_kib_s,discard_ms,flushes_s," \
@@ -42,7 +42,7 @@ struct stdout_sink {
     bool begun, said_partial, said_unseen;
 };
 
-/* Its format is fixed, and cannot show what these were given for. */
+/* gstat's format is fixed, and cannot show what these options ask for. */
 static bool suits_gstat(const struct options *options)
 {
     return !(options->trace || options->top || options->human || options->wide ||
@@ -240,9 +240,9 @@ static void print_frame(struct stdout_sink *out, const struct frame *frame)
     }
     begin(out);
     out->listing.count = 0;
-    /* A recording may be traced in parts. */
-    if (replays && out->filter.traced != frame_is_traced(frame)) {
-        out->filter.traced = frame_is_traced(frame);
+    /* A recording may be traced in parts, and a kernel may trace only latency. */
+    if (out->filter.traced != frame_traces_users(frame)) {
+        out->filter.traced = frame_traces_users(frame);
         if (out->view->choose_columns != NULL && out->chosen.count == 0)
             choose_columns(out);
     }

@@ -19,7 +19,7 @@ const struct graph device_graphs[GRAPHS] = {
 // clang-format on
 
 /* What the graphs of one area share. */
-struct sheet {
+struct graph_set {
     const struct ui *ui;
     const char *device, *name;
     const struct disk_row *row; /* may be NULL */
@@ -44,10 +44,10 @@ static struct phrase say_in_unit(double value, enum unit unit, bool briefly)
 }
 
 /* A log has no figure of all that was read in; its physical disks' reads come nearest. */
-static const char *key_for(const struct sheet *sheet, const char *key)
+static const char *key_for(const struct graph_set *set, const char *key)
 {
-    const bool is_lacking = text_equal(key, "read_in_kib_s") && ui_is_replay(sheet->ui) &&
-                            sheet->row != NULL && !known(sheet->row->machine.read_in_kib_s);
+    const bool is_lacking = text_equal(key, "read_in_kib_s") && ui_is_replay(set->ui) &&
+                            set->row != NULL && !known(set->row->machine.read_in_kib_s);
     return is_lacking ? "read_kib_s" : key;
 }
 
@@ -66,23 +66,23 @@ static size_t line_count(const struct ui *ui, const struct graph *graph)
 }
 
 /* By the width alone, so that the title does not flicker. */
-static bool is_narrow(const struct sheet *sheet, const struct graph *graph, int width)
+static bool is_narrow(const struct graph_set *set, const struct graph *graph, int width)
 {
     const bool of_speeds = unit_of(graph) == UNIT_KIB_S;
     int wanted = 0;
-    for (size_t i = 0; i < line_count(sheet->ui, graph); i++)
+    for (size_t i = 0; i < line_count(set->ui, graph); i++)
         wanted += shown_width(graph->lines[i].name) +
                   (int)strlen(of_speeds ? "  27.7 MB/s " : "  27.7 ms ");
-    return width - 2 * FRAME_WIDTH - shown_width(text_or(graph->title, sheet->name)) < wanted;
+    return width - 2 * FRAME_WIDTH - shown_width(text_or(graph->title, set->name)) < wanted;
 }
 
-static void draw_present(struct area *line, const struct sheet *sheet, const struct graph *graph,
+static void draw_present(struct area *line, const struct graph_set *set, const struct graph *graph,
                          bool briefly)
 {
-    for (size_t i = 0; i < line_count(sheet->ui, graph); i++) {
+    for (size_t i = 0; i < line_count(set->ui, graph); i++) {
         const struct graph_line *each = &graph->lines[i];
-        const struct column *column = schema_find(&disk_schema, key_for(sheet, each->key));
-        const double value = sheet->row != NULL ? column_number(column, sheet->row) : UNKNOWN;
+        const struct column *column = schema_find(&disk_schema, key_for(set, each->key));
+        const double value = set->row != NULL ? column_number(column, set->row) : UNKNOWN;
         struct phrase figure = say_in_unit(value, unit_of(graph), briefly);
         const char *name =
             briefly && !graph->keeps_names ? (char[]){each->name[0], '\0'} : each->name;
@@ -107,34 +107,34 @@ static void draw_peak(struct area line, const struct ui *ui, double peak, enum u
         put_right(&line, STYLE_DIM, text);
 }
 
-static void draw_axis(const struct sheet *sheet, struct area line)
+static void draw_axis(const struct graph_set *set, struct area line)
 {
     int64_t *edges_ns = memory_new((size_t)line.width + 1, sizeof *edges_ns);
     for (size_t i = 0; i <= (size_t)line.width; i++)
-        edges_ns[i] = sheet->series.ends_ns[i * DOTS_ACROSS];
-    time_axis_draw(sheet->ui, line, edges_ns, sheet->device);
+        edges_ns[i] = set->series.ends_ns[i * DOTS_ACROSS];
+    time_axis_draw(set->ui, line, edges_ns, set->device);
     free(edges_ns);
 }
 
-static void draw_graph(const struct sheet *sheet, struct area area, const struct graph *graph,
+static void draw_graph(const struct graph_set *set, struct area area, const struct graph *graph,
                        size_t first)
 {
-    const bool briefly = is_narrow(sheet, graph, area.width);
+    const bool briefly = is_narrow(set, graph, area.width);
     struct box box =
-        draw_box(area, briefly && graph->keeps_names ? "" : text_or(graph->title, sheet->name));
-    struct plot plot = {.line_count = line_count(sheet->ui, graph),
-                        .points = sheet->series.points,
+        draw_box(area, briefly && graph->keeps_names ? "" : text_or(graph->title, set->name));
+    struct plot plot = {.line_count = line_count(set->ui, graph),
+                        .points = set->series.points,
                         .unit = unit_of(graph)};
     for (size_t i = 0; i < plot.line_count; i++)
-        plot.lines[i] = (struct line){&sheet->series.values[(first + i) * plot.points],
+        plot.lines[i] = (struct line){&set->series.values[(first + i) * plot.points],
                                       graph->lines[i].style, graph->lines[i].name[0]};
     const struct area scale = cut_left(&box.inside, SCALE_WIDTH);
-    const struct area dots = cut_left(&box.inside, sheet->plot_width);
+    const struct area dots = cut_left(&box.inside, set->plot_width);
     const double peak = plot_draw(scale, dots, box.inside, &plot);
-    draw_present(&box.top, sheet, graph, briefly);
-    draw_peak(box.top, sheet->ui, peak, plot.unit);
+    draw_present(&box.top, set, graph, briefly);
+    draw_peak(box.top, set->ui, peak, plot.unit);
     cut_left(&box.bottom, SCALE_WIDTH);
-    draw_axis(sheet, cut_left(&box.bottom, dots.width));
+    draw_axis(set, cut_left(&box.bottom, dots.width));
 }
 
 void graphs_draw(struct ui *ui, struct area area, const char *device, const char *name,
@@ -146,7 +146,7 @@ void graphs_draw(struct ui *ui, struct area area, const char *device, const char
     const int across = rows == 1 && area.width >= GRAPHS * LEAST_WIDTH ? GRAPHS : 2;
     const int count = rows * across;
     const struct graph *shown = &graphs[count < GRAPHS && ui->shows_other_graphs ? 2 : 0];
-    struct sheet sheet = {
+    struct graph_set set = {
         ui, device, name, frame_find(&ui->frame, device),
         .plot_width = MAX(area.width / across - FRAME_WIDTH - SCALE_WIDTH - LETTERS_WIDTH, 0)};
     struct column_list columns = {0}; /* of all their lines */
@@ -155,14 +155,14 @@ void graphs_draw(struct ui *ui, struct area area, const char *device, const char
     for (int i = 0; i < count; i++) {
         firsts[i] = columns.count;
         for (size_t line = 0; line < line_count(ui, &shown[i]); line++)
-            columns_pick(&columns, &disk_schema, key_for(&sheet, shown[i].lines[line].key));
+            columns_pick(&columns, &disk_schema, key_for(&set, shown[i].lines[line].key));
     }
-    sheet.series = series_read(ui, device, &columns, ui->choices->span,
-                               (size_t)sheet.plot_width * DOTS_ACROSS, true);
+    set.series = series_read(ui, device, &columns, ui->choices->span,
+                             (size_t)set.plot_width * DOTS_ACROSS, true);
     for (int row = 0, i = 0; row < rows; row++) {
         struct area strip = cut_top(&area, (area.height + rows - row - 1) / (rows - row));
         for (int left = across; left > 0; left--, i++)
-            draw_graph(&sheet, cut_left(&strip, strip.width / left), &shown[i], firsts[i]);
+            draw_graph(&set, cut_left(&strip, strip.width / left), &shown[i], firsts[i]);
     }
-    series_free(&sheet.series);
+    series_free(&set.series);
 }

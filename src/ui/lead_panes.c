@@ -136,12 +136,6 @@ static void gather(struct ui *ui)
     }
 }
 
-int lead_list_height(struct ui *ui)
-{
-    gather(ui);
-    return (int)MAX(ui->leads.count, 1) + 2;
-}
-
 void lead_list_draw(struct ui *ui, struct area area, const char *title)
 {
     static const char *const kinds[] = {[SUBJECT_DEVICE] = "device",

@@ -43,6 +43,5 @@ struct ui;
 void lead_panes_draw(struct ui *ui, struct area area, const struct disk_row *row);
 /* The leads of what is open, to choose from. */
 void lead_list_draw(struct ui *ui, struct area area, const char *title);
-int lead_list_height(struct ui *ui);
 /* False also for a move beyond either end. */
 bool lead_list_take(struct ui *ui, struct input_event input);

@@ -134,7 +134,9 @@ bool terminal_open(struct error *error)
     (void)charset_use();
     if (!open_streams() || !guard_against_crashes())
         return fail_errno(error, errno, "cannot use the terminal");
-    const bool is_described = start_curses() || bundle_try("TERMINFO", "terminfo", start_curses);
+    bool is_described = start_curses();
+    if (!is_described)
+        is_described = bundle_try("TERMINFO", "terminfo", start_curses);
     const char *move = is_described ? tigetstr("cup") : NULL;
     if (move == NULL)
         return fail(error, "cannot draw on a terminal of type '%s'; set TERM, or print with -B",

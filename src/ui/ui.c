@@ -93,7 +93,7 @@ struct view_filter ui_filter(const struct ui *ui)
     return (struct view_filter){&choices->selection,
                                 .idle_too = choices->idle_too,
                                 .on_screen = true,
-                                .traced = frame_is_traced(&ui->frame),
+                                .traced = frame_traces_users(&ui->frame),
                                 .threads = choices->threads,
                                 .grouping = shows_members ? GROUP_BY_NOTHING : choices->grouping,
                                 .cgroup = opened->kind == SUBJECT_CGROUP ? opened->name : NULL};

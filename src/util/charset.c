@@ -25,11 +25,20 @@ static bool use_bundled_utf8(void)
     return setlocale(LC_CTYPE, "bundled.UTF-8") != NULL;
 }
 
+static void choose_locale(void)
+{
+    if (setlocale(LC_CTYPE, "") != NULL || !asks_for_utf8())
+        return;
+    /* ssh passes on the name of a locale that the server may lack. */
+    if (!use_plain_utf8())
+        (void)bundle_try("LOCPATH", "locale", use_bundled_utf8);
+}
+
 bool charset_use(void)
 {
-    /* ssh passes on the name of a locale that the server may lack. */
-    const bool is_missing = setlocale(LC_CTYPE, "") == NULL;
-    if (is_missing && asks_for_utf8() && !use_plain_utf8())
-        (void)bundle_try("LOCPATH", "locale", use_bundled_utf8);
+    static bool is_chosen;
+    if (!is_chosen)
+        choose_locale();
+    is_chosen = true;
     return text_equal(nl_langinfo(CODESET), "UTF-8");
 }

@@ -222,6 +222,18 @@ static void answer_call(void *argument)
     (void)parent_send(call->data, call->size); /* a parent that gave up needs no answer */
 }
 
+enum awaited worker_await(struct worker *worker, struct buf *message, int64_t deadline_ns)
+{
+    while (clock_now_ns() < deadline_ns) {
+        const bool alive = worker_wait(worker, deadline_ns);
+        if (worker_receive(worker, message))
+            return AWAITED_MESSAGE;
+        if (!alive)
+            return AWAITED_END;
+    }
+    return AWAITED_TOO_LONG;
+}
+
 bool worker_call(worker_main *fill, void *data, size_t size, int64_t patience_ns)
 {
     struct call call = {fill, data, size};
@@ -229,13 +241,9 @@ bool worker_call(worker_main *fill, void *data, size_t size, int64_t patience_ns
     struct error ignored;
     if (!worker_start(&worker, "dmon-ask", answer_call, &call, &ignored))
         return false;
-    const int64_t deadline_ns = clock_now_ns() + patience_ns;
     struct buf answer = {0};
-    bool answered = false;
-    for (bool alive = true; alive && !answered && clock_now_ns() < deadline_ns;) {
-        alive = worker_wait(&worker, deadline_ns);
-        answered = worker_receive(&worker, &answer) && answer.length == size;
-    }
+    const enum awaited outcome = worker_await(&worker, &answer, clock_now_ns() + patience_ns);
+    const bool answered = outcome == AWAITED_MESSAGE && answer.length == size;
     if (answered)
         memcpy(data, buf_text(&answer), size);
     buf_free(&answer);

@@ -32,6 +32,9 @@ bool worker_pump(struct worker *worker);
 bool worker_receive(struct worker *worker, struct buf *message);
 /* Waits once for something to pump, and pumps it. False once the worker has ended. */
 bool worker_wait(struct worker *worker, int64_t deadline_ns);
+enum awaited { AWAITED_MESSAGE, AWAITED_END, AWAITED_TOO_LONG };
+/* Waits for the next message, the worker's end or the deadline. */
+enum awaited worker_await(struct worker *worker, struct buf *message, int64_t deadline_ns);
 /* Asks it to clean up and end; its last messages can still be read. */
 void worker_cancel(const struct worker *worker);
 /* Lets go of it. It finishes what it was handed, and goes when the kernel lets it. */

@@ -37,6 +37,8 @@ STAMP='^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{12}[+-][0-9:]{5}  dT: '
     has "${lines[0]}" '^2026-01-02T03:04:05.000\+01:00  dT: 1.000s'
     has "${lines[1]}" 'r/s +MB/s '
     has "$output" ' 2.50 .* sda$'
+    cut -d, -f1,3- log.csv >timeless.csv
+    [ "$("$DMON" replay timeless.csv -t | head -n 1)" = 2026-01-02T03:04:05.000+01:00 ]
     has "$("$DMON" -t --view cache 0.05 1)" "$STAMP"
 }
 
@@ -46,6 +48,7 @@ STAMP='^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{12}[+-][0-9:]{5}  dT: '
     run -0 "$DMON" --quiet --log two.csv 0.05 2
     [ -z "$output" ]
     [ "$(cat one.csv two.csv | grep -c ',total,')" = 4 ]
+    [ "$("$DMON" -t --log three.csv -I 10ms | grep -m 3 -c 'dT: ')" = 3 ]
 }
 
 @test "a volume whose name is a number stays a device" {

@@ -112,6 +112,16 @@ bats_require_minimum_version 1.5.0
     rows '[.sdb, ."dm-1"] | all(.ops_s == 0)'
 }
 
+@test "a disk's queue is left alone while any of its rows has a request in flight" {
+    rm root/sys/class/block/sda/queue/iostats
+    mkfifo root/sys/class/block/sda/queue/iostats
+    for busy in sda sda1; do
+        awk -v busy="$busy" '$3 == busy { $12 = 1 } 1' "$FIXTURES/sysroot/proc/diskstats" >root/proc/diskstats
+        run -0 timeout -s KILL 10 "$DMON" --sysroot root --json -n 1 -I 5ms
+        rows '.sda.queue == 1'
+    done
+}
+
 @test "the ZFS ARC is shown where there is one" {
     sample --columns device,arc_kib
     rows '.total | has("arc_kib") and .arc_kib == null'

@@ -149,22 +149,43 @@ static void read_iostats(const struct inventory *inventory, struct item *item)
     item->has_iostats = true;
 }
 
-static void read_settings(const struct inventory *inventory, struct item *item,
-                          const struct counters *counters, uint64_t needs)
+static bool is_on_disk(const char *device, const char *disk)
 {
+    const char *rest = text_after(device, disk);
+    if (rest == NULL || rest == device)
+        return false;
+    return *rest == '\0' || (is_digit(rest[-1]) ? *rest == 'p' : is_digit(*rest));
+}
+
+/* A disk's row can miss what its partitions have in flight, so each is asked. They follow it. */
+static bool is_queue_empty(const struct snapshot *snapshot, size_t place, const char *disk)
+{
+    const struct reading *readings = snapshot->readings;
+    uint32_t in_flight = readings[place].counters.in_flight;
+    for (size_t i = place; i > 0 && is_on_disk(readings[i - 1].name, disk); i--)
+        in_flight |= readings[i - 1].counters.in_flight;
+    for (size_t i = place + 1; i < snapshot->count && is_on_disk(readings[i].name, disk); i++)
+        in_flight |= readings[i].counters.in_flight;
+    return in_flight == 0;
+}
+
+static void read_settings(const struct inventory *inventory, struct item *item,
+                          const struct snapshot *snapshot, size_t place, uint64_t needs)
+{
+    const struct counters *counters = &snapshot->readings[place].counters;
     const uint64_t completions = counters->op[OP_READ].requests + counters->op[OP_WRITE].requests;
     const bool moving = completions != item->completions;
     /* Counters that stop may have been frozen. The queue's attributes are left alone while requests
      * are in flight, when a hang could hold their lock. */
     if (item->was_moving && !moving)
         item->has_iostats = false;
-    if (!item->has_iostats && counters->in_flight == 0)
+    if (!item->has_iostats && is_queue_empty(snapshot, place, item->disk))
         read_iostats(inventory, item);
     if (moving && item->was_read)
         item->info.uncounted = false;
     if ((needs & NEED_READ_AHEAD) != 0 && (moving || !item->has_read_ahead)) {
         item->info.read_ahead_kib = sysfs_number(inventory->root, item->disk, "bdi/read_ahead_kb");
-        if (!known(item->info.read_ahead_kib) && counters->in_flight == 0)
+        if (!known(item->info.read_ahead_kib) && is_queue_empty(snapshot, place, item->disk))
             item->info.read_ahead_kib =
                 sysfs_number(inventory->root, item->disk, "queue/read_ahead_kb");
         item->has_read_ahead = true;
@@ -265,7 +286,7 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
             read_stack(inventory, item, reading->name);
         if (!item->has_label && (interest->needs & NEED_LABELS) != 0)
             read_label(inventory, item, reading->name);
-        read_settings(inventory, item, &reading->counters, interest->needs);
+        read_settings(inventory, item, snapshot, i, interest->needs);
         reading->info = &item->info;
         reading->wanted |= may_be_unwell(item->info.type, interest) && !item->info.empty;
         reading->wanted |=

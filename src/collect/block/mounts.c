@@ -155,6 +155,7 @@ static void index_mount(struct mounts *mounts, size_t index)
     char device[DEVICE_NAME_MAX];
     *(size_t *)name_map_obtain(&mounts->index, key_of("id", mount->id).text, NULL) = index;
     *(size_t *)name_map_obtain(&mounts->index, key_of("number", mount->number).text, NULL) = index;
+    *(size_t *)name_map_obtain(&mounts->by_target, mount->target, NULL) = index;
     for (const char *at = mount->devices; text_next_word(&at, ' ', device, sizeof device);) {
         const struct mount *best = mounts_of_device(mounts, device);
         if (best == NULL || (mount->whole && !best->whole))
@@ -187,7 +188,14 @@ static void add_mount(struct mounts *mounts, const struct sysroot *root, struct 
         parent != NULL && (parent->automounted || text_equal(parent->type, "autofs"));
     const struct mount *earlier = mounts_of_number(mounts, mount->number);
     mount->earlier = earlier != NULL ? (size_t)(earlier - mounts->all) + 1 : 0;
-    list_devices(mounts, root, fs, &devices);
+    mount->first_whole = earlier != NULL ? earlier->first_whole : 0;
+    if (mount->first_whole == 0 && mount->whole)
+        mount->first_whole = mounts->count;
+    /* A host of containers has thousands of bind mounts. */
+    if (earlier != NULL && text_equal(earlier->source, mount->source))
+        buf_add_text(&devices, earlier->devices);
+    else
+        list_devices(mounts, root, fs, &devices);
     mount->devices = keep(mounts, buf_text(&devices));
     if (text_equal(mount->type, "overlay")) {
         mount->upper = option_of(mounts, fs, "upperdir");
@@ -204,8 +212,9 @@ static void add_mount(struct mounts *mounts, const struct sysroot *root, struct 
 static void load_table(struct mounts *mounts, const struct sysroot *root, const char *path)
 {
     mounts->count = 0;
-    mounts->index.record_size = sizeof(size_t);
+    mounts->index.record_size = mounts->by_target.record_size = sizeof(size_t);
     name_map_clear(&mounts->index);
+    name_map_clear(&mounts->by_target);
     arena_reset(&mounts->texts);
     struct libmnt_table *table = mnt_new_table_from_file(path);
     struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
@@ -249,14 +258,23 @@ static const char *path_below(const char *path, const char *directory)
 }
 
 /* The first mount that shows most of the filesystem, since a bind mount is a second name. */
-bool mounts_show_path(const struct mounts *mounts, dev_t number, const char *inner, struct buf *out)
+static const struct mount *widest_mount(const struct mounts *mounts, dev_t number,
+                                        const char *inner)
 {
     const struct mount *best = NULL;
-    for (const struct mount *mount = mounts_of_number(mounts, number); mount != NULL;
-         mount = mount->earlier > 0 ? &mounts->all[mount->earlier - 1] : NULL)
+    const struct mount *mount = mounts_of_number(mounts, number);
+    if (mount != NULL && mount->first_whole > 0 && inner[0] == '/')
+        return &mounts->all[mount->first_whole - 1];
+    for (; mount != NULL; mount = mount->earlier > 0 ? &mounts->all[mount->earlier - 1] : NULL)
         if (path_below(inner, mount->root) != NULL &&
             (best == NULL || strlen(mount->root) <= strlen(best->root)))
             best = mount;
+    return best;
+}
+
+bool mounts_show_path(const struct mounts *mounts, dev_t number, const char *inner, struct buf *out)
+{
+    const struct mount *best = widest_mount(mounts, number, inner);
     if (best == NULL)
         return false;
     const char *rest = text_equal(inner, "/") ? "" : path_below(inner, best->root);
@@ -268,14 +286,17 @@ bool mounts_show_path(const struct mounts *mounts, dev_t number, const char *inn
 
 const struct mount *mounts_of_path(const struct mounts *mounts, const char *path)
 {
-    const struct mount *best = NULL;
-    for (size_t i = 0; i < mounts->count; i++) {
-        const struct mount *mount = &mounts->all[i];
-        if (path_below(path, mount->target) != NULL &&
-            (best == NULL || strlen(mount->target) >= strlen(best->target)))
-            best = mount;
+    char place[PATH_MAX];
+    text_copy(place, sizeof place, path);
+    if (place[0] != '/')
+        return NULL;
+    const size_t *index = name_map_find(&mounts->by_target, place);
+    while (index == NULL && place[1] != '\0') {
+        char *slash = strrchr(place, '/');
+        slash[slash == place ? 1 : 0] = '\0';
+        index = name_map_find(&mounts->by_target, place);
     }
-    return best;
+    return index != NULL ? &mounts->all[*index] : NULL;
 }
 
 const struct mount *mounts_of_file(const struct mounts *mounts, const struct statx *file)
@@ -313,6 +334,7 @@ void mounts_devices_of_file(const struct mounts *mounts, const struct sysroot *r
 void mounts_free(struct mounts *mounts)
 {
     name_map_clear(&mounts->index);
+    name_map_clear(&mounts->by_target);
     free(mounts->all);
     arena_free(&mounts->texts);
     *mounts = (struct mounts){0};

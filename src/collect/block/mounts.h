@@ -13,8 +13,9 @@ struct mount {
     uint64_t id;
     dev_t number;
     const char *source, *target, *type;
-    const char *root; /* the directory of the filesystem that it shows */
-    size_t earlier;   /* one more than the index of the filesystem's previous mount, or 0 */
+    const char *root;   /* the directory of the filesystem that it shows */
+    size_t earlier;     /* one more than the index of the filesystem's previous mount, or 0 */
+    size_t first_whole; /* the same for its first mount up to this one that is whole */
     /* Separated by spaces; "" for none or unknown. The first is the one that was mounted, and the
      * others are further members, an external journal or a realtime device. NFS has the name of its
      * row. */
@@ -32,6 +33,7 @@ struct mounts {
     size_t count, capacity;
     struct arena texts;
     struct name_map index; /* indexes into `all`, by device, by id and by number */
+    struct name_map by_target;
 };
 
 /* Replaces the table. If it cannot be read it is empty, and mount points are unknown. */

@@ -218,15 +218,10 @@ static void ask(char *name, struct pool *pool)
     if (last_question_hangs() || !worker_start(&worker, "dmon-zfs", answer, name, &ignored))
         return;
     const int64_t patience_ns = pool->answered ? LATER_PATIENCE_NS : FIRST_PATIENCE_NS;
-    const int64_t deadline_ns = clock_now_ns() + patience_ns;
-    bool alive = true;
-    bool answered = false;
-    while (alive && !answered && clock_now_ns() < deadline_ns) {
-        alive = worker_wait(&worker, deadline_ns);
-        answered = worker_receive(&worker, &pool->devices);
-    }
-    pool->answered |= answered;
-    if (alive && !answered)
+    const enum awaited outcome =
+        worker_await(&worker, &pool->devices, clock_now_ns() + patience_ns);
+    pool->answered |= outcome == AWAITED_MESSAGE;
+    if (outcome == AWAITED_TOO_LONG)
         late_worker = worker.pid;
     worker_release(&worker);
 }

@@ -107,7 +107,8 @@ static struct total *total_of(const struct join *join, const struct process_row 
 {
     char key[NUMBER_TEXT_MAX + DEVICE_NAME_MAX];
     bool added = false;
-    text_format(key, sizeof key, "%.0f %s", process_id(row), row->traced ? row->device : "");
+    const char *device = row->traced ? text_or(row->device, "") : "";
+    text_format(key, sizeof key, "%.0f %s", process_id(row), device);
     if (!uses_storage(row) && name_map_find(&join->totals->by_process, key) == NULL)
         return NULL;
     struct total *total = name_map_obtain(&join->totals->by_process, key, &added);

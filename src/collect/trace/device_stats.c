@@ -251,6 +251,22 @@ static void add_up_flows(struct all_device_stats *devices)
     }
 }
 
+static bool takes_only_bios(const struct disk_row *row)
+{
+    return row->type == TYPE_DM || row->type == TYPE_MD || row->type == TYPE_OTHER ||
+           row->type == TYPE_RAM;
+}
+
+static bool is_timed(const struct frame *frame, const struct disk_row *row,
+                     struct coverage coverage)
+{
+    const struct disk_row *disk =
+        row->type == TYPE_PART ? frame_find(frame, text_or(row->parents, "")) : NULL;
+    if (disk != NULL && takes_only_bios(disk))
+        return coverage.bios_of_partitions;
+    return takes_only_bios(row) ? coverage.bios : coverage.requests;
+}
+
 void device_stats_fill(struct all_device_stats *devices, struct coverage coverage,
                        struct frame *frame)
 {
@@ -260,11 +276,9 @@ void device_stats_fill(struct all_device_stats *devices, struct coverage coverag
         const struct device_stats *stats = row->type == TYPE_TOTAL
                                                ? &devices->total
                                                : name_map_find(&devices->by_name, row->device);
-        const bool stacked = row->type == TYPE_DM || row->type == TYPE_MD ||
-                             row->type == TYPE_OTHER || row->type == TYPE_RAM;
         if (stats == NULL)
             continue;
-        if (stacked ? coverage.bios : coverage.requests)
+        if (is_timed(frame, row, coverage))
             fill_times(stats, row, frame);
         if (coverage.whole_interval)
             fill_flows(stats, coverage, row);

@@ -26,7 +26,7 @@ struct all_device_stats {
 
 /* Which figures the running programs give. */
 struct coverage {
-    bool requests, bios, asked, fetched, pauses;
+    bool requests, bios, bios_of_partitions, asked, fetched, pauses;
     bool whole_interval;
 };
 

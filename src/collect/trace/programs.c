@@ -147,7 +147,8 @@ static void note_shortfall(struct programs *programs, enum group group, const ch
                 groups[group].gives, cause, detail);
 }
 
-/* Of what the programs need to know a task (its pointer, storage and registers), this came last. */
+/* The programs need a task's pointer, storage and registers. The helper for the last is the newest.
+ */
 static bool can_see_tasks(const struct btf *types)
 {
     return btf__find_by_name_kind(types, "btf_bpf_task_pt_regs", BTF_KIND_TYPEDEF) >= 0 ||
@@ -383,8 +384,11 @@ static bool explain_refusal(int result, struct error *error)
     if (getenv("INVOCATION_ID") != NULL && !isatty(STDERR_FILENO)) /* systemd sets it */
         error_hint(error, "give the service 'CapabilityBoundingSet=CAP_BPF CAP_PERFMON' and "
                           "'SystemCallFilter=bpf' with 'systemctl edit'");
-    else if (result == -EPERM)
+    else if (result == -EPERM && geteuid() != 0)
         error_hint(error, "try sudo");
+    else if (result == -EPERM)
+        error_hint(error,
+                   "a container may withhold them, and before Linux 5.11 'ulimit -l' counts too");
     return false;
 }
 
@@ -404,12 +408,13 @@ bool programs_start(struct programs *programs, struct trace_wishes wishes, struc
     if (!sees_tasks) {
         unneeded |= groups_that_need_tasks();
         text_copy(programs->shortfall, sizeof programs->shortfall,
-                  "tracing cannot give processes, files or the cache (they need Linux 5.15)");
+                  "tracing cannot give processes, files or the cache (they need Linux 5.16)");
     }
     choose_groups(programs, types, unneeded, &offer);
+    programs->bios_name_partitions = sees_tasks; /* they have since 5.12, which is older */
     btf__free(types);
     if (wishes.follows && !sees_tasks)
-        return fail(error, "cannot trace a command: that needs Linux 5.15; leave out --trace");
+        return fail(error, "cannot trace a command: that needs Linux 5.16; leave out --trace");
     /* Each load reads the kernel's types again, so one load for all groups is tried first. */
     const int result = run_groups(programs, &offer, groups_to_try_together(&offer));
     if (result == -EPERM || result == -ENOSYS)

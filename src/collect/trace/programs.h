@@ -29,6 +29,7 @@ struct programs {
     size_t link_count;
     int checker_fd; /* while GROUP_REQUESTS runs */
     bool running[GROUPS];
+    bool bios_name_partitions;
     char shortfall[512];
 };
 

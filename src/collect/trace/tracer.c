@@ -337,9 +337,14 @@ static void fill(void *state, const struct collect_request *request, struct fram
     all_read &= take_users_and_files(tracer, request);
     all_read &= map_delta_read(&tracer->in_flight, take_in_flight, tracer);
     take_slots(tracer);
-    const struct coverage coverage = {
-        running[GROUP_REQUESTS], running[GROUP_BIOS],   programs_see_reads(&tracer->programs),
-        running[GROUP_FETCHED],  running[GROUP_PAUSES], tracer->primed};
+    const struct coverage coverage = {.requests = running[GROUP_REQUESTS],
+                                      .bios = running[GROUP_BIOS],
+                                      .bios_of_partitions = running[GROUP_BIOS] &&
+                                                            tracer->programs.bios_name_partitions,
+                                      .asked = programs_see_reads(&tracer->programs),
+                                      .fetched = running[GROUP_FETCHED],
+                                      .pauses = running[GROUP_PAUSES],
+                                      .whole_interval = tracer->primed};
     device_stats_fill(&tracer->devices, coverage, frame);
     tracer->primed = true;
     note_losses(tracer, all_read, frame);

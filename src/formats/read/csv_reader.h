@@ -2,6 +2,7 @@
  * grouped thousands, and a header whose names are in any case. */
 #pragma once
 
+#include "formats/read/csv_split.h"
 #include "formats/read/lines.h"
 #include "model/column.h"
 #include "util/memory.h"
@@ -31,8 +32,6 @@ bool csv_take_header(struct csv_reader *csv, const char *name, const char *other
 bool csv_record_is_header(struct csv_reader *csv, const char *name, const char *other_name);
 /* The next record with anything in it. */
 enum next csv_next(struct csv_reader *csv, struct error *error);
-/* Splits one line in place. Returns the number of cells, or more than MAX_COLUMNS. */
-size_t csv_split(char *line, char separator, char *cells[MAX_COLUMNS], bool *open_quote);
 /* True if these two of the record's cells, which every real row fills, are empty or say "Total". */
 bool csv_is_remark(const struct csv_reader *csv, size_t one, size_t other);
 /* Where a name is among the record's cells, or -1. */

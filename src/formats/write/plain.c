@@ -76,9 +76,10 @@ void text_add_table(struct buf *out, const struct listing *listing,
 
 static void add_page(struct buf *out, const struct page *page)
 {
+    const bool has_interval = page->interval_s > 0;
     if (page->time != NULL)
-        buf_printf(out, "%s  ", timestamp_rfc3339(*page->time).text);
-    if (page->interval_s > 0 || page->time != NULL)
+        buf_printf(out, "%s%s", timestamp_rfc3339(*page->time).text, has_interval ? "  " : "\n");
+    if (has_interval)
         text_add_interval_line(out, page);
     text_add_table(out, page->listing, NULL, NULL);
 }

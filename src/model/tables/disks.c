@@ -23,6 +23,12 @@ bool frame_is_traced(const struct frame *frame)
     return total != NULL && (known(total->oldest_ms) || known(total->throttled_ms));
 }
 
+bool frame_traces_users(const struct frame *frame)
+{
+    const struct disk_row *total = frame_total(frame);
+    return total != NULL && (known(total->throttled_ms) || known(total->metadata_pct));
+}
+
 void row_round(struct disk_row *row)
 {
     double *figures = (void *)((char *)row + ROW_FIGURES_AT);

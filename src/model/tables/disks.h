@@ -55,6 +55,8 @@ struct disk_row *frame_add(struct frame *frame, const char *device, enum device_
 /* NULL if there is none; an edited log may lack it. */
 struct disk_row *frame_total(const struct frame *frame);
 bool frame_is_traced(const struct frame *frame);
+/* Processes and files too; an older kernel gives only latency. */
+bool frame_traces_users(const struct frame *frame);
 /* Rounds as the log does, so that a frame is the same live and in a replay. */
 void row_round(struct disk_row *row);
 bool row_is_active(const struct disk_row *row);

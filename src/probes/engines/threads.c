@@ -1,4 +1,4 @@
-/* Keeps several requests in flight with a thread for each, where io_uring is refused. */
+/* Keeps several requests in flight with a thread for each, where io_uring cannot serve. */
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>

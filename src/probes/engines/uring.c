@@ -1,6 +1,6 @@
 /* Keeps several requests in flight through io_uring. liburing returns -errno, and sets no errno. */
 #include <errno.h>
-/* liburing 0.7 uses the word, which strict C17 lacks. */
+/* liburing 0.7 uses the keyword typeof, which strict C17 lacks. */
 #define typeof __typeof__
 #include <liburing.h>
 

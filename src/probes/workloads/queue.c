@@ -245,7 +245,8 @@ static bool run(struct session *session)
         return false;
     const struct engine *engine = engine_for_depth();
     session_say(session, "The engine was %s%s.", engine->name,
-                engine == &engine_uring ? "" : ", since io_uring is refused");
+                engine == &engine_uring ? ""
+                                        : ", since io_uring is refused or older than Linux 5.12");
     return true;
 }
 

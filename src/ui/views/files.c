@@ -55,6 +55,8 @@ static const char *legend(const struct ui *ui, const struct table_state *state, 
         return "disk: to or from storage. asked: read through the cache.";
     if (ui_is_replay(ui))
         return "Only what descriptors told; --trace records each file's rates.";
+    if (frame_is_traced(&ui->frame))
+        return "Open files in use; this kernel cannot trace them.";
     if (state->partial)
         return "Only your own open files; root sees all, and with t each file's rates.";
     return text_or(state->remark, "Open files in use; t traces what reaches the disk.");
@@ -105,7 +107,7 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
                   say_seconds(rounded(files->stale_s)).text);
     else
         draw_line(&line, STYLE_DIM, "In %s. %s", ui_speed_unit(ui),
-                  legend(ui, files, frame_is_traced(&ui->frame)));
+                  legend(ui, files, frame_traces_users(&ui->frame)));
     fill(ui);
     ui->hints = hints;
     return ui->place.opened.kind == SUBJECT_FILE ? draw_opened(ui, area)
