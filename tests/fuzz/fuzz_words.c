@@ -1,5 +1,6 @@
 /* Sizes, durations, dates, times of day, and conditions. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "formats/read/dates.h"
 #include "fuzz.h"
