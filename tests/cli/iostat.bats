@@ -62,7 +62,7 @@ STAMP='^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{12}[+-][0-9:]{5}  dT: '
 
 @test "numbers and units that contradict are refused by name" {
     for case in '0:interval' '1 0:count' '1 1.5:count' '1.2.3:interval' '-I 1s 1:not both' '-n 2 1 1:not both' \
-        "1 2 3:called '1'" '-m --human:one of' '-C -x:fixed' '--json -m:its unit'; do
+        '1 2 3:called .1.' '-m --human:one of' '-C -x:fixed' '--json -m:its unit'; do
         # shellcheck disable=SC2086
         run -2 "$DMON" ${case%:*}
         has "$output" "${case#*:}"
