@@ -122,6 +122,10 @@ void draft_name_process(struct draft *draft, const struct subject *subject,
               process_name_of(program->name, program->pid).text);
     text_copy(draft->cgroup, sizeof draft->cgroup, program->cgroup);
     text_copy(draft->file, sizeof draft->file, file != NULL ? file->path : "");
+    const bool has_others =
+        file != NULL && user_totals_has_other_files(&subject->episode->users, program, file);
+    text_format(draft->files, sizeof draft->files, "%s%s", draft->file,
+                has_others ? " and other files" : "");
 }
 
 static size_t count_lines(const char *text)

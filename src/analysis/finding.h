@@ -46,6 +46,7 @@ static inline bool finding_is_near(const struct finding *finding, struct timesta
 struct draft {
     char evidence[800], advice[400], aside[128];
     char process[96], cgroup[192], file[272], victims[800];
+    char files[296]; /* for a sentence on all that the process moves: the file, "and other files" */
     bool is_much_worse; /* a limit that has made things so */
 };
 

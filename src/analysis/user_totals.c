@@ -11,6 +11,7 @@ enum { KTHREADD = 2 };
 #define LIKE_SIZE_FACTOR 4.0
 #define LIKE_RATE_FACTOR 8.0
 #define LEAST_FILE_SHARE 0.1
+#define LEAST_SOLE_FILE_SHARE 0.8
 
 /* Its own writes that ended, as far as that is known. */
 static double written_kib_s(const struct process_row *process)
@@ -267,6 +268,20 @@ const struct file_total *user_totals_file_of(const struct user_totals *totals,
         return best;
     const double least_kib = LEAST_FILE_SHARE * user_moved_kib(program);
     return file_weight(best) > 0 && file_weight(best) >= least_kib ? best : NULL;
+}
+
+bool user_totals_has_other_files(const struct user_totals *totals, const struct user_total *program,
+                                 const struct file_total *file)
+{
+    size_t count = 0;
+    double moved_kib = 0;
+    for (size_t i = 0; i < totals->file_count; i++)
+        if (is_file_of(totals, &totals->files[i], program)) {
+            count++;
+            moved_kib += totals->files[i].moved_kib;
+        }
+    const double all_kib = max_known(moved_kib, user_moved_kib(program));
+    return count > 1 && file->moved_kib < LEAST_SOLE_FILE_SHARE * all_kib;
 }
 
 void user_totals_free(struct user_totals *totals)

@@ -52,6 +52,9 @@ void user_totals_group(struct user_totals *totals, struct programs_seen *program
 /* The file that takes a fair part of the program's I/O, or NULL. */
 const struct file_total *user_totals_file_of(const struct user_totals *totals,
                                              const struct user_total *program);
+/* Whether a fair part of what the program moves is in files other than this one of its own. */
+bool user_totals_has_other_files(const struct user_totals *totals, const struct user_total *program,
+                                 const struct file_total *file);
 void user_totals_free(struct user_totals *totals);
 
 static inline double user_moved_kib(const struct user_total *user)

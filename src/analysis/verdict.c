@@ -86,10 +86,29 @@ static void add_ruled_out(struct buf *out, const struct inquiry *inquiry)
         buf_add_text(out, ".\n");
 }
 
+/* A device's cause may name only others, so this says what it has to do with the one asked about.
+ */
+static void add_focus(struct buf *out, const struct inquiry *inquiry)
+{
+    const struct finding *first = inquiry->causes[0];
+    struct buf line = {0};
+    if (inquiry->focus_name == NULL || first == &inquiry->fallback ||
+        !(inquiry->overview.waited_s > 0))
+        return;
+    buf_printf(&line, "In %s, %s waited %s for storage, summed over its processes.",
+               say_seconds(inquiry->overview.seconds).text, inquiry->focus_name,
+               say_seconds(inquiry->overview.waited_s).text);
+    if (!first->concerns_focus)
+        buf_add_text(&line, " On which device cannot be seen, so what follows may not concern it.");
+    add_line(out, &line);
+    buf_free(&line);
+}
+
 void inquiry_add_verdict(const struct inquiry *inquiry, struct buf *out)
 {
     const struct overview *seen = &inquiry->overview;
     bool has_trouble = false;
+    add_focus(out, inquiry);
     for (size_t i = 0; i < inquiry->cause_count; i++) {
         const struct finding *cause = inquiry->causes[i];
         has_trouble |= kind_is_trouble(cause->kind);

@@ -54,18 +54,30 @@ static bool is_number_argument(const struct options *options, const char *word)
     return !names_device;
 }
 
-/* iostat's SECONDS [N], after the devices. */
+/* Moves the last one or two numbers in a row from the arguments to `words`; returns how many. */
+static size_t extract_numbers(struct options *options, const char *words[2])
+{
+    char **all = options->arguments;
+    size_t end = options->argument_count;
+    while (end > 0 && !is_number_argument(options, all[end - 1]))
+        end--;
+    size_t given = MIN(end, 1);
+    if (end >= 2 && is_number_argument(options, all[end - 2]))
+        given = 2;
+    for (size_t i = 0; i < given; i++)
+        words[i] = all[end - given + i];
+    memmove(all + end - given, all + end, (options->argument_count - end) * sizeof *all);
+    options->argument_count -= given;
+    return given;
+}
+
+/* iostat's SECONDS [N], which may stand before or after the devices. */
 static bool take_seconds_and_count(struct options *options, struct error *error)
 {
-    size_t given = 0;
-    while (given < 2 && options->argument_count > 0 &&
-           is_number_argument(options, options->arguments[options->argument_count - 1])) {
-        options->argument_count--;
-        given++;
-    }
+    const char *words[2] = {"", ""};
+    const size_t given = extract_numbers(options, words);
     if (given == 0)
         return true;
-    char *const *words = options->arguments + options->argument_count;
     if (options->interval_ns > 0 || (given == 2 && options->count > 0))
         return fail_usage(error, "give SECONDS and N, or -I and -n, not both");
     if (!parse_duration(words[0], NS_PER_S, &options->interval_ns) ||

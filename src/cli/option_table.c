@@ -33,6 +33,13 @@ TAKER(flag)
     return true;
 }
 
+/* For an option of another tool that asks for what dmon always does. */
+TAKER(nothing)
+{
+    (void)spec, (void)text, (void)field, (void)error;
+    return true;
+}
+
 TAKER(string)
 {
     *(const char **)field = text;
@@ -193,6 +200,7 @@ const struct option_spec option_specs[] = {
     {'m', "megabytes", NULL, SHOWS, NULL, flag, .offset = AT(megabytes)},
     {'k', "kilobytes", NULL, SHOWS, NULL, flag, .offset = AT(kilobytes)},
     {'z', "omit-idle", NULL, SHOWS, NULL, flag, .offset = AT(selection.active_only)},
+    {'y', "omit-boot", NULL, SHOWS, NULL, nothing, .offset = AT(once)},
     {0, "all", NULL, SHOWS | FOR_REPORT, "also unused devices", flag, .offset = AT(all)},
     {0, "time", "T", FOR_WHY, "how long to watch (10s)", duration, .offset = AT(watch_ns)},
     {0, "pid", "PID", FOR_WHY, "explain this process, and those that it starts", count, .offset = AT(pid)},

@@ -2,13 +2,15 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "model/tables/cgroups.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
+#include "util/worker.h"
 
-enum { DEEPEST_FAMILY = 32, MOST_REMEMBERED = 65536 };
+enum { DEEPEST_FAMILY = 32, MOST_REMEMBERED = 65536, FIELD_UTIME = 14, FIELD_CSTIME = 17 };
 
 /* This file takes none of a process's locks, so it answers while that waits for a disk. */
 static bool read_status(double pid, char *text, size_t size)
@@ -28,13 +30,55 @@ static double status_number(const char *status, const char *key)
     return scan_u64(&at, &number) ? (double)number : UNKNOWN;
 }
 
-static double cpu_seconds(uint64_t pid)
+static bool descends(double pid, double ancestor)
 {
-    clockid_t clock = 0;
-    struct timespec used;
-    if (clock_getcpuclockid((pid_t)pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-        return UNKNOWN;
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+    char status[1024];
+    for (int depth = 0; depth < DEEPEST_FAMILY && pid > 0 && pid != ancestor; depth++)
+        pid = read_status(pid, status, sizeof status) ? status_number(status, "\nPPid:") : UNKNOWN;
+    return pid == ancestor;
+}
+
+/* Its own, and those of the children that it has collected; 0 if it has gone. */
+static uint64_t cpu_ticks(uint64_t pid)
+{
+    char path[48];
+    char stat[1024];
+    char word[32];
+    uint64_t sum = 0;
+    text_format(path, sizeof path, "/proc/%" PRIu64 "/stat", pid);
+    const char *at = io_read_line(AT_FDCWD, path, stat, sizeof stat) ? strrchr(stat, ')') : NULL;
+    for (int field = 2; at != NULL && text_next_word(&at, ' ', word, sizeof word); field++) {
+        uint64_t ticks = 0;
+        if (field >= FIELD_UTIME && field <= FIELD_CSTIME && parse_u64(word, &ticks))
+            sum += ticks;
+    }
+    return sum;
+}
+
+struct family_time {
+    double ancestor, cpu_s;
+};
+
+static void add_up_family(void *argument)
+{
+    struct family_time *family = argument;
+    DIR *listing = io_open_directory(AT_FDCWD, "/proc");
+    uint64_t ticks = 0;
+    uint64_t pid = 0;
+    if (listing == NULL)
+        return;
+    for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;)
+        if (parse_u64(entry->d_name, &pid) && descends((double)pid, family->ancestor))
+            ticks += cpu_ticks(pid);
+    io_close_directory(listing);
+    family->cpu_s = (double)ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+/* In a worker, since a process's `stat` waits while that loads a program from a hung disk. */
+static double family_cpu_seconds(uint64_t pid)
+{
+    struct family_time family = {(double)pid, UNKNOWN};
+    return worker_call(add_up_family, &family, sizeof family, NS_PER_S) ? family.cpu_s : UNKNOWN;
 }
 
 static bool open_process(struct whose *whose, uint64_t pid, struct error *error)
@@ -48,7 +92,7 @@ static bool open_process(struct whose *whose, uint64_t pid, struct error *error)
     status[strcspn(status, "\n")] = '\0';
     const char *command = text_or(text_after(status, "Name:\t"), "");
     text_copy(whose->name, sizeof whose->name, process_name_of(command, (double)pid).text);
-    whose->cpu_s = cpu_seconds(pid);
+    whose->cpu_s = family_cpu_seconds(pid);
     return true;
 }
 
@@ -61,14 +105,6 @@ bool whose_open(struct whose *whose, const struct options *options, struct error
     if (options->cgroup != NULL)
         text_copy_elided(whose->name, sizeof whose->name, options->cgroup);
     return options->pid == 0 || open_process(whose, options->pid, error);
-}
-
-static bool descends(double pid, double ancestor)
-{
-    char status[1024];
-    for (int depth = 0; depth < DEEPEST_FAMILY && pid > 0 && pid != ancestor; depth++)
-        pid = read_status(pid, status, sizeof status) ? status_number(status, "\nPPid:") : UNKNOWN;
-    return pid == ancestor;
 }
 
 /* By its parent, since a traced process may have ended. */
@@ -140,8 +176,9 @@ double whose_cpu_pct(const struct whose *whose)
 {
     if (whose->options->pid == 0)
         return UNKNOWN;
-    return 100 * ratio(cpu_seconds(whose->options->pid) - whose->cpu_s,
-                       seconds_of(clock_now_ns() - whose->began_ns));
+    /* The sum falls when the process ends, or a child leaves the family. */
+    const double used_s = family_cpu_seconds(whose->options->pid) - whose->cpu_s;
+    return used_s >= 0 ? 100 * used_s / seconds_of(clock_now_ns() - whose->began_ns) : UNKNOWN;
 }
 
 void whose_close(struct whose *whose)

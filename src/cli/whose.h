@@ -19,6 +19,6 @@ struct focus whose_focus(struct whose *whose);
 void whose_take(struct whose *whose, const struct frame *frame);
 /* Fails if no cgroup has had that name. */
 bool whose_check(const struct whose *whose, struct error *error);
-/* What the process itself has used since it was opened; unknown for a cgroup. */
+/* What the process and its descendants have used since it was opened; unknown for a cgroup. */
 double whose_cpu_pct(const struct whose *whose);
 void whose_close(struct whose *whose);

@@ -181,6 +181,19 @@ reads() { echo "ops_s=$1 reads_s=$1 read_kib_s=$(($1 * $2)) read_size_kib=$2 rea
     has "$(make_log 5 'sda ops_s=0' | "$DMON" report -)" not_storage
 }
 
+@test "a busy period names no bystander, and advises no probe of reads for writes" {
+    period() { make_log 30 "sda $*" | "$DMON" report - --json | jq '.worst_periods[0]'; }
+    is '.kind == "busy" and .process == "tar[7]"' <(period "$(reads 800 64 10)" 'top=tar[7]~r=40000~w=0')
+    is '.kind == "busy" and .process == null and (.advice | test("why --probe"))' <(period "$(reads 800 64 10)" 'top=cron[8]~r=500~w=0')
+    is '.advice | test("probe mixed")' <(period ops_s=800 writes_s=800 write_kib_s=51200 write_ms=10 op_ms=10 busy_pct=100)
+}
+
+@test "a long period takes the place of all the short ones that lie in it" {
+    output=$(make_log 90 "sda $(reads 800 64 10)" "sda@21-22 $(reads 80 64 100)" "sda@51-52 $(reads 80 64 100)" |
+        "$DMON" report - --json)
+    is '.worst_periods | map(.start[14:19]) == ["00:00"]'
+}
+
 @test "--view events prints each finding once, with the notes" {
     output=$(make_log 30 'sda@5-9 state=stalled' 'sdb@21-30 state=stalled' 'total@15-15 note=mark:~here' |
         "$DMON" replay - --view events --json)

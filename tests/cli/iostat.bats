@@ -42,6 +42,13 @@ STAMP='^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{12}[+-][0-9:]{5}  dT: '
     has "$("$DMON" -t --view cache 0.05 1)" "$STAMP"
 }
 
+@test "the numbers may stand before the devices, and -y is taken" {
+    private_disk 16M
+    run -0 "$DMON" -xytm 0.05 2 "$NAME"
+    [ "$(grep -c "^$NAME " <<<"$output")" = 2 ]
+    [ "$(grep -Ecv "^($NAME|total|Name) |dT: |^$" <<<"$output")" = 0 ]
+}
+
 @test "with a log they print too, unless it is to be quiet" {
     run -0 "$DMON" --log one.csv 0.05 2
     has "$output" '^dT: '

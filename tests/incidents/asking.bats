@@ -42,6 +42,15 @@ bats_require_minimum_version 1.5.0
     says '^What sleep.* waits for cannot be told'
 }
 
+@test "a cause is not said to be that of a program whose device cannot be seen" {
+    disk
+    tune overhead_us=5000
+    load_as reader read "$MNT/data" 4 1
+    as_nobody
+    output=$("${NOBODY[@]}" why --json --time 7s --pid "$PID")
+    says "^In .* reader\[$PID\] waited .* On which device cannot be seen"
+}
+
 @test "a disk is asked about with the filesystem on its partition, and a path without its neighbours" {
     private_disk 160M --partscan
     addpart "$DEVICE" 1 2048 131072 && addpart "$DEVICE" 2 133120 131072

@@ -11,6 +11,17 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     cause serial "$NAME"
     names process "^dd\[$PID\]"
     names file "^$MNT/data$"
+    says "reads of $MNT/data take"
+}
+
+@test "serial: a program's speed is not said to be that of one of its files" {
+    disk
+    for part in 1 2 3; do cold_file "$MNT/part$part" 1; done
+    tune overhead_us=2000
+    again "for part in $MNT/part?; do dd if=\$part of=/dev/null bs=4k iflag=direct; done"
+    ask
+    cause serial "$NAME"
+    says "reads of $MNT/part[1-3] and other files take"
 }
 
 @test "serial: a quick drive, and a script that starts a process for each few reads" {
@@ -123,10 +134,10 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     disk
     tune overhead_us=5000 channels=1
     load_as hog read "$MNT/data" 4 8
-    start nice sh -c 'while :; do :; done'
+    again "nice awk 'BEGIN { for (i = 0; i < 3000000; i++); }'"
     ABOUT=' ' ask --pid "$PID"
     cause not_storage
-    says "sh\[$PID\] waited for it 0% .* of a CPU"
+    says "sh\[$PID\] waited for it 0% .* used [1-9][0-9]+% of a CPU"
 }
 
 @test "no not_storage: a script whose children are the victims, with worse on another disk" {
@@ -141,6 +152,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     ABOUT=' ' ask --pid "$PID"
     cause contention "$NAME"
     names process "^hog\[$hog\]"
+    says "^In [0-9.]+ s, sh\[$PID\] waited [0-9.]+ s for storage"
 }
 
 @test "healthy: a large copy between two sound disks" {

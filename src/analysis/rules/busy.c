@@ -27,12 +27,18 @@ bool limit_busy(const struct subject *subject, struct draft *draft)
     draft_say_main_user(draft, subject);
     say_if_larger(subject, draft);
     draft_say_layer(draft, subject);
-    if (subject->headroom->found == HEADROOM_UNTRIED) {
-        draft_say(draft, ". Counters cannot tell whether it has more to give");
-        draft_advise(draft, "run 'dmon why --probe %s' under this load", subject->episode->device);
-    } else {
-        draft_say(draft, ". %s", subject->headroom->evidence);
+    const bool is_untried = subject->headroom->found == HEADROOM_UNTRIED;
+    draft_say(draft, ". %s",
+              is_untried ? "Counters cannot tell whether it has more to give"
+                         : subject->headroom->evidence);
+    /* The probe adds reads, which cannot show that there is room for writes. */
+    if (shape.read_share < 0.5)
+        draft_advise(draft,
+                     "compare this with what 'dmon probe mixed' finds there at a quiet hour");
+    else if (is_untried)
+        draft_advise(draft, "run 'dmon why --probe %s' under such a load",
+                     subject->episode->device);
+    else
         draft_advise(draft, "compare this with what 'dmon probe' finds there at a quiet hour");
-    }
     return true;
 }

@@ -132,7 +132,7 @@ static void describe(const struct subject *subject, const struct user_total *cul
     draft_name_process(draft, subject, culprit);
     draft_say(draft, "%s is slowing %s on %s. It %s %s%sat %s, %.0f%% of what %s moves",
               program_name_of(culprit).text, program_name_of(victim).text, subject->place,
-              main_op(culprit) == OP_READ ? "reads" : "writes", draft->file,
+              main_op(culprit) == OP_READ ? "reads" : "writes", draft->files,
               draft->file[0] != '\0' ? " " : "",
               say_speed(user_moved_kib(culprit) / episode->matched_s).text,
               min_known(100, 100 * user_moved_kib(culprit) / load_moved_kib(&episode->load)),

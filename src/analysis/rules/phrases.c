@@ -1,5 +1,8 @@
 #include "analysis/rules/rule.h"
 
+/* One that moves less is a bystander, beside programs that are not seen or not placed. */
+#define LEAST_MAIN_SHARE 0.25
+
 struct clause say_throughput(const struct load *load)
 {
     struct clause clause = {""};
@@ -33,14 +36,16 @@ void draft_say_waiting(struct draft *draft, const struct subject *subject,
 void draft_say_main_user(struct draft *draft, const struct subject *subject)
 {
     const struct user_total *user = subject_most(subject, suspect_mover);
-    const struct load *load = &subject->episode->load;
     if (user == NULL)
+        return;
+    const double share = ratio(user_moved_kib(user), load_moved_kib(&subject->episode->load));
+    if (!(share >= LEAST_MAIN_SHARE))
         return;
     draft_name_process(draft, subject, user);
     draft_say(draft, ". %s moves %.0f%% of that", program_name_of(user).text,
-              min_known(100, 100 * ratio(user_moved_kib(user), load_moved_kib(load))));
+              min_known(100, 100 * share));
     if (draft->file[0] != '\0')
-        draft_say(draft, ", in %s", draft->file);
+        draft_say(draft, ", in %s", draft->files);
 }
 
 void draft_say_layer(struct draft *draft, const struct subject *subject)

@@ -66,7 +66,7 @@ struct phrase say_ms(double ms);
 /* ", and waits 81% of the time", if that is known. */
 void draft_say_waiting(struct draft *draft, const struct subject *subject,
                        const struct user_total *program);
-/* Names the program that moves most as the draft's process, and says so in a new sentence. */
+/* Names the program that moves most, if that is much, as the draft's process in a new sentence. */
 void draft_say_main_user(struct draft *draft, const struct subject *subject);
 /* Says in a new sentence that the time is this layer's own, if it is. */
 void draft_say_layer(struct draft *draft, const struct subject *subject);

@@ -50,7 +50,7 @@ bool limit_serial(const struct subject *subject, struct draft *draft)
     draft_say(draft,
               " on %s, so latency sets its speed. The %s%s%s take %s each for %s, which makes %s",
               subject->place, say_requests(shape.read_share), draft->file[0] != '\0' ? " of " : "",
-              draft->file, say_ms(shape.ms).text, say_bytes(1024 * shape.size_kib).text,
+              draft->files, say_ms(shape.ms).text, say_bytes(1024 * shape.size_kib).text,
               say_throughput(load).text);
     if (waiter != NULL)
         draft_say_waiting(draft, subject, waiter);

@@ -309,12 +309,12 @@ static void note_losses(struct tracer *tracer, bool all_read, struct frame *fram
     }
     const bool matters = grown[LOSS_NO_ROOM] > 0 ||
                          (double)grown[LOSS_END_UNSEEN] > UNSEEN_SHARE * (double)tracer->timed;
+    const uint64_t lost = grown[LOSS_NO_ROOM] + grown[LOSS_END_UNSEEN];
     tracer->timed = 0;
     if (!all_read) {
         frame_add_event(frame, "lost", "traced figures, since a map could not be read");
     } else if (matters) {
-        text_format(text, sizeof text, "%" PRIu64 " traced events",
-                    grown[LOSS_NO_ROOM] + grown[LOSS_END_UNSEEN]);
+        text_format(text, sizeof text, "%" PRIu64 " traced event%s", lost, lost == 1 ? "" : "s");
         frame_add_event(frame, "lost", text);
     }
 }

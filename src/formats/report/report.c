@@ -65,6 +65,8 @@ const char *report_findings_title(const struct summary *summary)
 {
     if (summary->findings.count > 0)
         return "Findings";
+    if (summary->samples == 0)
+        return "Nothing to judge";
     if (summary_has_unwell(summary))
         return "No other findings";
     return summary->lacks_states ? "No findings, but the file lacks columns that they need"

@@ -54,6 +54,8 @@ static bool add_ratio(struct buf *out, const struct account *account, bool writi
                      program_speed.text, device->device, disk_speed.text, disk / program,
                      may_be_dirty && disk < charged / 2 ? " so far; --sync waits for the rest"
                                                         : "");
+    if (writing && disk > 2 * max_known(program, charged) && !device->other_io)
+        add_sentence(out, "The excess is the filesystem's own, or other programs'.");
     return true;
 }
 

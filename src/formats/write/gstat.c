@@ -85,7 +85,8 @@ static void add_batch(struct buf *out, const struct page *page)
             continue;
         for (size_t c = 0; c < columns->count; c++) {
             char text[NUMBER_TEXT_MAX];
-            add_right(out, text, spell(text, columns->at[c], row), columns->at[c]->width);
+            const size_t length = spell(text, columns->at[c], row);
+            add_right(out, text, length, columns->at[c]->width);
         }
         buf_repeat(out, ' ', 2 + entry->depth);
         text_add_visible(out, row->device);
