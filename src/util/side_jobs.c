@@ -10,11 +10,13 @@ enum { MOST_THREADS = 512, STACK_BYTES = 512 * 1024 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t round_ended = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t spare_called = PTHREAD_COND_INITIALIZER;
 static struct {
     struct side_job *first, *last;
     uint64_t round;
     size_t unfinished; /* of this round */
     size_t threads;
+    size_t spares, calls; /* threads that wait for jobs; and how many of those are to go on */
 } jobs;
 
 /* These calls fail only on a lock that is none. */
@@ -36,9 +38,8 @@ void side_jobs_add(struct side_job *job)
     must(pthread_mutex_unlock(&lock));
 }
 
-static void *work(void *unused)
+static void run_waiting_jobs(void)
 {
-    must(pthread_mutex_lock(&lock));
     for (struct side_job *job; (job = jobs.first) != NULL;) {
         jobs.first = job->next;
         must(pthread_mutex_unlock(&lock));
@@ -48,26 +49,61 @@ static void *work(void *unused)
             must(pthread_cond_signal(&round_ended));
         job->busy = false;
     }
+}
+
+/* One thread stays for the next round, since starting one costs more than most rounds' jobs. */
+static bool stay_as_spare(void)
+{
+    if (jobs.spares > jobs.calls)
+        return false;
+    jobs.spares++;
+    while (jobs.calls == 0)
+        must(pthread_cond_wait(&spare_called, &lock));
+    jobs.calls--;
+    jobs.spares--;
+    return true;
+}
+
+static void *work(void *unused)
+{
+    must(pthread_mutex_lock(&lock));
+    do
+        run_waiting_jobs();
+    while (stay_as_spare());
     jobs.threads--;
     must(pthread_mutex_unlock(&lock));
     return unused;
 }
 
+static bool call_spare(void)
+{
+    if (jobs.spares == jobs.calls)
+        return false;
+    jobs.calls++;
+    must(pthread_cond_signal(&spare_called));
+    return true;
+}
+
+static bool start_thread(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    if (jobs.threads == MOST_THREADS || pthread_attr_init(&attributes) != 0)
+        return false;
+    must(pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED));
+    must(pthread_attr_setstacksize(&attributes, STACK_BYTES));
+    const bool started = pthread_create(&thread, &attributes, work, NULL) == 0;
+    jobs.threads += started;
+    must(pthread_attr_destroy(&attributes));
+    return started;
+}
+
 /* If none can be had, the jobs wait for a later round and are late meanwhile. */
 static void start_threads(size_t count)
 {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return;
-    must(pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED));
-    must(pthread_attr_setstacksize(&attributes, STACK_BYTES));
-    for (const struct side_job *job = jobs.first; job != NULL && count-- > 0; job = job->next) {
-        pthread_t thread;
-        if (jobs.threads == MOST_THREADS || pthread_create(&thread, &attributes, work, NULL) != 0)
+    for (const struct side_job *job = jobs.first; job != NULL && count-- > 0; job = job->next)
+        if (!call_spare() && !start_thread())
             break;
-        jobs.threads++;
-    }
-    must(pthread_attr_destroy(&attributes));
 }
 
 void side_jobs_run(int64_t patience_ns)

@@ -2,6 +2,7 @@
  *
  *   meter diskstats              reads /proc/diskstats once a second, and does nothing else
  *   meter reads FILE             a bare loop of 4 KiB preads for 0.3 s; prints us per read
+ *   meter cpu PID...             prints the ns of CPU that they have used, ended threads included
  *   meter time COMMAND...        prints its real seconds and its peak resident KiB
  *   meter pty SECONDS COMMAND... runs it on a 120x40 terminal. Prints its pid; then the ms until
  *                                "total" was drawn, and the bytes a second of the second half
@@ -132,12 +133,28 @@ static int host_terminal(double seconds, char **command)
            printf("%.1f %.0f\n", first * 1000, bytes / (seconds / 2)) < 0;
 }
 
+static int add_up_cpu(char **pids)
+{
+    long long ns = 0;
+    for (; *pids != NULL; pids++) {
+        clockid_t clock = 0;
+        struct timespec used;
+        if (clock_getcpuclockid((pid_t)strtol(*pids, NULL, 10), &clock) != 0 ||
+            clock_gettime(clock, &used) != 0)
+            return 1;
+        ns += used.tv_sec * 1000000000LL + used.tv_nsec;
+    }
+    return printf("%lld\n", ns) < 0;
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "diskstats") == 0)
         return watch_diskstats();
     if (argc == 3 && strcmp(argv[1], "reads") == 0)
         return time_reads(argv[2]);
+    if (argc > 2 && strcmp(argv[1], "cpu") == 0)
+        return add_up_cpu(argv + 2);
     if (argc > 2 && strcmp(argv[1], "time") == 0)
         return time_command(argv + 2);
     if (argc > 2 && strcmp(argv[1], "keys") == 0)
