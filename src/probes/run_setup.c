@@ -88,13 +88,22 @@ static bool read_through(const struct job *job)
     return read;
 }
 
-static void end_pass(struct job *job)
+static bool close_engine(struct job *job)
 {
-    const int reason = errno;
     if (job->has_state && job->engine->close != NULL)
         job->engine->close(job);
     job->has_state = false;
-    io_close(&job->fd);
+    return true;
+}
+
+/* An engine is closed by the thread that opened it, since a ring obeys no other. */
+static void end_pass(struct run *run)
+{
+    const int reason = errno;
+    if (run->threads.threads != NULL)
+        job_threads_each(&run->threads, close_engine);
+    for (size_t i = 0; i < run->job_count; i++)
+        io_close(&run->jobs[i].fd);
     errno = reason;
 }
 
@@ -135,8 +144,7 @@ static bool open_engine(struct job *job)
 bool run_begin_pass(struct run *run)
 {
     struct probe_counters ignored;
-    for (size_t i = 0; i < run->job_count; i++)
-        end_pass(&run->jobs[i]);
+    end_pass(run);
     if (run->step->mode == MODE_COLD) /* pages that are still being read ahead cannot go */
         verifier_read(&run->session->verifier, SETTLE_CACHED_NS, &ignored);
     for (size_t i = 0; i < run->job_count; i++) {
@@ -262,10 +270,9 @@ bool run_start(struct run *run, struct session *session, const struct step *step
 
 void run_end(struct run *run)
 {
-    for (size_t i = 0; i < run->job_count; i++) {
-        end_pass(&run->jobs[i]);
+    end_pass(run);
+    for (size_t i = 0; i < run->job_count; i++)
         job_free(&run->jobs[i]);
-    }
     job_threads_stop(&run->threads);
     free(run->jobs);
 }

@@ -43,6 +43,16 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     [ "$(sort <<<"$places" | uniq -d | wc -l)" -le 1 ]
 }
 
+@test "a filesystem can be unmounted as soon as a probe at depth has ended" {
+    private_disk 64M
+    filesystem ext4
+    for _ in 1 2 3 4 5; do
+        "$DMON" probe queue "$MNT" --size 1M --jobs 2 --depth 4 --time 10ms &>/dev/null || [ $? = 3 ]
+        umount "$MNT"
+        mount "$DEVICE" "$MNT"
+    done
+}
+
 # bats test_tags=long
 @test "no two blocks that jobs write at depth are alike" {
     private_disk 64M

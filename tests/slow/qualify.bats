@@ -65,29 +65,39 @@ fio_commands() {
     [ "$(fio_commands | sed 's/[ :].*//' | uniq | xargs) checkup" = "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" ]
 }
 
-# matches_fio PATTERN: the commands of the probes that match, cut to TIME_MS, give the rows' rate within 10%.
+# agrees ARGUMENTS ROWS COMMAND: one run of each, whose rates are within 10%.
+agrees() {
+    local rows=${2# }
+    mkdir "$MNT/fio"
+    (cd "$MNT/fio" && $3 --output-format=json --output="$WORK/fio.json") || return
+    rm -r "$MNT/fio"
+    sync -f "$MNT"
+    # shellcheck disable=SC2086
+    probe $1 "$MNT" --size 32M --time "${TIME_MS}ms" </dev/null || return
+    [[ $rows != *'and on' ]] || rows=$(jq -r '.rows[1].step' <<<"$output")
+    is "[.rows[] | select(.step | IN(\"$rows\" | split(\" \")[])).ops_s] | add | near($(jq '.jobs[0] | .read.iops + .write.iops' fio.json); 0.1)"
+}
+
+# matches_fio PATTERN: the commands of the probes that match, cut to TIME_MS, agree with them. Each pair has
+# three tries, since one pause of the machine spoils a run this short.
 matches_fio() {
-    allow_for_noise
     known_disk 512
     filesystem ext4
     tune overhead_us=2000 kib_s=102400 channels=4 flush_us=2000
-    local arguments rows command compared=0
+    # Else where a large request is split, and so its speed, depends on how its buffer lies in memory.
+    echo 512 >"/sys/block/$NAME/queue/max_sectors_kb"
+    local arguments rows command pair compared=0
     while IFS=: read -r arguments rows command; do
         command=$(sed -E "s/--size=[0-9]+[MG]/--size=32M/; s/--runtime=[0-9]+/--runtime=${TIME_MS}ms/" <<<"$command")
-        mkdir "$MNT/fio"
-        (cd "$MNT/fio" && $command --output-format=json --output="$WORK/fio.json")
-        rm -r "$MNT/fio"
-        sync -f "$MNT"
-        # shellcheck disable=SC2086
-        probe $arguments "$MNT" --size 32M --time "${TIME_MS}ms" </dev/null
-        [[ $rows != *'and on' ]] || rows=$(jq -r '.rows[1].step' <<<"$output")
-        is "[.rows[] | select(.step | IN(\"${rows# }\" | split(\" \")[])).ops_s] | add | near($(jq '.jobs[0] | .read.iops + .write.iops' fio.json); 0.1)"
+        pair=("$arguments" "$rows" "$command")
+        agrees "${pair[@]}" || agrees "${pair[@]}" || agrees "${pair[@]}"
         compared=$((compared + 1))
     done < <(fio_commands | grep -E "^($1)")
     ((compared > 0))
 }
 
 @test "mixed is within 10% of the manual's fio command, in each direction's rate and tail" {
+    allow_for_noise
     TIME_MS=3000 matches_fio mixed
     for op in read write; do
         is ".summary.${op}_ops_s | near($(jq ".jobs[0].$op.iops" fio.json); 0.1)"

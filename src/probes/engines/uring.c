@@ -36,6 +36,8 @@ static bool succeeded(int result)
 static void close_ring(struct job *job)
 {
     struct ring *ring = job->state;
+    /* The kernel takes a ring down later, and its file would keep the filesystem busy till then. */
+    (void)io_uring_unregister_files(&ring->uring); /* it may have none */
     io_uring_queue_exit(&ring->uring);
     free(ring);
 }
