@@ -22,6 +22,8 @@ arm64-guest:
 		$(SUBMAKE) BUILD=$(BUILD)/arm64/build CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' \
 		CFLAGS='-O2 -Werror' SYSROOT=$(ARM64_ROOT) all
 
+# One pattern of reads shows that the curve works there; test-vm has all four, which take minutes.
+test-kernel-%: export CURVES ?= uniform
 test-kernel-%:
 	@contrib/install-deps build test vm
 	@$(SUBMAKE) $(BUILD)/vm-$*/kernel/vmlinuz $(BUILD)/dmon $(BUILD)/rig/workload $(BUILD)/rig/reread

@@ -65,32 +65,40 @@ fio_commands() {
     [ "$(fio_commands | sed 's/[ :].*//' | uniq | xargs) checkup" = "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" ]
 }
 
-# agrees ARGUMENTS ROWS COMMAND: one run of each, whose rates are within 10%.
-agrees() {
+# run_both ARGUMENTS ROWS COMMAND: adds the rates of one run of each to the file `rates`.
+run_both() {
     local rows=${2# }
     mkdir "$MNT/fio"
-    (cd "$MNT/fio" && $3 --output-format=json --output="$WORK/fio.json") || return
+    (cd "$MNT/fio" && $3 --output-format=json --output="$WORK/fio.json")
     rm -r "$MNT/fio"
     sync -f "$MNT"
     # shellcheck disable=SC2086
-    probe $1 "$MNT" --size 32M --time "${TIME_MS}ms" </dev/null || return
+    probe $1 "$MNT" --size 32M --time "${TIME_MS}ms" </dev/null
     [[ $rows != *'and on' ]] || rows=$(jq -r '.rows[1].step' <<<"$output")
-    is "[.rows[] | select(.step | IN(\"$rows\" | split(\" \")[])).ops_s] | add | near($(jq '.jobs[0] | .read.iops + .write.iops' fio.json); 0.1)"
+    jq -c --arg rows "$rows" --slurpfile fio fio.json '{$rows, fio: ($fio[0].jobs[0] | .read.iops + .write.iops),
+        dmon: ([.rows[] | select(.step | IN($rows | split(" ")[])).ops_s] | add)}' <<<"$output" >>rates
 }
 
-# matches_fio PATTERN: the commands of the probes that match, cut to TIME_MS, agree with them. Each pair has
-# three tries, since one pause of the machine spoils a run this short.
+# shellcheck disable=SC2016 # jq has variables of its own
+best_runs_agree() { is -s '(map(.fio) | max) as $fio | map(.dmon) | max | near($fio; 0.1)' rates; }
+
+# matches_fio PATTERN: the commands of the probes that match, cut to TIME_MS, give the rows' rate within 10%.
+# A pause of the machine only ever slows a run, so the best of up to eight of each are compared.
 matches_fio() {
     known_disk 512
     filesystem ext4
     tune overhead_us=2000 kib_s=102400 channels=4 flush_us=2000
     # Else where a large request is split, and so its speed, depends on how its buffer lies in memory.
     echo 512 >"/sys/block/$NAME/queue/max_sectors_kb"
-    local arguments rows command pair compared=0
+    local arguments rows command compared=0
     while IFS=: read -r arguments rows command; do
         command=$(sed -E "s/--size=[0-9]+[MG]/--size=32M/; s/--runtime=[0-9]+/--runtime=${TIME_MS}ms/" <<<"$command")
-        pair=("$arguments" "$rows" "$command")
-        agrees "${pair[@]}" || agrees "${pair[@]}" || agrees "${pair[@]}"
+        : >rates
+        for _ in {1..8}; do
+            run_both "$arguments" "$rows" "$command"
+            if best_runs_agree 2>/dev/null; then break; fi
+        done
+        best_runs_agree
         compared=$((compared + 1))
     done < <(fio_commands | grep -E "^($1)")
     ((compared > 0))

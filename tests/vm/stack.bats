@@ -230,7 +230,7 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
 
 @test "the curve is within 10 points of a cgroup's real hits, at three sizes" {
     need_traced_tasks
-    for pattern in uniform tiers zipf loop; do
+    for pattern in ${CURVES:-uniform tiers zipf loop}; do
         for mb in 16 32 48; do
             output=$(jq "{real: .hit_pct, verdict: .cache_verdict, said: (.cache_curve | min_by(.cache_bytes - $mb * 1048576 | fabs).hit_pct)}" "run-curve-$pattern-$mb.json")
             echo "# $pattern, $mb MB: the curve $(jq .said <<<"$output"), the cgroup $(jq '.real | round' <<<"$output")" >&3
