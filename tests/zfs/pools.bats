@@ -2,7 +2,7 @@
 # ran on them.
 load ../rig/rig
 
-TANK='nvme0n1p1 nvme0n2p1 nvme0n3p1 nvme0n4p1'
+TANK='vda1 vdb1 vdc1 vdd1'
 
 setup() { cd "$BUILD/vm/zfs-out" || return; }
 teardown() { :; }
@@ -11,7 +11,7 @@ exited() { file_has "$1.status" "^$2\$"; }
 
 # selects NAME PARTITIONS: exactly those, and their disks.
 selects() {
-    is -s "map(.device) | sort == (\"$2\" | split(\" \") | . + map(rtrimstr(\"p1\")) + [\"total\"] | unique)" "selected-$1.json"
+    is -s "map(.device) | sort == (\"$2\" | split(\" \") | . + map(rtrimstr(\"1\")) + [\"total\"] | unique)" "selected-$1.json"
 }
 
 selects_nothing() { exited "selected-$1" 1 && file_has "selected-$1.err" 'on no block device'; }
@@ -39,7 +39,7 @@ growth() { awk 'NR == 1 { first = $1 } END { print $1 - first }' "$1"; }
 }
 
 @test "a second pool has its own device, through a link, and what is under it" {
-    selects pond 'dm-0 nvme0n6p1'
+    selects pond 'dm-0 vdf1'
 }
 
 @test "members are labelled with the pool's mount point" {
@@ -47,8 +47,8 @@ growth() { awk 'NR == 1 { first = $1 } END { print $1 - first }' "$1"; }
 }
 
 @test "a member that is offline is left out, and a spare at work is in" {
-    selects offline 'nvme0n1p1 nvme0n3p1 nvme0n4p1'
-    selects spare 'nvme0n1p1 nvme0n3p1 nvme0n4p1 nvme0n5p1'
+    selects offline 'vda1 vdc1 vdd1'
+    selects spare 'vda1 vdc1 vdd1 vde1'
 }
 
 @test "no disk is guessed for a pool of files, or without access to /dev/zfs" {
@@ -57,7 +57,7 @@ growth() { awk 'NR == 1 { first = $1 } END { print $1 - first }' "$1"; }
 }
 
 @test "a pool is found while its disk hangs, and while it is suspended" {
-    selects hung 'dm-0 nvme0n6p1'
+    selects hung 'dm-0 vdf1'
     selects suspended dm-0
     selects beside-suspended "$TANK"
 }
@@ -65,7 +65,7 @@ growth() { awk 'NR == 1 { first = $1 } END { print $1 - first }' "$1"; }
 @test "while ZFS answers nobody, sampling goes on with the last answer, and one worker waits" {
     selects_nothing locked
     [ "$(wc -l <waiting-workers.txt)" = 1 ]
-    is -s 'map(select(.device == "nvme0n1p1") | .label) | length > 6 and unique == ["/tank"]' running.json
+    is -s 'map(select(.device == "vda1") | .label) | length > 6 and unique == ["/tank"]' running.json
 }
 
 @test "reads from the ARC give no disk a traced hit ratio" {
