@@ -142,7 +142,8 @@ static void count_traced(struct account *account, const struct tracer *tracer)
     account->faulted_bytes = own->faulted_bytes;
     account->throttled_ms = own->throttled_ms;
     const struct histogram *times = own->timed ? &own->times : &untraced.times;
-    account->requests = own->timed ? (double)times->count : UNKNOWN;
+    account->untimed_requests = own->timed ? (double)own->untimed : UNKNOWN;
+    account->requests = (double)times->count + account->untimed_requests;
     account->p50_ms = histogram_percentile_ns(times, 50) / 1e6;
     account->p99_ms = histogram_percentile_ns(times, 99) / 1e6;
     account->max_ms = histogram_percentile_ns(times, 100) / 1e6;

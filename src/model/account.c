@@ -88,6 +88,7 @@ static const struct column account_columns[] = {
     FIGURE(p50_ms, UNIT_MS), FIGURE(p99_ms, UNIT_MS), FIGURE(max_ms, UNIT_MS),
     FIGURE(cancelled_bytes, UNIT_BYTES),
     {COLUMN_FIELD(struct account, limit, STORE_CHARS, UNIT_TEXT, "", 0, 0, "")}, FIGURE(limit_pct, UNIT_PERCENT),
+    FIGURE(untimed_requests, UNIT_COUNT),
 };
 
 static const struct column device_columns[] = {

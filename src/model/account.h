@@ -32,8 +32,8 @@ struct account {
     double limit_pct;
     bool limit_binds;
     /* With tracing: */
-    double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms, requests, p50_ms, p99_ms,
-        max_ms;
+    double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
+    double requests, untimed_requests, p50_ms, p99_ms, max_ms;
     bool knows_devices, knows_files;
     struct file_account files[MOST_ACCOUNTED_FILES + 1]; /* the busiest, and then the rest */
     size_t file_count;

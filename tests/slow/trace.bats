@@ -36,20 +36,46 @@ resident_kb() { for pid in "$1" $(pgrep -P "$1"); do cat "/proc/$pid/status"; do
 # little_endian BYTES NUMBER, as bpftool takes it.
 little_endian() { for ((i = 0; i < $1; i++)); do echo $(($2 >> 8 * i & 255)); done; }
 
+# plant_unseen_end PID OWN: gives that dmon a flush of the device NAME, begun at boot, at an address where no
+# request is. Sets MAP.
+plant_unseen_end() {
+    local major minor
+    IFS=: read -r major minor <"/sys/block/$NAME/dev"
+    BPFTOOL=$(PATH=$PATH:/usr/sbin command -v bpftool)
+    MAP=$(sed -n 's/^map_id:\s*//p' "/proc/$1"/fdinfo/* | while read -r id; do "$BPFTOOL" -j map show id "$id"; done |
+        jq -s 'map(select(.name == "in_flight"))[0].id')
+    # shellcheck disable=SC2046 # lists of bytes
+    "$BPFTOOL" map update id "$MAP" key $(little_endian 8 4096) \
+        value $(little_endian 8 1) $(little_endian 4 $((major << 20 | minor))) 3 "$2" 0 0 $(little_endian 8 0)
+}
+
 @test "a request whose end was missed is not taken to be in flight" {
     known_disk 64
     start "$DMON" --trace --json -I 100ms "$NAME" >out.json
     eventually test -s out.json
-    IFS=: read -r major minor <"/sys/block/$NAME/dev"
-    bpftool=$(PATH=$PATH:/usr/sbin command -v bpftool)
-    map=$(sed -n 's/^map_id:\s*//p' "/proc/$PID"/fdinfo/* | while read -r id; do "$bpftool" -j map show id "$id"; done |
-        jq -s 'map(select(.name == "in_flight"))[0].id')
-    # A flush that began at boot, at an address where no request is.
-    # shellcheck disable=SC2046 # lists of bytes
-    "$bpftool" map update id "$map" key $(little_endian 8 4096) \
-        value $(little_endian 8 1) $(little_endian 4 $((major << 20 | minor))) $(little_endian 4 3) $(little_endian 8 0)
+    plant_unseen_end "$PID" 0
     sleep 0.5
-    run ! "$bpftool" map lookup id "$map" key 0 16 0 0 0 0 0 0
+    run ! "$BPFTOOL" map lookup id "$MAP" key 0 16 0 0 0 0 0 0
     kill "$PID" && wait "$PID"
     is -s "map(select(.device == \"$NAME\") | .oldest_ms) | length > 3 and max == 0" out.json
+}
+
+# run_with_unseen_end OWN [OPTIONS]: reports on a command that only waits, in the file `report`.
+run_with_unseen_end() {
+    rm -f begun planted
+    start "$DMON" run --trace --output report "${@:2}" -- sh -c ': >begun; until [ -e planted ]; do sleep 0.05; done'
+    eventually test -e begun
+    plant_unseen_end "$PID" "$1"
+    touch planted
+    wait "$PID"
+}
+
+@test "run counts a request of the command's whose end was missed, and says that the tail lacks it" {
+    known_disk 64
+    run_with_unseen_end 0 --json
+    is '.untimed_requests == 0' report
+    run_with_unseen_end 1 --json
+    is '.untimed_requests == 1 and .requests >= 1' report
+    run_with_unseen_end 1
+    file_has report '^ +1 of them not timed'
 }

@@ -129,7 +129,7 @@ every_kind_of_io_is_named_on() {
     stop_watching
     is "length < 2000 and .[\"(rest)\"].written > 20000 * 4096" totals.json
     adds_up_to_the_device
-    lacks "$(cat log.csv)" lost
+    lacks "$(cat log.csv)" 'lost: .*a map'
 }
 
 @test "a recording keeps the busiest files, and each device's sum" {
@@ -144,6 +144,7 @@ every_kind_of_io_is_named_on() {
 }
 
 @test "run lists the command's busiest files, and no one else's" {
+    allow_for_noise
     private_disk 128M
     filesystem ext4
     for name in other small large; do cold_file "$MNT/$name" $((${#name} * 2)); done

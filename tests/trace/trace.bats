@@ -179,7 +179,7 @@ own_requests() {
 }
 
 @test "run times the command's flushes, and each piece of a request that is split" {
-    allow_for_noise # some kernels skip a hook now and then
+    allow_for_noise
     known_disk 64
     tune flush_us=50000
     own_requests dd if=/dev/zero of="$DEVICE" bs=4k count=1 conv=fsync status=none
@@ -203,7 +203,7 @@ own_requests() {
 }
 
 @test "run leaves out a neighbour's requests on the same disk" {
-    allow_for_noise # likewise
+    allow_for_noise
     known_disk 64
     tune overhead_us=500
     start dd if=/dev/zero of="$DEVICE" bs=512 oflag=direct,dsync status=none

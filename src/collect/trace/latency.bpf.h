@@ -44,6 +44,13 @@ INLINE int op_of(unsigned int flags, unsigned int bytes)
     return op == REQ_WRITE || op == REQ_WRITE_ZEROES ? TRACE_WRITE : -1;
 }
 
+INLINE void count_unseen_end(bool own)
+{
+    count_loss(LOSS_END_UNSEEN);
+    if (settings.follows && own)
+        count_loss(LOSS_OWN_END_UNSEEN);
+}
+
 INLINE void begin(__u64 key, const struct in_flight *request)
 {
     struct in_flight *old = find_request(key);
@@ -51,7 +58,7 @@ INLINE void begin(__u64 key, const struct in_flight *request)
     if (old) {
         /* A request that is issued again has the same start. */
         if (!old->is_bio && old->start_ns != request->start_ns)
-            count_loss(LOSS_END_UNSEEN);
+            count_unseen_end(old->own);
         *old = *request;
     } else if (slot && slot->address == 0) {
         *slot = (struct flight_slot){key, *request};
@@ -60,10 +67,10 @@ INLINE void begin(__u64 key, const struct in_flight *request)
     }
 }
 
-INLINE void forget(__u64 key)
+INLINE void forget(__u64 key, bool own)
 {
     if (remove_request(key))
-        count_loss(LOSS_END_UNSEEN);
+        count_unseen_end(own);
 }
 
 INLINE void add_time(const struct in_flight *request, bool own, __u64 ns)
@@ -86,7 +93,7 @@ INLINE void end(__u64 key, __u64 start_ns_or_0, const struct bio *first)
     if (!found)
         return;
     if (start_ns_or_0 != 0 && start_ns_or_0 != found->start_ns) {
-        forget(key);
+        forget(key, found->own);
         return;
     }
     const struct in_flight request = *found;
@@ -142,7 +149,7 @@ int requests_check(const __u64 *arguments)
     const struct in_flight *entry = find_request(key);
     if (!entry || entry->start_ns != arguments[1])
         return 0;
-    forget(key);
+    forget(key, entry->own);
     return 1;
 }
 

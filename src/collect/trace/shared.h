@@ -62,7 +62,12 @@ struct flight_slot {
     struct in_flight request;
 };
 
-enum loss { LOSS_NO_ROOM, LOSS_END_UNSEEN, LOSSES };
+enum loss {
+    LOSS_NO_ROOM,
+    LOSS_END_UNSEEN,
+    LOSS_OWN_END_UNSEEN, /* of the followed command's requests, which count in the other one too */
+    LOSSES
+};
 
 struct histogram_key {
     __u32 device;

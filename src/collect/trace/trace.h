@@ -20,6 +20,7 @@ struct tracer;
 struct own_trace {
     double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
     struct histogram times;
+    uint64_t untimed;                  /* requests that ended unseen, and are not in the times */
     struct name_map devices[OP_KINDS]; /* the names of those that got its requests */
     const struct own_files *files;     /* NULL if they are not traced */
     const struct curve_row *curve;     /* the same */

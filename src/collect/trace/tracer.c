@@ -41,8 +41,9 @@ struct tracer {
     struct own_trace own;
     size_t cpus;
     double jiffy_ms;
-    uint64_t lost_before[LOSSES], stale;
-    uint64_t timed; /* requests in this sample */
+    uint64_t lost_before[LOSSES], skipped_before;
+    uint64_t stale, own_stale; /* bios that ended unseen */
+    uint64_t timed;            /* requests in this sample */
     bool primed;
     struct frame *frame; /* in hand */
     int64_t sampled_ns;
@@ -136,6 +137,7 @@ static bool take_in_flight(void *context, const void *key, const void *now, cons
     if (request->is_bio &&
         is_known_idle(frame_find(tracer->frame, stats->reading->name), request)) {
         tracer->stale += age_ns >= STALE_NS;
+        tracer->own_stale += age_ns >= STALE_NS && request->own;
         return age_ns < STALE_NS;
     }
     device_stats_note_in_flight(&tracer->devices, stats, (double)MAX(age_ns, 0) / 1e6);
@@ -293,30 +295,44 @@ static bool take_users_and_files(struct tracer *tracer, const struct collect_req
     return all_read;
 }
 
+/* A total that could not be read is 0, and has not grown. */
+static uint64_t take_growth(uint64_t *before, uint64_t total)
+{
+    const uint64_t grown = MAX(total, *before) - *before;
+    *before += grown;
+    return grown;
+}
+
+static void note_loss(struct frame *frame, uint64_t count, const char *cause)
+{
+    char text[96];
+    if (count == 0)
+        return;
+    text_format(text, sizeof text, "%" PRIu64 " traced event%s %s", count, count == 1 ? "" : "s",
+                cause);
+    frame_add_event(frame, "lost", text);
+}
+
 static void note_losses(struct tracer *tracer, bool all_read, struct frame *frame)
 {
-    uint64_t counts[LOSSES] = {0};
+    uint64_t totals[LOSSES] = {
+        [LOSS_END_UNSEEN] = tracer->stale, [LOSS_OWN_END_UNSEEN] = tracer->own_stale};
     uint64_t grown[LOSSES];
-    char text[96];
-    for (uint32_t kind = 0; kind < LOSSES; kind++)
+    for (uint32_t kind = 0; kind < LOSSES; kind++) {
+        uint64_t count = 0;
         all_read &=
-            bpf_map_lookup_elem(programs_map(&tracer->programs, "lost"), &kind, &counts[kind]) == 0;
-    counts[LOSS_NO_ROOM] += programs_missed(&tracer->programs);
-    counts[LOSS_END_UNSEEN] += tracer->stale;
-    for (size_t kind = 0; kind < LOSSES; kind++) {
-        grown[kind] = MAX(counts[kind], tracer->lost_before[kind]) - tracer->lost_before[kind];
-        tracer->lost_before[kind] += grown[kind];
+            bpf_map_lookup_elem(programs_map(&tracer->programs, "lost"), &kind, &count) == 0;
+        grown[kind] = take_growth(&tracer->lost_before[kind], totals[kind] + count);
     }
-    const bool matters = grown[LOSS_NO_ROOM] > 0 ||
-                         (double)grown[LOSS_END_UNSEEN] > UNSEEN_SHARE * (double)tracer->timed;
-    const uint64_t lost = grown[LOSS_NO_ROOM] + grown[LOSS_END_UNSEEN];
+    tracer->own.untimed += grown[LOSS_OWN_END_UNSEEN];
+    uint64_t skipped = take_growth(&tracer->skipped_before, programs_missed(&tracer->programs));
+    if ((double)grown[LOSS_END_UNSEEN] > UNSEEN_SHARE * (double)tracer->timed)
+        skipped += grown[LOSS_END_UNSEEN];
     tracer->timed = 0;
-    if (!all_read) {
+    if (!all_read)
         frame_add_event(frame, "lost", "traced figures, since a map could not be read");
-    } else if (matters) {
-        text_format(text, sizeof text, "%" PRIu64 " traced event%s", lost, lost == 1 ? "" : "s");
-        frame_add_event(frame, "lost", text);
-    }
+    note_loss(frame, grown[LOSS_NO_ROOM], "that a map had no room for");
+    note_loss(frame, skipped, "that the kernel did not pass on");
 }
 
 static void fill(void *state, const struct collect_request *request, struct frame *frame)

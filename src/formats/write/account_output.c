@@ -71,6 +71,9 @@ static void add_traced(struct buf *out, const struct account *account)
                    say_seconds(account->p50_ms / 1000).text,
                    say_seconds(account->p99_ms / 1000).text,
                    say_seconds(account->max_ms / 1000).text);
+    if (account->untimed_requests > 0)
+        buf_printf(out, "          %.0f of them not timed: the kernel did not show the end\n",
+                   account->untimed_requests);
     if (account->throttled_ms > 0)
         buf_printf(out, "held      %s for dirty data\n",
                    say_seconds(account->throttled_ms / 1000).text);
