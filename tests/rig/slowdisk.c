@@ -47,7 +47,7 @@ static const char *const names[SETTINGS] = {
     "flush_us",    "discard_us",
     "quota_ops_s", /* requests end no closer together than these allow, however many wait */
     "quota_kib_s", "burst_kib", /* once so much has moved since this was set... */
-    "spent_kib_s",              /* ...the transfer speed is this */
+    "spent_kib_s",              /* ...this takes the place of quota_kib_s */
     "fail",        "hang"};
 
 static struct {
@@ -75,13 +75,18 @@ static bool misses_cache(off_t offset, size_t length)
     return missed;
 }
 
+static long transfer_us(size_t length, long kib_s)
+{
+    return kib_s > 0 ? (long)((double)length * 1e6 / 1024 / (double)kib_s) : 0;
+}
+
 /* How long the request must wait for its turn. */
 static long quota_wait_us(size_t length)
 {
     const long *set = disk.settings;
     const long by_ops = set[QUOTA_OPS_S] > 0 ? 1000000 / set[QUOTA_OPS_S] : 0;
-    const long by_size =
-        set[QUOTA_KIB_S] > 0 ? (long)length * 1000000 / 1024 / set[QUOTA_KIB_S] : 0;
+    const bool is_spent = set[BURST_KIB] > 0 && disk.moved >= set[BURST_KIB] * 1024;
+    const long by_size = transfer_us(length, set[is_spent ? SPENT_KIB_S : QUOTA_KIB_S]);
     struct timespec now;
     if (by_ops + by_size == 0 || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
         return 0;
@@ -100,11 +105,8 @@ static int serve(off_t offset, size_t length, int cost, bool reading)
     while (set[HANG] != 0 || (set[CHANNELS] > 0 && disk.serving >= set[CHANNELS]))
         pthread_cond_wait(&disk.changed, &disk.lock);
     disk.serving++;
-    long us = set[cost] + quota_wait_us(length);
-    const bool is_spent = set[BURST_KIB] > 0 && disk.moved >= set[BURST_KIB] * 1024;
-    const long kib_s = set[is_spent ? SPENT_KIB_S : KIB_S];
+    long us = set[cost] + quota_wait_us(length) + transfer_us(length, set[KIB_S]);
     disk.moved += (long)length;
-    us += kib_s > 0 ? (long)((double)length * 1e6 / 1024 / (double)kib_s) : 0;
     us += reading && set[CACHE_KIB] > 0 && misses_cache(offset, length) ? set[MISS_US] : 0;
     us += set[SLOW_EVERY] > 0 && ++disk.requests % set[SLOW_EVERY] == 0 ? set[SLOW_US] : 0;
     const int result = set[FAIL] != 0 ? -EIO : 0;

@@ -5,41 +5,62 @@ bats_require_minimum_version 1.5.0
 
 probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 
-@test "sustain finds a cliff, in writes and in reads, also at depth, and none on a steady disk or in a stall" {
+# A quota gives each request its turn by the clock, so the speed holds however late a thread wakes.
+disk_with_quota() {
     allow_for_noise
-    known_disk 1024
+    known_disk 512
     filesystem ext4
-    tune kib_s=81920 spent_kib_s=20480 channels=1
-    for arguments in "$MNT" "$MNT --depth 2 --jobs 2" "$DEVICE"; do
-        tune burst_kib=102400
-        # shellcheck disable=SC2086
-        probe sustain $arguments --time 4s
-        is '.trusted and (.summary | (.burst_kib_s | near(81920; 0.15)) and (.sustained_kib_s | near(20480; 0.15))
-            and (.cliff_bytes | near(104857600; 0.15)))'
-    done
-    tune burst_kib=0
+    tune quota_kib_s=40960 spent_kib_s=10240
+}
+
+finds_cliff() {
+    tune burst_kib=65536
+    probe sustain "$@" --time 4s
+    is '.trusted and (.summary | (.burst_kib_s | near(40960; 0.15)) and (.sustained_kib_s | near(10240; 0.15))
+        and (.cliff_bytes | near(67108864; 0.15)))'
+}
+
+@test "sustain finds a cliff in writes" {
+    disk_with_quota
+    finds_cliff "$MNT"
+}
+
+@test "sustain finds a cliff at depth" {
+    disk_with_quota
+    finds_cliff "$MNT" --depth 2 --jobs 2
+}
+
+@test "sustain finds a cliff in reads" {
+    disk_with_quota
+    finds_cliff "$DEVICE"
+}
+
+@test "sustain finds no cliff on a steady disk, or in a stall" {
+    disk_with_quota
     probe sustain "$MNT" --time 3s
-    is '.trusted and (.summary | .cliff_bytes == null and (.sustained_kib_s | near(81920; 0.15)))'
+    is '.trusted and (.summary | .cliff_bytes == null and (.sustained_kib_s | near(40960; 0.15)))'
     start sh -c "sleep 1.5; echo hang=1 >$SERVER/control; sleep 1.5; echo hang=0 >$SERVER/control"
     probe sustain "$MNT" --time 4s
     is '.summary.cliff_bytes == null and (.verdict | test("not steady"))'
 }
 
+# limit_is JSON SETTINGS
 limit_is() {
-    tune overhead_us=0 kib_s=0 channels=0 quota_ops_s=0 quota_kib_s=0 "${@:2}"
+    allow_for_noise
+    known_disk 256
+    tune "${@:2}"
     probe queue "$DEVICE" --depth 1,4,16,32 --time 600ms
     is ".trusted and .summary.limited_by == $1"
 }
 
-@test "queue tells a quota from the device's own limit, and from bandwidth" {
-    allow_for_noise
-    known_disk 256
-    limit_is '"quota"' overhead_us=500 quota_ops_s=300
-    limit_is '"quota"' overhead_us=3000 kib_s=8192 quota_ops_s=800
-    limit_is '"device"' overhead_us=3000 kib_s=8192 channels=4
+@test "queue names a quota on a quick device" { limit_is '"quota"' overhead_us=500 quota_ops_s=300; }
+@test "queue names a quota on a slow device" { limit_is '"quota"' overhead_us=6000 kib_s=4096 quota_ops_s=400; }
+@test "queue names bandwidth" { limit_is '"bandwidth"' overhead_us=500 quota_kib_s=4096; }
+@test "queue names no limit where a device and a cap look the same" { limit_is null overhead_us=8000 channels=2; }
+
+@test "queue names the device's own limit, and no quota" {
+    limit_is '"device"' overhead_us=4000 kib_s=2048 channels=4
     lacks "$output" 'quota'
-    limit_is '"bandwidth"' overhead_us=500 quota_kib_s=4096
-    limit_is null overhead_us=4000 channels=2
 }
 
 @test "the check-up takes at most 30 seconds on a slow disk, with commits and mixed load, and names its bars" {
