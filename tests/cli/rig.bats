@@ -25,3 +25,23 @@ bats_require_minimum_version 1.5.0
 @test "no file retries all of its tests" {
     run -1 grep -rn '^allow_for_noise$' "$ROOT/tests"
 }
+
+# is_tried BODY STOLEN_PCT TIMES: a test that always fails, on a host that takes so much of the CPU.
+is_tried() {
+    : >tries
+    cat >inner.bats <<END
+load $ROOT/tests/rig/rig
+cpu_ticks() { echo >>$WORK/calls && wc -l <$WORK/calls | awk '{ print 100 * \$1, $2 * \$1 }'; }
+sleep() { :; }
+$(printf @)test fails { echo >>$WORK/tries; $1; false; }
+END
+    run -1 bats inner.bats
+    [ "$(wc -l <tries)" = "$3" ]
+}
+
+@test "only a test that allows for noise is tried again, more often on a busy host, and it still fails" {
+    is_tried : 50 1
+    is_tried allow_for_noise 0 2
+    is_tried allow_for_noise 50 5
+    has "$output" '^# try 4 failed: fails'
+}

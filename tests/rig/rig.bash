@@ -14,7 +14,36 @@ rig_setup() {
     chmod 755 "$WORK"
     STARTED=() MOUNTED=() ATTACHED=() SERVED=()
     export XDG_CONFIG_HOME=$WORK/config # not the user's dmonrc
+    read -r TICKS_BEFORE STOLEN_BEFORE < <(cpu_ticks)
     cd "$WORK" || return
+}
+
+# All of the machine's CPU time, and the part that its host gave to others.
+cpu_ticks() { awk '/^cpu / { printf "%.0f %.0f\n", $2 + $3 + $4 + $5 + $6 + $7 + $8 + $9, $9 }' /proc/stat; }
+
+# host_interfered TICKS STOLEN: since cpu_ticks said so, the host has taken over 1% of the time.
+host_interfered() {
+    local ticks stolen
+    read -r ticks stolen < <(cpu_ticks)
+    (((stolen - $2) * 100 > ticks - $1))
+}
+
+# A busy host stays so for a while, which would spoil a second try like the first. So of a test that allows
+# for noise, up to four tries that the host interfered with do not count, and each waits a little longer.
+excuse_busy_host() {
+    ((${BATS_TEST_RETRIES:-0} > 0 && BATS_TEST_TRY_NUMBER <= 4)) || return 0
+    host_interfered "$TICKS_BEFORE" "$STOLEN_BEFORE" || return 0
+    ((BATS_TEST_RETRIES >= BATS_TEST_TRY_NUMBER)) || BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
+    sleep $((5 * (BATS_TEST_TRY_NUMBER - 1)))
+}
+
+# The benchmarks use the rig too, without bats.
+test_has_failed() { [[ -n ${BATS_TEST_TRY_NUMBER-} && -z ${BATS_TEST_COMPLETED-} ]]; }
+
+# bats itself says nothing of a try that it repeats.
+after_failure() {
+    excuse_busy_host
+    ((BATS_TEST_TRY_NUMBER > ${BATS_TEST_RETRIES:-0})) || echo "# try $BATS_TEST_TRY_NUMBER failed: $BATS_TEST_DESCRIPTION" >&3
 }
 
 # It fails while a last reader has the device open.
@@ -40,6 +69,7 @@ rig_teardown() {
     for each in "${ATTACHED[@]}"; do losetup -d "$each"; done
     for each in "${ATTACHED[@]}"; do eventually remove_loop "${each#/dev/loop}"; done
     for each in "${SERVED[@]}"; do eventually umount "$each" || umount -l "$each"; done
+    ! test_has_failed || after_failure
     # A worker finishes what it was handed, also once dmon has left.
     eventually rm -rf "$WORK"
 }
