@@ -30,6 +30,20 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     is '.summary.drive_cache_kib == 1024 and (.rows | any(.step == "again-2M"))'
 }
 
+has_read() { (($(counter 1) >= $1)); }
+
+@test "overhead does not take a disk that has become slower for the end of a cache" {
+    allow_for_noise
+    known_disk 64
+    tune overhead_us=2000
+    before=$(counter 1)
+    start "$DMON" probe overhead "$DEVICE" --size 32M --json >out 2>/dev/null
+    eventually has_read $((before + 100))
+    tune overhead_us=8000
+    wait "$PID" || true
+    is '.summary.drive_cache_kib == null and (.rows | any(.step == "again-256k")) and (.verdict | test("No drive cache"))' out
+}
+
 @test "overhead gives no result without a line to fit" {
     private_disk 16M
     probe overhead "$DEVICE" --block 100,4k --time 50ms --size 1M

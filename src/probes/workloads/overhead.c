@@ -7,8 +7,9 @@
 #include "util/memory.h"
 #include "util/text.h"
 
-enum { FIT_ROUNDS = 10, CACHE_STEPS = 14 };
+enum { FIT_ROUNDS = 10 };
 #define FIRST_SPAN (256 * KIB)
+#define LAST_SPAN (2 * GIB)
 #define SPAN_WITHOUT_CACHE (8 * MIB)
 /* A drive's cache shows as a jump in the slower quarter of the reads, by both of these. */
 #define JUMP_FACTOR 1.5
@@ -37,29 +38,48 @@ static bool has_jumped(double slower_ns, double quick_ns)
     return slower_ns > JUMP_FACTOR * quick_ns && slower_ns > quick_ns + JUMP_NS;
 }
 
-/* Doubles the working set until reads have become slower twice in a row; 0 if they never do. */
+/* A jump may come from the moment and not from the span: a neighbour, or a busy host. So the first
+ * span must still be quick, and the large one then slow again. */
+static bool confirm_jump(struct session *session, uint64_t span, double *quick_ns, bool *confirmed)
+{
+    double first_ns = 0;
+    double large_ns = 0;
+    *confirmed = false;
+    if (!time_span(session, "again", FIRST_SPAN, &first_ns))
+        return false;
+    if (has_jumped(first_ns, *quick_ns)) {
+        *quick_ns = first_ns;
+        return true;
+    }
+    if (!time_span(session, "again", span, &large_ns))
+        return false;
+    *confirmed = has_jumped(large_ns, first_ns);
+    return true;
+}
+
+/* Doubles the working set until reads have become slower twice in a row, or at the largest; 0 if
+ * they never do. */
 static bool find_drive_cache(struct session *session, uint64_t *cache_bytes)
 {
+    const uint64_t most = MIN(session->working_set_bytes, LAST_SPAN);
     double quick_ns = INFINITY;
-    double slower_ns = 0;
     int jumps = 0;
-    uint64_t span = FIRST_SPAN;
     *cache_bytes = 0;
-    for (int i = 0; i < CACHE_STEPS && span <= session->working_set_bytes && jumps < 2;
-         i++, span *= 2) {
+    for (uint64_t span = FIRST_SPAN; span <= most && *cache_bytes == 0; span *= 2) {
+        double slower_ns = 0;
+        bool confirmed = false;
         if (!time_span(session, "cache", span, &slower_ns))
             return false;
         jumps = has_jumped(slower_ns, quick_ns) ? jumps + 1 : 0;
-        *cache_bytes = jumps > 0 ? span >> jumps : 0;
         quick_ns = min_known(quick_ns, slower_ns);
+        const int enough = 2 * span > most ? 1 : 2;
+        if (jumps < enough)
+            continue;
+        if (!confirm_jump(session, span, &quick_ns, &confirmed))
+            return false;
+        *cache_bytes = confirmed ? span >> jumps : 0;
+        jumps = 0;
     }
-    if (jumps != 1)
-        return true;
-    /* One jump may be noise, and there is no larger span to confirm it. */
-    if (!time_span(session, "again", span / 2, &slower_ns))
-        return false;
-    if (!has_jumped(slower_ns, quick_ns))
-        *cache_bytes = 0;
     return true;
 }
 
