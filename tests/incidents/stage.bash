@@ -3,6 +3,8 @@
 # shellcheck disable=SC2034 # the variables are for the tests
 # shellcheck source=tests/rig/rig.bash
 source "$BATS_TEST_DIRNAME/../rig/rig.bash"
+# shellcheck source=tests/rig/postgres.bash
+source "$BATS_TEST_DIRNAME/../rig/postgres.bash"
 # shellcheck source=tests/incidents/judge.bash
 source "$BATS_TEST_DIRNAME/judge.bash"
 
@@ -17,9 +19,10 @@ teardown() {
     local each
     [ -z "${INCIDENT_VERDICTS-}" ] || printf '%s\n' "== $BATS_TEST_DESCRIPTION" "$(jq -r .verdict <<<"${output-}")" >>"$INCIDENT_VERDICTS"
     # Thawing waits for whoever holds the filesystem, on a hung disk too.
-    for each in "${SERVED[@]}"; do echo hang=0 >"$each/control"; done
+    release_disks
     for each in "${MOUNTED[@]}"; do fsfreeze --unfreeze "$each" 2>/dev/null || true; done
     for each in "${LOOPS[@]}"; do kill -9 -- "-$each" 2>/dev/null || true; done
+    stop_postgres
     rig_teardown
 }
 
@@ -76,23 +79,9 @@ tree() {
     mount -o noatime "$DEVICE" "$MNT"
 }
 
-as_postgres() { setpriv --reuid=65534 --regid=65534 --clear-groups "$BIN/$1" "${@:2}"; }
-sql() { as_postgres psql -qAt -c "$1"; }
-
-# postgres SCALE [SETTINGS]: on a disk of its own, with pgbench's tables. Sets SERVER_PID.
+# postgres SCALE [SETTINGS]: on a disk of its own.
 postgres() {
-    BIN=$(find /usr/lib/postgresql -maxdepth 2 -name bin | sort -V | tail -n 1)
     disk 1000
-    install -d -o 65534 "$MNT/pg" socket
-    export PGHOST=$WORK/socket PGDATABASE=postgres
-    as_postgres initdb -N -A trust "$MNT/pg" >/dev/null
-    start setpriv --reuid=65534 --regid=65534 --clear-groups "$BIN/postgres" -D "$MNT/pg" -k "$PGHOST" -h '' \
-        -c checkpoint_timeout=1h -c max_wal_size=600MB -c autovacuum=off "${@:2}" 2>postgres.log
-    SERVER_PID=$PID
-    eventually sql 'select 1'
-    as_postgres pgbench -i -s "$1" -q 2>/dev/null
-    sql checkpoint
+    start_postgres "$1" -c max_wal_size=600MB "${@:2}"
     sync -f "$MNT"
 }
-
-pgbench() { start setpriv --reuid=65534 --regid=65534 --clear-groups "$BIN/pgbench" -n -T 120 "$@" >/dev/null 2>&1; }

@@ -52,11 +52,16 @@ remove_loop() { "$WORKLOAD" loops remove "$1" 1 && [ ! -e "/sys/block/loop$1" ];
 # A probe that rightly gave up on a crowded CPU says nothing about what the test is for.
 excuse_crowded_cpu() { [[ $1 != *'kept the probe off the CPU'* ]] || BATS_TEST_RETRIES=3; }
 
+release_disks() {
+    local each
+    for each in "${SERVED[@]}"; do echo 'hang=0 fail=0 overhead_us=0 kib_s=0 flush_us=0 quota_ops_s=0 quota_kib_s=0 slow_every=0 burst_kib=0' >"$each/control"; done
+}
+
 rig_teardown() {
     local each
     excuse_crowded_cpu "$(tr -s '\n ' ' ' <<<"${output-}")"
     cd /
-    for each in "${SERVED[@]}"; do echo 'hang=0 fail=0 overhead_us=0 kib_s=0 flush_us=0 quota_ops_s=0 quota_kib_s=0 slow_every=0 burst_kib=0' >"$each/control"; done
+    release_disks
     if each=$(tmux -S "$WORK/tmux" display -p '#{pane_pid}' 2>/dev/null); then
         # Not by a hang-up, whose SIGCONT can leave LeakSanitizer spinning for ever at exit.
         pkill -9 -P "$each" || true

@@ -1,43 +1,29 @@
 #!/usr/bin/env bats
 # Debian's PostgreSQL under pgbench, on the disk of known speed.
 load ../rig/rig
+load ../rig/postgres
 
-as_postgres() { setpriv --reuid=65534 --regid=65534 --clear-groups "$BIN/$1" "${@:2}"; }
-sql() { as_postgres psql -qAt -c "$1"; }
-
-start_postgres() {
-    BIN=$(find /usr/lib/postgresql -maxdepth 2 -name bin | sort -V | tail -n 1)
+start_database() {
     known_disk 1500
     filesystem ext4
-    install -d -o 65534 "$MNT/pg" socket
-    export PGHOST=$WORK/socket PGDATABASE=postgres
-    as_postgres initdb -N -A trust "$MNT/pg" >/dev/null
-    start setpriv --reuid=65534 --regid=65534 --clear-groups "$BIN/postgres" -D "$MNT/pg" -k "$PGHOST" -h '' \
-        -c shared_buffers=128MB -c work_mem=1MB -c checkpoint_timeout=1h -c max_wal_size=800MB -c autovacuum=off 2>postgres.log
-    SERVER_PID=$PID
-    eventually sql 'select 1'
-    as_postgres pgbench -i -s 20 -q 2>/dev/null
-    sql checkpoint
+    start_postgres 20 -c shared_buffers=128MB -c work_mem=1MB -c max_wal_size=800MB
 }
 
-# Its processes hold the filesystem until they have gone.
 teardown() {
-    [ -z "${SERVER_PID-}" ] || { tune overhead_us=0 kib_s=0 flush_us=0 && kill -QUIT "$SERVER_PID" && eventually is_gone "$SERVER_PID"; }
+    stop_postgres
     rig_teardown
 }
-
-start_pgbench() { start setpriv --reuid=65534 --regid=65534 --clear-groups "$BIN/pgbench" -n -c 8 -T 120 >/dev/null 2>&1; }
 
 # rate_of PATTERN COLUMN: in the best sample, of the files whose path matches.
 rate_of() { echo "(map(select(.path | test(\"$1\"))) | group_by(.time) | map(map(.$2) | add) | max)"; }
 
 @test "the log, a table and a sort's temporary file are each named with their rates" {
     allow_for_noise
-    start_postgres
+    start_database
     table=$(sql "select pg_relation_filepath('pgbench_accounts')")
     "$DMON" files --evict "$MNT/pg" >/dev/null
     tune overhead_us=200 flush_us=2000
-    start_pgbench
+    pgbench -c 8
     start_printing files.json --trace --view files "$NAME"
     sql 'select count(*) from (select * from pgbench_accounts order by abalance, filler offset 0) sorted' >/dev/null
     stop_logging
@@ -49,8 +35,8 @@ rate_of() { echo "(map(select(.path | test(\"$1\"))) | group_by(.time) | map(map
 
 checkpointer_is_first() {
     allow_for_noise
-    start_postgres
-    start_pgbench
+    start_database
+    pgbench -c 8
     sleep 6 # which dirties most of the shared buffers
     tune overhead_us=300 kib_s=20000 channels=1
     start_printing procs.json "$@" --view procs -I 500ms "$NAME"
