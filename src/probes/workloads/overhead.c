@@ -39,21 +39,14 @@ static bool has_jumped(double slower_ns, double quick_ns)
 }
 
 /* A jump may come from the moment and not from the span: a neighbour, or a busy host. So the first
- * span must still be quick, and the large one then slow again. */
+ * span and the large one are timed again, one right after the other. */
 static bool confirm_jump(struct session *session, uint64_t span, double *quick_ns, bool *confirmed)
 {
-    double first_ns = 0;
-    double large_ns = 0;
-    *confirmed = false;
-    if (!time_span(session, "again", FIRST_SPAN, &first_ns))
+    double slower_ns = 0;
+    if (!time_span(session, "again", FIRST_SPAN, quick_ns) ||
+        !time_span(session, "again", span, &slower_ns))
         return false;
-    if (has_jumped(first_ns, *quick_ns)) {
-        *quick_ns = first_ns;
-        return true;
-    }
-    if (!time_span(session, "again", span, &large_ns))
-        return false;
-    *confirmed = has_jumped(large_ns, first_ns);
+    *confirmed = has_jumped(slower_ns, *quick_ns);
     return true;
 }
 
