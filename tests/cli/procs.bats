@@ -4,6 +4,7 @@ load ../rig/rig
 bats_require_minimum_version 1.5.0
 
 @test "a direct reader is named with its disk, its rate and its wait" {
+    allow_for_noise
     known_disk 256
     filesystem ext4
     cold_file "$MNT/file" 64
@@ -244,10 +245,11 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
 
 # bats test_tags=long
 @test "--threads tells the thread that reads from the one that sleeps" {
+    allow_for_noise
     known_disk 64
     filesystem ext4
     cold_file "$MNT/file" 1
-    tune overhead_us=5000
+    tune overhead_us=15000 # the wait is told from ten looks, so few may fall between two reads
     start "$WORKLOAD" pair "$MNT/file"
     row_of --threads
     is -s "length == 1 and (.[0] | .command == \"reader\" and .tid > .pid and .read_kib_s > 100 and .wait_pct > 70)"

@@ -39,9 +39,15 @@ END
     [ "$(wc -l <tries)" = "$3" ]
 }
 
-@test "only a test that allows for noise is tried again, more often on a busy host, and it still fails" {
+@test "a test that allows for noise is tried again, more often on a busy host, and it still fails" {
     is_tried : 50 1
     is_tried allow_for_noise 0 2
     is_tried allow_for_noise 50 5
     has "$output" '^# try 4 failed: fails'
+}
+
+@test "a missed bound on a time is tried again only on a busy host, and a wrong count never" {
+    is_tried "is '.op_ms < 5' /dev/null" 50 5
+    is_tried "is '.op_ms < 5' /dev/null" 0 1
+    is_tried "is '.writes == 0 and .write_kib_s == 0' /dev/null" 50 1
 }

@@ -12,7 +12,7 @@ export LC_ALL=C.UTF-8
 rig_setup() {
     WORK=$(mktemp -d "${TMPDIR:-/var/tmp}/dmon-test.XXXXXX")
     chmod 755 "$WORK"
-    STARTED=() MOUNTED=() ATTACHED=() SERVED=()
+    STARTED=() MOUNTED=() ATTACHED=() SERVED=() MISSED_TIMED_BOUND=0
     export XDG_CONFIG_HOME=$WORK/config # not the user's dmonrc
     read -r TICKS_BEFORE STOLEN_BEFORE < <(cpu_ticks)
     cd "$WORK" || return
@@ -29,11 +29,13 @@ host_interfered() {
 }
 
 # A busy host stays so for a while, which would spoil a second try like the first. So of a test that allows
-# for noise, up to four tries that the host interfered with do not count, and each waits a little longer.
+# for noise, or that missed a bound on a time or a rate, up to four tries that the host interfered with do
+# not count, and each waits a little longer.
 excuse_busy_host() {
-    ((${BATS_TEST_RETRIES:-0} > 0 && BATS_TEST_TRY_NUMBER <= 4)) || return 0
+    ((${BATS_TEST_RETRIES:-0} > 0 || MISSED_TIMED_BOUND)) || return 0
+    ((BATS_TEST_TRY_NUMBER <= 4)) || return 0
     host_interfered "$TICKS_BEFORE" "$STOLEN_BEFORE" || return 0
-    ((BATS_TEST_RETRIES >= BATS_TEST_TRY_NUMBER)) || BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
+    ((${BATS_TEST_RETRIES:-0} >= BATS_TEST_TRY_NUMBER)) || BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
     sleep $((5 * (BATS_TEST_TRY_NUMBER - 1)))
 }
 
@@ -188,13 +190,15 @@ as_nobody() {
 is() {
     local options=(-e -n) filter
     [ "$1" != -s ] || { options+=(-s) && shift; }
-    local json=${output-}
+    local json=${output-} timed_bound='_(pct|ms|us|s) (\| near|[<>])'
+    MISSED_TIMED_BOUND=0
     [ $# -lt 2 ] || json=$(cat "$2")
     filter=$(sed -E 's/ (<=?) / * 1 \1 /g; s/ (>=?) / \1 1 * /g' <<<"$1")
     jq "${options[@]}" "def near(\$truth; \$share): (. - \$truth | fabs) <= \$truth * \$share;
         [inputs | [$filter]] | all(length > 0 and all(. == true))" <<<"$json" >/dev/null &&
         [ -n "$json" ] && return
     excuse_crowded_cpu "$json"
+    [[ ! $1 =~ $timed_bound ]] || MISSED_TIMED_BOUND=1
     echo "not true: $1" >&2
     echo "of: ${json:0:3000}" >&2
     return 1

@@ -90,7 +90,7 @@ fio_commands() {
 run_both() {
     local rows=${2# }
     mkdir "$MNT/fio"
-    (cd "$MNT/fio" && $3 --output-format=json --output="$WORK/fio.json")
+    (cd "$MNT/fio" && $3 --output-format=json --output="$WORK/fio.json" >/dev/null)
     rm -r "$MNT/fio"
     sync -f "$MNT"
     # shellcheck disable=SC2086
@@ -101,11 +101,13 @@ run_both() {
 }
 
 # shellcheck disable=SC2016 # jq has variables of its own
-best_runs_agree() { is -s '(map(.fio) | max) as $fio | map(.dmon) | max | near($fio; 0.1)' rates; }
+runs_agree() { is -s "def rate: ${RATE:-max}; "'(map(.fio) | rate) as $fio | map(.dmon) | rate | near($fio; 0.1)' rates; }
 
 # matches_fio PATTERN: the commands of the probes that match, cut to TIME_MS, give the rows' rate within 10%.
-# A pause of the machine only ever slows a run, so the best of up to eight of each are compared.
+# A pause of the machine only ever slows a run, so the best of up to eight of each are compared,
+# unless RATE says otherwise.
 matches_fio() {
+    allow_for_noise
     known_disk 512
     filesystem ext4
     tune overhead_us=2000 kib_s=102400 channels=4 flush_us=2000
@@ -117,16 +119,15 @@ matches_fio() {
         : >rates
         for _ in {1..8}; do
             run_both "$arguments" "$rows" "$command"
-            if best_runs_agree 2>/dev/null; then break; fi
+            if runs_agree 2>/dev/null; then break; fi
         done
-        best_runs_agree
+        runs_agree
         compared=$((compared + 1))
     done < <(fio_commands | grep -E "^($1)")
     ((compared > 0))
 }
 
 @test "mixed is within 10% of the manual's fio command, in each direction's rate and tail" {
-    allow_for_noise
     TIME_MS=3000 matches_fio mixed
     for op in read write; do
         is ".summary.${op}_ops_s | near($(jq ".jobs[0].$op.iops" fio.json); 0.1)"
@@ -134,8 +135,13 @@ matches_fio() {
     done
 }
 
-@test "commit, sustain and neighbour are within 10% of the manual's fio commands" {
-    TIME_MS=2000 matches_fio 'commit|sustain|neighbour'
+@test "commit and sustain are within 10% of the manual's fio commands" {
+    TIME_MS=2000 matches_fio 'commit|sustain'
+}
+
+# A pause that holds back the streams makes the small reads quicker, so the best run proves nothing.
+@test "neighbour is within 10% of the manual's fio command" {
+    RATE='sort | .[length / 2 | floor]' TIME_MS=2000 matches_fio neighbour
 }
 
 @test "the other probes are within 10% of the manual's fio commands" {
