@@ -76,6 +76,8 @@ tree() {
     mkdir "$MNT/tree"
     (cd "$MNT/tree" && seq "$1" | xargs mkdir && seq -f %g/file "$1" | xargs touch)
     umount "$MNT"
+    # A neighbour's mount namespace may have a copy of the mount, which keeps the caches alive.
+    eventually test ! -e "/sys/fs/ext4/$NAME"
     mount -o noatime "$DEVICE" "$MNT"
 }
 

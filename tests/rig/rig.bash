@@ -52,7 +52,7 @@ after_failure() {
 remove_loop() { "$WORKLOAD" loops remove "$1" 1 && [ ! -e "/sys/block/loop$1" ]; }
 
 # A probe that rightly gave up on a crowded CPU says nothing about what the test is for.
-excuse_crowded_cpu() { [[ $1 != *'kept the probe off the CPU'* ]] || BATS_TEST_RETRIES=3; }
+excuse_crowded_cpu() { [[ $1 != *'kept the probe off the CPU'* ]] || BATS_TEST_RETRIES=6; }
 
 release_disks() {
     local each
