@@ -44,6 +44,15 @@ static bool has_lost_speed(const struct subject *subject, const struct user_tota
            SLOWER_FACTOR * user_moved_kib(victim) / victim->seconds <= usual->kib_s;
 }
 
+/* A sync also waits for a place in the queue and for a flush, which are in no request of its own.
+ */
+static bool syncs_queue_behind(const struct user_total *culprit, const struct user_total *victim)
+{
+    const double sync_ms = 1000 * ratio(victim->waited_s, victim->syncs);
+    return user_request_kib(culprit) >= LARGER_FACTOR * user_request_kib(victim) &&
+           sync_ms >= QUEUED_MS && sync_ms >= QUEUED_SHARE * user_request_ms(culprit);
+}
+
 static bool is_slowed(const struct subject *subject, const struct user_total *culprit,
                       const struct user_total *victim)
 {
@@ -58,6 +67,8 @@ static bool is_slowed(const struct subject *subject, const struct user_total *cu
         return true;
     if (victim->requests > 0 && ms < before * 1.5)
         return false;
+    if (known(before) && main_op(victim) == OP_WRITE && syncs_queue_behind(culprit, victim))
+        return true;
     const bool is_traced = victim->requests > 0 && culprit->requests > 0;
     const double victim_kib = is_traced ? user_request_kib(victim) : PAGE_KIB;
     const double culprit_kib = is_traced ? user_request_kib(culprit) : device.size_kib;
