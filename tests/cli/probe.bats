@@ -274,7 +274,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
 
 @test "a working set that fits a drive's cache is warned of" {
     known_disk 512
-    probe latency "$DEVICE" --size 256k --time 100ms
+    probe latency "$DEVICE" --size 64k --time 300ms # time to read it twice, also on a slow machine
     is '.warnings | any(test("own cache"))'
     probe latency "$DEVICE" --time 100ms
     is '.warnings | all(test("own cache") | not)'
