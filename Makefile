@@ -67,17 +67,17 @@ $(BUILD)/src/collect/trace/programs.o: $(BUILD)/trace_object.inc
 
 PAGE_PARTS := $(BUILD)/page.css.inc $(BUILD)/page.js.inc $(BUILD)/page_hash.inc
 
-$(BUILD)/page.%.inc: src/formats/report/page.%
+$(BUILD)/page.%.inc: src/report/page.%
 	@mkdir -p $(@D)
 	$(EMBED)
 
 # The page's policy allows its script by the SHA-256, in base64. Not every shell's own printf knows \x.
-$(BUILD)/page_hash.inc: src/formats/report/page.js
+$(BUILD)/page_hash.inc: src/report/page.js
 	@mkdir -p $(@D)
 	env printf "$$(sha256sum <$< | cut -c1-64 | sed 's/../\\x&/g')" | base64 | sed 's/.*/"&"/' >$@
 	@test -s $@
 
-$(BUILD)/src/formats/report/report_html.o: $(PAGE_PARTS)
+$(BUILD)/src/report/report_html.o: $(PAGE_PARTS)
 
 # It holds the version.
 $(BUILD)/src/cli/help.o: Makefile

@@ -1,12 +1,12 @@
 /* What the command line asked for. cli/option_table.c fills it, and the loops and sinks read it. */
 #pragma once
 
-#include "formats/read/dates.h"
-#include "formats/recording/folder.h"
-#include "formats/write/format.h"
 #include "model/probe_requirement.h"
 #include "model/selection.h"
+#include "output/formats/format.h"
 #include "probes/probe.h"
+#include "store/dates.h"
+#include "store/recording/folder.h"
 
 struct options {
     const struct command *command;

@@ -1,12 +1,12 @@
 /* dmon replay: shows or prints logs, captures or a recording. */
-#include "analysis/findings.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "loop/replay_screen.h"
 #include "model/tables/events.h"
 #include "model/tables/latencies.h"
-#include "sinks/sink.h"
+#include "output/sink.h"
 #include "ui/views/views.h"
+#include "why/findings.h"
 
 /* False if a sink cannot go on; closing it says why. */
 static bool check_sinks(struct sinks *sinks)

@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "formats/report/report.h"
+#include "report/report.h"
 #include "util/safe_path.h"
 #include "util/text.h"
 

@@ -4,7 +4,7 @@
 #include "collect/block/lookup.h"
 #include "loop/live_screen.h"
 #include "loop/monitor.h"
-#include "sinks/stdout_relay.h"
+#include "output/stdout_relay.h"
 #include "ui/views/views.h"
 #include "util/signals.h"
 #include "util/text.h"

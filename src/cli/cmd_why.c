@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/whose.h"
 #include "collect/block/lookup.h"
-#include "formats/report/verdict_output.h"
 #include "loop/watch_for_cause.h"
+#include "report/verdict_output.h"
 #include "util/text.h"
 
 struct why {

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "sinks/sink.h"
-#include "sinks/stdout_relay.h"
+#include "output/sink.h"
+#include "output/stdout_relay.h"
 #include "util/io.h"
 #include "util/text.h"
 

@@ -7,8 +7,8 @@
 
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "formats/read/overwrite.h"
-#include "sinks/recording.h"
+#include "output/recording.h"
+#include "store/overwrite.h"
 #include "util/io.h"
 #include "util/text.h"
 

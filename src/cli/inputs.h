@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/option_table.h"
-#include "formats/read/series.h"
 #include "model/wanted_names.h"
+#include "store/series.h"
 
 struct inputs {
     const char **paths;

@@ -2,9 +2,9 @@
 
 #include <getopt.h>
 
-#include "analysis/trends.h"
 #include "cli/commands.h"
-#include "sinks/sink.h"
+#include "model/trends.h"
+#include "output/sink.h"
 #include "ui/views/views.h"
 #include "util/text.h"
 

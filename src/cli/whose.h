@@ -1,8 +1,8 @@
 /* Whose slowness `dmon why` is to explain: a process and its descendants, or a cgroup. */
 #pragma once
 
-#include "analysis/findings.h"
 #include "options.h"
+#include "why/findings.h"
 
 /* A zeroed one is everybody. */
 struct whose {

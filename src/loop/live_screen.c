@@ -1,9 +1,9 @@
 #include "loop/live_screen.h"
 
-#include "analysis/latency_totals.h"
 #include "collect/block/lookup.h"
 #include "loop/probe_menu.h"
 #include "loop/screen.h"
+#include "model/latency_totals.h"
 #include "util/text.h"
 
 #define KEY_PATIENCE_NS (100 * NS_PER_MS)

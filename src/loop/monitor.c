@@ -4,11 +4,11 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "analysis/shares.h"
-#include "formats/log_texts.h"
 #include "loop/monitor.h"
+#include "model/shares.h"
 #include "model/tables/events.h"
 #include "model/tables/procs.h"
+#include "store/log_texts.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"

@@ -4,7 +4,7 @@
 
 #include "collect/collection.h"
 #include "collect/trace/trace.h"
-#include "sinks/sink.h"
+#include "output/sink.h"
 
 struct monitor {
     /* Set by its user, who calls monitor_adjust after a change. */

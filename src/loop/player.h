@@ -2,11 +2,11 @@
  * screen, and the index has a fixed size, however long the file is. */
 #pragma once
 
-#include "analysis/findings.h"
-#include "analysis/timeline.h"
-#include "formats/read/series.h"
 #include "model/history.h"
+#include "model/timeline.h"
 #include "model/wanted_names.h"
+#include "store/series.h"
+#include "why/findings.h"
 
 enum { INDEX_ENTRIES = 4096 };
 

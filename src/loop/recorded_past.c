@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "formats/read/series.h"
-#include "sinks/recording.h"
+#include "output/recording.h"
+#include "store/series.h"
 #include "util/clock.h"
 #include "util/text.h"
 

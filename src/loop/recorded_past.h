@@ -2,8 +2,8 @@
  * be on the disk that is in trouble. */
 #pragma once
 
-#include "analysis/findings.h"
 #include "util/poller.h"
+#include "why/findings.h"
 
 /* A zeroed one has not asked. */
 struct recorded_past {

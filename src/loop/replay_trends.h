@@ -1,8 +1,8 @@
 /* The hour or the day before a replay's moment, read bit by bit while the graphs are zoomed out. */
 #pragma once
 
-#include "analysis/trends.h"
 #include "loop/player.h"
+#include "model/trends.h"
 
 /* A zeroed one is ready. */
 struct replay_trends {

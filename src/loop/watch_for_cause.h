@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "analysis/inquiry.h"
 #include "options.h"
+#include "why/inquiry.h"
 
 struct cause_watch {
     const struct options *options;

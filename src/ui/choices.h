@@ -2,7 +2,7 @@
  * change it, and so what is shown, but never what is logged. */
 #pragma once
 
-#include "analysis/trends.h"
+#include "model/trends.h"
 #include "ui/views/views.h"
 
 struct table_choices {

@@ -1,7 +1,7 @@
 /* The times of single requests: a histogram, and a heat map over time. Slow is at the top. */
 #include <stdlib.h>
 
-#include "analysis/latency_totals.h"
+#include "model/latency_totals.h"
 #include "ui/time_axis.h"
 #include "ui/view.h"
 #include "util/text.h"

@@ -1,9 +1,9 @@
 #include "ui/leads.h"
 
-#include "analysis/device_users.h"
-#include "analysis/load.h"
 #include "model/tables/cgroups.h"
 #include "util/text.h"
+#include "why/device_users.h"
+#include "why/load.h"
 
 #define ALIKE_FACTOR 1.25
 enum { MOST_OF_A_KIND = MOST_LEADS / 3, MOST_WITH_LINGERERS = 4 };

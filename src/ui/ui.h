@@ -4,12 +4,12 @@
 
 #include <limits.h>
 
-#include "analysis/findings.h"
-#include "analysis/timeline.h"
 #include "model/details.h"
 #include "model/history.h"
 #include "model/probe_menu.h"
+#include "model/timeline.h"
 #include "ui/choices.h"
+#include "why/findings.h"
 
 /* All that there is to show. The loop owns it; what does not apply is NULL. */
 struct ui_data {

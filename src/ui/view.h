@@ -1,11 +1,11 @@
 /* What the views share on the screen. */
 #pragma once
 
-#include "analysis/inquiry.h"
 #include "ui/grid.h"
 #include "ui/leads.h"
 #include "ui/line_editor.h"
 #include "ui/ui.h"
+#include "why/inquiry.h"
 
 /* A view's table, with the row that is chosen. A zeroed one is ready. */
 struct table_pane {

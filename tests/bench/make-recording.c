@@ -5,15 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/recording/upkeep.h"
-#include "formats/recording/writer.h"
 #include "model/delta.h"
 #include "model/tables/active_files.h"
 #include "model/tables/cgroups.h"
 #include "model/tables/files.h"
 #include "model/tables/latencies.h"
 #include "model/tables/procs.h"
-#include "sinks/recording.h"
+#include "output/recording.h"
+#include "store/recording/upkeep.h"
+#include "store/recording/writer.h"
 #include "util/clock.h"
 #include "util/random.h"
 #include "util/text.h"

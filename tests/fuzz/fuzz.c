@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/read/source.h"
-#include "formats/report/report.h"
-#include "formats/write/format.h"
-#include "formats/write/log_writer.h"
+#include "output/formats/format.h"
+#include "report/report.h"
+#include "store/log_writer.h"
+#include "store/source.h"
 #include "util/io.h"
 #include "util/text.h"
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "formats/write/probe_compare.h"
-#include "formats/write/probe_output.h"
 #include "fuzz.h"
+#include "output/probe_compare.h"
+#include "output/probe_output.h"
 #include "util/memory.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,8 +2,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "formats/read/source.h"
-#include "formats/report/report.h"
 #include "fuzz.h"
 #include "model/history.h"
 #include "model/tables/active_files.h"
@@ -11,6 +9,8 @@
 #include "model/tables/events.h"
 #include "model/tables/files.h"
 #include "model/tables/latencies.h"
+#include "report/report.h"
+#include "store/source.h"
 #include "util/io.h"
 #include "util/text.h"
 

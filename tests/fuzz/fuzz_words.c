@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/read/dates.h"
 #include "fuzz.h"
 #include "model/probe_requirement.h"
+#include "store/dates.h"
 
 static void check_date(const char *text, enum date_order order)
 {

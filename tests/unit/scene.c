@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "formats/write/log_writer.h"
 #include "scene.h"
+#include "store/log_writer.h"
 #include "util/text.h"
 
 #define EPOCH_NS (1700000000 * NS_PER_S)

@@ -1,10 +1,10 @@
 /* What is kept in bounded memory: recent frames, long trends, and the times of single requests. */
 #include "unit.h"
 
-#include "analysis/trends.h"
 #include "model/histogram.h"
 #include "model/history.h"
 #include "model/tables/files.h"
+#include "model/trends.h"
 #include "scene.h"
 #include "util/random.h"
 #include "util/text.h"

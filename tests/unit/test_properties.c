@@ -5,11 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/log_texts.h"
-#include "formats/read/source.h"
-#include "formats/write/format.h"
-#include "formats/write/log_writer.h"
+#include "output/formats/format.h"
 #include "scene.h"
+#include "store/log_texts.h"
+#include "store/log_writer.h"
+#include "store/source.h"
 #include "util/io.h"
 #include "util/random.h"
 #include "util/text.h"

@@ -1,11 +1,11 @@
 /* Which rows are shown, in what order, and whose I/O they are said to be. */
 #include "unit.h"
 
-#include "analysis/shares.h"
 #include "collect/process/attribution.h"
-#include "formats/log_texts.h"
 #include "model/selection.h"
+#include "model/shares.h"
 #include "model/tables/procs.h"
+#include "store/log_texts.h"
 #include "util/text.h"
 
 static struct frame frame;

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "sinks/spool.h"
+#include "output/spool.h"
 #include "util/clock.h"
 
 static bool refuse(void *state, struct buf message, uint64_t lost, struct error *error)

@@ -2,7 +2,7 @@
  * cache. */
 #include <string.h>
 
-#include "analysis/shares.h"
+#include "model/shares.h"
 #include "model/tables/curve.h"
 #include "model/tables/files.h"
 #include "model/tables/procs.h"

@@ -1,8 +1,8 @@
 /* The Cgroups view: services, containers and pods, with their limits. */
 #include "model/tables/cgroups.h"
-#include "analysis/cgroup_tree.h"
 #include "ui/view.h"
 #include "util/text.h"
+#include "views/cgroup_tree.h"
 
 #define COLUMNS \
     "name,reads_s,read_kib_s,writes_s,write_kib_s,pressure_some_pct,limit_pct,cached_kib,dirty_" \

@@ -1,6 +1,6 @@
 /* The Processes view: who moves data or waits for it, and on Enter that process's files. */
 #include "model/tables/procs.h"
-#include "analysis/shares.h"
+#include "model/shares.h"
 #include "model/tables/active_files.h"
 #include "model/tables/cgroups.h"
 #include "model/tables/files.h"

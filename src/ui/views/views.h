@@ -2,9 +2,9 @@
  * in views.c. */
 #pragma once
 
-#include "analysis/process_groups.h"
 #include "model/selection.h"
 #include "ui/keys.h"
+#include "views/process_groups.h"
 
 struct ui;
 struct request;

@@ -1,6 +1,0 @@
-/* Keeps the heaviest periods of load that were no finding, for a report. */
-#pragma once
-
-#include "analysis/tracked.h"
-
-void worst_periods_offer(struct findings *findings, struct tracked *tracked);

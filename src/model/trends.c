@@ -1,0 +1,155 @@
+#include "model/trends.h"
+
+#include <stdlib.h>
+
+#include "util/text.h"
+
+#define OF_DEVICES "read_kib_s,write_kib_s,reads_s,writes_s,read_ms,write_ms,p99_ms,queue,avg_queue"
+#define OF_TOTAL \
+    OF_DEVICES ",read_in_kib_s,evicted_kib_s,refault_kib_s,dirtied_kib_s,written_kib_s," \
+               "swap_in_kib_s,swap_out_kib_s,pressure_some_pct"
+enum { DEVICE_FIGURES = 9, LONG_SPANS = SPANS - SPAN_HOUR };
+
+const char *const span_words[] = {"minute", "hour", "day", NULL};
+
+struct trend {
+    int64_t last_ns;
+    uint32_t id_hash; /* a name can pass to another device */
+    size_t figures;
+    float *peaks; /* for each long span a ring of slots, each with all the figures */
+};
+
+static const struct column_list *kept_columns(void)
+{
+    static struct column_list columns;
+    if (columns.count == 0)
+        columns_pick(&columns, &disk_schema, OF_TOTAL);
+    return &columns;
+}
+
+int64_t span_slot_ns(enum span span)
+{
+    return (span == SPAN_DAY ? 86400 : 3600) * NS_PER_S / TREND_SLOTS;
+}
+
+static size_t peak_count(const struct trend *trend)
+{
+    return (size_t)LONG_SPANS * TREND_SLOTS * trend->figures;
+}
+
+static float *slot_at(const struct trend *trend, enum span span, int64_t slot)
+{
+    const size_t in_ring = (size_t)(slot % TREND_SLOTS + TREND_SLOTS) % TREND_SLOTS;
+    return &trend->peaks[((size_t)(span - SPAN_HOUR) * TREND_SLOTS + in_ring) * trend->figures];
+}
+
+static void forget(float *peaks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        peaks[i] = NAN;
+}
+
+static void add_to_span(struct trend *trend, enum span span, const struct disk_row *row)
+{
+    const int64_t slot_ns = span_slot_ns(span);
+    const int64_t last = row->time.ns / slot_ns;
+    const int64_t oldest = last - TREND_SLOTS + 1;
+    const int64_t first = timestamp_minus(row->time, row->interval_s).ns / slot_ns;
+    for (int64_t slot = MAX(trend->last_ns / slot_ns + 1, oldest); slot <= last; slot++)
+        forget(slot_at(trend, span, slot), trend->figures);
+    /* The clock has been set back. */
+    for (int64_t slot = MIN(trend->last_ns / slot_ns, last + TREND_SLOTS); slot > last; slot--)
+        forget(slot_at(trend, span, slot), trend->figures);
+    for (int64_t slot = MAX(first, oldest); slot <= last; slot++) {
+        float *peaks = slot_at(trend, span, slot);
+        for (size_t i = 0; i < trend->figures; i++)
+            peaks[i] = (float)max_known(peaks[i], column_number(kept_columns()->at[i], row));
+    }
+}
+
+static void add_row(struct trend *trend, const struct disk_row *row)
+{
+    const uint32_t id_hash = row->id != NULL ? text_hash(row->id) : trend->id_hash;
+    if (trend->peaks == NULL) {
+        trend->figures = row->type == TYPE_TOTAL ? kept_columns()->count : DEVICE_FIGURES;
+        trend->peaks = memory_new(peak_count(trend), sizeof *trend->peaks);
+    }
+    if (trend->last_ns == 0 || (trend->id_hash != 0 && id_hash != trend->id_hash))
+        forget(trend->peaks, peak_count(trend));
+    for (enum span span = SPAN_HOUR; span < SPANS; span++)
+        add_to_span(trend, span, row);
+    trend->id_hash = id_hash;
+    trend->last_ns = row->time.ns;
+}
+
+static void release(void *record)
+{
+    free(((struct trend *)record)->peaks);
+}
+
+static bool is_recent(void *context, void *record)
+{
+    const struct trends *trends = context;
+    const struct trend *trend = record;
+    return trends->last_ns - trend->last_ns < TREND_SLOTS * span_slot_ns(SPAN_DAY);
+}
+
+static struct trend *obtain(struct trends *trends, const char *device)
+{
+    if (trends->devices.record_size == 0)
+        trends->devices = NAME_MAP_OF(struct trend, release);
+    return name_map_obtain(&trends->devices, device, NULL);
+}
+
+void trends_take(struct trends *trends, const struct frame *frame)
+{
+    if (!known(frame->interval_s))
+        return;
+    trends->last_ns = frame->time.ns;
+    if (trends->devices.count >= MOST_TRENDS)
+        name_map_keep_if(&trends->devices, is_recent, trends);
+    /* From the last, so that `total` always has a place. */
+    for (size_t i = disk_count(frame); i-- > 0;) {
+        const struct disk_row *row = disk_at(frame, i);
+        struct trend *trend = name_map_find(&trends->devices, row->device);
+        const bool is_wanted = row->type == TYPE_TOTAL || row_is_active(row);
+        if (trend == NULL && is_wanted && trends->devices.count < MOST_TRENDS)
+            trend = obtain(trends, row->device);
+        if (trend != NULL)
+            add_row(trend, row);
+    }
+}
+
+void trends_read(const struct trends *trends, const char *device, const struct column *column,
+                 enum span span, int64_t end_ns, double peaks[TREND_SLOTS])
+{
+    const struct trend *trend = name_map_find(&trends->devices, device);
+    const size_t figures = trend != NULL ? trend->figures : 0;
+    const int64_t last = trend != NULL ? trend->last_ns / span_slot_ns(span) : 0;
+    size_t figure = 0;
+    while (figure < figures && kept_columns()->at[figure] != column)
+        figure++;
+    for (int64_t i = 0; i < TREND_SLOTS; i++) {
+        const int64_t slot = end_ns / span_slot_ns(span) - (TREND_SLOTS - 1) + i;
+        const bool is_kept = figure < figures && slot <= last && slot > last - TREND_SLOTS;
+        peaks[i] = is_kept ? slot_at(trend, span, slot)[figure] : UNKNOWN;
+    }
+}
+
+void trends_copy(struct trends *to, const struct trends *from)
+{
+    to->last_ns = from->last_ns;
+    for (size_t i = 0; i < from->devices.count; i++) {
+        const struct trend *original = name_map_at(&from->devices, i);
+        struct trend *copy = obtain(to, name_map_name(original));
+        *copy = *original;
+        copy->peaks = memory_new(peak_count(copy), sizeof *copy->peaks);
+        memcpy(copy->peaks, original->peaks, peak_count(copy) * sizeof *copy->peaks);
+    }
+}
+
+void trends_clear(struct trends *trends)
+{
+    name_map_clear(&trends->devices);
+    trends->last_ns = 0;
+}

@@ -1,0 +1,83 @@
+#include "report/verdict_output.h"
+
+#include "output/formats/format.h"
+#include "report/account_output.h"
+#include "util/text.h"
+
+enum { TEXT_WIDTH = 79, LINE_BYTES = 4096 };
+
+/* A command stays on one line, so that it can be copied. */
+static void add_paragraph(struct buf *out, const char *line)
+{
+    if (text_after(line, "Try: systemctl ") != NULL)
+        buf_printf(out, "%s\n", line);
+    else
+        text_add_wrapped(out, line, TEXT_WIDTH, 0);
+}
+
+void verdict_add_text(struct buf *out, const struct inquiry *inquiry)
+{
+    const struct name_map *unseen = &inquiry->overview.unseen;
+    struct buf verdict = {0};
+    char line[LINE_BYTES];
+    inquiry_add_verdict(inquiry, &verdict);
+    for (const char *at = buf_text(&verdict); text_next_word(&at, '\n', line, sizeof line);)
+        add_paragraph(out, line);
+    for (size_t i = 0; i < unseen->count; i++) {
+        buf_add_text(out, i == 0 ? "Not seen:\n- " : "- ");
+        text_add_wrapped(out, name_map_name(name_map_at(unseen, i)), TEXT_WIDTH - 2, 2);
+    }
+    buf_free(&verdict);
+}
+
+void json_add_finding_members(struct buf *out, const struct finding *finding)
+{
+    struct column_list columns = {0};
+    char victim[128];
+    size_t count = 0;
+    columns_add_all(&columns, &finding_schema);
+    json_add_members(out, &columns, finding);
+    buf_add_text(out, ",\"victims\":[");
+    for (const char *at = text_or(finding->victims, "");
+         text_next_word(&at, '\n', victim, sizeof victim);) {
+        buf_add_text(out, count++ > 0 ? "," : "");
+        json_add_text(out, victim);
+    }
+    buf_add_char(out, ']');
+}
+
+static void add_as_one_line(struct buf *out, const struct inquiry *inquiry)
+{
+    struct buf paragraphs = {0};
+    char line[LINE_BYTES];
+    inquiry_add_verdict(inquiry, &paragraphs);
+    for (const char *at = buf_text(&paragraphs); text_next_word(&at, '\n', line, sizeof line);) {
+        buf_separate(out, " ");
+        buf_printf(out, "%s%s", line, line[strlen(line) - 1] == '.' ? "" : ".");
+    }
+    buf_free(&paragraphs);
+}
+
+void verdict_add_json(struct buf *out, const struct inquiry *inquiry)
+{
+    const struct overview *seen = &inquiry->overview;
+    struct buf verdict = {0};
+    add_as_one_line(&verdict, inquiry);
+    buf_add_text(out, "{\"verdict\":");
+    json_add_text(out, buf_text(&verdict));
+    buf_add_text(out, ",\"causes\":[");
+    for (size_t i = 0; i < inquiry->cause_count; i++) {
+        buf_add_text(out, i > 0 ? ",{" : "{");
+        json_add_finding_members(out, inquiry->causes[i]);
+        buf_add_char(out, '}');
+    }
+    buf_add_text(out, "],\"unseen\":[");
+    for (size_t i = 0; i < seen->unseen.count; i++) {
+        buf_add_text(out, i > 0 ? "," : "");
+        json_add_text(out, name_map_name(name_map_at(&seen->unseen, i)));
+    }
+    buf_add_char(out, ']');
+    json_add_curve(out, seen->curve_hits != NULL ? &seen->curve : NULL);
+    buf_add_text(out, "}\n");
+    buf_free(&verdict);
+}

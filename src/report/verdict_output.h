@@ -1,0 +1,9 @@
+/* What `dmon why` prints, and a cause as JSON. */
+#pragma once
+
+#include "why/inquiry.h"
+
+void verdict_add_text(struct buf *out, const struct inquiry *inquiry);
+void verdict_add_json(struct buf *out, const struct inquiry *inquiry);
+/* Without the braces. */
+void json_add_finding_members(struct buf *out, const struct finding *finding);

@@ -1,0 +1,146 @@
+#include "store/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "store/csv_reader.h"
+#include "util/text.h"
+
+static const struct source_kind *const kinds[] = {&source_kind_capture, &source_kind_log};
+
+/* A time, a separator, and a number. */
+bool source_looks_like_a_row(const char *line)
+{
+    char cell[64];
+    struct timestamp time;
+    enum date_order order = ORDER_DAY_FIRST;
+    const size_t length = strcspn(line, ",;\t");
+    if (line[length] == '\0' || !is_digit(line[length + 1]))
+        return false;
+    text_format(cell, sizeof cell, "%.*s", (int)length, line);
+    return strchr(cell, ':') != NULL && date_parse(cell, &order, &time) != DATE_INVALID;
+}
+
+static bool recognise(struct source *source, struct error *error)
+{
+    size_t tried = 0;
+    error->text[0] = '\0';
+    while (tried < MAX_TITLE_LINES) {
+        const enum next next = lines_next(&source->lines, error);
+        if (next == NEXT_FAILED)
+            return false;
+        if (next == NEXT_END)
+            break;
+        tried += !line_is_blank(source->lines.text);
+        for (size_t i = 0; i < COUNT_OF(kinds); i++)
+            if (kinds[i]->recognise(source, error)) {
+                source->kind = kinds[i];
+                return error->text[0] == '\0';
+            }
+        if (source_looks_like_a_row(source->lines.text))
+            return fail_at_line(&source->lines, error,
+                                "neither a log nor a capture: rows come before any header, as "
+                                "after sort or tail; put the header first");
+    }
+    if (tried == 0)
+        return fail(error, "%s is empty", source->lines.input.name);
+    return fail(error,
+                "%s:1: neither a log (no header with the columns time and device) nor a "
+                "capture (no line 'TS SECONDS'); see dmon-log(5)",
+                source->lines.input.name);
+}
+
+bool source_is_folder(const char *path)
+{
+    struct stat status;
+    return !text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void source_warn(struct source *source, const char *text)
+{
+    text_add_visible(&source->warnings, text);
+    buf_add_char(&source->warnings, '\n');
+}
+
+void source_add_warnings(const struct source *source, struct buf *out)
+{
+    buf_add(out, source->warnings.bytes, source->warnings.length);
+    text_add_visible(out, source->warning);
+    if (source->warning[0] != '\0')
+        buf_add_char(out, '\n');
+}
+
+bool source_open(struct source *source, const char *path, struct source_options options,
+                 struct error *error)
+{
+    *source = (struct source){.options = options};
+    if (options.tables != NULL && source_is_folder(path))
+        return recording_source_open(source, path, error);
+    return input_open(&source->lines.input, path, error) && recognise(source, error);
+}
+
+bool source_open_seekable(struct source *source, int fd, const char *name,
+                          struct source_options options, struct error *error)
+{
+    *source = (struct source){.options = options, .lines.seeks = true};
+    input_adopt(&source->lines.input, fcntl(fd, F_DUPFD_CLOEXEC, 3), name);
+    if (source->lines.input.fd < 0)
+        return fail_errno(error, errno, "cannot open %s", name);
+    return recognise(source, error);
+}
+
+/* Time goes back once where logs were joined or the clock was set. In a file that was sorted by
+ * something else it does so again and again, or between the pieces of samples. */
+static bool check_order(struct source *source, struct error *error)
+{
+    const struct frame *frame = &source->frame;
+    const bool whole = disk_count(frame) > 1 && frame_total(frame) != NULL;
+    const bool goes_back = frame->time.ns < source->previous.ns;
+    const bool in_pieces = goes_back && !whole && !source->previous.whole &&
+                           frame_find(frame, source->previous.first_device) == NULL;
+    if (in_pieces || (goes_back && source->previous.went_back))
+        return fail_at_line(
+            &source->lines, error,
+            "the rows are not in the order of time; sort them by time, from early to late");
+    source->previous.ns = frame->time.ns;
+    source->previous.whole = whole;
+    source->previous.went_back = goes_back;
+    text_copy(source->previous.first_device, DEVICE_NAME_MAX, disk_at(frame, 0)->device);
+    return true;
+}
+
+enum next source_next(struct source *source, struct error *error)
+{
+    const enum next next = source->kind->next(source, error);
+    if (next == NEXT_FOUND && source->kind != &source_kind_recording) {
+        lines_note_useful(&source->lines);
+        return check_order(source, error) ? NEXT_FOUND : NEXT_FAILED;
+    }
+    if (next == NEXT_END && source->lines.input.mid_member)
+        text_format(source->warning, sizeof source->warning,
+                    "%s: the gzip file is cut off; read "
+                    "up to there",
+                    source->lines.input.name);
+    return next;
+}
+
+struct source_position source_tell(const struct source *source)
+{
+    return source->kind->tell(source);
+}
+
+bool source_seek(struct source *source, struct source_position position, struct error *error)
+{
+    source->previous.ns = 0;
+    return source->kind->seek(source, position, error);
+}
+
+void source_close(struct source *source)
+{
+    if (source->kind != NULL)
+        source->kind->close(source);
+    frame_free(&source->frame);
+    buf_free(&source->warnings);
+    lines_close(&source->lines);
+}

@@ -1,0 +1,58 @@
+/* One cause, as it is shown. */
+#pragma once
+
+#include "why/kinds.h"
+#include "why/programs.h"
+
+enum { BUSY_PROGRAMS = 3 };
+
+/* It owns its texts. Those that are unknown are NULL. */
+struct finding {
+    enum kind kind;
+    char device[DEVICE_NAME_MAX];
+    struct timestamp start, end;
+    char *text;   /* its evidence, and then its advice */
+    char *advice; /* the next step */
+    size_t evidence_length;
+    char *process, *cgroup, *file;
+    char *victims; /* a line for each */
+    bool open;     /* it may yet go on */
+    /* For setting one against another: */
+    char *stack;       /* the same for all devices that belong together */
+    uint32_t explains; /* the kinds that are its symptoms there */
+    double waited_s, seconds;
+    bool concerns_focus;
+    /* With `lists_busy`: the programs that moved most or waited, of those that may have used it. */
+    struct program_total busy[BUSY_PROGRAMS];
+    size_t busy_count;
+};
+
+extern const struct schema finding_schema;
+extern const char *const kind_words[];
+
+static inline bool kind_is_trouble(enum kind kind)
+{
+    return kind < FIRST_LIMIT;
+}
+
+/* It covers the time, or ended within `grace_s` before. */
+static inline bool finding_is_near(const struct finding *finding, struct timestamp time,
+                                   double grace_s)
+{
+    return finding->start.ns < time.ns && seconds_of(time.ns - finding->end.ns) <= grace_s;
+}
+
+/* A finding while it is being written. A zeroed one is empty. */
+struct draft {
+    char evidence[800], advice[400], aside[128];
+    char process[96], cgroup[192], file[272], victims[800];
+    char files[296]; /* for a sentence on all that the process moves: the file, "and other files" */
+    bool is_much_worse; /* a limit that has made things so */
+};
+
+void draft_say(struct draft *draft, const char *pattern, ...) PRINTF_LIKE(2, 3);
+void draft_advise(struct draft *draft, const char *pattern, ...) PRINTF_LIKE(2, 3);
+/* Replaces its texts. */
+void finding_write(struct finding *finding, const struct draft *draft);
+void finding_add_as_event(struct frame *frame, const struct finding *finding);
+void finding_free(struct finding *finding);

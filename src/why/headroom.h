@@ -1,0 +1,18 @@
+/* Whether a device has more to give, from what added reads did to its total. */
+#pragma once
+
+#include "why/load.h"
+
+struct headroom {
+    enum { HEADROOM_UNTRIED, HEADROOM_UNCLEAR, HEADROOM_NONE, HEADROOM_SOME } found;
+    char device[DEVICE_NAME_MAX];
+    char evidence[320];
+};
+
+struct headroom_trial {
+    struct load before, during;               /* the device's totals */
+    double depth, reads_s, read_kib, read_ms; /* of the reads that were added */
+};
+
+void headroom_judge(struct headroom *headroom, const char *device,
+                    const struct headroom_trial *trial);
