@@ -5,7 +5,7 @@
 #include "loop/live_screen.h"
 #include "loop/monitor.h"
 #include "output/stdout_relay.h"
-#include "ui/views/views.h"
+#include "ui/screens/views.h"
 #include "util/signals.h"
 #include "util/text.h"
 

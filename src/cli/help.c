@@ -1,6 +1,6 @@
 /* --help, --version and the lists. */
 #include "cli/commands.h"
-#include "ui/views/views.h"
+#include "ui/screens/views.h"
 #include "util/text.h"
 
 /* With more options than this, help takes two columns, so that it fits 24 lines. */

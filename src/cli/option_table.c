@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "model/trends.h"
 #include "output/sink.h"
-#include "ui/views/views.h"
+#include "ui/screens/views.h"
 #include "util/text.h"
 
 enum { FIRST_LONG = 256, MOST_OPTIONS = 96, LEAST_KEPT_BYTES = 16384 };

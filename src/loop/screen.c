@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "ui/terminal.h"
-#include "ui/views/views.h"
+#include "ui/screens/views.h"
+#include "ui/term/terminal.h"
 #include "util/clock.h"
 #include "util/signals.h"
 

@@ -8,7 +8,7 @@
 #include "output/sink.h"
 #include "output/stdout_relay.h"
 #include "store/log_writer.h"
-#include "ui/views/views.h"
+#include "ui/screens/views.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/nonblocking_writer.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/trends.h"
-#include "ui/views/views.h"
+#include "ui/screens/views.h"
 
 struct table_choices {
     struct column_list columns; /* empty for the view's own */

@@ -1,5 +1,5 @@
 /* Who gets a key, and what those keys do that work in every view. */
-#include "ui/terminal.h"
+#include "ui/term/terminal.h"
 #include "ui/view.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "model/tables/files.h"
-#include "ui/terminal.h"
+#include "ui/term/terminal.h"
 #include "ui/view.h"
 #include "util/text.h"
 

@@ -1,10 +1,10 @@
 /* What the views share on the screen. */
 #pragma once
 
-#include "ui/grid.h"
-#include "ui/leads.h"
-#include "ui/line_editor.h"
+#include "ui/panes/leads.h"
 #include "ui/ui.h"
+#include "ui/widgets/grid.h"
+#include "ui/widgets/line_editor.h"
 #include "why/inquiry.h"
 
 /* A view's table, with the row that is chosen. A zeroed one is ready. */

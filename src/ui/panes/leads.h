@@ -1,0 +1,47 @@
+/* What Enter can open, and the leads from one such thing to the next. */
+#pragma once
+
+#include <limits.h>
+
+#include "model/tables/disks.h"
+#include "ui/widgets/cursor.h"
+
+enum subject_kind { SUBJECT_NONE, SUBJECT_DEVICE, SUBJECT_PROCESS, SUBJECT_FILE, SUBJECT_CGROUP };
+
+struct subject_name {
+    enum subject_kind kind;
+    char name[PATH_MAX]; /* a process's command; the path of a file or a cgroup */
+    int32_t pid;
+};
+
+enum { MOST_LEADS = 96 };
+
+/* Its texts are the frame's. */
+struct lead {
+    enum subject_kind kind;
+    const char *name, *title; /* the second says more; it may be NULL */
+    double pid, count, read_kib_s, write_kib_s, wait_pct;
+    char note[48];
+    bool is_unsure; /* it may be using another of its devices instead */
+};
+
+struct leads {
+    struct lead at[MOST_LEADS];
+    size_t count;
+    bool by_program; /* one lead adds up all the processes of a name */
+};
+
+/* leads.c: each replaces the leads, and leaves `by_program`. */
+
+void leads_of_device(struct leads *leads, const struct frame *frame, const struct disk_row *row);
+void leads_of(struct leads *leads, const struct frame *frame, const struct subject_name *subject);
+
+/* lead_panes.c */
+
+struct ui;
+/* A device's programs and its files, side by side. */
+void lead_panes_draw(struct ui *ui, struct area area, const struct disk_row *row);
+/* The leads of what is open, to choose from. */
+void lead_list_draw(struct ui *ui, struct area area, const char *title);
+/* False also for a move beyond either end. */
+bool lead_list_take(struct ui *ui, struct input_event input);

@@ -1,0 +1,101 @@
+#include "ui/panes/series.h"
+
+#include <stdlib.h>
+
+#include "ui/widgets/plot.h"
+#include "util/text.h"
+
+static int64_t sample_ns(const struct ui *ui)
+{
+    const double seconds =
+        known(ui->frame.interval_s) ? ui->frame.interval_s : ui->data->interval_s;
+    return (int64_t)(CLAMP(seconds, 0.001, 86400.0) * 1e9);
+}
+
+static void set_point(struct series *series, size_t at, const struct column_list *columns,
+                      const struct disk_row *row, double otherwise)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        series->values[i * series->points + at] =
+            row != NULL ? column_number(columns->at[i], row) : otherwise;
+}
+
+/* Fills the points before `at`, from the last, and returns the first that it has filled. */
+static size_t read_samples(const struct ui *ui, const char *device,
+                           const struct column_list *columns, struct series *series, size_t at)
+{
+    const struct history *history = ui->history;
+    const char *id = NULL;
+    size_t hint = 0;
+    for (uint64_t number = MIN(ui->number + 1, history->end);
+         at > 0 && number-- > history->first;) {
+        struct disk_row row;
+        const struct history_slot *slot = &history->slots[number % HISTORY_FRAMES];
+        const struct packed_table *disks = history_table(history, number, &disk_schema);
+        const bool there = disks != NULL && packed_table_find(disks, device, &hint, &row);
+        if (there && row.id != NULL && id != NULL && !text_equal(id, row.id))
+            break; /* until then, the name was another device's */
+        if (there && row.id != NULL)
+            id = row.id;
+        series->ends_ns[at--] = slot->time.ns;
+        set_point(series, at, columns, there ? &row : NULL, UNKNOWN);
+        if (at > 0 && history_gap_before(history, number)) {
+            series->ends_ns[at--] = timestamp_minus(slot->time, slot->interval_s).ns;
+            set_point(series, at, columns, NULL, PLOT_GAP);
+        }
+    }
+    return at;
+}
+
+static void read_minute(const struct ui *ui, const char *device, const struct column_list *columns,
+                        struct series *series, bool in_pairs)
+{
+    const size_t end = series->points - (in_pairs && ui->number % 2 == 0);
+    for (size_t at = 0; at < series->points; at++)
+        set_point(series, at, columns, NULL, UNKNOWN);
+    series->ends_ns[series->points] = ui->frame.time.ns + sample_ns(ui);
+    for (size_t at = read_samples(ui, device, columns, series, end) + 1; at-- > 0;)
+        if (at < series->points)
+            series->ends_ns[at] = series->ends_ns[at + 1] - sample_ns(ui);
+}
+
+static void read_peaks(const struct ui *ui, const char *device, const struct column_list *columns,
+                       struct series *series, enum span span)
+{
+    const size_t points = series->points;
+    const int64_t slot_ns = span_slot_ns(span);
+    const int64_t end_ns = (ui->frame.time.ns / slot_ns + 1) * slot_ns;
+    for (size_t at = 0; at <= points; at++)
+        series->ends_ns[at] =
+            end_ns - slot_ns * TREND_SLOTS / (int64_t)points * (int64_t)(points - at);
+    for (size_t i = 0; i < columns->count; i++) {
+        double peaks[TREND_SLOTS];
+        trends_read(ui->trends, device, columns->at[i], span, ui->frame.time.ns, peaks);
+        for (size_t at = 0; at < points; at++) {
+            size_t slot = at * TREND_SLOTS / points;
+            double peak = peaks[slot];
+            while (++slot < (at + 1) * TREND_SLOTS / points)
+                peak = max_known(peak, peaks[slot]);
+            series->values[i * points + at] = peak;
+        }
+    }
+}
+
+struct series series_read(const struct ui *ui, const char *device,
+                          const struct column_list *columns, enum span span, size_t points,
+                          bool in_pairs)
+{
+    struct series series = {points, memory_new(points * columns->count + 1, sizeof(double)),
+                            memory_new(points + 1, sizeof(int64_t))};
+    if (points > 0 && span == SPAN_MINUTE)
+        read_minute(ui, device, columns, &series, in_pairs);
+    else if (points > 0)
+        read_peaks(ui, device, columns, &series, span);
+    return series;
+}
+
+void series_free(struct series *series)
+{
+    free(series->values);
+    free(series->ends_ns);
+}

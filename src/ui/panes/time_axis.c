@@ -1,0 +1,119 @@
+#include "ui/panes/time_axis.h"
+
+#include <inttypes.h>
+
+#include "ui/view.h"
+#include "util/text.h"
+
+enum { TICK_DISTANCE = 12, NARROW_TICK_DISTANCE = 7, MOST_COLUMNS = 2048 };
+
+struct axis {
+    struct area line;
+    const int64_t *edges_ns;
+    bool taken[MOST_COLUMNS];
+};
+
+/* -1 if it is outside. */
+static int column_of(const struct axis *axis, int64_t ns)
+{
+    if (ns <= axis->edges_ns[0] || ns > axis->edges_ns[axis->line.width])
+        return -1;
+    int column = axis->line.width - 1;
+    while (column > 0 && ns <= axis->edges_ns[column])
+        column--;
+    return column;
+}
+
+/* Nothing is written over, and a label keeps its distance. */
+static void put_at(struct axis *axis, int column, enum style style, const char *text)
+{
+    const int width = shown_width(text);
+    const int margin = width > 1;
+    struct area rest = axis->line;
+    if (column < 0 || column + width > rest.width)
+        return;
+    for (int i = MAX(column - margin, 0); i < MIN(column + width + margin, rest.width); i++)
+        if (axis->taken[i])
+            return;
+    memset(&axis->taken[column], true, (size_t)width);
+    cut_left(&rest, column);
+    put_text(&rest, style, text);
+}
+
+static void put_findings(struct axis *axis, const struct ui *ui, const char *device)
+{
+    const struct findings *findings = ui->data->findings;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->all[i];
+        const int column = column_of(axis, finding->start.ns + 2 * NS_PER_MS);
+        if (column >= 0 && finding->start.ns < ui->frame.time.ns &&
+            ui_concerns(ui, finding->device, device))
+            put_at(axis, column, STYLE_ALARM, "!");
+    }
+}
+
+static void put_notes(struct axis *axis, const struct ui *ui)
+{
+    const struct timeline *notes = ui->data->notes;
+    for (size_t i = 0; i < notes->event_count; i++)
+        if (notes->events[i].time.ns <= ui->frame.time.ns)
+            put_at(axis, column_of(axis, notes->events[i].time.ns), STYLE_KEY,
+                   (char[]){notes->events[i].text[0], '\0'});
+}
+
+static int64_t tick_step_ms(int64_t least_ms)
+{
+    static const int32_t steps_ms[] = {10,      20,      50,       100,      200,      500,
+                                       1000,    2000,    5000,     10000,    15000,    30000,
+                                       60000,   120000,  300000,   600000,   900000,   1800000,
+                                       3600000, 7200000, 10800000, 21600000, 43200000, 86400000};
+    for (size_t i = 0; i < COUNT_OF(steps_ms); i++)
+        if (steps_ms[i] >= least_ms)
+            return steps_ms[i];
+    return (least_ms / 86400000 + 1) * 86400000;
+}
+
+static struct phrase say_age(int64_t ms, int64_t step_ms)
+{
+    struct phrase age = {""};
+    if (step_ms >= 86400000)
+        text_format(age.text, sizeof age.text, "-%" PRId64 "d", ms / 86400000);
+    else if (step_ms >= 3600000)
+        text_format(age.text, sizeof age.text, "-%" PRId64 "h", ms / 3600000);
+    else if (step_ms >= 60000)
+        text_format(age.text, sizeof age.text, "-%" PRId64 "m", ms / 60000);
+    else
+        text_format(age.text, sizeof age.text, "-%gs", (double)ms / 1000);
+    return age;
+}
+
+static void put_ticks(struct axis *axis)
+{
+    const int width = axis->line.width;
+    const int distance = width < 3 * TICK_DISTANCE ? NARROW_TICK_DISTANCE : TICK_DISTANCE;
+    const int64_t *edges_ns = axis->edges_ns;
+    /* Rounded well down, so that an interval's jitter moves neither the step nor a label. */
+    const int64_t column_ns = (edges_ns[width] - edges_ns[width - 1]) / 16 * 15;
+    const int64_t step_ms = tick_step_ms(distance * (column_ns / NS_PER_MS));
+    for (int64_t tick = 1; tick <= width / distance + 1; tick++) {
+        const double ns = (double)edges_ns[width] - (double)(tick * step_ms) * 1e6;
+        const int column = ns > 0 ? column_of(axis, (int64_t)ns - column_ns / 4) : -1;
+        const struct phrase age = say_age(tick * step_ms, step_ms);
+        if (column >= 0)
+            put_at(axis, MAX(column - shown_width(age.text) / 2, 0), STYLE_DIM, age.text);
+    }
+}
+
+void time_axis_draw(const struct ui *ui, struct area line, const int64_t *edges_ns,
+                    const char *device)
+{
+    struct axis axis = {.line = cut_left(&line, MOST_COLUMNS), .edges_ns = edges_ns};
+    if (axis.line.width <= 0)
+        return;
+    const struct phrase end =
+        ui_shows_past(ui) ? timestamp_clock(ui->frame.time) : (struct phrase){"now"};
+    put_findings(&axis, ui, device);
+    put_notes(&axis, ui);
+    put_at(&axis, axis.line.width - shown_width(end.text), STYLE_DIM, end.text);
+    put_ticks(&axis);
+}

@@ -1,0 +1,59 @@
+/* A view, as the options, stdout and the screen all know it. To add one, write its file and name it
+ * in views.c. */
+#pragma once
+
+#include "model/selection.h"
+#include "ui/term/keys.h"
+#include "views/process_groups.h"
+
+struct ui;
+struct request;
+
+struct view_filter {
+    const struct selection *selection;
+    struct arrangement arrangement;
+    const struct column_list *chosen; /* by --columns; may be empty */
+    bool idle_too;                    /* --all */
+    bool on_screen, traced, threads;
+    enum grouping grouping;
+    const char *cgroup; /* only its processes, and those below it; may be NULL */
+};
+
+struct view {
+    const char *title;
+    const struct schema *table;
+    uint64_t needs; /* besides its table and its columns */
+    /* The columns that are printed for people: fixed, or chosen; with neither, gstat's. */
+    const char *columns;
+    const char *(*choose_columns)(const struct view_filter *filter);
+    const struct schema *table_of_threads; /* stands in for its table with --threads; may be NULL */
+    void (*columns_for_programs)(struct column_list *columns); /* NULL for all */
+    /* Adds the frame's rows to an empty listing. False if there is no page to print. */
+    bool (*list)(const struct view_filter *filter, const struct frame *frame,
+                 struct listing *listing);
+
+    size_t state_size; /* on the screen it gets so much zeroed memory of its own */
+    /* Returns what the panes that it has drawn need besides. */
+    uint64_t (*draw)(struct ui *ui, void *state, struct area area);
+    /* Gets a key first, and returns false to leave it to the screen. May be NULL. */
+    bool (*take)(struct ui *ui, void *state, struct input_event input, struct request *request);
+    /* After each key: true if it needs something of the loop for what it now shows. May be NULL. */
+    bool (*asks)(struct ui *ui, void *state, struct request *request);
+};
+
+enum { MOST_VIEWS = 9 };
+
+extern const struct view *const views[];
+extern const char *const view_names[]; /* and then NULL */
+extern const size_t view_count;
+
+size_t view_named(const char *name);
+const struct schema *view_table(const struct view *view, const struct view_filter *filter);
+uint64_t view_needs(const struct view *view, const struct view_filter *filter);
+/* As the command line has it. */
+struct options;
+struct view_filter view_filter_of(const struct options *options);
+/* What --columns and --sort ask for. Either may be NULL. */
+bool view_parse_choices(const struct view *view, const char *keys, const char *sort_key,
+                        struct column_list *columns, struct ordering *ordering,
+                        struct error *error);
