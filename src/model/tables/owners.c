@@ -1,0 +1,27 @@
+#include "model/tables/owners.h"
+#include "model/tables/latencies.h"
+
+static const char *const work_words[] = {"own",  "writeback", "journal", "metadata", "discard",
+                                         "swap", "kernel",    "unknown", NULL};
+
+#define OWNER(field, ...) COLUMN_FIELD(struct owner_row, field, __VA_ARGS__)
+
+// clang-format off
+static const struct column columns[] = {
+    {TIME_COLUMN(struct owner_row)},
+    {INTERVAL_COLUMN(struct owner_row)},
+    {OWNER(device, STORE_POINTER, UNIT_TEXT, "Name", 5, 0, "Kernel name")},
+    {OWNER(pid, STORE_NUMBER, UNIT_ID, "PID", 7, 0, "The process that caused the requests")},
+    {OWNER(command, STORE_POINTER, UNIT_TEXT, "Command", 7, 0, "Its name")},
+    {OWNER(op, STORE_WORD, UNIT_TEXT, "Op", 7, 0, "read, write, discard or flush"), .words = op_words},
+    {OWNER(work, STORE_WORD, UNIT_TEXT, "Work", 9, 0, "own, writeback, journal, metadata, discard, swap, kernel or unknown"), .words = work_words},
+    {OWNER(requests_s, STORE_NUMBER, UNIT_RATE, "ops/s", 6, 0, "Requests that ended"), .adds_up = true},
+    {OWNER(kib_s, STORE_NUMBER, UNIT_KIB_S, "kB/s", 6, 1, "Their data"), .adds_up = true},
+    {OWNER(op_ms, STORE_NUMBER, UNIT_MS, "ms/op", 6, 1, "Their mean time"), .weight_offset = offsetof(struct owner_row, requests_s)},
+    {OWNER(device_pct, STORE_NUMBER, UNIT_PERCENT, "%dev", 6, 0, "Share of the interval that the device spent on them"), .adds_up = true},
+};
+// clang-format on
+
+const struct schema owner_schema = {COLUMNS_OF(columns), .name = "owners",
+                                    .row_size = sizeof(struct owner_row),
+                                    .key_offset = offsetof(struct owner_row, device)};
