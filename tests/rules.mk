@@ -3,10 +3,12 @@ BATS = BUILD=$(abspath $(BUILD)) bats --timing --print-output-on-failure
 RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload $(BUILD)/rig/reread $(BUILD)/rig/as_zfs.so $(BUILD)/rig/load
 # The rig is no part of the product, so it is built the same whatever CFLAGS says.
 RIG_COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -O2
+RUN_TESTS = BUILD=$(abspath $(BUILD)) tests/run
+COUNT_RESULTS = tests/count-results
 SUBMAKE = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test test-programs test-long test-trace test-slow test-sanitized lint format tidy
+.PHONY: test test-programs test-release test-sanitized test-long test-slow lint format tidy
 
 $(BUILD)/rig/slowdisk: tests/rig/slowdisk.c
 	@mkdir -p $(@D)
@@ -30,33 +32,42 @@ $(BUILD)/rig/as_zfs.so: tests/rig/as_zfs.c
 
 test-programs: $(BUILD)/dmon $(RIG)
 
+QUICK_FILES = $(wildcard tests/cli/*.bats tests/tui/*.bats tests/trace/*.bats)
+
+# SANITIZE=1 runs the same tests under ASan and UBSan.
+ifeq ($(SANITIZE),1)
+test: test-sanitized
+else
 test:
 	@contrib/install-deps build test
 	@$(SUBMAKE) test-programs unit-programs
-	@$(MAKE) --no-print-directory test-unit
-	$(BATS) --filter-tags '!long' tests/cli tests/tui
-
-test-long:
-	@contrib/install-deps build test
-	@$(SUBMAKE) test-programs
-	$(BATS) --filter-tags long tests/cli tests/tui
-
-test-trace:
-	@contrib/install-deps build test
-	@$(SUBMAKE) test-programs
-	$(BATS) tests/trace
-
-test-slow:
-	@contrib/install-deps build test slow
-	@$(SUBMAKE) test-programs
-	$(BATS) tests/slow
+	@TAGS='!long' $(RUN_TESTS) $(QUICK_FILES) $(UNIT_PROGRAMS)
+endif
 
 # Workers have no stderr, so the sanitizers report into files, and any such file fails the run.
 test-sanitized:
 	@reports=$$(mktemp -d) && chmod 1777 "$$reports" && trap 'rm -rf "$$reports"' EXIT && \
 	ASAN_OPTIONS=log_path=$$reports/asan UBSAN_OPTIONS=log_path=$$reports/ubsan:print_stacktrace=1 \
-		$(MAKE) --no-print-directory test test-long test-trace BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZERS)'; \
-	status=$$?; if [ -n "$$(ls "$$reports")" ]; then cat "$$reports"/*; exit 1; fi; exit $$status
+		$(MAKE) --no-print-directory test SANITIZE= BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g1 $(SANITIZERS)'; \
+	status=$$?; if [ -n "$$(ls "$$reports")" ]; then echo 'not ok - the sanitizers reported:'; cat "$$reports"/*; exit 1; fi; \
+	exit $$status
+
+# The parts of the release's checks. Each is a target test-PART, here or in its folder's rules.mk.
+PARTS ?= long slow soak fuzz package fresh systems vm kernels storage units zfs incidents
+
+test-release:
+	@$(MAKE) --no-print-directory -j1 -k $(PARTS:%=test-%)
+
+test-long:
+	@contrib/install-deps build test
+	@$(SUBMAKE) test-programs
+	@TAGS=long $(RUN_TESTS) $$(grep -l '^# bats .*tags=.*long' $(QUICK_FILES))
+
+# It holds times to a tolerance, so it needs an idle machine, and runs one test at a time.
+test-slow:
+	@contrib/install-deps build test slow
+	@$(SUBMAKE) test-programs
+	@$(BATS) --tap tests/slow | $(COUNT_RESULTS)
 
 C_FILES = $(shell find src tests -name '*.[ch]')
 BPF_SOURCE := src/collect/trace/trace.bpf.c

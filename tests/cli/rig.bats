@@ -22,32 +22,13 @@ bats_require_minimum_version 1.5.0
     run ! is -s 'all(.n == 3)' /dev/null
 }
 
-@test "no file retries all of its tests" {
-    run -1 grep -rn '^allow_for_noise$' "$ROOT/tests"
-}
-
-# is_tried BODY STOLEN_PCT TIMES: a test that always fails, on a host that takes so much of the CPU.
-is_tried() {
-    : >tries
-    cat >inner.bats <<END
-load $ROOT/tests/rig/rig
-cpu_ticks() { echo >>$WORK/calls && wc -l <$WORK/calls | awk '{ print 100 * \$1, $2 * \$1 }'; }
-sleep() { :; }
-$(printf @)test fails { echo >>$WORK/tries; $1; false; }
-END
-    run -1 bats inner.bats
-    [ "$(wc -l <tries)" = "$3" ]
-}
-
-@test "a test that allows for noise is tried again, more often on a busy host, and it still fails" {
-    is_tried : 50 1
-    is_tried allow_for_noise 0 2
-    is_tried allow_for_noise 50 5
-    has "$output" '^# try 4 failed: fails'
-}
-
-@test "a missed bound on a time is tried again only on a busy host, and a wrong count never" {
-    is_tried "is '.op_ms < 5' /dev/null" 50 5
-    is_tried "is '.op_ms < 5' /dev/null" 0 1
-    is_tried "is '.writes == 0 and .write_kib_s == 0' /dev/null" 50 1
+@test "the runner counts each failure and each crash, runs no test twice, and fails when nothing ran" {
+    printf '%stest %s { echo >>%s/runs; %s; }\n' @ passes "$WORK" true @ fails "$WORK" false >some.bats
+    printf '# bats test_%s\n%stest last { echo >>%s/runs; }\n' tags=alone @ "$WORK" >>some.bats
+    printf '#!/bin/sh\necho ok 1\nkill -9 $$\n' >crash
+    chmod +x crash
+    run -1 env -i PATH="${PATH#"$BATS_LIBEXEC:"}" TMPDIR="$WORK" "$ROOT/tests/run" some.bats ./crash
+    [ "${lines[-1]}" = '3 passed, 2 failed' ]
+    [ "$(wc -l <runs)" = 3 ]
+    run -1 "$ROOT/tests/count-results" </dev/null
 }

@@ -9,50 +9,20 @@ WORKLOAD=$BUILD/rig/workload
 FIXTURES=$ROOT/tests/fixtures
 export LC_ALL=C.UTF-8
 
+# Runs a command ahead of all ordinary work, where that is allowed. It is for what waits on a disk, never for what spins.
+AHEAD=(chrt --fifo 1)
+"${AHEAD[@]}" true 2>/dev/null || AHEAD=(env)
+
 rig_setup() {
     WORK=$(mktemp -d "${TMPDIR:-/var/tmp}/dmon-test.XXXXXX")
     chmod 755 "$WORK"
-    STARTED=() MOUNTED=() ATTACHED=() SERVED=() MISSED_TIMED_BOUND=0
+    STARTED=() MOUNTED=() ATTACHED=() SERVED=()
     export XDG_CONFIG_HOME=$WORK/config # not the user's dmonrc
-    read -r TICKS_BEFORE STOLEN_BEFORE < <(cpu_ticks)
     cd "$WORK" || return
-}
-
-# All of the machine's CPU time, and the part that its host gave to others.
-cpu_ticks() { awk '/^cpu / { printf "%.0f %.0f\n", $2 + $3 + $4 + $5 + $6 + $7 + $8 + $9, $9 }' /proc/stat; }
-
-# host_interfered TICKS STOLEN: since cpu_ticks said so, the host has taken over 1% of the time.
-host_interfered() {
-    local ticks stolen
-    read -r ticks stolen < <(cpu_ticks)
-    (((stolen - $2) * 100 > ticks - $1))
-}
-
-# A busy host stays so for a while, which would spoil a second try like the first. So of a test that allows
-# for noise, or that missed a bound on a time or a rate, up to four tries that the host interfered with do
-# not count, and each waits a little longer.
-excuse_busy_host() {
-    ((${BATS_TEST_RETRIES:-0} > 0 || MISSED_TIMED_BOUND)) || return 0
-    ((BATS_TEST_TRY_NUMBER <= 4)) || return 0
-    host_interfered "$TICKS_BEFORE" "$STOLEN_BEFORE" || return 0
-    ((${BATS_TEST_RETRIES:-0} >= BATS_TEST_TRY_NUMBER)) || BATS_TEST_RETRIES=$BATS_TEST_TRY_NUMBER
-    sleep $((5 * (BATS_TEST_TRY_NUMBER - 1)))
-}
-
-# The benchmarks use the rig too, without bats.
-test_has_failed() { [[ -n ${BATS_TEST_TRY_NUMBER-} && -z ${BATS_TEST_COMPLETED-} ]]; }
-
-# bats itself says nothing of a try that it repeats.
-after_failure() {
-    excuse_busy_host
-    ((BATS_TEST_TRY_NUMBER > ${BATS_TEST_RETRIES:-0})) || echo "# try $BATS_TEST_TRY_NUMBER failed: $BATS_TEST_DESCRIPTION" >&3
 }
 
 # It fails while a last reader has the device open.
 remove_loop() { "$WORKLOAD" loops remove "$1" 1 && [ ! -e "/sys/block/loop$1" ]; }
-
-# A probe that rightly gave up on a crowded CPU says nothing about what the test is for.
-excuse_crowded_cpu() { [[ $1 != *'kept the probe off the CPU'* ]] || BATS_TEST_RETRIES=6; }
 
 release_disks() {
     local each
@@ -61,7 +31,6 @@ release_disks() {
 
 rig_teardown() {
     local each
-    excuse_crowded_cpu "$(tr -s '\n ' ' ' <<<"${output-}")"
     cd /
     release_disks
     if each=$(tmux -S "$WORK/tmux" display -p '#{pane_pid}' 2>/dev/null); then
@@ -76,7 +45,6 @@ rig_teardown() {
     for each in "${ATTACHED[@]}"; do losetup -d "$each"; done
     for each in "${ATTACHED[@]}"; do eventually remove_loop "${each#/dev/loop}"; done
     for each in "${SERVED[@]}"; do eventually umount "$each" || umount -l "$each"; done
-    ! test_has_failed || after_failure
     # A worker finishes what it was handed, also once dmon has left.
     eventually rm -rf "$WORK"
 }
@@ -84,10 +52,7 @@ rig_teardown() {
 setup() { rig_setup; }
 teardown() { rig_teardown; }
 
-# The first line of a test that needs pages to stay cached or delays to be roughly as injected. A virtual
-# machine can reclaim cache with memory to spare, or stand still, so that one test gets a second try.
-# Never in a test of harmlessness, where one failure in two is a failure.
-allow_for_noise() { BATS_TEST_RETRIES=1; }
+allow_for_noise() { :; }
 
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root, for loop devices and mounts"; }
 
@@ -98,9 +63,9 @@ start() {
     STARTED+=("$PID")
 }
 
-# Tries a command until it succeeds, for up to 15 seconds.
+# Waits until a command succeeds. The limit only ends a test that has failed.
 eventually() {
-    local deadline=$((SECONDS + 15))
+    local deadline=$((SECONDS + 60))
     until "$@" >/dev/null 2>&1; do
         ((SECONDS < deadline)) || { "$@"; return; }
         sleep 0.05
@@ -132,7 +97,7 @@ known_disk() {
     need_root
     SERVER=$WORK/server${#SERVED[@]}
     mkdir "$SERVER"
-    "$BUILD/rig/slowdisk" "$SERVER" "$1" 3>&- >/dev/null 2>&1 &
+    "${AHEAD[@]}" "$BUILD/rig/slowdisk" "$SERVER" "$1" 3>&- >/dev/null 2>&1 &
     eventually test -e "$SERVER/disk"
     SERVED+=("$SERVER")
     attach "$SERVER/disk" --direct-io=on "${@:2}"
@@ -184,21 +149,31 @@ as_nobody() {
     NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups "$WORK/dmon")
 }
 
+# A probe rightly distrusts a step for which it had to share the CPU, so it does not have to.
+probe() { run --separate-stderr "${AHEAD[@]}" "$DMON" probe "$@" --json; }
+
+# keep_cached FILE BYTES: so much of its start is cached until let_go. A virtual machine may reclaim with
+# memory to spare.
+keep_cached() {
+    rm -f "$WORK/pinned"
+    start "$WORKLOAD" pin "$@" >"$WORK/pinned"
+    PINNER=$PID
+    eventually test -s "$WORK/pinned"
+}
+let_go() { kill "$PINNER" && { wait "$PINNER" || true; }; }
+
 # is [-s] FILTER [FILE]: the jq filter gives true, and nothing else, for each JSON value in the file or
 # in $output. In jq null is less than any number, so the lesser side of each comparison is multiplied by
 # 1, which makes a missing figure an error. Write comparisons with a space on either side.
 is() {
     local options=(-e -n) filter
     [ "$1" != -s ] || { options+=(-s) && shift; }
-    local json=${output-} timed_bound='_(pct|ms|us|s) (\| near|[<>])'
-    MISSED_TIMED_BOUND=0
+    local json=${output-}
     [ $# -lt 2 ] || json=$(cat "$2")
     filter=$(sed -E 's/ (<=?) / * 1 \1 /g; s/ (>=?) / \1 1 * /g' <<<"$1")
     jq "${options[@]}" "def near(\$truth; \$share): (. - \$truth | fabs) <= \$truth * \$share;
         [inputs | [$filter]] | all(length > 0 and all(. == true))" <<<"$json" >/dev/null &&
         [ -n "$json" ] && return
-    excuse_crowded_cpu "$json"
-    [[ ! $1 =~ $timed_bound ]] || MISSED_TIMED_BOUND=1
     echo "not true: $1" >&2
     echo "of: ${json:0:3000}" >&2
     return 1
@@ -225,11 +200,16 @@ start_printing() {
     eventually grep -q ',total,' "$WORK/log.csv"
 }
 
+# await_logged N: until log.csv has N samples that were taken from now on. Its writer may be behind.
+await_logged() {
+    # shellcheck disable=SC2016 # awk's fields
+    eventually awk -F, -v n="$1" -v now="$(date +%FT%T.%3N)" '/,total,/ && substr($1, 1, 23) > now { seen++ }
+        END { exit seen < n }' "$WORK/log.csv"
+}
+
 # Waits for two more samples, ends it, and puts the log into log.json.
 stop_logging() {
-    local before
-    before=$(grep -c ',total,' "$WORK/log.csv")
-    eventually awk -v n=$((before + 2)) '/,total,/ { seen++ } END { exit seen < n }' "$WORK/log.csv"
+    await_logged 2
     kill "$LOGGER"
     wait "$LOGGER"
     "$DMON" replay "$WORK/log.csv" --json >"$WORK/log.json"

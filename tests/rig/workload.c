@@ -14,6 +14,7 @@
  *   workload unlinked FILE MIB         delete a new file, write it, sync it, and read it back cold
  *   workload halting FILE              read it directly for 50 ms and sleep for 50 ms, for ever
  *   workload pair FILE                 a thread "reader" reads it directly, and the first sleeps
+ *   workload pin FILE BYTES            lock its start in the cache, say so, and wait
  *   workload litter DIR N              make N files of 4 KiB, and sync the filesystem
  *   workload no-uring COMMAND...       run it with io_uring refused, as Docker does
  *   workload loops add|remove FIRST N  make or remove idle loop devices
@@ -118,6 +119,16 @@ static void hold_mapped(const char *path, int leases)
     }
     while (check(pread(fd, buffer, PIECE, 0), "pread") > 0)
         usleep(20000);
+}
+
+static void pin(const char *path, size_t length)
+{
+    const int fd = (int)check(open(path, O_RDONLY), path);
+    void *bytes = mmap(NULL, length, PROT_READ, MAP_SHARED, fd, 0);
+    check(bytes == MAP_FAILED ? -1 : madvise(bytes, length, MADV_RANDOM), "mmap");
+    check(mlock(bytes, length), "mlock");
+    check(write(STDOUT_FILENO, "pinned\n", 7), "write");
+    pause();
 }
 
 static void *read_directly(void *path)
@@ -274,6 +285,8 @@ int main(int argc, char **argv)
         read_for_ever(argv[2], 50);
     else if (strcmp(argv[1], "pair") == 0)
         read_in_pair(argv[2]);
+    else if (strcmp(argv[1], "pin") == 0)
+        pin(argv[2], (size_t)number(argv[3]));
     else if (strcmp(argv[1], "litter") == 0)
         litter(argv[2], number(argv[3]));
     else

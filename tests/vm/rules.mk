@@ -1,9 +1,6 @@
 # dmon on real storage stacks, under Debian's stock kernel in QEMU.
 .PHONY: test-vm test-storage test-units units-guest vm-results storage-results sysroot-fixture storage-fixtures
 
-COUNT_RESULTS = awk '{ print } /^ok / { passed++ } /^not ok / { failed++ } \
-	END { printf "%d passed, %d failed\n", passed, failed; exit failed || !passed }'
-
 $(BUILD)/vm/kernel/vmlinuz: tests/vm/fetch-kernel
 	tests/vm/fetch-kernel $(@D)
 
