@@ -16,7 +16,7 @@ struct options {
 
     struct selection selection;
     struct gstat_extras extras;
-    bool all, tree, once, endless, gstat_csv, csv, json, quiet, top, trace;
+    bool all, tree, once, endless, gstat_csv, csv, json, quiet, top, trace, waits;
     int64_t interval_ns; /* 0 if not given */
     uint64_t count, log_size;
     struct keep keep; /* 0 where not given */

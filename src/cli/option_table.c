@@ -246,6 +246,7 @@ const struct option_spec option_specs[] = {
     {0, "list-columns", NULL, SHOWS, NULL, flag, .offset = AT(list_columns)},
     {0, "sort", "KEY", SHOWS | FOR_FILES, "-KEY reverses", string, .offset = AT(sort)},
     {0, "top", NULL, FOR_WATCH | FOR_RUN, "log busy processes", flag, .offset = AT(top)},
+    {0, "waits", NULL, FOR_WATCH | FOR_RUN, "time each wait", flag, .offset = AT(waits)},
     {0, "trace", NULL, FOR_WATCH | FOR_RUN, "trace with eBPF", flag, .offset = AT(trace)},
     {0, "prometheus", "FILE", SHOWS | FOR_PROBE, "keep metrics there", string, .offset = AT(prometheus)},
     {0, "sysroot", "DIR", FOR_WATCH, "read DIR/proc, sys", string, .offset = AT(sysroot)},

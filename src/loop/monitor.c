@@ -43,7 +43,7 @@ bool monitor_adjust(struct monitor *monitor, struct error *error)
     if (options->top && selection_narrows(&options->selection))
         request.needs |= NEED_PROCESS_DEVICES;
     if ((request.needs & NEED_TRACER) != 0)
-        request.needs |= NEED_READ_AHEAD | NEED_MEMORY;
+        request.needs |= NEED_READ_AHEAD | NEED_MEMORY | NEED_TIMED_WAITS;
     /* The machine's writeback tells whose earlier writes reach the disk now. */
     if ((request.needs & NEED_TOTALS) != 0)
         request.needs |= NEED_MEMORY;
@@ -196,12 +196,17 @@ static bool start_tracer(struct monitor *monitor, struct error *error)
 {
     const bool is_wanted = monitor->options->trace || monitor->traces_if_allowed;
     monitor->wishes.needs |= is_wanted ? NEED_TRACER : 0;
+    monitor->wishes.needs |= monitor->options->waits ? NEED_TIMED_WAITS : 0;
     monitor->wishes.hides_command_lines = monitor->options->no_cmdline;
     if (collection_adjust(&monitor->collection, monitor->wishes, error))
         return true;
     monitor->trace_refusal = *error;
-    monitor->wishes.needs &= ~(uint64_t)NEED_TRACER;
-    return monitor->traces_if_allowed;
+    monitor->wishes.needs &= ~(uint64_t)(NEED_TRACER | NEED_TIMED_WAITS);
+    /* A recording with sampled waits is better than none. */
+    if (is_wanted || !monitor->options->waits || monitor->options->record == NULL)
+        return monitor->traces_if_allowed;
+    warn_user("waits are sampled, not timed: %s", error->text);
+    return true;
 }
 
 bool monitor_open(struct monitor *monitor, const struct options *options, const struct sink *except,

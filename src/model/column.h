@@ -48,6 +48,8 @@ enum need {
     NEED_REFUSALS = 1 << 18, /* of space; the tracer heeds it only when it starts */
     NEED_ROUGH_WAITS =
         1 << 19, /* in place of NEED_WAITS: fewer looks, and only at who uses storage */
+    NEED_TIMED_WAITS = 1 << 20, /* --waits: each wait and each request is timed in the kernel */
+    NEED_WAKERS = 1 << 21,      /* with that: who sleeps behind a thread that waits for storage */
     NEED_CONDITION = NEED_SPACE | NEED_FAULTS | NEED_HEALTH | NEED_DRIVES | NEED_BLOCK_CACHES,
     FIRST_TABLE_NEED = 1 << 24,
 };

@@ -85,6 +85,8 @@ static void take_scanned(struct process_row *row, const struct process_row *scan
     row->command = scanned->command;
     row->user = scanned->user;
     row->ppid = scanned->ppid;
+    row->kernel_thread = scanned->kernel_thread;
+    row->started_by = scanned->started_by;
     row->cmdline = text_or(scanned->cmdline, row->cmdline);
     row->parent = text_or(scanned->parent, row->parent);
     row->parent_cmdline = text_or(scanned->parent_cmdline, row->parent_cmdline);

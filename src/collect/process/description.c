@@ -144,6 +144,7 @@ void description_fill(const struct description *about, struct process_row *row, 
     row->device = keep_buf(texts, &about->devices);
     row->waiting_device = arena_keep(texts, about->waiting_device);
     row->ppid = about->ppid;
+    row->kernel_thread = about->kernel_thread;
     row->parent = arena_keep(texts, about->parent);
     row->cmdline = arena_keep(texts, about->cmdline);
     row->parent_cmdline = arena_keep(texts, about->parent_cmdline);

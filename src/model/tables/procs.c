@@ -32,6 +32,7 @@ static const struct column columns[] = {
     {PROCESS(syncs_s, STORE_NUMBER, UNIT_RATE, "sync/s", 6, 6, "Traced: its syncs of single files"), .needs = NEED_TRACE, .adds_up = true},
     {PROCESS(cgroup, STORE_POINTER, UNIT_TEXT, "Cgroup", 12, 9, "Its cgroup's path"), .needs = NEED_CGROUPS},
     {PROCESS(parent_cmdline, STORE_POINTER, UNIT_TEXT, "Parent's command line", 12, 9, "Its parent's command line"), .needs = NEED_COMMAND_LINES | NEED_PARENTS},
+    {PROCESS(started_by, STORE_POINTER, UNIT_TEXT, "Started by", 10, 9, "The script or program that started it, and what started that"), .needs = NEED_PARENTS},
     {PROCESS(tid, STORE_NUMBER, UNIT_ID, "TID", 7, 0, "With --threads: the thread's id"), .unrecorded = true},
     {PROCESS(ended, STORE_FLAG, UNIT_FLAG, "Ended", 5, 9, "It has ended"), .unrecorded = true},
     {PROCESS(waiting_device, STORE_POINTER, UNIT_TEXT, "Stuck on", 8, 9, "The device of a call that has lasted the whole interval"), .needs = NEED_PROCESS_DEVICES},
@@ -40,6 +41,7 @@ static const struct column columns[] = {
     {PROCESS(owed_kib_s, STORE_NUMBER, UNIT_KIB_S, "owed", 6, 9, "What a disk writes for it now"), .hidden = true, .unrecorded = true, .adds_up = true},
     {PROCESS(idle_s, STORE_NUMBER, UNIT_SECONDS, "idle", 6, 9, "Since it last used storage"), .hidden = true, .unrecorded = true},
     {PROCESS(own, STORE_FLAG, UNIT_FLAG, "Own", 3, 9, "It is dmon's"), .hidden = true},
+    {PROCESS(kernel_thread, STORE_FLAG, UNIT_FLAG, "Kernel", 6, 9, "It is a thread of the kernel"), .hidden = true},
     {PROCESS(traced, STORE_FLAG, UNIT_FLAG, "Traced", 6, 9, "Its device is the one it used"), .hidden = true},
     {PROCESS(idle, STORE_FLAG, UNIT_FLAG, "Idle", 4, 9, "It did nothing in this interval"), .hidden = true, .unrecorded = true},
 };

@@ -20,6 +20,7 @@ struct process_row {
     const char *user, *command, *cmdline, *parent, *parent_cmdline, *cgroup, *waiting_on;
     const char *device; /* all that are possible, separated by spaces; if traced, the one it used */
     const char *waiting_device;
+    const char *started_by; /* "nightly-backup.sh from cron" */
     double app_read_kib_s, app_write_kib_s, read_kib_s, write_kib_s, cancelled_kib_s;
     double wait_pct, writeback_kib_s, ops_s, op_ms, syncs_s, refusals_s;
     double read_bytes, write_bytes;
@@ -30,6 +31,7 @@ struct process_row {
     bool traced, ended;
     bool idle; /* in this interval */
     bool own;  /* dmon, or one of its workers */
+    bool kernel_thread;
 };
 
 extern const struct schema process_schema, thread_schema;
