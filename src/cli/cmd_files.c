@@ -9,7 +9,10 @@
 enum { PRINT_AT_BYTES = 65536 };
 
 static const char *const concealment_words[] = {
-    [CONCEALED_BY_KERNEL] = "the kernel tells only the owner, a writer or root",
+    [NOT_CONCEALED] = "the kernel does not tell it here; its owner or root may see more",
+    [CONCEALED_FROM_USER] = "the kernel tells only the owner, a writer or root",
+    [CONCEALED_BY_WRITER] = "a program has it open for writing, and a look could disturb that",
+    [CONCEALED_ON_FUSE] = "on FUSE, opening a file can drop it from the cache",
     [CONCEALED_BY_LEASE] = "a process holds a lease, which a look would break",
     [CONCEALED_IN_ARC] = "ZFS caches in its ARC, which does not say what it holds"};
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "collect/collector.h"
-#include "collect/files/held_files.h"
+#include "collect/files/borrow.h"
 #include "model/tables/procs.h"
 #include "util/clock.h"
 #include "util/io.h"
@@ -17,8 +17,7 @@ enum { MOST_MEASURED = 64, MOST_ROWS = 256 };
 /* Counting a large file's pages takes milliseconds, so its figures stand for so many times that. */
 enum { PAUSE_PER_OWN_TIME = 500 };
 #define LONGEST_PAUSE_NS (30 * NS_PER_S)
-/* Before files are opened the list of leases is read, which holds up every file lock for a moment.
- * So they are measured in rounds, and seldom while only a recording wants them. */
+/* Files are measured in rounds, and seldom while only a recording wants them. */
 #define WATCHED_ROUND_NS (250 * NS_PER_MS)
 #define UNWATCHED_ROUND_NS (14 * NS_PER_S)
 /* A sample gets a hundredth of its interval of CPU, up to so much; what it leaves is saved up. */
@@ -31,6 +30,7 @@ struct known_file {
     bool cache_moved; /* between its last two measures */
     uint64_t sample;  /* the last that came by it */
     size_t row;       /* in that sample, plus one; 0 for none */
+    bool wanted;      /* it was traced, and a descriptor of it is being looked for */
     int32_t last_user;
     double best_advance_kib_s;
 };
@@ -64,25 +64,33 @@ static bool has_budget(const struct file_watch *watch)
     return clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - watch->spent_ns < watch->budget_ns;
 }
 
-static struct known_file *measure(struct file_watch *watch, const struct file_finder *finder,
-                                  const struct held *held)
+static struct known_file *file_of(struct file_watch *watch, const struct held *held)
 {
     bool added = false;
     struct known_file *file = name_map_obtain(&watch->files, held_identity(held).text, &added);
-    const int64_t now_ns = clock_now_ns();
     if (added)
         file->cache = file_row_unknown(NULL);
-    if (!watch->in_round || now_ns < file->measure_due_ns || file->sample == watch->sample)
-        return file;
+    return file;
+}
+
+static bool is_due(const struct file_watch *watch, const struct known_file *file)
+{
+    return watch->in_round && clock_now_ns() >= file->measure_due_ns &&
+           file->sample != watch->sample;
+}
+
+static void measure(struct file_watch *watch, const struct file_finder *finder,
+                    const struct held *held, struct known_file *file)
+{
+    const int64_t now_ns = clock_now_ns();
     watch->round_ns = now_ns;
     const struct file_row before = file->cache;
     const int64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     file->cache = file_row_unknown(NULL);
-    held_measure(finder, held, &file->cache);
+    borrow_and_measure(finder, held, &file->cache);
     const int64_t took_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
     file->measure_due_ns = now_ns + MIN(PAUSE_PER_OWN_TIME * took_ns, LONGEST_PAUSE_NS);
     file->cache_moved = file->cache.cached_bytes > before.cached_bytes;
-    return file;
 }
 
 static void set_cache(struct active_file_row *row, const struct known_file *file)
@@ -161,9 +169,9 @@ static void take_descriptor(const struct file_finder *finder, const struct held 
         !held_is_stored(finder, held, devices, sizeof devices))
         return;
     held_read_descriptor(finder, held, &descriptor);
-    if (descriptor.leased)
-        return;
-    struct known_file *file = measure(watch, finder, held);
+    struct known_file *file = file_of(watch, held);
+    if (is_due(watch, file))
+        measure(watch, finder, held, file);
     if (file->sample != watch->sample)
         *file = (struct known_file){file->cache, file->measure_due_ns, file->cache_moved,
                                     .sample = watch->sample};
@@ -219,8 +227,9 @@ static void look_at_descriptors(struct file_watch *watch, const struct file_find
     table->count = MIN(table->count, MOST_ROWS);
 }
 
-static void measure_traced(struct file_watch *watch, const struct file_finder *finder,
-                           const struct active_file_row *traced)
+/* NULL if its path has since come to mean another file. */
+static struct known_file *find_traced(struct file_watch *watch, const struct file_finder *finder,
+                                      const struct active_file_row *traced)
 {
     char link[PATH_MAX + 32];
     struct held held = {.link = link};
@@ -228,12 +237,55 @@ static void measure_traced(struct file_watch *watch, const struct file_finder *f
         text_format(link, sizeof link, "%.0f/root%s", traced->pid, traced->path);
     else
         text_copy(link, sizeof link, traced->path);
-    /* The path may since have come to mean another file. */
-    if (!held_examine(finder, &held) || (double)held.status.stx_ino != traced->inode)
+    if (!known(traced->inode) || !held_examine(finder, &held) ||
+        (double)held.status.stx_ino != traced->inode)
+        return NULL;
+    struct known_file *file = file_of(watch, &held);
+    file->wanted = is_due(watch, file);
+    if (file->wanted) {
+        watch->round_ns = clock_now_ns();
+        file->cache = file_row_unknown(NULL);
+    }
+    file->cache.size_bytes = (double)held.status.stx_size;
+    return file;
+}
+
+static void measure_if_wanted(const struct file_finder *finder, const struct held *held,
+                              void *context)
+{
+    struct file_watch *watch = context;
+    struct known_file *file = name_map_find(&watch->files, held_identity(held).text);
+    if (file == NULL || !file->wanted || !has_budget(watch))
         return;
-    struct active_file_row *row = frame_add_row(watch->frame, &active_file_schema);
-    row->path = traced->path;
-    set_cache(row, measure(watch, finder, &held));
+    measure(watch, finder, held, file);
+    file->wanted = !known(file->cache.cached_bytes);
+}
+
+/* A traced file is measured through a descriptor of its busiest user, if that still has one. */
+static void look_at_traced(struct file_watch *watch, const struct file_finder *finder,
+                           const struct table *traced)
+{
+    const struct active_file_row *rows = traced->rows;
+    const size_t count = MIN(traced->count, MOST_MEASURED);
+    struct known_file *files[MOST_MEASURED] = {0};
+    struct name_map searched = NAME_MAP_OF(char, NULL);
+    for (size_t i = 0; i < count && has_budget(watch); i++)
+        files[i] = find_traced(watch, finder, &rows[i]);
+    for (size_t i = 0; i < count; i++) {
+        bool is_new_user = false;
+        if (files[i] != NULL && files[i]->wanted && rows[i].pid > 0 && has_budget(watch))
+            name_map_obtain(&searched, say_id(rows[i].pid).text, &is_new_user);
+        if (is_new_user)
+            held_visit_open(finder, (int32_t)rows[i].pid, measure_if_wanted, watch);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (files[i] == NULL)
+            continue;
+        struct active_file_row *row = frame_add_row(watch->frame, &active_file_schema);
+        row->path = rows[i].path;
+        set_cache(row, files[i]);
+    }
+    name_map_clear(&searched);
 }
 
 static void collect(void *state, const struct collect_request *request, struct frame *frame)
@@ -247,10 +299,9 @@ static void collect(void *state, const struct collect_request *request, struct f
     watch->in_round = watch->sample <= 2 || clock_now_ns() - watch->round_ns >
                                                 (watched ? WATCHED_ROUND_NS : UNWATCHED_ROUND_NS);
     watch->spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    for (size_t i = 0; i < MIN(traced->count, MOST_MEASURED) && has_budget(watch); i++)
-        if (known(((const struct active_file_row *)table_row(traced, i))->inode))
-            measure_traced(watch, finder, table_row(traced, i));
-    if (!traced->state.collected)
+    if (traced->state.collected)
+        look_at_traced(watch, finder, traced);
+    else
         look_at_descriptors(watch, finder);
     name_map_sweep(&watch->files);
     name_map_sweep(&watch->descriptors);

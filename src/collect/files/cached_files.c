@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "collect/collector.h"
-#include "collect/files/held_files.h"
+#include "collect/files/borrow.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -34,8 +34,7 @@ static void add_file(const struct file_finder *finder, const struct held *held, 
     row->access = descriptor.access;
     row->position_bytes = descriptor.position_bytes;
     row->pid = held->pid;
-    if (!descriptor.leased)
-        held_measure(finder, held, row);
+    borrow_and_measure(finder, held, row);
     if (held->mapped_path == NULL)
         io_read_link(finder->proc, held->link, text, sizeof text);
     row->path = arena_keep(texts, text_or(held->mapped_path, text));
@@ -50,7 +49,7 @@ static void collect_open_files(void *state, const struct collect_request *reques
     struct file_search search = {frame, .table = frame_open_table(frame, &open_file_schema)};
     search.table->state.partial = !held_visit_open(finder, request->opened_pid, add_file, &search);
     if (!search.table->state.partial)
-        held_visit_mapped(finder, request->opened_pid, false, add_file, &search);
+        held_visit_mapped(finder, request->opened_pid, add_file, &search);
 }
 
 const struct collector collector_open_files = {
@@ -109,15 +108,9 @@ static void collect_most_cached(void *state, const struct collect_request *reque
     const struct file_finder *finder = file_finder_get();
     struct file_search search = {frame, frame_open_table(frame, &cached_file_schema),
                                  .rest = file_row_unknown(REST_NAME)};
-    DIR *listing = io_open_directory(finder->proc, ".");
-    for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
-        uint64_t pid = 0;
-        if (!parse_u64(entry->d_name, &pid) || (pid_t)pid == getpid())
-            continue;
-        if (held_visit_open(finder, (int32_t)pid, count_file, &search))
-            held_visit_mapped(finder, (int32_t)pid, true, count_file, &search);
-    }
-    io_close_directory(listing);
+    /* Descriptors come first, since a file that is only mapped cannot be measured. */
+    held_visit_all(finder, false, count_file, &search);
+    held_visit_all(finder, true, count_file, &search);
     keep_most_cached(&search);
     if (known(search.rest.size_bytes))
         *(struct file_row *)frame_add_row(frame, &cached_file_schema) = search.rest;

@@ -1,7 +1,9 @@
 /* Walks files and trees for `dmon files`. It follows no symlink below the path it is given, opens
- * nothing there but regular files and directories, and visits a hard-linked file once. */
+ * nothing there but regular files and directories, and visits a hard-linked file once. A file that
+ * a program is writing is not opened: borrow.h says why. */
 #pragma once
 
+#include "collect/files/held_files.h"
 #include "collect/files/leases.h"
 #include "model/tables/files.h"
 #include "util/name_map.h"
@@ -16,6 +18,9 @@ struct file_walk {
     void (*complain)(void *context, const struct error *error);
     void *context;
 
+    const struct file_finder *finder;
+    struct name_map writers;  /* a descriptor of each file that is open for writing */
+    int64_t writers_found_ns; /* by the clock that stamps files */
     struct leases leases;
     struct name_map seen;
     bool remembers_all; /* several paths may overlap, so not only hard links can come twice */

@@ -8,21 +8,17 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "collect/files/residency.h"
 #include "model/tables/files.h"
 #include "util/io.h"
 #include "util/name_map.h"
 #include "util/text.h"
-
-#define OLDEST_LEASES_NS (100 * NS_PER_MS)
 
 const struct file_finder *file_finder_get(void)
 {
     static struct sysroot root = {.own = true, .path = ""};
     static struct mounts mounts;
     static struct foreign_mounts foreign;
-    static struct leases leases;
-    static struct file_finder finder = {-1, &root, &mounts, &foreign, &leases};
+    static struct file_finder finder = {-1, &root, &mounts, &foreign};
     static int mounts_watch;
     if (finder.proc < 0) { /* if these fail, so does every look, and its figures are unknown */
         root.fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -36,9 +32,9 @@ const struct file_finder *file_finder_get(void)
 
 bool held_examine(const struct file_finder *finder, struct held *held)
 {
-    /* DONT_SYNC: what is cached will do, and an NFS server need not be asked. */
-    return statx(finder->proc, held->link, AT_STATX_DONT_SYNC,
-                 STATX_TYPE | STATX_MTIME | STATX_INO | STATX_MNT_ID, &held->status) == 0 &&
+    /* Without DONT_SYNC, NFS would first write out the file's dirty pages. */
+    return statx(finder->proc, held->link, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, HELD_STATUS,
+                 &held->status) == 0 &&
            (S_ISREG(held->status.stx_mode) || S_ISBLK(held->status.stx_mode) ||
             S_ISDIR(held->status.stx_mode));
 }
@@ -80,8 +76,8 @@ static bool is_program(const char *end, const char *line, const char *path)
     return false;
 }
 
-void held_visit_mapped(const struct file_finder *finder, int32_t pid, bool with_programs,
-                       held_visitor *visit, void *context)
+void held_visit_mapped(const struct file_finder *finder, int32_t pid, held_visitor *visit,
+                       void *context)
 {
     char link[PATH_MAX + 32];
     struct buf maps = {0};
@@ -96,7 +92,7 @@ void held_visit_mapped(const struct file_finder *finder, int32_t pid, bool with_
         if (path == NULL || text_equal(path, previous))
             continue;
         previous = path;
-        if (!with_programs && is_program(end, line, path))
+        if (is_program(end, line, path))
             continue;
         struct held held = {.pid = pid, .link = link, .mapped_path = path};
         /* map_files reaches deleted files too, but needs a capability. */
@@ -115,6 +111,23 @@ void held_visit_mapped(const struct file_finder *finder, int32_t pid, bool with_
     buf_free(&maps);
 }
 
+void held_visit_all(const struct file_finder *finder, bool mapped, held_visitor *visit,
+                    void *context)
+{
+    const pid_t own = getpid();
+    DIR *listing = io_open_directory(finder->proc, ".");
+    for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
+        uint64_t pid = 0;
+        if (!parse_u64(entry->d_name, &pid) || (pid_t)pid == own)
+            continue;
+        if (mapped)
+            held_visit_mapped(finder, (int32_t)pid, visit, context);
+        else
+            held_visit_open(finder, (int32_t)pid, visit, context);
+    }
+    io_close_directory(listing);
+}
+
 /* Gives the file's devices, and its mount or NULL. */
 static const struct mount *locate(const struct file_finder *finder, const struct held *held,
                                   char *devices, size_t size)
@@ -123,11 +136,19 @@ static const struct mount *locate(const struct file_finder *finder, const struct
     mounts_devices_of_file(finder->mounts, finder->root, &held->status, devices, size);
     if (mount != NULL || devices[0] != '\0')
         return mount;
-    const struct mounts *foreign = foreign_mounts_of(finder->foreign, finder->root, held->pid);
-    mount = foreign != NULL ? mounts_of_file(foreign, &held->status) : NULL;
+    mount = held_mount(finder, held);
     if (mount != NULL)
         text_copy(devices, size, mounts_devices_under(finder->mounts, mount));
     return mount;
+}
+
+const struct mount *held_mount(const struct file_finder *finder, const struct held *held)
+{
+    const struct mount *mount = mounts_of_file(finder->mounts, &held->status);
+    if (mount != NULL)
+        return mount;
+    const struct mounts *foreign = foreign_mounts_of(finder->foreign, finder->root, held->pid);
+    return foreign != NULL ? mounts_of_file(foreign, &held->status) : NULL;
 }
 
 static void note_devices(const struct file_finder *finder, const struct held *held, void *context)
@@ -147,7 +168,7 @@ void held_devices(const struct file_finder *finder, int32_t pid, struct buf *dev
 {
     devices->length = 0;
     if (held_visit_open(finder, pid, note_devices, devices))
-        held_visit_mapped(finder, pid, false, note_devices, devices);
+        held_visit_mapped(finder, pid, note_devices, devices);
 }
 
 void held_read_descriptor(const struct file_finder *finder, const struct held *held,
@@ -162,34 +183,13 @@ void held_read_descriptor(const struct file_finder *finder, const struct held *h
     const char *at = text_after(info, "pos:");
     const char *flags_line = strstr(info, "flags:");
     const uint64_t flags = flags_line != NULL ? strtoul(flags_line + 6, NULL, 8) : 0;
-    *descriptor = (struct descriptor){
-        UNKNOWN, flags_line != NULL ? access_words[flags & O_ACCMODE] : NULL,
-        (flags & O_ACCMODE) != O_RDONLY, (flags & O_DIRECT) != 0, strstr(info, "LEASE") != NULL};
+    *descriptor =
+        (struct descriptor){UNKNOWN, flags_line != NULL ? access_words[flags & O_ACCMODE] : NULL,
+                            (flags & O_ACCMODE) != O_RDONLY, (flags & O_DIRECT) != 0,
+                            strstr(info, "FLOCK") != NULL || strstr(info, "OFDLCK") != NULL ||
+                                strstr(info, "LEASE") != NULL};
     if (at != NULL && scan_u64(&at, &position))
         descriptor->position_bytes = (double)position;
-}
-
-void held_measure(const struct file_finder *finder, const struct held *held, struct file_row *row)
-{
-    /* By way of a handle, in case the descriptor has meanwhile become a FIFO or a device. */
-    char path[32];
-    struct stat status;
-    int handle = openat(finder->proc, held->link, O_PATH | O_CLOEXEC);
-    int fd = -1;
-    if (handle >= 0 && fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
-        row->size_bytes = (double)status.st_size;
-        text_format(path, sizeof path, "self/fd/%d", handle);
-        if (status.st_size > 0)
-            leases_refresh(finder->leases, OLDEST_LEASES_NS);
-        else
-            row->cached_bytes = row->dirty_bytes = 0;
-        if (status.st_size > 0 && !leases_cover(finder->leases, &status))
-            fd = openat(finder->proc, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    }
-    if (fd >= 0)
-        residency_measure(fd, &status, false, row);
-    io_close(&fd);
-    io_close(&handle);
 }
 
 bool held_is_stored(const struct file_finder *finder, const struct held *held, char *devices,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "collect/block/foreign_mounts.h"
-#include "collect/files/leases.h"
 #include "model/tables/files.h"
 
 struct file_finder {
@@ -10,7 +9,6 @@ struct file_finder {
     const struct sysroot *root;
     const struct mounts *mounts;
     struct foreign_mounts *foreign;
-    struct leases *leases;
 };
 
 /* The worker's one finder, with the mount table as it is now. */
@@ -18,6 +16,9 @@ const struct file_finder *file_finder_get(void);
 /* The devices of a process's files and directories, without its program's own; "" for none or
  * unknown. */
 void held_devices(const struct file_finder *finder, int32_t pid, struct buf *devices);
+
+#define HELD_STATUS \
+    (STATX_TYPE | STATX_MODE | STATX_SIZE | STATX_MTIME | STATX_CTIME | STATX_INO | STATX_MNT_ID)
 
 struct held {
     int32_t pid;
@@ -32,23 +33,28 @@ typedef void held_visitor(const struct file_finder *finder, const struct held *h
 struct descriptor {
     double position_bytes;
     const char *access; /* NULL if it is unknown */
-    bool writes, direct, leased;
+    bool writes, direct;
+    bool locked; /* by a lock or a lease that lasts until its last copy is closed */
 };
 
 /* False if its descriptors cannot be read. */
 bool held_visit_open(const struct file_finder *finder, int32_t pid, held_visitor *visit,
                      void *context);
-void held_visit_mapped(const struct file_finder *finder, int32_t pid, bool with_programs,
-                       held_visitor *visit, void *context);
+/* Leaves out the program's own code and locale. */
+void held_visit_mapped(const struct file_finder *finder, int32_t pid, held_visitor *visit,
+                       void *context);
+/* The open files of every other process, or its mapped ones. */
+void held_visit_all(const struct file_finder *finder, bool mapped, held_visitor *visit,
+                    void *context);
 /* Fills in the status of `link`. False unless it is a file, a directory or a block device. */
 bool held_examine(const struct file_finder *finder, struct held *held);
-/* Gives its devices. False for the files of /proc, /sys and tmpfs, which are best left unopened. */
+/* Gives its devices. False for the files of /proc, /sys and tmpfs. */
 bool held_is_stored(const struct file_finder *finder, const struct held *held, char *devices,
                     size_t size);
 void held_read_descriptor(const struct file_finder *finder, const struct held *held,
                           struct descriptor *descriptor);
-/* Its size, and what is cached unless it is leased. */
-void held_measure(const struct file_finder *finder, const struct held *held, struct file_row *row);
+/* NULL if it is unknown. */
+const struct mount *held_mount(const struct file_finder *finder, const struct held *held);
 /* The same for each holder of one file. */
 struct phrase held_identity(const struct held *held);
 const char *held_command(const struct file_finder *finder, const struct held *held,

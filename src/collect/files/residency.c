@@ -4,8 +4,11 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#include "util/clock.h"
 
 /* cachestat(2) came with Linux 6.5, and has this number on all but Alpha and MIPS. */
 enum { CACHESTAT = 451, WINDOW_PAGES = 65536 };
@@ -17,7 +20,7 @@ struct pages {
 struct examined {
     int fd;
     bool layered; /* on overlayfs cachestat sees the overlay's own, empty, mapping */
-    bool may_see; /* otherwise mincore claims that every page is cached */
+    bool may_map;
     uint64_t page;
 };
 
@@ -39,7 +42,7 @@ static double ask_mincore(const struct examined *file, uint64_t offset, uint64_t
     uint64_t count = 0;
     for (const uint64_t end = offset + length; offset < end; offset += WINDOW_PAGES * file->page) {
         const size_t span = MIN(end - offset, WINDOW_PAGES * file->page);
-        void *window = mmap(NULL, span, PROT_READ, MAP_SHARED, file->fd, (off_t)offset);
+        void *window = mmap(NULL, span, PROT_READ, MAP_PRIVATE, file->fd, (off_t)offset);
         if (window == MAP_FAILED)
             return UNKNOWN;
         const bool answered = mincore(window, span, resident) == 0;
@@ -51,15 +54,30 @@ static double ask_mincore(const struct examined *file, uint64_t offset, uint64_t
     return (double)count;
 }
 
-static bool may_see_pages(int fd, const struct stat *status)
+/* mincore needs a mapping, and making one counts as an access. With relatime, an access is noted if
+ * the last one noted is a day old or no later than the last change. */
+static bool keeps_access_time(int fd, const struct stat *status)
 {
-    /* Setting O_NOATIME takes what mincore takes: to own the file, or the capability to act so. */
+    enum { NEARLY_A_DAY_S = 23 * 3600 };
+    struct statfs mount;
     const int flags = fcntl(fd, F_GETFL);
-    if (status->st_uid == geteuid())
+    if (flags >= 0 && (flags & O_NOATIME) != 0)
         return true;
-    if (flags >= 0 && fcntl(fd, F_SETFL, flags | O_NOATIME) == 0)
+    if (fstatfs(fd, &mount) != 0)
+        return false;
+    if ((mount.f_flags & (ST_NOATIME | ST_RDONLY)) != 0)
         return true;
-    return faccessat(fd, "", W_OK, AT_EMPTY_PATH | AT_EACCESS) == 0;
+    const time_t accessed = status->st_atime;
+    return (mount.f_flags & ST_RELATIME) != 0 && accessed > status->st_mtime &&
+           accessed > status->st_ctime && clock_wall_ns() / NS_PER_S - accessed < NEARLY_A_DAY_S;
+}
+
+/* To a user who neither owns the file nor may write it, mincore claims that every page is cached,
+ * even one far past the end. */
+static bool may_map(const struct examined *file, const struct stat *status)
+{
+    const uint64_t past_the_end = ((uint64_t)status->st_size / GIB + 2) * GIB;
+    return keeps_access_time(file->fd, status) && ask_mincore(file, past_the_end, file->page) == 0;
 }
 
 static struct pages count_pages(struct examined *file, const struct stat *status, uint64_t offset,
@@ -68,8 +86,8 @@ static struct pages count_pages(struct examined *file, const struct stat *status
     struct pages pages = {0, 0};
     if (length == 0 || (!file->layered && ask_cachestat(file->fd, offset, length, &pages)))
         return pages;
-    file->may_see = file->may_see || may_see_pages(file->fd, status);
-    return (struct pages){file->may_see ? ask_mincore(file, offset, length) : UNKNOWN, UNKNOWN};
+    file->may_map = file->may_map || may_map(file, status);
+    return (struct pages){file->may_map ? ask_mincore(file, offset, length) : UNKNOWN, UNKNOWN};
 }
 
 static int64_t filesystem_type(int fd, const struct stat *status)

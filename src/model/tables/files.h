@@ -11,7 +11,14 @@ struct file_row {
     double size_bytes, cached_bytes, dirty_bytes, extents;
     double evicted_bytes, files;
     char map[FILE_MAP_CELLS + 1]; /* which parts are cached */
-    enum concealment { CONCEALED_BY_KERNEL, CONCEALED_BY_LEASE, CONCEALED_IN_ARC } concealed;
+    enum concealment {
+        NOT_CONCEALED,
+        CONCEALED_FROM_USER,
+        CONCEALED_BY_LEASE,
+        CONCEALED_BY_WRITER,
+        CONCEALED_ON_FUSE,
+        CONCEALED_IN_ARC
+    } concealed;
     /* For a file that a process holds: */
     double pid, position_bytes;
     const char *command, *access, *device;
