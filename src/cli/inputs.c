@@ -102,26 +102,47 @@ static bool sort_arguments(const struct options *options, struct inputs *inputs,
     return true;
 }
 
-bool inputs_from_arguments(struct options *options, struct inputs *inputs, struct error *error)
+static void begin(struct options *options, struct inputs *inputs)
 {
     *inputs = (struct inputs){.paths = memory_new(options->argument_count + 1, sizeof(char *)),
                               .wanted.selection = &options->selection};
-    struct series_request *files = &inputs->files;
-    files->paths = inputs->paths;
-    files->wanted = &inputs->wanted;
-    files->options = (struct source_options){options->all,
-                                             &options->selection,
-                                             (enum date_order)options->date_order,
-                                             0,
-                                             recorded_tables(),
-                                             options->from,
-                                             options->to};
-    if (!sort_arguments(options, inputs, error) ||
-        !outputs_check(options, files->paths, files->count, error))
+    inputs->files.paths = inputs->paths;
+    inputs->files.wanted = &inputs->wanted;
+    inputs->files.options =
+        (struct source_options){.all = options->all,
+                                .selection = &options->selection,
+                                .date_order = (enum date_order)options->date_order,
+                                .tables = recorded_tables(),
+                                .from = options->from,
+                                .to = options->to};
+}
+
+static bool check_files(const struct options *options, struct inputs *inputs, struct error *error)
+{
+    if (!outputs_check(options, inputs->paths, inputs->files.count, error))
         return false;
-    inputs->is_recording = source_is_folder(files->paths[0]);
+    inputs->is_recording = source_is_folder(inputs->paths[0]);
     const char *replaced = text_or(options->html, options->prometheus);
     return replaced == NULL || overwrite_check(replaced, error);
+}
+
+bool inputs_from_arguments(struct options *options, struct inputs *inputs, struct error *error)
+{
+    begin(options, inputs);
+    return sort_arguments(options, inputs, error) && check_files(options, inputs, error);
+}
+
+bool inputs_from_path(struct options *options, const char *path, struct inputs *inputs,
+                      struct error *error)
+{
+    begin(options, inputs);
+    if (path != NULL)
+        inputs->paths[inputs->files.count++] = path;
+    else if (!take_services_recording(options, inputs, error))
+        return false;
+    for (size_t i = 0; i < options->argument_count; i++)
+        want_device(inputs, options->arguments[i]);
+    return check_files(options, inputs, error);
 }
 
 bool inputs_conclude(const struct inputs *inputs, const struct series *series, struct error *error)
@@ -130,6 +151,11 @@ bool inputs_conclude(const struct inputs *inputs, const struct series *series, s
     series_add_warnings(series, &warnings);
     for (char *line = buf_text(&warnings), *end; (end = strchr(line, '\n')) != NULL; line = end + 1)
         warn_user("%.*s", (int)(end - line), line);
+    const struct source_options *asked = &inputs->files.options;
+    const bool has_period = asked->from.kind != MOMENT_NONE || asked->to.kind != MOMENT_NONE;
+    struct error empty;
+    if (has_period && !series_check_samples(series, &empty))
+        warn_user("%s", empty.text);
     buf_free(&warnings);
     return wanted_names_check(&inputs->wanted, error);
 }

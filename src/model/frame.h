@@ -15,7 +15,8 @@ struct frame {
     double interval_s;
     struct table tables[MOST_TABLES];
     size_t table_count;
-    bool lacks_states; /* it is of a log without that column, so its rows only seem to be ok */
+    bool lacks_states;  /* it is of a log without that column, so its rows only seem to be ok */
+    bool before_period; /* it lies before --from, and only shows how things were until then */
     struct arena texts;
     struct disk_index *disk_index;
 };

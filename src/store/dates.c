@@ -268,3 +268,11 @@ int64_t moment_resolve(struct moment moment, struct timestamp start)
     const int64_t midnight_ns = (start.ns + offset_ns) / NS_PER_DAY * NS_PER_DAY - offset_ns;
     return midnight_ns + moment.ns + (midnight_ns + moment.ns < start.ns ? NS_PER_DAY : 0);
 }
+
+struct moment moment_with_day(struct moment moment, struct timestamp start)
+{
+    if (moment.kind != MOMENT_OF_DAY)
+        return moment;
+    start.ns = moment_resolve(moment, start);
+    return (struct moment){MOMENT_LOCAL, clock_reading(start)};
+}

@@ -22,6 +22,14 @@ struct moment {
     int64_t ns;
 };
 
+/* What the time's own clock showed, on the scale of a MOMENT_LOCAL. */
+static inline int64_t clock_reading(struct timestamp time)
+{
+    return time.ns + time.offset_s * NS_PER_S;
+}
+
 bool moment_parse(const char *text, struct moment *moment);
 /* In the offset of `start`. A time of day is its first occurrence that is not before `start`. */
 int64_t moment_resolve(struct moment moment, struct timestamp start);
+/* A time of day becomes that occurrence, as a MOMENT_LOCAL. Other moments stay as they are. */
+struct moment moment_with_day(struct moment moment, struct timestamp start);

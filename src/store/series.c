@@ -71,6 +71,7 @@ static enum next next_of_any_time(struct series *series, struct error *error)
             return next;
         if (next == NEXT_END) {
             series->at++;
+            window_rewind(&series->window);
             continue;
         }
         series->frame = &part->source->frame;
@@ -112,6 +113,7 @@ static bool place_window(struct series *series, struct error *error)
     if (!window_place(&series->window, request->options.from, request->options.to,
                       series->frame->time, error))
         return false;
+    series->window.lead_in_ns = request->options.lead_in_s * NS_PER_S;
     if (series->window.restart_ns != INT64_MAX && !request->can_restart)
         look_ahead(request, &series->window);
     return true;
@@ -119,20 +121,26 @@ static bool place_window(struct series *series, struct error *error)
 
 enum next series_next(struct series *series, struct error *error)
 {
-    for (bool wanted = false; !wanted;) {
+    for (enum place place = PLACE_OUTSIDE; place == PLACE_OUTSIDE;) {
         const enum next next = next_of_any_time(series, error);
         if (next != NEXT_FOUND)
             return next;
+        struct frame *frame = &series->parts[series->at].source->frame;
         if (series->request->wanted != NULL)
-            wanted_names_take(series->request->wanted, series->frame);
+            wanted_names_take(series->request->wanted, frame);
         if (is_recording(series))
             break; /* it opens only what lies in the window */
         if (series->read++ == 0 && !place_window(series, error))
             return NEXT_FAILED;
-        series->restarted = window_restarts_at(&series->window, series->frame->time);
-        wanted = window_holds(&series->window, series->frame->time);
+        if (series->read == 1 || frame->time.ns < series->first.ns)
+            series->first = frame->time;
+        if (frame->time.ns >= series->last.ns)
+            series->last = frame->time;
+        series->restarted = window_restarts_at(&series->window, frame->time);
+        place = window_take(&series->window, frame->time);
+        frame->before_period = place == PLACE_LEAD_IN;
     }
-    series->given++;
+    series->given += !series->frame->before_period;
     return NEXT_FOUND;
 }
 
@@ -143,25 +151,37 @@ bool series_is_ready(const struct series *series)
     return is_recording(series) || lines_are_ready(&series->parts[series->at].source->lines);
 }
 
+bool series_check_samples(const struct series *series, struct error *error)
+{
+    if (series->given > 0)
+        return true;
+    struct source *source = series->parts[0].source;
+    const char *name = source->lines.input.name;
+    struct timestamp first = series->first;
+    struct timestamp last = series->last;
+    struct buf damage = {0};
+    source_add_warnings(source, &damage);
+    const bool has_samples =
+        is_recording(series) ? recording_source_span(source, &first, &last) : series->read > 0;
+    const char *reason = buf_text(&damage);
+    if (damage.length > 0 && (is_recording(series) || !has_samples))
+        error_set(error, 0, false, "no sample can be read: %.*s", (int)strcspn(reason, "\n"),
+                  reason);
+    else if (!has_samples)
+        error_set(error, 0, false, "%s has no sample", name);
+    else
+        error_set(error, 0, false, "no sample lies between --from and --to; %s from %s to %s",
+                  is_recording(series) ? "the recording runs" : "the samples run",
+                  timestamp_plain(first).text, timestamp_plain(last).text);
+    buf_free(&damage);
+    return false;
+}
+
 void series_add_warnings(const struct series *series, struct buf *out)
 {
-    struct source *first = series->parts[0].source;
-    struct timestamp begins;
-    struct timestamp ends;
-    const bool has_window =
-        first->options.from.kind != MOMENT_NONE || first->options.to.kind != MOMENT_NONE;
     for (size_t i = 0; i < series->count; i++)
         source_add_warnings(series->parts[i].source, out);
     join_check_add_warnings(&series->joins, series->drops_repeats, out);
-    if (series->given == 0 && has_window && is_recording(series)) {
-        recording_source_span(first, &begins, &ends);
-        buf_printf(out,
-                   "no sample lies between --from and --to; the recording runs from %s to %s\n",
-                   timestamp_plain(begins).text, timestamp_plain(ends).text);
-    } else if (series->given == 0 && series->read > 0) {
-        buf_printf(out, "no sample lies between --from and --to; the file begins at %s\n",
-                   timestamp_plain(series->window.first).text);
-    }
 }
 
 static int open_unnamed(void)
@@ -204,8 +224,7 @@ int series_copy(struct series *series, struct error *error)
     const char *name = series->parts[0].source->lines.input.name;
     const enum next first = series_next(series, error);
     if (first == NEXT_END)
-        error_set(error, 0, false, "%s has no sample to show%s", name,
-                  series->read > 0 ? " between --from and --to" : "");
+        series_check_samples(series, error);
     if (first != NEXT_FOUND)
         return -1;
     int fd = open_unnamed();

@@ -24,9 +24,10 @@ struct series {
     bool drops_repeats;
     const struct frame *frame;
     struct window window;
-    uint64_t read, given;       /* frames, and those of them between --from and --to */
-    bool restarted;             /* those given before this one were not meant after all */
-    struct column_list columns; /* those of the files, if all are logs with the same */
+    uint64_t read, given;         /* frames, and those of them between --from and --to */
+    struct timestamp first, last; /* of all that were read */
+    bool restarted;               /* those given before this one were not meant after all */
+    struct column_list columns;   /* those of the files, if all are logs with the same */
     struct join_check joins;
 };
 
@@ -34,10 +35,13 @@ struct series {
  * series whether or not this succeeds. */
 bool series_open(struct series *series, const struct series_request *request, bool drops_repeats,
                  struct error *error);
-/* Sets series->frame to the next between --from and --to. */
+/* Sets series->frame to the next between --from and --to, or of the lead-in. */
 enum next series_next(struct series *series, struct error *error);
 /* False if the next frame could keep the reader waiting, as behind `tail -f`. */
 bool series_is_ready(const struct series *series);
+/* When all has been read: fails if no frame lay between --from and --to, and says whether the input
+ * is damaged, has no sample, or has other times, and which. */
+bool series_check_samples(const struct series *series, struct error *error);
 /* Adds a line for each. */
 void series_add_warnings(const struct series *series, struct buf *out);
 /* Writes the frames as a log into an unnamed file, which can seek, and returns its descriptor; or

@@ -18,6 +18,7 @@ struct source_options {
     /* For a recording; without the tables, a folder is refused. */
     const struct recorded_tables *tables;
     struct moment from, to;
+    uint32_t lead_in_s; /* the frames of so long before `from` come too, marked `before_period` */
 };
 
 /* Where a frame begins, so that reading can start there again. */
@@ -56,8 +57,9 @@ struct source_kind {
 
 extern const struct source_kind source_kind_log, source_kind_capture, source_kind_recording;
 bool recording_source_open(struct source *source, const char *path, struct error *error);
-/* Roughly, and whatever --from and --to say. It ends the reading. */
-void recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends);
+/* The times of its first and last sample, whatever --from and --to say; false if none can be read.
+ * It ends the reading. */
+bool recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends);
 bool source_is_folder(const char *path);
 void source_warn(struct source *source, const char *text);
 /* Adds a line for each. */

@@ -60,7 +60,7 @@ covers() { "$DMON" report log.csv --json "$@" | jq -r '"\(.samples) \(.end[:16])
     run -2 "$DMON" report log.csv --from teatime
     run -2 "$DMON" report log.csv --from '2026-01-03 00:00' --to '2026-01-02 00:00'
     run -0 "$DMON" report log.csv --from 2027-01-01
-    has "$output" 'no sample lies between.*begins at 2026-01-02 03:00:01'
+    has "$output" 'no sample lies between.*from 2026-01-02 03:00:01 to 2026-01-02 03:01:00'
     lacks "$output" 'No findings'
 }
 

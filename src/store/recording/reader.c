@@ -23,7 +23,7 @@ struct recording {
     int directory;
     struct segments segments;
     size_t next_segment;
-    int64_t from_ns, to_ns;
+    int64_t from_ns, period_ns, to_ns; /* the lead-in lies between the first two */
     struct table_reader readers[MOST_TABLES];
     struct buf standing[MOST_TABLES]; /* the latest rows of a table that lasts, packed */
     struct name_map warned;
@@ -202,6 +202,7 @@ static enum next next_frame(struct source *source, struct error *error)
             rows += frame->tables[i].state.fresh ? frame->tables[i].count : 0;
         if (frame->time.ns >= recording->from_ns && !torn && rows > 0) {
             complete_frame(source, frame);
+            frame->before_period = frame->time.ns < recording->period_ns;
             return NEXT_FOUND;
         }
     }
@@ -222,69 +223,115 @@ static void seek_time(struct source *source, int64_t ns)
     recording->next_segment = segment_at(&recording->segments, MIN(ns, recording->to_ns));
 }
 
-/* With the offset that the recording's clock had about then. */
-static struct timestamp as_recorded(struct source *source, int64_t ns)
+/* Opens the disks of a segment, only to look at their times. Damage is told when they are read. */
+static struct table_reader *peek(struct recording *recording, size_t index)
+{
+    struct table_reader *disks = &recording->readers[0];
+    table_reader_close(disks);
+    table_reader_open(disks, recording->directory, recording->path, &disk_schema,
+                      recording->segments.all[index].start_ns);
+    return disks;
+}
+
+static void stop_peeking(struct source *source)
+{
+    ((struct recording *)source->reader)->readers[0].damage.text[0] = '\0';
+    close_segment(source);
+}
+
+/* The first sample of the segment, or of the next one that has any; else a time of 0. */
+static struct timestamp first_time_from(struct recording *recording, size_t index)
+{
+    for (; index < recording->segments.count; index++)
+        if (peek(recording, index)->has_rows)
+            return recording->readers[0].time;
+    return (struct timestamp){0};
+}
+
+bool recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends)
 {
     struct recording *recording = source->reader;
-    struct table_reader *reader = &recording->readers[0];
-    const struct segment *segment = &recording->segments.all[segment_at(&recording->segments, ns)];
-    struct timestamp time = timestamp_local(ns);
-    if (table_reader_open(reader, recording->directory, recording->path, &disk_schema,
-                          segment->start_ns) &&
-        reader->has_rows)
-        time.offset_s = reader->time.offset_s;
-    table_reader_close(reader);
-    reader->damage.text[0] = '\0';
-    return time;
-}
-
-static int64_t guess_end_ns(const struct recording *recording)
-{
-    return segment_likely_end_ns(&recording->segments, recording->segments.count - 1,
-                                 recording->directory);
-}
-
-void recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends)
-{
-    const struct recording *recording = source->reader;
     close_segment(source);
-    *begins = as_recorded(source, recording->segments.all[0].start_ns);
-    *ends = as_recorded(source, guess_end_ns(recording));
+    *begins = first_time_from(recording, 0);
+    *ends = (struct timestamp){0};
+    for (size_t index = recording->segments.count; ends->ns == 0 && index-- > 0;)
+        for (struct table_reader *disks = peek(recording, index); disks->has_rows;) {
+            *ends = disks->time;
+            table_reader_take(disks, NULL);
+        }
+    stop_peeking(source);
+    return ends->ns > 0;
 }
 
-/* The first time from `after_ns` on that the moment names. It is read in this machine's time zone
- * first, to find the segment that says which zone the recording's was. */
-static int64_t resolve(struct source *source, struct moment moment, int64_t after_ns)
+/* When the samples' own clock first showed the reading, from `after_ns` on. The clock is at most 14
+ * hours ahead of UTC and 12 behind, and the segments at those two ends tell where to start. */
+static int64_t when_clock_showed(struct recording *recording, int64_t reading_ns, int64_t after_ns)
 {
-    const int64_t guess_ns = moment_resolve(moment, timestamp_local(after_ns));
-    if (moment.kind == MOMENT_EXACT)
-        return guess_ns;
-    const int32_t offset_s = timestamp_local(guess_ns).offset_s;
-    const int64_t nearly_ns = moment_resolve(moment, (struct timestamp){after_ns, offset_s});
-    return moment_resolve(moment,
-                          (struct timestamp){after_ns, as_recorded(source, nearly_ns).offset_s});
+    const struct segments *segments = &recording->segments;
+    const struct timestamp early =
+        first_time_from(recording, segment_at(segments, reading_ns - 14 * NS_PER_HOUR));
+    const struct timestamp late =
+        first_time_from(recording, segment_at(segments, reading_ns + 12 * NS_PER_HOUR));
+    int32_t offset_s = late.ns > 0 ? MAX(early.offset_s, late.offset_s) : early.offset_s;
+    int64_t not_before_ns = 0;
+    size_t index = segment_at(segments, MAX(reading_ns - offset_s * NS_PER_S, after_ns));
+    for (; index < segments->count; index++)
+        for (struct table_reader *disks = peek(recording, index); disks->has_rows;) {
+            const struct timestamp time = disks->time;
+            offset_s = time.offset_s;
+            if (time.ns >= after_ns && clock_reading(time) >= reading_ns)
+                return MAX(reading_ns - offset_s * NS_PER_S, not_before_ns);
+            not_before_ns = time.ns >= after_ns ? time.ns + 1 : 0;
+            table_reader_take(disks, NULL);
+        }
+    return reading_ns - offset_s * NS_PER_S;
 }
 
 /* A time of day is its last occurrence, since last night matters more than the first. One that
  * comes only after the recording's end is not taken for that of the day before its start. */
+static void choose_days(struct source *source, struct moment *from, struct moment *to)
+{
+    struct timestamp first;
+    struct timestamp last;
+    recording_source_span(source, &first, &last);
+    const struct timestamp day_before = {MAX(last.ns - NS_PER_DAY + 1, 0), last.offset_s};
+    struct timestamp start = first.ns > day_before.ns ? first : day_before;
+    if (from->kind != MOMENT_NONE)
+        start = (struct timestamp){moment_resolve(*from, day_before), last.offset_s};
+    const bool reaches_in = to->kind != MOMENT_NONE && moment_resolve(*to, start) >= first.ns;
+    if (from->kind == MOMENT_OF_DAY && start.ns < first.ns - NS_PER_DAY / 2 && !reaches_in)
+        start.ns += NS_PER_DAY;
+    if (from->kind == MOMENT_OF_DAY)
+        *from = (struct moment){MOMENT_LOCAL, clock_reading(start)};
+    *to = moment_with_day(*to, start);
+}
+
 static bool place_window(struct source *source, struct error *error)
 {
     struct recording *recording = source->reader;
-    const struct moment from = source->options.from;
-    const struct moment to = source->options.to;
-    const int64_t first_ns = recording->segments.all[0].start_ns;
-    const int64_t last_day_ns = MAX(guess_end_ns(recording) - NS_PER_DAY, 0);
+    struct moment from = source->options.from;
+    struct moment to = source->options.to;
+    if (from.kind == MOMENT_OF_DAY || (to.kind == MOMENT_OF_DAY && from.kind == MOMENT_NONE))
+        choose_days(source, &from, &to);
     if (from.kind != MOMENT_NONE)
-        recording->from_ns = resolve(source, from, last_day_ns);
-    if (to.kind != MOMENT_NONE)
-        recording->to_ns = resolve(
-            source, to, from.kind != MOMENT_NONE ? recording->from_ns : MAX(last_day_ns, first_ns));
-    const bool reaches_in = to.kind != MOMENT_NONE && recording->to_ns >= first_ns;
-    const bool after_end =
-        from.kind == MOMENT_OF_DAY && recording->from_ns < first_ns - NS_PER_DAY / 2;
-    if (after_end && !reaches_in)
-        recording->from_ns = recording->to_ns = INT64_MAX;
-    return recording->from_ns <= recording->to_ns || fail_usage(error, "--to is before --from");
+        recording->period_ns =
+            from.kind == MOMENT_EXACT ? from.ns : when_clock_showed(recording, from.ns, 0);
+    recording->from_ns = recording->period_ns - source->options.lead_in_s * NS_PER_S;
+    if (to.kind == MOMENT_OF_DAY && from.kind == MOMENT_LOCAL) {
+        to = moment_with_day(to, (struct timestamp){from.ns, 0});
+    } else if (to.kind == MOMENT_OF_DAY) {
+        const size_t index = segment_at(&recording->segments, from.ns);
+        to = moment_with_day(
+            to, (struct timestamp){from.ns, first_time_from(recording, index).offset_s});
+    }
+    if (to.kind == MOMENT_EXACT)
+        recording->to_ns = to.ns;
+    else if (to.kind == MOMENT_LOCAL)
+        recording->to_ns = when_clock_showed(recording, to.ns + 1, recording->period_ns) - 1;
+    stop_peeking(source);
+    const bool is_reversed =
+        from.kind == to.kind ? to.ns < from.ns : recording->to_ns < recording->period_ns;
+    return !is_reversed || fail_usage(error, "--to is before --from");
 }
 
 static bool list_segments(struct source *source, struct error *error)

@@ -12,6 +12,9 @@
 #include "util/io.h"
 #include "util/text.h"
 
+/* A segment is closed at 8 MiB, and its last sample may add some tens. */
+#define MOST_FILE_BYTES ((int64_t)(128 * MIB))
+
 /* Only the first is kept. */
 static struct error *damage_of(struct table_reader *reader)
 {
@@ -30,10 +33,16 @@ static bool check_gzip(struct table_reader *reader, int fd)
         io_close(&copy);
         return fail_errno(damage_of(reader), errno, "cannot read %s", reader->path);
     }
-    while (gzread(file, bytes, sizeof bytes) > 0)
-        continue;
+    int64_t length = 0;
+    for (int got = 1; got > 0 && length <= MOST_FILE_BYTES; length += got)
+        got = gzread(file, bytes, sizeof bytes);
     (void)gzerror(file, &status);
     (void)gzclose(file); /* it would only repeat the status */
+    if (length > MOST_FILE_BYTES)
+        return fail(damage_of(reader),
+                    "%s unpacks to over 128 MiB, which no file of a recording does, so its rows "
+                    "are left out",
+                    reader->path);
     reader->cut_off = status == Z_BUF_ERROR;
     if (reader->cut_off)
         error_set(damage_of(reader), 0, false, "%s is cut off, and was read up to there",
