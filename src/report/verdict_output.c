@@ -4,7 +4,7 @@
 #include "report/account_output.h"
 #include "util/text.h"
 
-enum { TEXT_WIDTH = 79, LINE_BYTES = 4096 };
+enum { TEXT_WIDTH = 79, LINE_BYTES = 4096, SHOWN_ACCOUNTS = 16 };
 
 /* A command stays on one line, so that it can be copied. */
 static void add_paragraph(struct buf *out, const char *line)
@@ -42,6 +42,39 @@ void json_add_finding_members(struct buf *out, const struct finding *finding)
          text_next_word(&at, '\n', victim, sizeof victim);) {
         buf_add_text(out, count++ > 0 ? "," : "");
         json_add_text(out, victim);
+    }
+    buf_add_char(out, ']');
+}
+
+static void add_number(struct buf *out, const char *before, const char *key, double number)
+{
+    char text[NUMBER_TEXT_MAX] = "null";
+    if (known(number))
+        format_trimmed(text, number, 3);
+    buf_printf(out, "%s\"%s\":%s", before, key, text);
+}
+
+void json_add_accounts(struct buf *out, const struct accounts *accounts,
+                       const struct curve_row *curve)
+{
+    const struct program_account *ranked[SHOWN_ACCOUNTS];
+    const size_t count = accounts_rank(accounts, ranked, SHOWN_ACCOUNTS);
+    buf_add_text(out, ",\"accounts\":[");
+    for (size_t i = 0; i < count; i++) {
+        const struct program_account *account = ranked[i];
+        const struct what_if what_if = account_what_if(account, curve);
+        buf_add_text(out, i > 0 ? ",{\"program\":" : "{\"program\":");
+        json_add_text(out, account->program);
+        buf_add_text(out, ",\"pids\":[");
+        for (size_t p = 0; p < account->pid_count; p++)
+            buf_printf(out, "%s%.0f", p > 0 ? "," : "", account->pids[p]);
+        buf_add_text(out, "],\"seconds\":{");
+        for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
+            add_number(out, kind > 0 ? "," : "", wait_class_words[kind], account->seconds[kind]);
+        add_number(out, "},\"what_if\":{", "no_culprits", what_if.no_culprits);
+        add_number(out, ",", "half_latency", what_if.half_latency);
+        add_number(out, ",", "double_cache", what_if.double_cache);
+        buf_add_text(out, "}}");
     }
     buf_add_char(out, ']');
 }

@@ -1,9 +1,13 @@
 /* What `dmon why` prints, and a cause as JSON. */
 #pragma once
 
+#include "why/account.h"
 #include "why/inquiry.h"
 
 void verdict_add_text(struct buf *out, const struct inquiry *inquiry);
 void verdict_add_json(struct buf *out, const struct inquiry *inquiry);
 /* Without the braces. */
+/* The member "accounts", after a comma. `curve` may be NULL. */
+void json_add_accounts(struct buf *out, const struct accounts *accounts,
+                       const struct curve_row *curve);
 void json_add_finding_members(struct buf *out, const struct finding *finding);

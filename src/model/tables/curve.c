@@ -75,6 +75,20 @@ double curve_wanted_bytes(const struct curve_row *curve)
     return verdict == MORE_HELPS ? curve->enough_bytes - curve->cache_bytes : 0;
 }
 
+double curve_spared_by_double(const struct curve_row *curve)
+{
+    const enum verdict verdict = verdict_of(curve);
+    double hits[CURVE_POINTS];
+    const size_t count = curve_points(curve, hits);
+    if (verdict == ONE_PASS || verdict == ENOUGH)
+        return 0;
+    if (verdict != MORE_HELPS || count == 0)
+        return UNKNOWN;
+    const double steps = min_known(2 * curve->cache_bytes / curve->step_bytes, (double)count);
+    const double gain_pct = hits[(size_t)max_known(1, steps) - 1] - curve->hit_pct;
+    return max_known(0, gain_pct) / (100 - curve->hit_pct);
+}
+
 static void explain_verdict(const struct curve_row *curve, enum verdict verdict, struct buf *out)
 {
     const struct phrase today = say_bytes(curve->cache_bytes);

@@ -25,5 +25,7 @@ void curve_set_points(struct curve_row *curve, const double hits[CURVE_POINTS],
 size_t curve_points(const struct curve_row *curve, double hits[CURVE_POINTS]);
 /* How much more cache would help: 0 if none would, and unknown if it is too early to say. */
 double curve_wanted_bytes(const struct curve_row *curve);
+/* The share of the misses that twice the cache would spare; unknown if the curve cannot say. */
+double curve_spared_by_double(const struct curve_row *curve);
 /* What it means, in a few sentences. */
 void curve_explain(const struct curve_row *curve, struct buf *out);
