@@ -182,6 +182,7 @@ static void add_mount(struct mounts *mounts, const struct sysroot *root, struct 
         .whole = text_equal(text_or(mnt_fs_get_root(fs), "/"), "/"),
         .writable = mnt_fs_get_option(fs, "ro", NULL, NULL) != 0,
         .meant_writable = text_has_word(mnt_fs_get_vfs_options(fs), ',', "rw"),
+        .discards = mnt_fs_get_option(fs, "discard", NULL, NULL) == 0,
     };
     const struct mount *parent = look_up(mounts, key_of("id", (uint64_t)mnt_fs_get_parent_id(fs)));
     mount->automounted =

@@ -25,6 +25,7 @@ struct mount {
     bool whole;                /* not a bind mount of a part */
     bool writable;
     bool meant_writable; /* by its own options, whatever has become of the filesystem */
+    bool discards;       /* it tells its device of the blocks that it frees */
     bool automounted;    /* and so unmounted again once nothing looks at it */
 };
 

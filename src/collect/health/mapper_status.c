@@ -2,19 +2,9 @@
 
 #include <string.h>
 
+#include "collect/block/mapper_call.h"
 #include "util/number.h"
 #include "util/text.h"
-
-/* The line's nth word as a number; "USED/ALL" counts as two. */
-static double field(const char *line, size_t index)
-{
-    uint64_t value = 0;
-    for (; index > 0; index--) {
-        line += strcspn(line, " /");
-        line += strspn(line, " /");
-    }
-    return scan_u64(&line, &value) ? (double)value : UNKNOWN;
-}
 
 static double share_pct(double part, double all)
 {
@@ -32,14 +22,14 @@ static void take_mode(const struct mapper_target *target, struct condition_row *
 static void take_pool(const struct mapper_target *target, struct condition_row *answer)
 {
     enum { METADATA_USED = 1, METADATA_BLOCKS, USED, BLOCKS };
-    const double used = field(target->status, USED);
-    const double blocks = field(target->status, BLOCKS);
+    const double used = mapper_field(target->status, USED);
+    const double blocks = mapper_field(target->status, BLOCKS);
     answer->space_used_pct = share_pct(used, blocks);
     answer->space_free_kib =
         used <= blocks ? (blocks - used) * floor(ratio((double)target->sectors, blocks)) / 2
                        : UNKNOWN;
-    answer->pool_metadata_pct =
-        share_pct(field(target->status, METADATA_USED), field(target->status, METADATA_BLOCKS));
+    answer->pool_metadata_pct = share_pct(mapper_field(target->status, METADATA_USED),
+                                          mapper_field(target->status, METADATA_BLOCKS));
     if (used >= blocks || text_has_word(target->status, ' ', "out_of_data_space"))
         condition_say(answer, HEALTH_FULL,
                       "the thin pool has no space left, so writes to new blocks wait or fail");
@@ -51,10 +41,10 @@ static void take_pool(const struct mapper_target *target, struct condition_row *
 static void take_cache(const struct mapper_target *target, struct condition_row *answer)
 {
     enum { BLOCK_SECTORS = 3, READ_HITS = 6, READ_MISSES, DIRTY_BLOCKS = 12 };
-    answer->hit_count = field(target->status, READ_HITS);
-    answer->miss_count = field(target->status, READ_MISSES);
-    answer->block_cache_dirty_kib =
-        field(target->status, DIRTY_BLOCKS) * field(target->status, BLOCK_SECTORS) / 2;
+    answer->hit_count = mapper_field(target->status, READ_HITS);
+    answer->miss_count = mapper_field(target->status, READ_MISSES);
+    answer->block_cache_dirty_kib = mapper_field(target->status, DIRTY_BLOCKS) *
+                                    mapper_field(target->status, BLOCK_SECTORS) / 2;
     take_mode(target, answer);
 }
 
@@ -63,12 +53,14 @@ static void take_writecache(const struct mapper_target *target, struct condition
 {
     enum { FAILURE, BLOCKS, FREE_BLOCKS, READ_BLOCKS = 4, READ_HITS };
     enum { TABLE_BLOCK_BYTES = 3 };
-    const double held = field(target->status, BLOCKS) - field(target->status, FREE_BLOCKS);
-    answer->hit_count = field(target->status, READ_HITS);
-    answer->miss_count = field(target->status, READ_BLOCKS) - answer->hit_count;
+    const double held =
+        mapper_field(target->status, BLOCKS) - mapper_field(target->status, FREE_BLOCKS);
+    answer->hit_count = mapper_field(target->status, READ_HITS);
+    answer->miss_count = mapper_field(target->status, READ_BLOCKS) - answer->hit_count;
     answer->block_cache_dirty_kib =
-        held >= 0 ? held * field(text_or(target->table, ""), TABLE_BLOCK_BYTES) / 1024 : UNKNOWN;
-    if (field(target->status, FAILURE) != 0)
+        held >= 0 ? held * mapper_field(text_or(target->table, ""), TABLE_BLOCK_BYTES) / 1024
+                  : UNKNOWN;
+    if (mapper_field(target->status, FAILURE) != 0)
         condition_say(answer, HEALTH_WARNING, "the write cache has had an error");
 }
 
@@ -86,7 +78,8 @@ static void take_raid(const struct mapper_target *target, struct condition_row *
     const bool recovers = text_equal(action, "recover") && members[sound] != '\0';
     if (strpbrk(members, "D-") != NULL || recovers)
         condition_say(answer, HEALTH_DEGRADED, "the array lacks a member (%.32s)", members);
-    const double done_pct = share_pct(field(target->status, DONE), field(target->status, ALL));
+    const double done_pct =
+        share_pct(mapper_field(target->status, DONE), mapper_field(target->status, ALL));
     if (!(done_pct < 100) || text_has_word("idle frozen", ' ', action))
         return;
     answer->rebuild_pct = done_pct;
