@@ -5,7 +5,7 @@
 #include "model/tables/events.h"
 #include "model/tables/latencies.h"
 #include "output/sink.h"
-#include "ui/screens/views.h"
+#include "views/views.h"
 #include "why/findings.h"
 
 /* False if a sink cannot go on; closing it says why. */

@@ -5,9 +5,9 @@
 #include "loop/live_screen.h"
 #include "loop/monitor.h"
 #include "output/stdout_relay.h"
-#include "ui/screens/views.h"
 #include "util/signals.h"
 #include "util/text.h"
+#include "views/views.h"
 
 #define TABLE_PATIENCE_NS (2 * NS_PER_S)
 

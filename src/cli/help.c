@@ -1,7 +1,7 @@
 /* --help, --version and the lists. */
 #include "cli/commands.h"
-#include "ui/screens/views.h"
 #include "util/text.h"
+#include "views/views.h"
 
 /* With more options than this, help takes two columns, so that it fits 24 lines. */
 enum { MOST_IN_ONE_COLUMN = 15, NAME_WIDTH = 18, HELP_WIDTH = 20 };

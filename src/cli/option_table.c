@@ -5,8 +5,9 @@
 #include "cli/commands.h"
 #include "model/trends.h"
 #include "output/sink.h"
-#include "ui/screens/views.h"
+#include "ui/term/theme.h"
 #include "util/text.h"
+#include "views/views.h"
 
 enum { FIRST_LONG = 256, MOST_OPTIONS = 96, LEAST_KEPT_BYTES = 16384 };
 

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "ui/choices.h"
+#include "ui/state/choices.h"
 
 struct dmonrc {
     struct ui_choices *choices;

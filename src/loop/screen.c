@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "ui/screens/views.h"
 #include "ui/term/terminal.h"
 #include "util/clock.h"
 #include "util/signals.h"
+#include "views/views.h"
 
 /* However short the interval, nobody reads faster than this. */
 #define DRAW_PAUSE_NS (30 * NS_PER_MS)

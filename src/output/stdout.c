@@ -8,11 +8,11 @@
 #include "output/sink.h"
 #include "output/stdout_relay.h"
 #include "store/log_writer.h"
-#include "ui/screens/views.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/nonblocking_writer.h"
 #include "util/signals.h"
+#include "views/views.h"
 #include "why/inquiry.h"
 
 /* With this much unread, stdout gives way to the files; without one, sampling waits for the reader.

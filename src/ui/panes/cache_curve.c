@@ -1,6 +1,6 @@
-/* The cache's curve: hits over the size of the cache, and what that means in words. */
+#include "ui/panes/cache_curve.h"
+
 #include "model/tables/curve.h"
-#include "ui/view.h"
 #include "ui/widgets/plot.h"
 #include "util/text.h"
 
@@ -55,9 +55,9 @@ static void draw_plot(struct area area, const struct curve_row *curve, const dou
     draw_axis(cut_left(&axis, (int)width), curve, last_bytes);
 }
 
-void cache_curve_draw(const struct ui *ui, struct area area)
+void cache_curve_draw(const struct shown *shown, struct area area)
 {
-    const struct curve_row *curve = table_row(frame_table(&ui->frame, &curve_schema), 0);
+    const struct curve_row *curve = table_row(frame_table(&shown->frame, &curve_schema), 0);
     struct buf words = {0};
     double hits[CURVE_POINTS];
     const size_t count = curve_points(curve, hits);

@@ -1,21 +1,9 @@
-/* What the key C shows: every column of the view's table, to turn on or off and to move. */
-#include "ui/view.h"
-#include "util/text.h"
+#include "ui/panes/column_chooser.h"
 
-void column_chooser_open(struct ui *ui)
-{
-    if (ui_pane(ui)->memory.shown.count == 0) {
-        ui_say(ui, "This view has no table whose columns can be chosen.");
-        return;
-    }
-    ui->over = OVER_COLUMNS;
-    ui->over_cursor = (struct cursor){0};
-}
-
-static struct column_list all_columns(const struct ui *ui)
+static struct column_list all_columns(const struct column_chooser *chooser)
 {
     struct column_list all = {0};
-    columns_add_all(&all, views[ui->place.view]->table);
+    columns_add_all(&all, chooser->schema);
     return all;
 }
 
@@ -28,16 +16,17 @@ static size_t place_in(const struct column_list *list, const struct column *colu
     return at;
 }
 
-static const struct column_list *present_columns(struct ui *ui)
+static const struct column_list *present_columns(struct column_chooser *chooser)
 {
-    const struct column_list *chosen = &ui_table_choices(ui)->columns;
-    return chosen->count > 0 ? chosen : &ui_pane(ui)->memory.shown;
+    const struct column_list *chosen = chooser->chosen;
+    return chosen->count > 0 ? chosen : chooser->shown;
 }
 
-static void draw_column(struct ui *ui, struct area line, const struct column *column, bool chosen)
+static void draw_column(struct column_chooser *chooser, struct area line,
+                        const struct column *column, bool chosen)
 {
-    const struct column_list *shown = &ui_pane(ui)->memory.shown;
-    const bool is_on = place_in(present_columns(ui), column) < present_columns(ui)->count;
+    const struct column_list *shown = chooser->shown;
+    const bool is_on = place_in(present_columns(chooser), column) < present_columns(chooser)->count;
     struct area whole = line;
     put_spaces(&whole, style_if_chosen(STYLE_PLAIN, chosen), whole.width);
     if (is_on && place_in(shown, column) == shown->count)
@@ -49,23 +38,15 @@ static void draw_column(struct ui *ui, struct area line, const struct column *co
     put_cut(&line, style_if_chosen(STYLE_PLAIN, chosen), column->help);
 }
 
-void column_chooser_draw(struct ui *ui, struct area area)
+void column_chooser_draw(struct column_chooser *chooser, struct area area)
 {
-    static const struct hint hints[] = {{ACTION_PAUSE, "on or off"},
-                                        {ACTION_EARLIER, "earlier"},
-                                        {ACTION_LATER, "later"},
-                                        {ACTION_CLEAR_FILTER, "usual"},
-                                        {ACTION_BACK, "done"},
-                                        {ACTION_SAVE, "save"},
-                                        {0}};
-    const struct column_list all = all_columns(ui);
-    struct cursor *cursor = &ui->over_cursor;
+    const struct column_list all = all_columns(chooser);
+    struct cursor *cursor = &chooser->cursor;
     struct box box = draw_box(area, "Columns");
     cursor->count = all.count;
     const size_t end = cursor_fit(cursor, box.inside, true);
     for (size_t i = cursor->top; i < end; i++)
-        draw_column(ui, cut_top(&box.inside, 1), all.at[i], i == cursor->index);
-    ui->hints = hints;
+        draw_column(chooser, cut_top(&box.inside, 1), all.at[i], i == cursor->index);
 }
 
 static void swap(struct column_list *list, size_t a, size_t b)
@@ -90,9 +71,9 @@ static void remove_column(struct column_list *list, size_t at)
         swap(list, at, at + 1);
 }
 
-static void change(struct ui *ui, const struct column *column, enum action action)
+static void change(struct column_chooser *chooser, const struct column *column, enum action action)
 {
-    struct column_list list = *present_columns(ui);
+    struct column_list list = *present_columns(chooser);
     const size_t at = place_in(&list, column);
     if (at == list.count)
         add_column(&list, column);
@@ -102,27 +83,24 @@ static void change(struct ui *ui, const struct column *column, enum action actio
         swap(&list, at, at + (at + 1 < list.count));
     else if (list.count > 1)
         remove_column(&list, at);
-    ui_table_choices(ui)->columns = list;
+    *chooser->chosen = list;
 }
 
-bool column_chooser_take(struct ui *ui, struct input_event input)
+bool column_chooser_take(struct column_chooser *chooser, struct input_event input)
 {
-    const struct column_list all = all_columns(ui);
-    ui->over_cursor.count = all.count;
+    const struct column_list all = all_columns(chooser);
+    chooser->cursor.count = all.count;
     switch (input.action) {
     case ACTION_PAUSE:
     case ACTION_ENTER:
     case ACTION_EARLIER:
     case ACTION_LATER:
-        change(ui, all.at[ui->over_cursor.index], input.action);
+        change(chooser, all.at[chooser->cursor.index], input.action);
         return true;
     case ACTION_CLEAR_FILTER:
-        ui_table_choices(ui)->columns.count = 0;
-        return true;
-    case ACTION_COLUMNS:
-        ui->over = OVER_NOTHING;
+        chooser->chosen->count = 0;
         return true;
     default:
-        return cursor_move(&ui->over_cursor, input);
+        return cursor_move(&chooser->cursor, input);
     }
 }

@@ -1,5 +1,6 @@
-/* The columns of the table of devices. */
-#include "ui/view.h"
+#include "ui/panes/device_columns.h"
+
+#include "ui/widgets/grid.h"
 #include "util/text.h"
 
 enum when {
@@ -98,14 +99,14 @@ static uint32_t called_for(const struct disk_row *row)
     return when | (row->type == TYPE_NFS ? NFS : 0);
 }
 
-static uint32_t kinds_found(const struct ui *ui)
+static uint32_t kinds_found(const struct shown *shown)
 {
-    const struct findings *findings = ui->data->findings;
-    struct scope scope = {.selection = &ui->choices->selection, .frame = &ui->frame};
+    const struct findings *findings = shown->data->findings;
+    struct scope scope = {.selection = &shown->choices->selection, .frame = &shown->frame};
     uint32_t kinds = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->all[i];
-        if (finding_is_near(finding, ui->frame.time, MATTERS_S) &&
+        if (finding_is_near(finding, shown->frame.time, MATTERS_S) &&
             scope_has(&scope, finding->device))
             kinds |= KIND_BIT(finding->kind);
     }
@@ -129,13 +130,13 @@ static uint8_t priority_of(size_t index, uint32_t state, uint32_t kinds)
     return when == TRACED && usual == URGENT ? PRIORITY_HANDY : usual;
 }
 
-void device_columns_choose(const struct ui *ui, struct listing *devices, uint8_t *priorities)
+void device_columns_choose(const struct shown *shown, struct listing *devices, uint8_t *priorities)
 {
-    const struct ui_choices *choices = ui->choices;
-    uint32_t kinds = kinds_found(ui);
+    const struct ui_choices *choices = shown->choices;
+    uint32_t kinds = kinds_found(shown);
     uint32_t state = (choices->sizes ? SIZES : 0) | (choices->discards ? DISCARDS : 0) |
                      (choices->flushes ? FLUSHES : 0) |
-                     (ui->data->latency_totals != NULL ? TRACED : 0);
+                     (shown->data->latency_totals != NULL ? TRACED : 0);
     for (size_t i = 0; i < devices->count; i++) {
         const struct disk_row *row = devices->entries[i].row;
         state |= called_for(row);

@@ -1,5 +1,5 @@
-/* One device's health, space and settings. */
-#include "ui/view.h"
+#include "ui/panes/device_facts.h"
+
 #include "util/text.h"
 
 enum { NAME_WIDTH = 13, FACT_WIDTH = 39 };
@@ -78,9 +78,9 @@ static void draw_condition(struct flow *flow, const struct disk_row *row)
         draw_fact(flow, "unseen", row->unseen);
 }
 
-void device_facts_draw(const struct ui *ui, struct area *area, const struct disk_row *row)
+void device_facts_draw(const struct shown *shown, struct area *area, const struct disk_row *row)
 {
-    const struct device_details *details = ui->data->details;
+    const struct device_details *details = shown->data->details;
     struct flow *flow = &(struct flow){.area = area};
     draw_rule(area, "%s%s%s", row->device, row->id != NULL ? ", id " : "", text_or(row->id, ""));
     draw_condition(flow, row);

@@ -1,6 +1,7 @@
-/* The table of devices, and which of them is the chosen one. */
-#include "ui/panes/graph.h"
-#include "ui/panes/series.h"
+#include "ui/panes/device_list.h"
+
+#include "ui/panes/device_columns.h"
+#include "ui/state/series.h"
 #include "util/text.h"
 
 enum {
@@ -15,14 +16,9 @@ enum {
 #define BUSIER_FACTOR 1.5
 #define BUSIER_PCT 1.0
 
-static struct table_pane *pane_of(struct ui *ui)
+static struct table_choices *choices_of(const struct shown *shown)
 {
-    return &ui->panes[view_named("disks")];
-}
-
-static struct table_choices *choices_of(const struct ui *ui)
-{
-    return &ui->choices->tables[view_named("disks")];
+    return &shown->choices->tables[view_named("disks")];
 }
 
 static enum style busy_style(double busy_pct)
@@ -91,26 +87,27 @@ static double weight_of(const struct disk_row *row)
            min_known(or_zero(row->avg_queue), 64);
 }
 
-static double recent_weight(const struct ui *ui, const char *device)
+static double recent_weight(const struct shown *shown, const char *device)
 {
     double sum = 0;
     size_t hint = 0;
     for (uint64_t age = 0; age < COMPARED_SAMPLES; age++) {
         struct disk_row row;
         const struct packed_table *disks =
-            history_table(ui->history, ui->number - age, &disk_schema);
+            history_table(shown->history, shown->number - age, &disk_schema);
         if (disks != NULL && packed_table_find(disks, device, &hint, &row))
             sum += weight_of(&row);
     }
     return sum;
 }
 
-static void follow_busiest(const struct ui *ui, struct cursor *cursor)
+static void follow_busiest(const struct device_list *list, const struct shown *shown,
+                           struct cursor *cursor)
 {
     const struct disk_row *busiest = NULL;
     bool has_chosen = false;
-    for (size_t i = 0; i < ui->devices.count; i++) {
-        const struct disk_row *row = ui->devices.entries[i].row;
+    for (size_t i = 0; i < list->table.listing.count; i++) {
+        const struct disk_row *row = list->table.listing.entries[i].row;
         if (row->type == TYPE_TOTAL)
             continue;
         has_chosen |= text_equal(row->device, cursor->key);
@@ -119,46 +116,47 @@ static void follow_busiest(const struct ui *ui, struct cursor *cursor)
     }
     if (busiest == NULL || text_equal(busiest->device, cursor->key))
         return;
-    if (!has_chosen || recent_weight(ui, busiest->device) >
-                           BUSIER_FACTOR * recent_weight(ui, cursor->key) + BUSIER_PCT)
+    if (!has_chosen || recent_weight(shown, busiest->device) >
+                           BUSIER_FACTOR * recent_weight(shown, cursor->key) + BUSIER_PCT)
         text_copy(cursor->key, sizeof cursor->key, busiest->device);
 }
 
-static void keep_room(struct ui *ui)
+static void keep_room(struct device_list *list, const struct shown *shown)
 {
-    if (ui->devices.count < ui->most_devices && ui->number < ui->most_devices_at + ROOM_SAMPLES)
+    if (list->table.listing.count < list->most_devices &&
+        shown->number < list->most_devices_at + ROOM_SAMPLES)
         return;
-    ui->most_devices = ui->devices.count;
-    ui->most_devices_at = ui->number;
+    list->most_devices = list->table.listing.count;
+    list->most_devices_at = shown->number;
 }
 
-const struct disk_row *device_list_fill(struct ui *ui)
+const struct disk_row *device_list_fill(struct device_list *list, const struct shown *shown)
 {
-    struct table_pane *pane = pane_of(ui);
-    const struct arrangement arrangement = {choices_of(ui)->ordering, ui->choices->tree};
-    selection_fill(&ui->choices->selection, arrangement, &ui->frame, &ui->devices);
-    keep_room(ui);
+    struct table_pane *pane = &list->table;
+    const struct arrangement arrangement = {choices_of(shown)->ordering, shown->choices->tree};
+    selection_fill(&shown->choices->selection, arrangement, &shown->frame, &list->table.listing);
+    keep_room(list, shown);
     /* With no device to choose, `total` is chosen only until one comes. */
-    if (ui->devices.count <= 1)
+    if (list->table.listing.count <= 1)
         pane->has_moved = false;
     if (!pane->has_moved)
-        follow_busiest(ui, &pane->cursor);
-    return cursor_follow(&pane->cursor, &ui->devices, schema_find(&disk_schema, "device"));
+        follow_busiest(list, shown, &pane->cursor);
+    return cursor_follow(&pane->cursor, &list->table.listing, schema_find(&disk_schema, "device"));
 }
 
-void ui_choose_device(struct ui *ui, const char *device)
+void device_list_choose(struct device_list *list, const char *device)
 {
-    struct table_pane *pane = pane_of(ui);
+    struct table_pane *pane = &list->table;
     text_copy(pane->cursor.key, sizeof pane->cursor.key, device);
     pane->has_moved = true;
 }
 
-int device_list_height(const struct ui *ui)
+int device_list_height(const struct device_list *list, const struct shown *shown)
 {
-    return (int)MIN(ui->most_devices, INT16_MAX) + 1 + ui_is_tall(ui);
+    return (int)MIN(list->most_devices, INT16_MAX) + 1 + shown_is_tall(shown);
 }
 
-static void draw_history(struct area rest, const void *any, bool chosen, const void *ui)
+static void draw_history(struct area rest, const void *any, bool chosen, const void *shown)
 {
     static struct column_list busy;
     const struct disk_row *row = any;
@@ -167,7 +165,7 @@ static void draw_history(struct area rest, const void *any, bool chosen, const v
         return;
     if (busy.count == 0)
         columns_pick(&busy, &disk_schema, "busy_pct");
-    struct series series = series_read(ui, row->device, &busy, SPAN_MINUTE,
+    struct series series = series_read(shown, row->device, &busy, SPAN_MINUTE,
                                        (size_t)MIN(rest.width - 1, MOST_HISTORY), false);
     for (size_t i = 0; i < series.points; i++) {
         const double busy_pct = min_known(or_zero(series.values[i]), 100);
@@ -183,109 +181,59 @@ static void draw_history(struct area rest, const void *any, bool chosen, const v
     series_free(&series);
 }
 
-static uint64_t draw(struct ui *ui, struct area area, struct cursor *cursor)
+static uint64_t draw(struct device_list *list, const struct shown *shown, struct area area,
+                     struct cursor *cursor)
 {
-    struct table_pane *pane = pane_of(ui);
-    const struct table_choices *choices = choices_of(ui);
+    struct table_pane *pane = &list->table;
+    const struct table_choices *choices = choices_of(shown);
     const bool has_history = area.width >= LEAST_WIDTH_FOR_HISTORY;
     memset(pane->priorities, 1, sizeof pane->priorities);
-    ui->devices.speeds = ui->choices->human ? SPEED_SCALED : SPEED_IN_KB;
+    list->table.listing.speeds = shown->choices->human ? SPEED_SCALED : SPEED_IN_KB;
     if (choices->columns.count > 0)
-        ui->devices.columns = choices->columns;
+        list->table.listing.columns = choices->columns;
     else
-        device_columns_choose(ui, &ui->devices, pane->priorities);
+        device_columns_choose(shown, &list->table.listing, pane->priorities);
     grid_draw(area,
-              &(struct grid){.listing = &ui->devices,
+              &(struct grid){.listing = &list->table.listing,
                              .priorities = pane->priorities,
                              .cursor = cursor,
-                             .pins_last = cursor != NULL && frame_total(&ui->frame) != NULL,
+                             .pins_last = cursor != NULL && frame_total(&shown->frame) != NULL,
                              .stays_at_top = choices->ordering.column != NULL && !pane->has_moved,
                              .ordering = choices->ordering,
                              .style = cell_style,
                              .text = choices->columns.count > 0 ? NULL : cell_text,
-                             .group = ui_is_tall(ui) ? device_columns_group : NULL,
+                             .group = shown_is_tall(shown) ? device_columns_group : NULL,
                              .suffix = has_history ? draw_history : NULL,
-                             .context = ui,
+                             .context = shown,
                              .suffix_title = has_history ? "lately" : NULL,
                              .suffix_width = has_history ? area.width / 7 : 0,
                              .memory = &pane->memory});
     return columns_needs(&pane->memory.shown);
 }
 
-uint64_t device_list_draw(struct ui *ui, struct area area)
+uint64_t device_list_draw(struct device_list *list, const struct shown *shown, struct area area)
 {
-    return draw(ui, area, &pane_of(ui)->cursor);
+    return draw(list, shown, area, &list->table.cursor);
 }
 
-uint64_t device_list_draw_one(struct ui *ui, struct area *area, const struct disk_row *row)
+uint64_t device_list_draw_one(struct device_list *list, const struct shown *shown,
+                              struct area *area, const struct disk_row *row)
 {
-    ui->devices.count = 0;
-    listing_add(&ui->devices, row, 0);
-    return draw(ui, cut_top(area, 2 + ui_is_tall(ui)), NULL);
+    list->table.listing.count = 0;
+    listing_add(&list->table.listing, row, 0);
+    return draw(list, shown, cut_top(area, 2 + shown_is_tall(shown)), NULL);
 }
 
-void device_list_draw_strip(struct ui *ui, struct area *area, const char *device)
+bool device_list_take(struct device_list *list, const struct shown *shown, struct input_event input)
 {
-    const struct disk_row *chosen = device_list_fill(ui);
-    if (device == NULL && chosen != NULL)
-        device = chosen->device;
-    if (device != NULL && !ui->choices->no_panes && ui_is_tall(ui) && ui->over == OVER_NOTHING)
-        graphs_draw(ui, cut_bottom(area, area->height / 3), device, device, device_graphs);
-}
-
-static void start_afresh(struct ui *ui)
-{
-    ui->most_devices = 0;
-    ui->verdict.time_ns = 0;
-    for (size_t i = 0; i < view_count; i++)
-        memset(ui->panes[i].memory.widest, 0, sizeof ui->panes[i].memory.widest);
-}
-
-static void accept_filter(struct ui *ui, const char *text, struct request *request)
-{
-    (void)request;
-    struct error error;
-    if (!selection_set_filter(&ui->choices->selection, text, &error))
-        ui_say(ui, "%s", error.text);
-    start_afresh(ui);
-}
-
-bool device_list_take(struct ui *ui, struct input_event input)
-{
-    struct ui_choices *choices = ui->choices;
-    const struct {
-        enum action action;
-        bool *flag;
-    } toggles[] = {{ACTION_ACTIVE, &choices->selection.active_only},
-                   {ACTION_PHYSICAL, &choices->selection.physical_only},
-                   {ACTION_TREE, &choices->tree},
-                   {ACTION_DISCARDS, &choices->discards},
-                   {ACTION_FLUSHES, &choices->flushes},
-                   {ACTION_SIZES, &choices->sizes}};
-    for (size_t i = 0; i < COUNT_OF(toggles); i++)
-        if (toggles[i].action == input.action) {
-            *toggles[i].flag = !*toggles[i].flag;
-            start_afresh(ui);
-            return true;
-        }
-    if (input.action == ACTION_FILTER)
-        prompt_ask(ui, "Filter", "", accept_filter);
-    if (input.action == ACTION_CLEAR_FILTER)
-        accept_filter(ui, "", NULL);
-    return input.action == ACTION_FILTER || input.action == ACTION_CLEAR_FILTER;
-}
-
-bool device_list_take_all(struct ui *ui, struct input_event input)
-{
-    struct table_pane *pane = pane_of(ui);
-    device_list_fill(ui);
+    struct table_pane *pane = &list->table;
+    device_list_fill(list, shown);
     if (input.action == ACTION_PREVIOUS_DEVICE || input.action == ACTION_NEXT_DEVICE)
         input.action = input.action == ACTION_NEXT_DEVICE ? ACTION_DOWN : ACTION_UP;
     if (cursor_move(&pane->cursor, input)) {
         pane->has_moved = true;
-        device_list_fill(ui);
+        device_list_fill(list, shown);
         return true;
     }
-    return ordering_change(&choices_of(ui)->ordering, &pane->memory, input) ||
-           device_list_take(ui, input);
+    return ordering_change(&choices_of(shown)->ordering, &pane->memory, input);
 }

@@ -1,9 +1,8 @@
 /* Framed graphs of a device's figures up to the moment shown, over the span that was zoomed to. */
 #pragma once
 
+#include "ui/state/shown.h"
 #include "ui/widgets/plot.h"
-
-struct ui;
 
 struct graph {
     const char *title; /* NULL for the device's name */
@@ -20,6 +19,6 @@ enum { GRAPHS = 4, LEAST_GRAPH_HEIGHT = 5 };
 extern const struct graph device_graphs[GRAPHS];
 
 /* Fills the area with all four, or with the two that the user has turned to. `name` is what the
- * titles call the device. */
-void graphs_draw(struct ui *ui, struct area area, const char *device, const char *name,
+ * titles call the device. Returns whether two were left out. */
+bool graphs_draw(const struct shown *shown, struct area area, const char *device, const char *name,
                  const struct graph graphs[GRAPHS]);

@@ -1,5 +1,5 @@
-/* What the key ? shows: the keys, what the columns of the view mean, and how to read a graph. */
-#include "ui/view.h"
+#include "ui/panes/help_pane.h"
+
 #include "util/text.h"
 
 enum { KEY_COLUMN = 40, MOST_KEYS = 64, TITLE_WIDTH = 13 };
@@ -63,23 +63,20 @@ static void add_signs(struct pager *pager)
         add_entry(next_line(pager), TITLE_WIDTH, signs[i].names, signs[i].help);
 }
 
-static size_t page(struct ui *ui, struct area area, size_t skipped)
+static size_t page(struct area area, size_t skipped, const struct column_list *columns, bool replay)
 {
     struct pager pager = {area, skipped, 0};
-    const bool has_own_table = ui_pane(ui)->memory.shown.count > 0;
-    add_keys(&pager, ui_is_replay(ui));
-    add_columns(&pager,
-                &ui->panes[has_own_table ? ui->place.view : view_named("disks")].memory.shown);
+    add_keys(&pager, replay);
+    add_columns(&pager, columns);
     add_signs(&pager);
     return pager.count;
 }
 
-void help_pane_draw(struct ui *ui, struct area area)
+void help_pane_draw(struct area area, struct cursor *cursor, const struct column_list *columns,
+                    bool replay)
 {
-    static const struct hint hints[] = {{ACTION_DOWN, "more"}, {ACTION_BACK, "back"}, {0}};
-    struct cursor *cursor = &ui->over_cursor;
-    cursor->count = page(ui, area, SIZE_MAX);
+
+    cursor->count = page(area, SIZE_MAX, columns, replay);
     cursor_fit(cursor, area, false);
-    page(ui, area, cursor->top);
-    ui->hints = hints;
+    page(area, cursor->top, columns, replay);
 }

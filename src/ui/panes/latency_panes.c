@@ -1,38 +1,20 @@
-/* The times of single requests: a histogram, and a heat map over time. Slow is at the top. */
+#include "ui/panes/latency_panes.h"
+
 #include <stdlib.h>
 
 #include "model/latency_totals.h"
 #include "ui/panes/time_axis.h"
-#include "ui/view.h"
+#include "ui/widgets/histogram.h"
 #include "util/text.h"
 
-enum { MOST_BARS = 96, LABEL_WIDTH = 10, WIDEST_SAMPLE = 4 };
-
-void histogram_draw(struct area area, const struct histogram *histogram)
-{
-    struct histogram_bar bars[MOST_BARS];
-    const size_t count = histogram_bars(histogram, bars, (size_t)MIN(area.height, MOST_BARS));
-    double most = 1;
-    for (size_t i = 0; i < count; i++)
-        most = max_known(most, (double)bars[i].count);
-    cut_top(&area, area.height - (int)count);
-    for (size_t i = count; i-- > 0;) {
-        struct area line = cut_top(&area, 1);
-        struct phrase requests;
-        format_to_fit(requests.text, (double)bars[i].count, 0, 6, 1000);
-        put_format(&line, STYLE_DIM, " <%8s ", say_seconds(bars[i].to_ns / 1e9).text);
-        put_format(&line, bars[i].count > 0 ? STYLE_PLAIN : STYLE_DIM, "%6s ", requests.text);
-        cut_right(&line, 1);
-        put_bar(line, STYLE_COOL, (double)bars[i].count / most);
-    }
-}
+enum { LABEL_WIDTH = 10, WIDEST_SAMPLE = 4 };
 
 /* False if the sample so many before the one shown was not traced. */
-static bool read_sample(const struct ui *ui, const char *device, size_t age, struct frame *scratch,
-                        struct histogram *sample)
+static bool read_sample(const struct shown *shown, const char *device, size_t age,
+                        struct frame *scratch, struct histogram *sample)
 {
     const struct packed_table *packed =
-        history_table(ui->history, ui->number - age, &latency_schema);
+        history_table(shown->history, shown->number - age, &latency_schema);
     *sample = (struct histogram){0};
     if (packed == NULL)
         return false;
@@ -45,9 +27,9 @@ static bool read_sample(const struct ui *ui, const char *device, size_t age, str
     return true;
 }
 
-static const struct history_slot *slot_of(const struct ui *ui, size_t age)
+static const struct history_slot *slot_of(const struct shown *shown, size_t age)
 {
-    return &ui->history->slots[(ui->number - age) % HISTORY_FRAMES];
+    return &shown->history->slots[(shown->number - age) % HISTORY_FRAMES];
 }
 
 /* The latest samples, added up. */
@@ -57,16 +39,16 @@ struct stretch {
     double seconds;
 };
 
-static void read_stretch(const struct ui *ui, const char *device, size_t most,
+static void read_stretch(const struct shown *shown, const char *device, size_t most,
                          struct stretch *stretch)
 {
     struct frame scratch = {0};
     struct histogram sample;
     *stretch = (struct stretch){.samples = 0};
     while (stretch->samples < most &&
-           read_sample(ui, device, stretch->samples, &scratch, &sample)) {
+           read_sample(shown, device, stretch->samples, &scratch, &sample)) {
         histogram_merge(&stretch->all, &sample);
-        stretch->seconds += or_zero(slot_of(ui, stretch->samples++)->interval_s);
+        stretch->seconds += or_zero(slot_of(shown, stretch->samples++)->interval_s);
     }
     frame_free(&scratch);
 }
@@ -127,27 +109,27 @@ static void draw_labels(struct area area, struct bands bands)
     }
 }
 
-static void draw_axis(const struct ui *ui, struct area line, const char *device, size_t samples,
-                      int sample_width)
+static void draw_axis(const struct shown *shown, struct area line, const char *device,
+                      size_t samples, int sample_width)
 {
     int64_t *edges_ns = memory_new((size_t)line.width + 1, sizeof *edges_ns);
     for (int back = 0; back <= line.width; back++) {
         const size_t age = MIN((size_t)(back / sample_width), samples - 1);
-        const struct history_slot *slot = slot_of(ui, age);
+        const struct history_slot *slot = slot_of(shown, age);
         const double beyond = (double)back / sample_width - (double)age;
         edges_ns[line.width - back] = timestamp_minus(slot->time, beyond * slot->interval_s).ns;
     }
-    time_axis_draw(ui, line, edges_ns, device);
+    time_axis_draw(shown, line, edges_ns, device);
     free(edges_ns);
 }
 
-static void draw_heat_map(const struct ui *ui, struct area area, const char *device)
+static void draw_heat_map(const struct shown *shown, struct area area, const char *device)
 {
     struct box box = draw_box(area, "Heat map");
     const struct area labels = cut_left(&box.inside, LABEL_WIDTH);
     struct frame scratch = {0};
     struct stretch stretch;
-    read_stretch(ui, device, (size_t)box.inside.width, &stretch);
+    read_stretch(shown, device, (size_t)box.inside.width, &stretch);
     if (stretch.all.count == 0 || box.inside.height == 0)
         return;
     const struct bands bands = bands_of(&stretch.all, box.inside.height);
@@ -155,33 +137,34 @@ static void draw_heat_map(const struct ui *ui, struct area area, const char *dev
     put_figure(&box.top, " fuller: more of a sample's requests ", STYLE_DIM, "");
     draw_labels(labels, bands);
     cut_left(&box.bottom, LABEL_WIDTH);
-    draw_axis(ui, box.bottom, device, stretch.samples, sample_width);
+    draw_axis(shown, box.bottom, device, stretch.samples, sample_width);
     for (size_t age = 0; age < stretch.samples; age++) {
         struct histogram sample;
-        read_sample(ui, device, age, &scratch, &sample);
+        read_sample(shown, device, age, &scratch, &sample);
         draw_sample(cut_right(&box.inside, sample_width), bands, &sample);
     }
     frame_free(&scratch);
 }
 
-static void draw_histogram(const struct ui *ui, struct area area, const char *device)
+static void draw_histogram(const struct shown *shown, struct area area, const char *device)
 {
     struct stretch stretch = {.samples = 0};
     char title[64] = "Histogram since tracing began";
-    if (ui_shows_past(ui) || ui->data->latency_totals == NULL) {
-        read_stretch(ui, device, HISTORY_FRAMES, &stretch);
+    if (shown_is_past(shown) || shown->data->latency_totals == NULL) {
+        read_stretch(shown, device, HISTORY_FRAMES, &stretch);
         text_format(title, sizeof title, "Histogram of the last %s",
                     say_seconds(stretch.seconds).text);
     } else {
-        const struct device_latencies *own = name_map_find(ui->data->latency_totals, device);
+        const struct device_latencies *own = name_map_find(shown->data->latency_totals, device);
         for (size_t op = 0; own != NULL && op < OP_KINDS; op++)
             histogram_merge(&stretch.all, &own->by_op[op]);
     }
     histogram_draw(draw_box(area, title).inside, &stretch.all);
 }
 
-void latency_panes_draw(const struct ui *ui, struct area area, const char *device)
+void latency_panes_draw(const struct shown *shown, struct area area, const char *device)
 {
-    draw_histogram(ui, cut_left(&area, CLAMP(area.width / 3, MIN(area.width / 2, 36), 60)), device);
-    draw_heat_map(ui, area, device);
+    draw_histogram(shown, cut_left(&area, CLAMP(area.width / 3, MIN(area.width / 2, 36), 60)),
+                   device);
+    draw_heat_map(shown, area, device);
 }

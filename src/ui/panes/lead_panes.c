@@ -1,7 +1,7 @@
-/* Leads on the screen. */
+#include "ui/panes/lead_panes.h"
+
 #include "model/tables/active_files.h"
 #include "model/tables/procs.h"
-#include "ui/view.h"
 #include "util/text.h"
 
 enum { SPEED_WIDTH = 11, WAIT_WIDTH = 11, KIND_WIDTH = 9, PID_WIDTH = 8 };
@@ -66,13 +66,13 @@ static void put_lead(struct area line, const struct lead *lead, bool chosen)
         put_cut(&line, style, lead->title);
 }
 
-static const char *why_empty(const struct ui *ui, const struct table_state *state,
+static const char *why_empty(const struct shown *shown, const struct table_state *state,
                              const char *otherwise)
 {
     if (state->trouble[0] != '\0')
         return state->trouble;
     if (!state->collected)
-        return ui_shows_past(ui) ? "None were kept of this moment." : "";
+        return shown_is_past(shown) ? "None were kept of this moment." : "";
     return state->partial ? "None of yours; root sees them all." : otherwise;
 }
 
@@ -87,32 +87,34 @@ static void put_caveat(struct area line, const struct table_state *state, const 
         put_right(&line, STYLE_DIM, otherwise);
 }
 
-static void draw_pane(const struct ui *ui, struct area area, enum subject_kind kind)
+static void draw_pane(const struct shown *shown, const struct leads *leads, struct area area,
+                      enum subject_kind kind)
 {
     const bool of_files = kind == SUBJECT_FILE;
     const struct table_state *state =
-        &frame_table(&ui->frame, of_files ? &active_file_schema : &process_schema)->state;
-    const bool could_trace = of_files && !frame_is_traced(&ui->frame) && !ui_is_replay(ui);
+        &frame_table(&shown->frame, of_files ? &active_file_schema : &process_schema)->state;
+    const bool could_trace = of_files && !frame_is_traced(&shown->frame) && !shown_is_replay(shown);
     struct box box = draw_box(area, of_files ? "files" : "processes");
     int count = 0;
-    for (size_t i = 0; i < ui->leads.count; i++)
-        if (ui->leads.at[i].kind == kind) {
-            put_lead(cut_top(&box.inside, 1), &ui->leads.at[i], false);
+    for (size_t i = 0; i < leads->count; i++)
+        if (leads->at[i].kind == kind) {
+            put_lead(cut_top(&box.inside, 1), &leads->at[i], false);
             count++;
         }
     if (count == 0)
-        draw_paragraph(&box.inside, STYLE_DIM, why_empty(ui, state, "None seen in this interval."));
+        draw_paragraph(&box.inside, STYLE_DIM,
+                       why_empty(shown, state, "None seen in this interval."));
     put_caveat(box.top, state, could_trace ? " t: their rates " : "");
 }
 
-void lead_panes_draw(struct ui *ui, struct area area, const struct disk_row *row)
+void lead_panes_draw(const struct shown *shown, struct area area, const struct disk_row *row)
 {
     if (area.height < 3)
         return;
-    ui->leads.by_program = true;
-    leads_of_device(&ui->leads, &ui->frame, row);
-    draw_pane(ui, cut_left(&area, area.width / 2), SUBJECT_PROCESS);
-    draw_pane(ui, area, SUBJECT_FILE);
+    struct leads *leads = &(struct leads){.by_program = true};
+    leads_of_device(leads, &shown->frame, row);
+    draw_pane(shown, leads, cut_left(&area, area.width / 2), SUBJECT_PROCESS);
+    draw_pane(shown, leads, area, SUBJECT_FILE);
 }
 
 static void spell_key(const struct lead *lead, char *key, size_t size)
@@ -121,39 +123,41 @@ static void spell_key(const struct lead *lead, char *key, size_t size)
 }
 
 /* Until a key moves it, the cursor stays on the first lead. */
-static void gather(struct ui *ui)
+static void gather(struct leads *leads, struct place *place, const struct shown *shown)
 {
-    struct cursor *cursor = &ui->place.lead;
+    struct cursor *cursor = &place->lead;
     char key[sizeof cursor->key];
-    ui->leads.by_program = false;
-    leads_of(&ui->leads, &ui->frame, &ui->place.opened);
-    cursor->count = ui->leads.count;
+    leads_of(leads, &shown->frame, &place->opened);
+    cursor->count = leads->count;
     cursor->index = MIN(cursor->index, MAX(cursor->count, 1) - 1);
-    for (size_t i = 0; i < ui->leads.count; i++) {
-        spell_key(&ui->leads.at[i], key, sizeof key);
+    for (size_t i = 0; i < leads->count; i++) {
+        spell_key(&leads->at[i], key, sizeof key);
         if (text_equal(key, cursor->key))
             cursor->index = i;
     }
 }
 
-void lead_list_draw(struct ui *ui, struct area area, const char *title)
+void lead_list_draw(struct place *place, const struct shown *shown, struct area area,
+                    const char *title)
 {
     static const char *const kinds[] = {[SUBJECT_DEVICE] = "device",
                                         [SUBJECT_PROCESS] = "process",
                                         [SUBJECT_FILE] = "file",
                                         [SUBJECT_CGROUP] = "cgroup"};
-    const struct table_state *state = &frame_table(&ui->frame, &process_schema)->state;
-    struct cursor *cursor = &ui->place.lead;
+    const struct table_state *state = &frame_table(&shown->frame, &process_schema)->state;
+    struct cursor *cursor = &place->lead;
     struct box box = draw_box(area, title);
-    gather(ui);
+    struct leads *leads = &(struct leads){.by_program = false};
+    gather(leads, place, shown);
     put_caveat(box.top, state, "");
     const size_t end = cursor_fit(cursor, box.inside, true);
-    if (ui->leads.count == 0)
-        draw_paragraph(&box.inside, STYLE_DIM, why_empty(ui, state, "None seen in this interval."));
+    if (leads->count == 0)
+        draw_paragraph(&box.inside, STYLE_DIM,
+                       why_empty(shown, state, "None seen in this interval."));
     if (end < cursor->count)
         put_format(&box.bottom, STYLE_DIM, " %zu more below ", cursor->count - end);
     for (size_t i = cursor->top; i < end; i++) {
-        const struct lead *lead = &ui->leads.at[i];
+        const struct lead *lead = &leads->at[i];
         const bool chosen = i == cursor->index;
         struct area line = cut_top(&box.inside, 1);
         struct area whole = line;
@@ -166,19 +170,20 @@ void lead_list_draw(struct ui *ui, struct area area, const char *title)
     }
 }
 
-bool lead_list_take(struct ui *ui, struct input_event input)
+bool lead_list_take(struct places *places, const struct shown *shown, struct input_event input)
 {
-    struct cursor *cursor = &ui->place.lead;
-    gather(ui);
+    struct cursor *cursor = &places->now.lead;
+    struct leads *leads = &(struct leads){.by_program = false};
+    gather(leads, &places->now, shown);
     const size_t before = cursor->index;
-    if (ui->leads.count == 0)
-        return input.action == ACTION_ENTER && places_go_back(ui);
+    if (leads->count == 0)
+        return input.action == ACTION_ENTER && places_go_back(places);
     if (input.action != ACTION_ENTER && !cursor_move(cursor, input))
         return false;
-    const struct lead *lead = &ui->leads.at[cursor->index];
+    const struct lead *lead = &leads->at[cursor->index];
     const bool has_moved = cursor->index != before;
     spell_key(lead, cursor->key, sizeof cursor->key);
     if (input.action == ACTION_ENTER)
-        places_open(ui, lead->kind, lead->name, lead->pid);
+        places_open(places, lead->kind, lead->name, lead->pid);
     return has_moved || input.action == ACTION_ENTER;
 }

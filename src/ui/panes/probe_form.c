@@ -1,5 +1,5 @@
-/* A probe's size, time, block, depth, jobs and mix. */
-#include "ui/panes/probe_panes.h"
+#include "ui/panes/probe_form.h"
+
 #include "util/text.h"
 
 #define USUAL "usual"
@@ -79,8 +79,8 @@ static bool parse(struct probe_choices *choices, size_t field, const char *text)
     }
 }
 
-void probe_form_draw(const struct ui *ui, const struct probe_form *form,
-                     const struct probe_offer *offer, struct area line)
+void probe_form_draw(const struct probe_form *form, const struct probe_offer *offer,
+                     struct area line)
 {
     for (size_t i = 0; i < FIELDS; i++) {
         if (!is_taken(offer, i))
@@ -89,7 +89,8 @@ void probe_form_draw(const struct ui *ui, const struct probe_form *form,
         const struct spelling usual = spell(&offer->defaults, i);
         const enum style style = chosen.text[0] != '\0' ? STYLE_KEY : STYLE_PLAIN;
         put_format(&line, STYLE_DIM, " %s ", fields[i].name);
-        put_format(&line, ui->prompt.question == fields[i].question ? STYLE_CHOSEN : style, "[%s]",
+        const bool is_asked = form->prompt != NULL && form->prompt->question == fields[i].question;
+        put_format(&line, is_asked ? STYLE_CHOSEN : style, "[%s]",
                    text_or(chosen.text, text_or(usual.text, USUAL)));
         put_spaces(&line, STYLE_PLAIN, 1);
     }
@@ -97,20 +98,19 @@ void probe_form_draw(const struct ui *ui, const struct probe_form *form,
 
 static prompt_answer accept_field;
 
-static void ask_from(struct ui *ui, struct probe_form *form, size_t field)
+static void ask_from(struct probe_form *form, size_t field)
 {
     while (field < FIELDS && !is_taken(form->offer, field))
         field++;
     form->field = field;
     if (field < FIELDS)
-        prompt_ask(ui, fields[field].question, text_or(spell(&form->choices, field).text, USUAL),
-                   accept_field);
+        prompt_ask(form->prompt, fields[field].question,
+                   text_or(spell(&form->choices, field).text, USUAL), accept_field, form);
 }
 
-static void accept_field(struct ui *ui, const char *text, struct request *request)
+static void accept_field(void *context, const char *text)
 {
-    (void)request;
-    struct probe_form *form = ui->states[ui->place.view];
+    struct probe_form *form = context;
     struct probe_choices changed = form->choices;
     /* Its spelling may be rounded, so an answer that leaves it must not be read again. */
     const bool stays = text_equal(text, spell(&changed, form->field).text);
@@ -118,13 +118,15 @@ static void accept_field(struct ui *ui, const char *text, struct request *reques
     if (is_valid)
         form->choices = changed;
     else
-        ui_say(ui, "The %s cannot be '%s'; give %s, or " USUAL ".", fields[form->field].name, text,
-               fields[form->field].wanted);
-    ask_from(ui, form, form->field + is_valid);
+        prompt_say(form->prompt, "The %s cannot be '%s'; give %s, or " USUAL ".",
+                   fields[form->field].name, text, fields[form->field].wanted);
+    ask_from(form, form->field + is_valid);
 }
 
-void probe_form_edit(struct ui *ui, struct probe_form *form, const struct probe_offer *offer)
+void probe_form_edit(struct probe_form *form, const struct probe_offer *offer,
+                     struct prompt *prompt)
 {
     form->offer = offer;
-    ask_from(ui, form, 0);
+    form->prompt = prompt;
+    ask_from(form, 0);
 }

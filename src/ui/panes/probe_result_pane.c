@@ -1,6 +1,8 @@
-/* A probe's result, beside that of the run before. */
+#include "ui/panes/probe_result_pane.h"
+
 #include "model/probe_change.h"
-#include "ui/panes/probe_panes.h"
+#include "ui/widgets/grid.h"
+#include "ui/widgets/histogram.h"
 #include "util/text.h"
 
 enum { BAR_WIDTH = 9, WIDEST_BAR = 40, CHANGE_WIDTH = 28 };
@@ -69,7 +71,7 @@ static void draw_before(struct area *area, const struct probe_result *previous)
     draw_paragraph(&lines, STYLE_DIM, words);
 }
 
-void probe_result_draw(struct ui *ui, struct area area, const struct probe_offer *offer,
+void probe_result_draw(const struct shown *shown, struct area area, const struct probe_offer *offer,
                        struct cursor *rows)
 {
     const struct probe_result *result = offer->latest;
@@ -84,8 +86,8 @@ void probe_result_draw(struct ui *ui, struct area area, const struct probe_offer
     if (result->histogram.count > 0)
         histogram_draw(cut_bottom(&area, area.height - (int)result->row_count - 1),
                        &result->histogram);
-    struct listing *listing = ui_listing(ui, &probe_row_schema, "step");
-    listing->columns.count = 0;
+    struct listing *listing =
+        &(struct listing){.speeds = shown->choices->human ? SPEED_SCALED : SPEED_IN_KB};
     probe_result_listing(result, listing);
     const struct phrase title = probe_result_bar_title(result);
     const int bar_width = MAX(BAR_WIDTH, (int)strlen(title.text) + 2);
@@ -98,4 +100,5 @@ void probe_result_draw(struct ui *ui, struct area area, const struct probe_offer
                                        .suffix_title = offer->previous != NULL ? NULL : title.text,
                                        .suffix_width =
                                            offer->previous != NULL ? CHANGE_WIDTH : bar_width});
+    listing_free(listing);
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "ui/view.h"
 #include "util/text.h"
 
 enum { TICK_DISTANCE = 12, NARROW_TICK_DISTANCE = 7, MOST_COLUMNS = 2048 };
@@ -40,23 +39,23 @@ static void put_at(struct axis *axis, int column, enum style style, const char *
     put_text(&rest, style, text);
 }
 
-static void put_findings(struct axis *axis, const struct ui *ui, const char *device)
+static void put_findings(struct axis *axis, const struct shown *shown, const char *device)
 {
-    const struct findings *findings = ui->data->findings;
+    const struct findings *findings = shown->data->findings;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->all[i];
         const int column = column_of(axis, finding->start.ns + 2 * NS_PER_MS);
-        if (column >= 0 && finding->start.ns < ui->frame.time.ns &&
-            ui_concerns(ui, finding->device, device))
+        if (column >= 0 && finding->start.ns < shown->frame.time.ns &&
+            shown_concerns(shown, finding->device, device))
             put_at(axis, column, STYLE_ALARM, "!");
     }
 }
 
-static void put_notes(struct axis *axis, const struct ui *ui)
+static void put_notes(struct axis *axis, const struct shown *shown)
 {
-    const struct timeline *notes = ui->data->notes;
+    const struct timeline *notes = shown->data->notes;
     for (size_t i = 0; i < notes->event_count; i++)
-        if (notes->events[i].time.ns <= ui->frame.time.ns)
+        if (notes->events[i].time.ns <= shown->frame.time.ns)
             put_at(axis, column_of(axis, notes->events[i].time.ns), STYLE_KEY,
                    (char[]){notes->events[i].text[0], '\0'});
 }
@@ -104,16 +103,16 @@ static void put_ticks(struct axis *axis)
     }
 }
 
-void time_axis_draw(const struct ui *ui, struct area line, const int64_t *edges_ns,
+void time_axis_draw(const struct shown *shown, struct area line, const int64_t *edges_ns,
                     const char *device)
 {
     struct axis axis = {.line = cut_left(&line, MOST_COLUMNS), .edges_ns = edges_ns};
     if (axis.line.width <= 0)
         return;
     const struct phrase end =
-        ui_shows_past(ui) ? timestamp_clock(ui->frame.time) : (struct phrase){"now"};
-    put_findings(&axis, ui, device);
-    put_notes(&axis, ui);
+        shown_is_past(shown) ? timestamp_clock(shown->frame.time) : (struct phrase){"now"};
+    put_findings(&axis, shown, device);
+    put_notes(&axis, shown);
     put_at(&axis, axis.line.width - shown_width(end.text), STYLE_DIM, end.text);
     put_ticks(&axis);
 }

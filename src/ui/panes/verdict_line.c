@@ -1,5 +1,6 @@
-/* The line above the keys: a finding if there is one, and else what `w` would say first. */
-#include "ui/view.h"
+#include "ui/panes/verdict_line.h"
+
+#include "ui/panes/why_pane.h"
 #include "util/text.h"
 
 /* A finding stays on the screen this long after it has ended. */
@@ -14,23 +15,26 @@ struct found {
 };
 
 /* One that goes on comes first, then one on the chosen device, then the latest. */
-static int rank_of(const struct ui *ui, const struct finding *finding, const char *device)
+static int rank_of(const struct shown *shown, const struct finding *finding, const char *device)
 {
-    return 2 * (finding->end.ns >= ui->frame.time.ns) + ui_concerns(ui, finding->device, device);
+    return 2 * (finding->end.ns >= shown->frame.time.ns) +
+           shown_concerns(shown, finding->device, device);
 }
 
-static struct found find(const struct ui *ui, const char *device)
+static struct found find(const struct shown *shown, const char *device)
 {
-    const struct findings *findings = ui->data->findings;
-    struct scope scope = {.selection = &ui->choices->selection, .frame = &ui->frame};
+    const struct findings *findings = shown->data->findings;
+    struct scope scope = {.selection = &shown->choices->selection, .frame = &shown->frame};
     struct found found = {NULL, 0};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->all[i];
-        if (!finding_is_near(finding, ui->frame.time, ui_is_replay(ui) ? 0 : FINDING_GRACE_S) ||
+        if (!finding_is_near(finding, shown->frame.time,
+                             shown_is_replay(shown) ? 0 : FINDING_GRACE_S) ||
             !scope_has(&scope, finding->device))
             continue;
         found.count++;
-        if (found.best == NULL || rank_of(ui, finding, device) >= rank_of(ui, found.best, device))
+        if (found.best == NULL ||
+            rank_of(shown, finding, device) >= rank_of(shown, found.best, device))
             found.best = finding;
     }
     scope_free(&scope);
@@ -48,37 +52,37 @@ static void put_sentences(struct area line, enum style style, const char *text)
     put_cut(&line, style, kept);
 }
 
-static void draw_finding(const struct ui *ui, struct area line, struct found found)
+static void draw_finding(const struct shown *shown, struct area line, struct found found)
 {
-    const bool goes_on = found.best->end.ns >= ui->frame.time.ns;
+    const bool goes_on = found.best->end.ns >= shown->frame.time.ns;
     char more[40];
     text_format(more, sizeof more, "  +%zu more: %zu ", found.count - 1, view_named("events") + 1);
     if (found.count > 1)
         put_right(&line, STYLE_KEY, more);
     /* In the past, its text is still that of its whole length. */
     text_format(more, sizeof more, "  until %s ", timestamp_clock(found.best->end).text);
-    if (found.best->end.ns > ui->frame.time.ns && ui_shows_past(ui))
+    if (found.best->end.ns > shown->frame.time.ns && shown_is_past(shown))
         put_right(&line, STYLE_DIM, more);
     put_text(&line, goes_on ? STYLE_ALARM : STYLE_DIM, " ! ");
     put_sentences(line, goes_on ? STYLE_BOLD : STYLE_DIM, found.best->text);
 }
 
-static bool is_current(const struct ui *ui, const struct verdict *verdict)
+static bool is_current(const struct shown *shown, const struct verdict *verdict)
 {
-    const double age_s = seconds_of(ui->frame.time.ns - verdict->time_ns);
-    const bool stands_still = ui_is_replay(ui) ? !ui->data->playing : ui->paused;
+    const double age_s = seconds_of(shown->frame.time.ns - verdict->time_ns);
+    const bool stands_still = shown_is_replay(shown) ? !shown->data->playing : shown->paused;
     if (age_s == 0)
         return true;
     return !stands_still && age_s > 0 && age_s < min_known(VERDICT_LASTS_S, verdict->seconds / 2);
 }
 
-static void inquire(const struct ui *ui, struct verdict *verdict)
+static void inquire(const struct shown *shown, struct verdict *verdict)
 {
     struct inquiry inquiry;
-    why_inquire(ui, &inquiry, MOST_LEARNT);
+    why_inquire(shown, &inquiry, MOST_LEARNT);
     if (inquiry.overview.seconds > 0)
         inquiry_conclude(&inquiry);
-    verdict->time_ns = ui->frame.time.ns;
+    verdict->time_ns = shown->frame.time.ns;
     verdict->seconds = inquiry.overview.seconds;
     verdict->count = MIN(inquiry.cause_count, KEPT_CAUSES);
     for (size_t i = 0; i < verdict->count; i++) {
@@ -91,36 +95,35 @@ static void inquire(const struct ui *ui, struct verdict *verdict)
     inquiry_free(&inquiry);
 }
 
-static void draw_cause(struct ui *ui, struct area line, const char *device)
+static void draw_cause(struct verdict *verdict, const struct shown *shown, struct area line,
+                       const char *device)
 {
-    const struct verdict *verdict = &ui->verdict;
-    if (!is_current(ui, verdict))
-        inquire(ui, &ui->verdict);
+    if (!is_current(shown, verdict))
+        inquire(shown, verdict);
     size_t chosen = 0;
     for (size_t i = verdict->count; i-- > 0;)
-        if (ui_concerns(ui, verdict->causes[i].device, device))
+        if (shown_concerns(shown, verdict->causes[i].device, device))
             chosen = i;
     if (verdict->count == 0)
         return;
     const enum kind kind = verdict->causes[chosen].kind;
     if (kind != KIND_not_storage)
         put_format(&line, STYLE_WARM, " %s:", kind_words[kind]);
-    else if (selection_narrows(&ui->choices->selection))
+    else if (selection_narrows(&shown->choices->selection))
         put_text(&line, STYLE_DIM, " On the selected devices:");
     put_spaces(&line, STYLE_PLAIN, 1);
     put_sentences(line, kind == KIND_not_storage ? STYLE_DIM : STYLE_PLAIN,
                   verdict->causes[chosen].text);
 }
 
-void verdict_line_draw(struct ui *ui, struct area line)
+void verdict_line_draw(struct verdict *verdict, const struct shown *shown, struct area line,
+                       const char *device)
 {
-    const struct disk_row *row = device_list_fill(ui);
-    const char *device = row != NULL ? row->device : "total";
-    const struct found found = find(ui, device);
+    const struct found found = find(shown, device);
     if (found.best != NULL)
-        draw_finding(ui, line, found);
-    else if (ui_selects_nothing(ui))
+        draw_finding(shown, line, found);
+    else if (shown_selects_nothing(shown))
         put_text(&line, STYLE_WARM, " " NOTHING_SELECTED);
-    else if (!ui->choices->no_panes) /* without them, too little is collected to tell */
-        draw_cause(ui, line, device);
+    else if (!shown->choices->no_panes) /* without them, too little is collected to tell */
+        draw_cause(verdict, shown, line, device);
 }

@@ -1,18 +1,18 @@
-/* What the key w shows: the verdict on the last seconds before the moment on the screen. */
-#include "ui/view.h"
+#include "ui/panes/why_pane.h"
+
 #include "util/text.h"
 
 #define WATCHED_S 10.0
 enum { LEAST_FRAMES = 3 };
 
-static uint64_t first_watched(const struct ui *ui)
+static uint64_t first_watched(const struct shown *shown)
 {
-    const struct history *history = ui->history;
+    const struct history *history = shown->history;
     double seconds = 0;
-    uint64_t first = ui->number;
+    uint64_t first = shown->number;
     for (; first > history->first && !history_gap_before(history, first); first--) {
         seconds += or_zero(history->slots[first % HISTORY_FRAMES].interval_s);
-        if (seconds >= WATCHED_S - 0.05 && ui->number - first + 1 >= LEAST_FRAMES)
+        if (seconds >= WATCHED_S - 0.05 && shown->number - first + 1 >= LEAST_FRAMES)
             break;
     }
     return first;
@@ -20,16 +20,18 @@ static uint64_t first_watched(const struct ui *ui)
 
 /* The loop knows the devices from further back than the history, but in the past it would know
  * their future too. */
-void why_inquire(const struct ui *ui, struct inquiry *inquiry, uint64_t most_learnt)
+void why_inquire(const struct shown *shown, struct inquiry *inquiry, uint64_t most_learnt)
 {
-    const uint64_t first = first_watched(ui);
+    const uint64_t first = first_watched(shown);
     struct frame frame = {0};
-    inquiry_begin(inquiry, &ui->choices->selection, (struct focus){NULL, NULL});
-    if (!ui_shows_past(ui))
-        findings_visit_baselines(ui->data->findings, findings_adopt_baseline, &inquiry->findings);
-    const uint64_t learnt = ui_shows_past(ui) ? MIN(first - ui->history->first, most_learnt) : 0;
-    for (uint64_t i = first - learnt; i <= ui->number; i++) {
-        history_load(ui->history, i, &frame);
+    inquiry_begin(inquiry, &shown->choices->selection, (struct focus){NULL, NULL});
+    if (!shown_is_past(shown))
+        findings_visit_baselines(shown->data->findings, findings_adopt_baseline,
+                                 &inquiry->findings);
+    const uint64_t learnt =
+        shown_is_past(shown) ? MIN(first - shown->history->first, most_learnt) : 0;
+    for (uint64_t i = first - learnt; i <= shown->number; i++) {
+        history_load(shown->history, i, &frame);
         if (i < first)
             findings_learn(&inquiry->findings, &frame);
         else
@@ -38,7 +40,7 @@ void why_inquire(const struct ui *ui, struct inquiry *inquiry, uint64_t most_lea
     frame_free(&frame);
 }
 
-static void draw_verdict(const struct ui *ui, struct inquiry *inquiry, struct area area)
+static void draw_verdict(const struct shown *shown, struct inquiry *inquiry, struct area area)
 {
     const struct overview *seen = &inquiry->overview;
     struct buf verdict = {0};
@@ -52,8 +54,9 @@ static void draw_verdict(const struct ui *ui, struct inquiry *inquiry, struct ar
     cut_top(&area, 1);
     if (!seen->is_traced)
         draw_paragraph(&area, STYLE_CALM,
-                       ui_is_replay(ui) ? "Not seen: single requests, since this was not traced."
-                                        : "Not seen: single requests; t traces them.");
+                       shown_is_replay(shown)
+                           ? "Not seen: single requests, since this was not traced."
+                           : "Not seen: single requests; t traces them.");
     for (size_t i = 0; i < seen->unseen.count; i++) {
         text_format(line, sizeof line, "Not seen: %s",
                     name_map_name(name_map_at(&seen->unseen, i)));
@@ -62,14 +65,14 @@ static void draw_verdict(const struct ui *ui, struct inquiry *inquiry, struct ar
     buf_free(&verdict);
 }
 
-void why_pane_draw(const struct ui *ui, struct area area)
+void why_pane_draw(const struct shown *shown, struct area area)
 {
     struct inquiry inquiry;
-    why_inquire(ui, &inquiry, HISTORY_FRAMES);
-    if (ui_selects_nothing(ui))
+    why_inquire(shown, &inquiry, HISTORY_FRAMES);
+    if (shown_selects_nothing(shown))
         draw_paragraph(&area, STYLE_PLAIN, NOTHING_SELECTED);
     else if (inquiry.overview.seconds > 0)
-        draw_verdict(ui, &inquiry, area);
+        draw_verdict(shown, &inquiry, area);
     else
         draw_rule(&area, "Why: the answer comes with the first sample");
     inquiry_free(&inquiry);

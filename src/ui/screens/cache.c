@@ -6,8 +6,9 @@
 #include "model/tables/curve.h"
 #include "model/tables/files.h"
 #include "model/tables/procs.h"
+#include "ui/panes/cache_curve.h"
 #include "ui/panes/graph.h"
-#include "ui/view.h"
+#include "ui/screens/desk.h"
 #include "util/text.h"
 
 struct part {
@@ -74,13 +75,13 @@ static void put_tick(struct area bar, double share, const char *mark)
 }
 
 /* A device's or a cgroup's own limit can hold a writer far below the machine's. */
-static const struct process_row *held_writer(const struct ui *ui)
+static const struct process_row *held_writer(const struct desk *desk)
 {
-    const struct table *processes = frame_table(&ui->frame, &process_schema);
+    const struct table *processes = frame_table(&desk->shown.frame, &process_schema);
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         if (text_equal(text_or(process->waiting_on, ""), WAITING_THROTTLED) &&
-            selection_takes_process(&ui->choices->selection, &ui->frame, process))
+            selection_takes_process(&desk->shown.choices->selection, &desk->shown.frame, process))
             return process;
     }
     return NULL;
@@ -127,15 +128,16 @@ static const struct graph flows[GRAPHS] = {
 };
 // clang-format on
 
-static void draw_hits(struct ui *ui, struct area *area)
+static void draw_hits(struct desk *desk, struct area *area)
 {
-    struct listing *listing = ui_listing(
-        ui, &disk_schema,
+    struct listing *listing = desk_listing(
+        desk, &disk_schema,
         "asked_kib_s,fetched_kib_s,hit_pct,fetch_factor,faulted_kib_s,throttled_ms,device,label");
-    for (size_t i = 0; i < disk_count(&ui->frame); i++) {
-        const struct disk_row *row = disk_at(&ui->frame, i);
+    for (size_t i = 0; i < disk_count(&desk->shown.frame); i++) {
+        const struct disk_row *row = disk_at(&desk->shown.frame, i);
         if (row->type != TYPE_TOTAL && known(row->fetched_kib_s) &&
-            selection_covers_user(&ui->choices->selection, &ui->frame, NULL, row->device))
+            selection_covers_user(&desk->shown.choices->selection, &desk->shown.frame, NULL,
+                                  row->device))
             listing_add(listing, row, 0);
     }
     listing_sort(listing, (struct ordering){listing->columns.at[0], false});
@@ -144,15 +146,17 @@ static void draw_hits(struct ui *ui, struct area *area)
                   &(struct grid){.listing = listing});
 }
 
-static void draw_block_caches(struct ui *ui, struct area *area)
+static void draw_block_caches(struct desk *desk, struct area *area)
 {
-    struct listing *listing = ui_listing(ui, &disk_schema,
-                                         "block_cache_hit_pct,block_cache_hits,block_cache_misses,"
-                                         "block_cache_dirty_kib,device,label");
+    struct listing *listing =
+        desk_listing(desk, &disk_schema,
+                     "block_cache_hit_pct,block_cache_hits,block_cache_misses,"
+                     "block_cache_dirty_kib,device,label");
     const char *unseen = NULL;
-    for (size_t i = 0; i < disk_count(&ui->frame); i++) {
-        const struct disk_row *row = disk_at(&ui->frame, i);
-        if (!selection_covers_user(&ui->choices->selection, &ui->frame, NULL, row->device))
+    for (size_t i = 0; i < disk_count(&desk->shown.frame); i++) {
+        const struct disk_row *row = disk_at(&desk->shown.frame, i);
+        if (!selection_covers_user(&desk->shown.choices->selection, &desk->shown.frame, NULL,
+                                   row->device))
             continue;
         if (known(row->block_cache_dirty_kib))
             listing_add(listing, row, 0);
@@ -168,11 +172,11 @@ static void draw_block_caches(struct ui *ui, struct area *area)
 }
 
 /* The filter may match its path, or the program that holds it. */
-static bool is_selected(const struct ui *ui, const struct file_row *file)
+static bool is_selected(const struct desk *desk, const struct file_row *file)
 {
-    const struct selection *selection = &ui->choices->selection;
-    return selection_covers_user(selection, &ui->frame, file->path, file->device) ||
-           selection_covers_user(selection, &ui->frame, file->command, file->device);
+    const struct selection *selection = &desk->shown.choices->selection;
+    return selection_covers_user(selection, &desk->shown.frame, file->path, file->device) ||
+           selection_covers_user(selection, &desk->shown.frame, file->command, file->device);
 }
 
 static const char *cell_text(const struct column *column, const void *row)
@@ -185,18 +189,18 @@ static const char *cell_text(const struct column *column, const void *row)
     return holder.text;
 }
 
-static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
+static void draw_files(struct desk *desk, struct cursor *cursor, struct area area)
 {
-    const struct table *files = frame_table(&ui->frame, &cached_file_schema);
+    const struct table *files = frame_table(&desk->shown.frame, &cached_file_schema);
     const struct table_state *state = &files->state;
-    if (!state->collected && ui_shows_past(ui)) {
+    if (!state->collected && shown_is_past(&desk->shown)) {
         draw_rule(&area, "No files were kept of this moment");
         return;
     }
-    struct listing *listing = ui_listing(
-        ui, &cached_file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,command,path");
+    struct listing *listing = desk_listing(
+        desk, &cached_file_schema, "cached_bytes,cached_pct,dirty_bytes,size_bytes,command,path");
     for (size_t i = 0; i < files->count; i++)
-        if (is_selected(ui, table_row(files, i)))
+        if (is_selected(desk, table_row(files, i)))
             listing_add(listing, table_row(files, i), 0);
     draw_rule(&area, "%s%s%s",
               text_or(state->trouble, "Open and mapped files that hold the most cache"),
@@ -206,63 +210,36 @@ static void draw_files(struct ui *ui, struct cursor *cursor, struct area area)
                   .listing = listing, .cursor = cursor, .hides_choice = true, .text = cell_text});
 }
 
-static uint64_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct desk *desk, void *state, struct area area)
 {
     static const struct hint hints[] = {
         {ACTION_DOWN, "more files"}, {ACTION_ZOOM, "zoom"}, {ACTION_OTHER_GRAPHS, "more graphs"},
         {ACTION_TRACE, "hits"},      {ACTION_WHY, "why"},   {0}};
-    const struct disk_row *total = frame_total(&ui->frame);
-    const struct table *curve = frame_table(&ui->frame, &curve_schema);
+    const struct disk_row *total = frame_total(&desk->shown.frame);
+    const struct table *curve = frame_table(&desk->shown.frame, &curve_schema);
     const bool has_curve = curve->count > 0;
-    ui->hints = hints;
+    desk->footer.hints = hints;
     if (total != NULL) {
         draw_memory(&area, total);
-        draw_dirty(&area, total, held_writer(ui));
-        draw_block_caches(ui, &area);
-        graphs_draw(ui, cut_top(&area, CLAMP(area.height / (has_curve ? 3 : 2), 4, 28)), "total",
-                    "total", flows);
+        draw_dirty(&area, total, held_writer(desk));
+        draw_block_caches(desk, &area);
+        desk->footer.hides_graphs = graphs_draw(
+            &desk->shown, cut_top(&area, CLAMP(area.height / (has_curve ? 3 : 2), 4, 28)), "total",
+            "total", flows);
     }
     if (has_curve)
-        cache_curve_draw(ui, cut_top(&area, CLAMP(area.height * 2 / 5, 6, 12)));
-    draw_hits(ui, &area);
+        cache_curve_draw(&desk->shown, cut_top(&area, CLAMP(area.height * 2 / 5, 6, 12)));
+    draw_hits(desk, &area);
     if (area.height > 1)
-        draw_files(ui, state, area);
+        draw_files(desk, state, area);
     return NEED_BLOCK_CACHES | table_need(&cached_file_schema) | table_need(&process_schema) |
            NEED_PROCESS_DEVICES;
 }
 
-static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
+static bool take(struct desk *desk, void *state, struct input_event input)
 {
-    (void)ui, (void)request;
+    (void)desk;
     return cursor_scroll(state, input);
 }
 
-static void add_host_columns(struct column_list *columns)
-{
-    struct column_list all = {0};
-    columns_add_all(&all, &disk_schema);
-    columns_pick(columns, &disk_schema, "time,interval_s,device");
-    for (size_t i = 0; i < all.count; i++)
-        if ((all.at[i]->needs & NEED_MEMORY) != 0)
-            columns_add(columns, all.at[i]);
-}
-
-static bool list(const struct view_filter *filter, const struct frame *frame,
-                 struct listing *listing)
-{
-    (void)filter;
-    if (frame_total(frame) != NULL)
-        listing_add(listing, frame_total(frame), 0);
-    return listing->count > 0;
-}
-
-const struct view view_cache = {
-    "Cache",
-    &disk_schema,
-    .columns = "time,cached_kib,active_kib,dirty_kib,writeback_kib,dirtied_kib_s,written_kib_s,"
-               "evicted_kib_s,refault_kib_s,pressure_some_pct",
-    .columns_for_programs = add_host_columns,
-    .list = list,
-    .state_size = sizeof(struct cursor),
-    .draw = draw,
-    .take = take};
+const struct view_screen screen_cache = {sizeof(struct cursor), draw, .take = take};

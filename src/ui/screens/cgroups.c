@@ -1,43 +1,10 @@
 /* The Cgroups view: services, containers and pods, with their limits. */
 #include "model/tables/cgroups.h"
-#include "ui/view.h"
+#include "ui/panes/cache_line.h"
+#include "ui/screens/desk.h"
 #include "util/text.h"
-#include "views/cgroup_tree.h"
 
-#define COLUMNS \
-    "name,reads_s,read_kib_s,writes_s,write_kib_s,pressure_some_pct,limit_pct,cached_kib,dirty_" \
-    "kib,refault_kib_s,memory_limit_kib,device,limit"
 #define NEAR_LIMIT_PCT 80.0
-
-/* systemd makes a cgroup for every mount and socket, and few of them ever touch a file. */
-static bool is_worth_a_row(const struct view_filter *filter, const struct cgroup_row *row)
-{
-    if (cgroup_is_active(row) || filter->selection->active_only)
-        return cgroup_is_active(row);
-    const bool has_limit = row->limit != NULL || known(row->memory_limit_kib);
-    const bool is_top = text_equal(text_or(row->cgroup, ""), "/");
-    return filter->idle_too || is_top || has_limit || row->device != NULL || row->cached_kib > 0;
-}
-
-static bool list(const struct view_filter *filter, const struct frame *frame,
-                 struct listing *listing)
-{
-    const struct table *cgroups = frame_table(frame, &cgroup_schema);
-    struct scope scope = {.selection = filter->selection, .frame = frame};
-    for (size_t i = 0; i < cgroups->count; i++) {
-        const struct cgroup_row *row = table_row(cgroups, i);
-        if (!is_worth_a_row(filter, row))
-            continue;
-        if (scope_has_user(&scope, row->name, row->device) ||
-            scope_has_user(&scope, row->cgroup, row->device))
-            listing_add(listing, row, 0);
-    }
-    scope_free(&scope);
-    listing_sort(listing, filter->arrangement.ordering);
-    if (filter->arrangement.ordering.column == NULL)
-        cgroup_tree_arrange(listing);
-    return true;
-}
 
 static enum style cell_style(const struct column *column, const void *any)
 {
@@ -74,17 +41,17 @@ static void draw_chosen(struct area area, const struct cgroup_row *row)
                   "The kernel does not count its I/O, so its processes' figures stand in.");
 }
 
-static const char *legend(const struct ui *ui, const struct table_state *state)
+static const char *legend(const struct desk *desk, const struct table_state *state)
 {
-    if (!state->collected && ui_shows_past(ui))
+    if (!state->collected && shown_is_past(&desk->shown))
         return "No cgroups were kept of this moment; --record keeps the busy ones always.";
     if (state->partial)
         return "A dash is unknown: run as root to add up other users' processes.";
-    return text_or(state->remark, ui->choices->human ? "In B/s, each with all below it."
-                                                     : "In kB/s, each with all below it.");
+    return text_or(state->remark, desk->shown.choices->human ? "In B/s, each with all below it."
+                                                             : "In kB/s, each with all below it.");
 }
 
-static uint64_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct desk *desk, void *state, struct area area)
 {
     static const struct hint hints[] = {{ACTION_ENTER, "its processes"},
                                         {ACTION_ACTIVE, "active"},
@@ -95,10 +62,10 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
                                         {ACTION_WHY, "why"},
                                         {0}};
     (void)state;
-    const struct table_state *cgroups = &frame_table(&ui->frame, &cgroup_schema)->state;
-    ui->hints = hints;
-    status_draw_cache_line(ui, &area);
-    device_list_draw_strip(ui, &area, NULL);
+    const struct table_state *cgroups = &frame_table(&desk->shown.frame, &cgroup_schema)->state;
+    desk->footer.hints = hints;
+    cache_line_draw(&desk->shown, &area);
+    desk_draw_strip(desk, &area, NULL);
     struct area line = cut_bottom(&area, area.height > 3);
     if (cgroups->trouble[0] != '\0')
         draw_line(&line, STYLE_ALARM, "%s", cgroups->trouble);
@@ -107,21 +74,21 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
                   "These figures are stale: their reading has been stuck for %s.",
                   say_seconds(rounded(cgroups->stale_s)).text);
     else
-        draw_line(&line, STYLE_DIM, "%s", legend(ui, cgroups));
-    draw_chosen(cut_bottom(&area, area.height > 7 ? 2 : 0), table_pane_fill(ui, COLUMNS, "cgroup"));
-    return table_pane_draw(ui, area, cell_style);
+        draw_line(&line, STYLE_DIM, "%s", legend(desk, cgroups));
+    draw_chosen(cut_bottom(&area, area.height > 7 ? 2 : 0),
+                desk_fill_table(desk, &desk->shown.frame, NULL, "cgroup"));
+    return desk_draw_table(desk, area, cell_style);
 }
 
-static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
+static bool take(struct desk *desk, void *state, struct input_event input)
 {
-    (void)state, (void)request;
-    const struct cgroup_row *chosen = table_pane_fill(ui, COLUMNS, "cgroup");
+    (void)state;
+    const struct cgroup_row *chosen = desk_fill_table(desk, &desk->shown.frame, NULL, "cgroup");
     if (input.action != ACTION_ENTER || chosen == NULL)
-        return table_pane_take(ui, input);
-    ui_pane(ui)->has_moved = true;
-    places_open(ui, SUBJECT_CGROUP, text_or(chosen->cgroup, "/"), UNKNOWN);
+        return desk_take_table(desk, input);
+    desk_table(desk)->has_moved = true;
+    places_open(&desk->places, SUBJECT_CGROUP, text_or(chosen->cgroup, "/"), UNKNOWN);
     return true;
 }
 
-const struct view view_cgroups = {"Cgroups",    &cgroup_schema, .columns = COLUMNS,
-                                  .list = list, .draw = draw,   .take = take};
+const struct view_screen screen_cgroups = {.draw = draw, .take = take};

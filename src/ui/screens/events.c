@@ -2,25 +2,16 @@
 #include <stdlib.h>
 
 #include "model/tables/events.h"
-#include "ui/view.h"
+#include "ui/screens/desk.h"
 #include "util/text.h"
 
-#define COLUMNS "start,end,kind,device,text"
 enum { DETAIL_LINES_SHOWN = 8, LONGEST_USUAL_TEXT = 600 };
 
-static bool list(const struct view_filter *filter, const struct frame *frame,
-                 struct listing *listing)
+static void add_findings(const struct desk *desk, struct frame *all)
 {
-    const struct table *events = frame_table(frame, &event_schema);
-    listing_add_array(listing, events->rows, events->count, sizeof(struct event_row));
-    listing_sort(listing, filter->arrangement.ordering);
-    return listing->count > 0;
-}
-
-static void add_findings(const struct ui *ui, struct frame *all)
-{
-    const struct findings *findings = ui->data->findings;
-    struct scope scope = {.selection = &ui->choices->selection, .frame = &ui->frame};
+    const struct findings *findings = desk->shown.data->findings;
+    struct scope scope = {.selection = &desk->shown.choices->selection,
+                          .frame = &desk->shown.frame};
     for (size_t i = 0; i < findings->count; i++)
         if (scope_has(&scope, findings->all[i].device))
             finding_add_as_event(all, &findings->all[i]);
@@ -51,17 +42,18 @@ static int later_first(const void *left, const void *right)
 }
 
 /* They are of all times, so the frame that holds them is the view's own. */
-static const struct event_row *fill(struct ui *ui)
+static const struct event_row *fill(struct desk *desk)
 {
-    struct frame *all = &ui->events;
+    static struct frame of_all_times;
+    struct frame *all = &of_all_times;
     frame_reset(all);
-    add_findings(ui, all);
-    add_notes(ui->data->notes, all);
+    add_findings(desk, all);
+    add_notes(desk->shown.data->notes, all);
     struct table *events = frame_open_table(all, &event_schema);
     if (events->count > 1)
         qsort(events->rows, events->count, sizeof(struct event_row), later_first);
-    ui_pane(ui)->cursor.key[0] = '\0'; /* a finding's text and end change while it lasts */
-    return table_pane_fill_from(ui, all, COLUMNS, "start");
+    desk_table(desk)->cursor.key[0] = '\0'; /* a finding's text and end change while it lasts */
+    return desk_fill_table(desk, all, NULL, "start");
 }
 
 static enum style cell_style(const struct column *column, const void *row)
@@ -72,15 +64,15 @@ static enum style cell_style(const struct column *column, const void *row)
     return event->device != NULL ? STYLE_HOT : STYLE_KEY;
 }
 
-static uint64_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct desk *desk, void *state, struct area area)
 {
     static const struct hint hints[] = {{ACTION_ENTER, "go there"}, {ACTION_WHY, "why"},
                                         {ACTION_FILTER, "filter"},  {ACTION_MARK, "mark"},
                                         {ACTION_ZOOM, "zoom"},      {0}};
     (void)state;
-    const struct event_row *chosen = fill(ui);
-    ui->hints = hints;
-    device_list_draw_strip(ui, &area, chosen != NULL ? chosen->device : NULL);
+    const struct event_row *chosen = fill(desk);
+    desk->footer.hints = hints;
+    desk_draw_strip(desk, &area, chosen != NULL ? chosen->device : NULL);
     if (chosen == NULL) {
         draw_paragraph(&area, STYLE_PLAIN,
                        "No findings, marks or probes so far; w says what holds "
@@ -92,37 +84,37 @@ static uint64_t draw(struct ui *ui, void *state, struct area area)
     struct area details = cut_bottom(&area, area.height >= height + 3 ? height : 0);
     draw_rule(&details, "%s %s", timestamp_plain(chosen->start).text, text_or(chosen->kind, ""));
     draw_paragraph(&details, STYLE_PLAIN, text);
-    return table_pane_draw(ui, area, cell_style);
+    return desk_draw_table(desk, area, cell_style);
 }
 
 /* To its last sample, whose graphs and verdict hold all of it. */
-static void go_to(struct ui *ui, const struct event_row *event, struct request *request)
+static void go_to(struct desk *desk, const struct event_row *event)
 {
-    const bool was_paused = ui->paused;
-    places_visit(ui, view_named("disks"));
+    const bool was_paused = desk->shown.paused;
+    places_visit(&desk->places, view_named("disks"));
     if (event->device != NULL)
-        ui_choose_device(ui, event->device);
-    if (ui_is_replay(ui)) {
-        request_set(request, REQUEST_GO_TO_EVENT, 0, timestamp_rfc3339(event->end).text);
-    } else if (moment_pause_at(ui, event->end.ns)) {
-        ui->place.has_paused = !was_paused;
+        device_list_choose(&desk->devices, event->device);
+    if (shown_is_replay(&desk->shown)) {
+        desk_ask(desk, REQUEST_GO_TO_EVENT, 0, timestamp_rfc3339(event->end).text);
+    } else if (shown_pause_at(&desk->shown, event->end.ns)) {
+        desk->places.now.has_paused = !was_paused;
     } else {
-        const int64_t age_ns = ui->frame.time.ns - event->start.ns;
-        ui->choices->span = age_ns < 3600 * NS_PER_S ? SPAN_HOUR : SPAN_DAY;
-        ui_say(ui, "Its samples are gone, so these are the %s's peaks; --record keeps all.",
-               span_words[ui->choices->span]);
+        const int64_t age_ns = desk->shown.frame.time.ns - event->start.ns;
+        desk->shown.choices->span = age_ns < 3600 * NS_PER_S ? SPAN_HOUR : SPAN_DAY;
+        prompt_say(&desk->prompt,
+                   "Its samples are gone, so these are the %s's peaks; --record keeps all.",
+                   span_words[desk->shown.choices->span]);
     }
 }
 
-static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
+static bool take(struct desk *desk, void *state, struct input_event input)
 {
     (void)state;
-    const struct event_row *chosen = fill(ui);
+    const struct event_row *chosen = fill(desk);
     if (input.action != ACTION_ENTER || chosen == NULL)
-        return table_pane_take(ui, input);
-    go_to(ui, chosen, request);
+        return desk_take_table(desk, input);
+    go_to(desk, chosen);
     return true;
 }
 
-const struct view view_events = {"Events",     &event_schema, .columns = COLUMNS,
-                                 .list = list, .draw = draw,  .take = take};
+const struct view_screen screen_events = {.draw = draw, .take = take};

@@ -1,6 +1,7 @@
 /* The Probes view: the live table, and under it the menu of probes or the result of one. */
-#include "model/tables/events.h"
-#include "ui/panes/probe_panes.h"
+#include "ui/panes/probe_form.h"
+#include "ui/panes/probe_result_pane.h"
+#include "ui/screens/desk.h"
 #include "util/text.h"
 
 enum { FORM_HEIGHT = 3, LEAST_RESULT = 3 };
@@ -12,29 +13,30 @@ struct probes {
     bool has_begun, shows_result, has_scrolled;
 };
 
-static const struct probe_offer *running_offer(const struct ui *ui)
+static const struct probe_offer *running_offer(const struct desk *desk)
 {
-    for (size_t i = 0; i < ui->data->probe_count; i++) {
-        const struct probe_offer *offer = &ui->data->probes[i];
+    for (size_t i = 0; i < desk->shown.data->probe_count; i++) {
+        const struct probe_offer *offer = &desk->shown.data->probes[i];
         if (offer->latest != NULL && !offer->latest->finished)
             return offer;
     }
     return NULL;
 }
 
-static const struct probe_offer *chosen_offer(const struct ui *ui, struct probes *probes)
+static const struct probe_offer *chosen_offer(const struct desk *desk, struct probes *probes)
 {
-    for (size_t i = 0; !probes->has_begun && i < ui->data->probe_count; i++)
-        if (ui->data->probes[i].is_default)
+    for (size_t i = 0; !probes->has_begun && i < desk->shown.data->probe_count; i++)
+        if (desk->shown.data->probes[i].is_default)
             probes->menu.index = i;
     probes->has_begun = true;
-    probes->menu.count = ui->data->probe_count;
-    return &ui->data->probes[probes->menu.index];
+    probes->menu.count = desk->shown.data->probe_count;
+    return &desk->shown.data->probes[probes->menu.index];
 }
 
-static void draw_target(const struct ui *ui, struct area *area, const struct probe_about *chosen)
+static void draw_target(const struct desk *desk, struct area *area,
+                        const struct probe_about *chosen)
 {
-    const char *target = text_or(ui->probe_target, ".");
+    const char *target = text_or(desk->probe_target, ".");
     const bool is_device =
         text_after(target, "/dev/") != NULL && text_after(target, "/dev/shm") == NULL;
     draw_rule(area, "Target: %s", target);
@@ -48,7 +50,7 @@ static void draw_target(const struct ui *ui, struct area *area, const struct pro
                   "A directory gets an unnamed scratch file; a file is only read.");
 }
 
-static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
+static void draw_menu(struct desk *desk, struct probes *probes, struct area area)
 {
     static const struct hint hints[] = {{ACTION_ENTER, "starts"},
                                         {ACTION_FORM, "settings"},
@@ -57,76 +59,76 @@ static void draw_menu(struct ui *ui, struct probes *probes, struct area area)
                                         {ACTION_RESULT, "result"},
                                         {ACTION_BACK, "back"},
                                         {0}};
-    const struct probe_offer *offer = chosen_offer(ui, probes);
+    const struct probe_offer *offer = chosen_offer(desk, probes);
     struct area head = cut_top(&area, area.height > 2 * FORM_HEIGHT ? FORM_HEIGHT : 1);
-    struct listing *listing = ui_listing(ui, &probe_about_schema, "name,summary");
-    listing_add_array(listing, ui->data->probes, ui->data->probe_count, sizeof *ui->data->probes);
-    ui->hints = hints;
-    draw_target(ui, &head, &offer->about);
-    probe_form_draw(ui, &probes->form, offer, head);
+    struct listing *listing = desk_listing(desk, &probe_about_schema, "name,summary");
+    listing_add_array(listing, desk->shown.data->probes, desk->shown.data->probe_count,
+                      sizeof *desk->shown.data->probes);
+    desk->footer.hints = hints;
+    draw_target(desk, &head, &offer->about);
+    probe_form_draw(&probes->form, offer, head);
     const int height = MIN((int)listing->count + 1, MAX(area.height - LEAST_RESULT, 4));
     grid_draw(cut_top(&area, height), &(struct grid){.listing = listing, .cursor = &probes->menu});
     if (offer->latest != NULL)
-        probe_result_draw(ui, area, offer, NULL);
+        probe_result_draw(&desk->shown, area, offer, NULL);
     else
         draw_rule(&area, "%s has not run yet; its result will stay here", offer->about.name);
 }
 
-static void draw_result(struct ui *ui, struct probes *probes, struct area area)
+static void draw_result(struct desk *desk, struct probes *probes, struct area area)
 {
     static const struct hint while_running[] = {{ACTION_BACK, "cancels"}, {ACTION_WHY, "why"}, {0}};
     static const struct hint afterwards[] = {
         {ACTION_BACK, "goes back"}, {ACTION_DOWN, "scrolls"}, {0}};
-    const struct probe_offer *offer = chosen_offer(ui, probes);
-    ui->hints = offer->latest->finished ? afterwards : while_running;
+    const struct probe_offer *offer = chosen_offer(desk, probes);
+    desk->footer.hints = offer->latest->finished ? afterwards : while_running;
     if (!probes->has_scrolled)
         probes->rows.top = offer->latest->row_count;
-    probe_result_draw(ui, area, offer, &probes->rows);
+    probe_result_draw(&desk->shown, area, offer, &probes->rows);
 }
 
-static void draw_logged(const struct ui *ui, struct area area)
+static void draw_logged(const struct desk *desk, struct area area)
 {
-    const struct timeline *timeline = ui->data->timeline;
+    const struct timeline *timeline = desk->shown.data->timeline;
     draw_rule(&area, "Probes in this file, up to now");
     for (size_t i = timeline->event_count; i-- > 0 && area.height > 0;)
-        if (timeline->events[i].time.ns <= ui->frame.time.ns &&
+        if (timeline->events[i].time.ns <= desk->shown.frame.time.ns &&
             text_after(timeline->events[i].text, "probe: ") != NULL)
             draw_line(&area, STYLE_PLAIN, "%s %s", timestamp_clock(timeline->events[i].time).text,
                       timeline->events[i].text + 7);
 }
 
-static uint64_t draw(struct ui *ui, void *state, struct area area)
+static uint64_t draw(struct desk *desk, void *state, struct area area)
 {
     struct probes *probes = state;
-    device_list_fill(ui);
+    device_list_fill(&desk->devices, &desk->shown);
     const uint64_t needs =
-        device_list_draw(ui, cut_top(&area, MIN(device_list_height(ui), MAX(area.height / 6, 3))));
-    device_list_draw_strip(ui, &area, NULL);
-    if (ui_is_replay(ui))
-        draw_logged(ui, area);
-    else if (probes->shows_result && chosen_offer(ui, probes)->latest != NULL)
-        draw_result(ui, probes, area);
+        device_list_draw(&desk->devices, &desk->shown,
+                         cut_top(&area, MIN(device_list_height(&desk->devices, &desk->shown),
+                                            MAX(area.height / 6, 3))));
+    desk_draw_strip(desk, &area, NULL);
+    if (shown_is_replay(&desk->shown))
+        draw_logged(desk, area);
+    else if (probes->shows_result && chosen_offer(desk, probes)->latest != NULL)
+        draw_result(desk, probes, area);
     else
-        draw_menu(ui, probes, area);
+        draw_menu(desk, probes, area);
     return needs;
 }
 
-static void accept_target(struct ui *ui, const char *text, struct request *request)
+static void accept_target(void *context, const char *text)
 {
-    (void)request;
-    struct probes *probes = ui->states[ui->place.view];
-    probes->shows_result = running_offer(ui) != NULL;
-    ui_offer_target(ui, text);
+    struct desk *desk = context;
+    text_copy(desk->probe_target, sizeof desk->probe_target, text);
 }
 
-static bool take_in_result(struct ui *ui, struct probes *probes, struct input_event input,
-                           struct request *request)
+static bool take_in_result(struct desk *desk, struct probes *probes, struct input_event input)
 {
-    if (input.action == ACTION_BACK && running_offer(ui) != NULL)
-        return request_set(request, REQUEST_CANCEL_PROBE, 0, "");
+    if (input.action == ACTION_BACK && running_offer(desk) != NULL)
+        return desk_ask(desk, REQUEST_CANCEL_PROBE, 0, "");
     if (input.action == ACTION_ENTER || input.action == ACTION_BACK ||
         input.action == ACTION_RESULT)
-        probes->shows_result = running_offer(ui) != NULL;
+        probes->shows_result = running_offer(desk) != NULL;
     else if (cursor_scroll(&probes->rows, input))
         probes->has_scrolled = true;
     else
@@ -134,97 +136,72 @@ static bool take_in_result(struct ui *ui, struct probes *probes, struct input_ev
     return true;
 }
 
-static bool take_in_menu(struct ui *ui, struct probes *probes, struct input_event input,
-                         struct request *request)
+static bool take_in_menu(struct desk *desk, struct probes *probes, struct input_event input)
 {
-    const struct probe_offer *offer = chosen_offer(ui, probes);
+    const struct probe_offer *offer = chosen_offer(desk, probes);
     probes->has_scrolled = false;
     switch (input.action) {
     case ACTION_ENTER:
         probes->shows_result = true;
-        request->probe = probes->form.choices;
-        return request_set(request, REQUEST_PROBE, (int)probes->menu.index,
-                           text_or(ui->probe_target, "."));
+        desk->request.probe = probes->form.choices;
+        return desk_ask(desk, REQUEST_PROBE, (int)probes->menu.index,
+                        text_or(desk->probe_target, "."));
     case ACTION_RESULT:
         probes->shows_result = true;
         return true;
     case ACTION_FORM:
-        probe_form_edit(ui, &probes->form, offer);
+        probe_form_edit(&probes->form, offer, &desk->prompt);
         return true;
     case ACTION_BACK:
-        if (!places_go_back(ui))
-            places_show_view(ui, view_named("disks"));
+        if (!desk_go_back(desk))
+            places_show_view(&desk->places, view_named("disks"));
         return true;
     default:
         return cursor_move(&probes->menu, input);
     }
 }
 
-static bool take(struct ui *ui, void *state, struct input_event input, struct request *request)
+static bool take(struct desk *desk, void *state, struct input_event input)
 {
     struct probes *probes = state;
-    if (ui_is_replay(ui))
-        return device_list_take_all(ui, input);
+    if (shown_is_replay(&desk->shown))
+        return desk_take_devices(desk, input);
     if (input.action == ACTION_TARGET) {
-        prompt_ask(ui, "Directory, file or device", text_or(ui->probe_target, "."), accept_target);
+        probes->shows_result = running_offer(desk) != NULL;
+        prompt_ask(&desk->prompt, "Directory, file or device", text_or(desk->probe_target, "."),
+                   accept_target, desk);
         return true;
     }
-    probes->shows_result &= chosen_offer(ui, probes)->latest != NULL;
-    if (probes->shows_result ? take_in_result(ui, probes, input, request)
-                             : take_in_menu(ui, probes, input, request))
+    probes->shows_result &= chosen_offer(desk, probes)->latest != NULL;
+    if (probes->shows_result ? take_in_result(desk, probes, input)
+                             : take_in_menu(desk, probes, input))
         return true;
-    return device_list_take_all(ui, input);
+    return desk_take_devices(desk, input);
 }
 
 /* The choice of device stays still here, since the target follows it. `total` cannot be probed. */
-static const char *hold_device(struct ui *ui)
+static const char *hold_device(struct desk *desk)
 {
-    const struct disk_row *row = device_list_fill(ui);
+    const struct disk_row *row = device_list_fill(&desk->devices, &desk->shown);
     if (row != NULL && row->type == TYPE_TOTAL)
-        row = ui->devices.entries[0].row;
+        row = desk->devices.table.listing.entries[0].row;
     if (row == NULL || row->type == TYPE_TOTAL)
         return "";
-    ui_choose_device(ui, row->device);
+    device_list_choose(&desk->devices, row->device);
     return row->device;
 }
 
-static bool asks(struct ui *ui, void *state, struct request *request)
+static bool asks(struct desk *desk, void *state)
 {
     struct probes *probes = state;
-    if (ui_is_replay(ui) || running_offer(ui) != NULL)
+    if (shown_is_replay(&desk->shown) || running_offer(desk) != NULL)
         return false;
-    const char *device = hold_device(ui);
-    if (ui->probe_target[0] != '\0' && text_equal(device, probes->aimed_at))
+    const char *device = hold_device(desk);
+    if (desk->probe_target[0] != '\0' && text_equal(device, probes->aimed_at))
         return false;
     text_copy(probes->aimed_at, sizeof probes->aimed_at, device);
     probes->shows_result = false;
-    return request_set(request, REQUEST_FIND_TARGET, 0, device);
+    return desk_ask(desk, REQUEST_FIND_TARGET, 0, device);
 }
 
-static void add_columns(struct column_list *columns)
-{
-    columns_pick(columns, &disk_schema, "time,note");
-}
-
-static bool list(const struct view_filter *filter, const struct frame *frame,
-                 struct listing *listing)
-{
-    (void)filter;
-    const struct table *events = frame_table(frame, &event_schema);
-    for (size_t i = 0; frame_total(frame) != NULL && i < events->count; i++)
-        if (event_is(table_row(events, i), "probe")) {
-            listing_add(listing, frame_total(frame), 0);
-            return true;
-        }
-    return false;
-}
-
-const struct view view_probes = {"Probes",
-                                 &disk_schema,
-                                 .columns = "time,note",
-                                 .columns_for_programs = add_columns,
-                                 .list = list,
-                                 .state_size = sizeof(struct probes),
-                                 .draw = draw,
-                                 .take = take,
-                                 .asks = asks};
+const struct view_screen screen_probes = {sizeof(struct probes), draw, take, asks};

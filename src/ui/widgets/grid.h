@@ -36,6 +36,16 @@ struct grid {
     struct grid_memory *memory;
 };
 
+/* What a table keeps from one picture to the next. A zeroed one is ready. */
+struct table_pane {
+    struct listing listing;
+    bool has_moved; /* until then, the first or the busiest row is the chosen one */
+    uint8_t priorities[MAX_COLUMNS];
+    const char *(*text)(const struct column *column, const void *row); /* as a grid's */
+    struct grid_memory memory;
+    struct cursor cursor;
+};
+
 void grid_draw(struct area area, const struct grid *grid);
 /* For the keys and the clicks that choose and reverse the sort column. False for any other. */
 bool ordering_change(struct ordering *ordering, const struct grid_memory *memory,

@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "model/tables/disks.h"
-#include "ui/widgets/cursor.h"
 
 enum subject_kind { SUBJECT_NONE, SUBJECT_DEVICE, SUBJECT_PROCESS, SUBJECT_FILE, SUBJECT_CGROUP };
 
@@ -31,17 +30,7 @@ struct leads {
     bool by_program; /* one lead adds up all the processes of a name */
 };
 
-/* leads.c: each replaces the leads, and leaves `by_program`. */
+/* Each replaces the leads, and leaves `by_program`. */
 
 void leads_of_device(struct leads *leads, const struct frame *frame, const struct disk_row *row);
 void leads_of(struct leads *leads, const struct frame *frame, const struct subject_name *subject);
-
-/* lead_panes.c */
-
-struct ui;
-/* A device's programs and its files, side by side. */
-void lead_panes_draw(struct ui *ui, struct area area, const struct disk_row *row);
-/* The leads of what is open, to choose from. */
-void lead_list_draw(struct ui *ui, struct area area, const char *title);
-/* False also for a move beyond either end. */
-bool lead_list_take(struct ui *ui, struct input_event input);

@@ -1,14 +1,14 @@
-#include "ui/panes/series.h"
+#include "ui/state/series.h"
 
 #include <stdlib.h>
 
 #include "ui/widgets/plot.h"
 #include "util/text.h"
 
-static int64_t sample_ns(const struct ui *ui)
+static int64_t sample_ns(const struct shown *shown)
 {
     const double seconds =
-        known(ui->frame.interval_s) ? ui->frame.interval_s : ui->data->interval_s;
+        known(shown->frame.interval_s) ? shown->frame.interval_s : shown->data->interval_s;
     return (int64_t)(CLAMP(seconds, 0.001, 86400.0) * 1e9);
 }
 
@@ -21,13 +21,13 @@ static void set_point(struct series *series, size_t at, const struct column_list
 }
 
 /* Fills the points before `at`, from the last, and returns the first that it has filled. */
-static size_t read_samples(const struct ui *ui, const char *device,
+static size_t read_samples(const struct shown *shown, const char *device,
                            const struct column_list *columns, struct series *series, size_t at)
 {
-    const struct history *history = ui->history;
+    const struct history *history = shown->history;
     const char *id = NULL;
     size_t hint = 0;
-    for (uint64_t number = MIN(ui->number + 1, history->end);
+    for (uint64_t number = MIN(shown->number + 1, history->end);
          at > 0 && number-- > history->first;) {
         struct disk_row row;
         const struct history_slot *slot = &history->slots[number % HISTORY_FRAMES];
@@ -47,30 +47,30 @@ static size_t read_samples(const struct ui *ui, const char *device,
     return at;
 }
 
-static void read_minute(const struct ui *ui, const char *device, const struct column_list *columns,
-                        struct series *series, bool in_pairs)
+static void read_minute(const struct shown *shown, const char *device,
+                        const struct column_list *columns, struct series *series, bool in_pairs)
 {
-    const size_t end = series->points - (in_pairs && ui->number % 2 == 0);
+    const size_t end = series->points - (in_pairs && shown->number % 2 == 0);
     for (size_t at = 0; at < series->points; at++)
         set_point(series, at, columns, NULL, UNKNOWN);
-    series->ends_ns[series->points] = ui->frame.time.ns + sample_ns(ui);
-    for (size_t at = read_samples(ui, device, columns, series, end) + 1; at-- > 0;)
+    series->ends_ns[series->points] = shown->frame.time.ns + sample_ns(shown);
+    for (size_t at = read_samples(shown, device, columns, series, end) + 1; at-- > 0;)
         if (at < series->points)
-            series->ends_ns[at] = series->ends_ns[at + 1] - sample_ns(ui);
+            series->ends_ns[at] = series->ends_ns[at + 1] - sample_ns(shown);
 }
 
-static void read_peaks(const struct ui *ui, const char *device, const struct column_list *columns,
-                       struct series *series, enum span span)
+static void read_peaks(const struct shown *shown, const char *device,
+                       const struct column_list *columns, struct series *series, enum span span)
 {
     const size_t points = series->points;
     const int64_t slot_ns = span_slot_ns(span);
-    const int64_t end_ns = (ui->frame.time.ns / slot_ns + 1) * slot_ns;
+    const int64_t end_ns = (shown->frame.time.ns / slot_ns + 1) * slot_ns;
     for (size_t at = 0; at <= points; at++)
         series->ends_ns[at] =
             end_ns - slot_ns * TREND_SLOTS / (int64_t)points * (int64_t)(points - at);
     for (size_t i = 0; i < columns->count; i++) {
         double peaks[TREND_SLOTS];
-        trends_read(ui->trends, device, columns->at[i], span, ui->frame.time.ns, peaks);
+        trends_read(shown->trends, device, columns->at[i], span, shown->frame.time.ns, peaks);
         for (size_t at = 0; at < points; at++) {
             size_t slot = at * TREND_SLOTS / points;
             double peak = peaks[slot];
@@ -81,16 +81,16 @@ static void read_peaks(const struct ui *ui, const char *device, const struct col
     }
 }
 
-struct series series_read(const struct ui *ui, const char *device,
+struct series series_read(const struct shown *shown, const char *device,
                           const struct column_list *columns, enum span span, size_t points,
                           bool in_pairs)
 {
     struct series series = {points, memory_new(points * columns->count + 1, sizeof(double)),
                             memory_new(points + 1, sizeof(int64_t))};
     if (points > 0 && span == SPAN_MINUTE)
-        read_minute(ui, device, columns, &series, in_pairs);
+        read_minute(shown, device, columns, &series, in_pairs);
     else if (points > 0)
-        read_peaks(ui, device, columns, &series, span);
+        read_peaks(shown, device, columns, &series, span);
     return series;
 }
 

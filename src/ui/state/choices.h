@@ -3,7 +3,8 @@
 #pragma once
 
 #include "model/trends.h"
-#include "ui/screens/views.h"
+#include "ui/term/theme.h"
+#include "views/views.h"
 
 struct table_choices {
     struct column_list columns; /* empty for the view's own */
@@ -16,6 +17,6 @@ struct ui_choices {
     enum span span;
     enum grouping grouping;
     struct selection selection;
-    bool tree, discards, flushes, sizes, threads, idle_too, human, no_panes;
+    bool tree, discards, flushes, sizes, threads, idle_too, human, no_panes, other_graphs;
     struct table_choices tables[MOST_VIEWS];
 };

@@ -1,4 +1,4 @@
-#include "ui/panes/leads.h"
+#include "ui/state/leads.h"
 
 #include "model/tables/cgroups.h"
 #include "util/text.h"

@@ -1,18 +1,28 @@
-/* A question on the last line. Up and Down recall its earlier answers. */
+#include "ui/widgets/prompt.h"
+
 #include <stdlib.h>
 
-#include "ui/view.h"
+#include "util/memory.h"
 #include "util/text.h"
 
-void prompt_ask(struct ui *ui, const char *question, const char *fallback, prompt_answer *accept)
+void prompt_ask(struct prompt *prompt, const char *question, const char *fallback,
+                prompt_answer *accept, void *context)
 {
-    struct prompt *prompt = &ui->prompt;
     prompt->question = question;
     prompt->accept = accept;
+    prompt->context = context;
     prompt->recalled = -1;
     prompt->ends_pasted = false;
     line_editor_set(&prompt->editor, "");
     text_copy(prompt->fallback, sizeof prompt->fallback, fallback);
+}
+
+void prompt_say(struct prompt *prompt, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(prompt->message, sizeof prompt->message, pattern, arguments);
+    va_end(arguments);
 }
 
 static void recall(struct prompt *prompt, int direction)
@@ -35,21 +45,19 @@ static void remember(struct prompt *prompt, const char *text)
 }
 
 /* The answer may ask the next question. */
-static void answer(struct ui *ui, struct request *request)
+static void answer(struct prompt *prompt)
 {
-    struct prompt *prompt = &ui->prompt;
     char text[PATH_MAX];
     const char *typed = prompt->ends_pasted ? text_trim(prompt->editor.text) : prompt->editor.text;
     if (typed[0] != '\0')
         remember(prompt, typed);
     text_copy(text, sizeof text, text_or(typed, prompt->fallback));
     prompt->question = NULL;
-    prompt->accept(ui, text, request);
+    prompt->accept(prompt->context, text);
 }
 
-void prompt_take(struct ui *ui, struct input_event input, struct request *request)
+void prompt_take(struct prompt *prompt, struct input_event input)
 {
-    struct prompt *prompt = &ui->prompt;
     if (input.byte != 0)
         prompt->ends_pasted = input.pasted;
     if (line_editor_take(&prompt->editor, input))
@@ -57,7 +65,7 @@ void prompt_take(struct ui *ui, struct input_event input, struct request *reques
     if (input.action == ACTION_UP || input.action == ACTION_DOWN)
         recall(prompt, input.action == ACTION_UP ? 1 : -1);
     else if (input.action == ACTION_ENTER)
-        answer(ui, request);
+        answer(prompt);
     else if (input.action == ACTION_BACK)
         prompt->question = NULL;
 }

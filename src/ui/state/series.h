@@ -1,7 +1,7 @@
 /* A device's figures over time, as the points of a graph. */
 #pragma once
 
-#include "ui/view.h"
+#include "ui/state/shown.h"
 
 struct series {
     size_t points;
@@ -12,7 +12,7 @@ struct series {
 /* Up to the moment shown. Those of the minute are the samples, with PLOT_GAP where time is missing;
  * with `in_pairs`, two that have shared a cell always do, so that the graph moves by whole cells
  * and half as much goes to the terminal. */
-struct series series_read(const struct ui *ui, const char *device,
+struct series series_read(const struct shown *shown, const char *device,
                           const struct column_list *columns, enum span span, size_t points,
                           bool in_pairs);
 void series_free(struct series *series);

@@ -1,25 +1,6 @@
-#include "ui/screens/views.h"
+#include "views/view.h"
+
 #include "options.h"
-#include "util/text.h"
-
-#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes) DO(files) DO(cgroups) DO(events)
-
-#define DECLARE(name) extern const struct view view_##name;
-#define POINT_AT(name) &view_##name,
-#define NAME(name) #name,
-EACH_VIEW(DECLARE)
-const struct view *const views[] = {EACH_VIEW(POINT_AT)};
-const char *const view_names[] = {EACH_VIEW(NAME) NULL};
-const size_t view_count = COUNT_OF(views);
-_Static_assert(COUNT_OF(views) <= MOST_VIEWS, "each view has a digit as its key");
-
-size_t view_named(const char *name)
-{
-    for (size_t i = 0; i < view_count; i++)
-        if (text_equal(view_names[i], name))
-            return i;
-    return 0;
-}
 
 const struct schema *view_table(const struct view *view, const struct view_filter *filter)
 {

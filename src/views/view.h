@@ -1,13 +1,8 @@
-/* A view, as the options, stdout and the screen all know it. To add one, write its file and name it
- * in views.c. */
+/* A view says which rows and columns of a table to show, on stdout and on the screen alike. */
 #pragma once
 
 #include "model/selection.h"
-#include "ui/term/keys.h"
 #include "views/process_groups.h"
-
-struct ui;
-struct request;
 
 struct view_filter {
     const struct selection *selection;
@@ -31,23 +26,8 @@ struct view {
     /* Adds the frame's rows to an empty listing. False if there is no page to print. */
     bool (*list)(const struct view_filter *filter, const struct frame *frame,
                  struct listing *listing);
-
-    size_t state_size; /* on the screen it gets so much zeroed memory of its own */
-    /* Returns what the panes that it has drawn need besides. */
-    uint64_t (*draw)(struct ui *ui, void *state, struct area area);
-    /* Gets a key first, and returns false to leave it to the screen. May be NULL. */
-    bool (*take)(struct ui *ui, void *state, struct input_event input, struct request *request);
-    /* After each key: true if it needs something of the loop for what it now shows. May be NULL. */
-    bool (*asks)(struct ui *ui, void *state, struct request *request);
 };
 
-enum { MOST_VIEWS = 9 };
-
-extern const struct view *const views[];
-extern const char *const view_names[]; /* and then NULL */
-extern const size_t view_count;
-
-size_t view_named(const char *name);
 const struct schema *view_table(const struct view *view, const struct view_filter *filter);
 uint64_t view_needs(const struct view *view, const struct view_filter *filter);
 /* As the command line has it. */

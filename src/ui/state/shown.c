@@ -1,0 +1,91 @@
+#include "ui/state/shown.h"
+
+#include "util/text.h"
+
+void shown_load(struct shown *shown)
+{
+    shown->history = shown->paused ? &shown->frozen : shown->data->history;
+    shown->trends = shown->paused ? &shown->frozen_trends : shown->data->trends;
+    if (!shown->paused)
+        shown->number = shown->history->end - (shown->history->end > 0);
+    history_load(shown->history, shown->number, &shown->frame);
+}
+
+void shown_play_on(struct shown *shown)
+{
+    shown->paused = false;
+    history_clear(&shown->frozen);
+    trends_clear(&shown->frozen_trends);
+}
+
+static void freeze(struct shown *shown)
+{
+    shown_play_on(shown);
+    history_copy(&shown->frozen, shown->data->history);
+    trends_copy(&shown->frozen_trends, shown->data->trends);
+    shown->paused = true;
+}
+
+bool shown_step(struct shown *shown, int samples)
+{
+    if (!shown->paused || (samples > 0 && shown->number == shown->frozen.end - 1))
+        freeze(shown);
+
+    const int64_t wanted = (int64_t)shown->number + samples;
+    shown->number =
+        (uint64_t)CLAMP(wanted, (int64_t)shown->frozen.first, (int64_t)shown->frozen.end - 1);
+    return wanted >= (int64_t)shown->frozen.first;
+}
+
+static bool holds(const struct history *history, int64_t ns)
+{
+    return history->slots[history->first % HISTORY_FRAMES].time.ns <= ns &&
+           history->slots[(history->end - 1) % HISTORY_FRAMES].time.ns >= ns;
+}
+
+bool shown_pause_at(struct shown *shown, int64_t ns)
+{
+    if (!shown->paused || !holds(&shown->frozen, ns)) {
+        if (!holds(shown->data->history, ns))
+            return false;
+        freeze(shown);
+    }
+    shown->number = shown->frozen.first;
+    while (shown->number < shown->frozen.end - 1 &&
+           shown->frozen.slots[shown->number % HISTORY_FRAMES].time.ns < ns)
+        shown->number++;
+    return true;
+}
+
+void shown_begin_listing(const struct shown *shown, struct listing *listing,
+                         const struct schema *schema, const char *keys)
+{
+    listing->indented = NULL;
+    listing->speeds = shown->choices->human ? SPEED_SCALED : SPEED_IN_KB;
+    listing->count = listing->columns.count = 0;
+    columns_pick(&listing->columns, schema, keys);
+}
+
+const char *shown_speed_unit(const struct shown *shown)
+{
+    return shown->choices->human ? "B/s" : "kB/s";
+}
+
+bool shown_selects_nothing(const struct shown *shown)
+{
+    for (size_t i = 0; i < disk_count(&shown->frame); i++) {
+        const struct disk_row *row = disk_at(&shown->frame, i);
+        if (row->type != TYPE_TOTAL && selection_covers(&shown->choices->selection, row))
+            return false;
+    }
+    return selection_narrows(&shown->choices->selection);
+}
+
+bool shown_concerns(const struct shown *shown, const char *found_on, const char *device)
+{
+    if (text_equal(device, "total") || text_equal(found_on, "total") ||
+        text_equal(found_on, device))
+        return true;
+    return frame_is_over(&shown->frame, device, found_on) ||
+           frame_is_over(&shown->frame, found_on, device);
+}
