@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "loop/dmonrc_lines.h"
 #include "util/io.h"
 #include "util/safe_path.h"
 #include "util/text.h"

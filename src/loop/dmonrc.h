@@ -4,13 +4,7 @@
 
 #include <limits.h>
 
-#include "ui/state/choices.h"
-
-struct dmonrc {
-    struct ui_choices *choices;
-    int64_t interval_ns; /* 0 if it is not set */
-    char trouble[900];   /* with the file or some of its lines; or "" */
-};
+#include "loop/dmonrc_lines.h"
 
 /* Having no file is no trouble. */
 void dmonrc_load(struct dmonrc *settings);

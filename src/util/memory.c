@@ -1,10 +1,9 @@
 #include "util/memory.h"
 
 #include <stdalign.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "util/error.h"
 
 enum { ARENA_BLOCK_BYTES = 16384 };
 
@@ -17,7 +16,7 @@ struct arena_block {
 static void *or_exit(void *memory)
 {
     if (memory == NULL) {
-        warn_user("out of memory");
+        (void)fputs("dmon: out of memory\n", stderr); /* there is nowhere else to say so */
         exit(EXIT_FAILURE);
     }
     return memory;
