@@ -29,6 +29,7 @@ int main(int argc, char **argv)
 {
     static struct options options;
     struct error error = {.text = ""};
+    help_word_to_option(argc, argv);
     const struct command *command = command_for(argc, argv);
     int status = EXIT_DONE;
     bundle_begin();

@@ -1,4 +1,6 @@
 /* dmon: watches the machine, on the screen or as printed samples. */
+#include <limits.h>
+
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "collect/block/lookup.h"
@@ -91,14 +93,41 @@ static bool take_seconds_and_count(struct options *options, struct error *error)
     return true;
 }
 
+/* In `dmon -p DEVICE SECONDS`, -p is iostat's: the devices of a list, or ALL, with their
+ * partitions. */
+static bool select_devices(struct options *options, bool as_iostat, struct error *error)
+{
+    struct selection *selection = &options->selection;
+    for (size_t i = 0; i < options->argument_count; i++) {
+        const char *argument = options->arguments[i];
+        const bool names_devices =
+            !is_path_argument(argument) || text_after(argument, "/dev/") != NULL;
+        selection->with_partitions |= as_iostat && selection->physical_only && names_devices;
+    }
+    selection->physical_only &= !selection->with_partitions;
+    for (size_t i = 0; i < options->argument_count; i++) {
+        const char *argument = options->arguments[i];
+        if (!selection->with_partitions &&
+            !lookup_select(options->sysroot, argument, selection, error))
+            return false;
+        for (char name[PATH_MAX];
+             selection->with_partitions && text_next_word(&argument, ',', name, sizeof name);)
+            if (text_equal(name, "ALL"))
+                options->all = true;
+            else if (!lookup_select(options->sysroot, name, selection, error))
+                return false;
+    }
+    return true;
+}
+
 static bool run(struct options *options, int *status, struct error *error)
 {
     *status = EXIT_DONE;
+    const size_t words = options->argument_count;
     if (!take_seconds_and_count(options, error) || !outputs_check(options, NULL, 0, error))
         return false;
-    for (size_t i = 0; i < options->argument_count; i++)
-        if (!lookup_select(options->sysroot, options->arguments[i], &options->selection, error))
-            return false;
+    if (!select_devices(options, options->argument_count < words, error))
+        return false;
     if (output_wants_screen(options, false))
         return live_screen_run(options, error);
     if (text_equal(view_names[options->view], "probes") && !options->quiet)

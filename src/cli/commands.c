@@ -21,6 +21,18 @@ const struct command *command_for(int argc, char *const *argv)
     return &command_watch;
 }
 
+void help_word_to_option(int argc, char **argv)
+{
+    static char option[] = "--help";
+    if (argc < 2 || !text_equal(argv[1], "help"))
+        return;
+    argv[1] = option;
+    if (argc > 2 && command_for(argc - 1, argv + 1) != &command_watch) {
+        argv[1] = argv[2];
+        argv[2] = option;
+    }
+}
+
 bool output_wants_screen(struct options *options, bool replays)
 {
     const bool chosen = options->once || options->endless || options->gstat_csv || options->csv ||

@@ -19,6 +19,8 @@ extern const struct command command_watch, command_why, command_probe, command_r
 extern const struct command *const commands[];
 extern const size_t command_count;
 
+/* Turns `dmon help [COMMAND]` into `dmon [COMMAND] --help`. */
+void help_word_to_option(int argc, char **argv);
 /* The one that the first argument names, or else watch. */
 const struct command *command_for(int argc, char *const *argv);
 /* Decides between the screen, printing and silence, and settles `count` and `quiet` to match. */

@@ -59,6 +59,9 @@ static bool passes_names(const struct selection *selection, const struct disk_ro
 {
     if (selection->physical_only && row->type != TYPE_DISK && row->type != TYPE_PATH)
         return false;
+    if (selection->with_partitions && row->type == TYPE_PART &&
+        selection_names(selection, row->parents))
+        return true;
     return selection->names.count == 0 || selection_names(selection, row->device) ||
            selection_names(selection, row->label) || selection_names(selection, row->id) ||
            selection_names(selection, row->mount);

@@ -12,6 +12,7 @@ struct selection {
     bool active_only, physical_only;
     struct name_map names; /* kernel names, labels or ids; empty for all */
     bool names_labels;     /* some of them are no kernel names */
+    bool with_partitions;  /* of the named disks */
     char *filter_text;     /* NULL for none */
     regex_t filter;
 };

@@ -40,6 +40,7 @@ struct stdout_sink {
     uint64_t unprinted;
     int failure; /* errno */
     bool begun, said_partial, said_unseen;
+    struct name_map uncounted; /* the devices of which that has been said */
 };
 
 /* gstat's format is fixed, and cannot show what these options ask for. */
@@ -155,6 +156,7 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
     if (!view_parse_choices(out->view, options->columns, options->sort, &out->chosen,
                             &out->filter.arrangement.ordering, error))
         return false;
+    out->filter.for_programs = out->format != &format_text;
     /* A tree repeats a device that has two parents, which would mislead a program that adds up. */
     out->filter.arrangement.tree = options->tree && out->format == &format_text;
     out->listing.columns = out->chosen;
@@ -225,6 +227,22 @@ static void explain_unseen(struct stdout_sink *out, const struct frame *frame)
     }
 }
 
+/* gstat's formats print such a device as idle, and the others give no reason for their blanks. */
+static void explain_uncounted(struct stdout_sink *out)
+{
+    for (size_t i = 0; i < out->listing.count; i++) {
+        const struct disk_row *row = out->listing.entries[i].row;
+        bool is_news = false;
+        if (row->type != TYPE_TOTAL && row->state == STATE_OK && !known(row->ops_s) &&
+            !known(row->queue))
+            name_map_obtain(&out->uncounted, row->device, &is_news);
+        if (is_news)
+            warn_user(
+                "%s: its I/O is unknown, not 0: the kernel counts none while queue/iostats is 0",
+                row->device);
+    }
+}
+
 static void print_frame(struct stdout_sink *out, const struct frame *frame)
 {
     const struct options *options = out->setup->options;
@@ -255,6 +273,8 @@ static void print_frame(struct stdout_sink *out, const struct frame *frame)
         return;
     if (!table->fresh || out->view->list(&out->filter, frame, &out->listing))
         out->format->page(&out->writer.pending, &page);
+    if (!replays && out->view->table == &disk_schema)
+        explain_uncounted(out);
     if (!replays || out->writer.pending.length >= REPLAY_PRINTS_AT_BYTES)
         push(out, 0);
 }
@@ -316,6 +336,7 @@ static bool close_sink(void *state, bool complete, struct error *error)
         print_open_findings(out);
     findings_free(&out->findings);
     frame_free(&out->events);
+    name_map_clear(&out->uncounted);
     const int64_t deadline_ns = signals_ending() ? clock_now_ns() + ENDING_PATIENCE_NS : INT64_MAX;
     if (out->failure == 0 && out->writer.fd >= 0 &&
         !nonblocking_writer_drain(&out->writer, deadline_ns))

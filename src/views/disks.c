@@ -1,10 +1,15 @@
 /* The devices. */
+#include "views/selected_total.h"
 #include "views/view.h"
 
 static bool list(const struct view_filter *filter, const struct frame *frame,
                  struct listing *listing)
 {
-    selection_fill(filter->selection, filter->arrangement, frame, listing);
+    static struct disk_row total;
+    if (filter->for_programs)
+        selection_fill(filter->selection, filter->arrangement, frame, listing);
+    else
+        selected_total_fill(filter->selection, filter->arrangement, frame, listing, &total);
     return true;
 }
 

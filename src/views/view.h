@@ -9,7 +9,7 @@ struct view_filter {
     struct arrangement arrangement;
     const struct column_list *chosen; /* by --columns; may be empty */
     bool idle_too;                    /* --all */
-    bool on_screen, traced, threads;
+    bool on_screen, for_programs, traced, threads;
     enum grouping grouping;
     const char *cgroup; /* only its processes, and those below it; may be NULL */
 };

@@ -75,3 +75,40 @@ STAMP='^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{12}[+-][0-9:]{5}  dT: '
         has "$output" "${case#*:}"
     done
 }
+
+@test "total adds up the selected devices once in a table, and stays the machine's in JSON" {
+    printf '%s\n' time,interval_s,device,type,parents,reads_s,read_kib_s,read_ms >log.csv
+    printf '2026-01-02T03:04:05.000+01:00,1,%s\n' sda,disk,,10,40,1 sda1,part,sda,10,40,1 sdb,disk,,30,120,5 \
+        sdc,disk,,500,2000,9 total,total,,540,2160,8.6 >>log.csv
+    total() { "$DMON" replay log.csv --columns device,reads_s,read_kib_s,read_ms "$@" | grep ^total | xargs; }
+    [ "$(total)" = 'total 540 2160 8.6' ]
+    [ "$(total -f 'sd[ab]')" = 'total 40 160 4.0' ]
+    [ "$(total sda1)" = 'total 10 40 1.000' ]
+    run -0 "$DMON" replay log.csv --json sda
+    is -s 'last.reads_s == 540'
+    terminal 80 24
+    enter "$DMON replay log.csv -f 'sd[ab]'"
+    shows ' 40 +160 +4.0 .* total'
+    keys End
+    shows 'total.* 160'
+}
+
+@test "-p with devices and seconds is iostat's, and help is a command" {
+    mkdir -p root/proc root/sys/class/block root/sys/block
+    printf '%s 1 0 8 1 0 0 0 0 0 1 1\n' '8 0 sda' '8 1 sda1' '8 16 sdb' '8 17 sdb1' '7 0 loop0' >root/proc/diskstats
+    names() { "$DMON" --sysroot root --json "$@" | jq -r .device | xargs; }
+    [ "$(names -p sda 0.01 1)" = 'sda sda1 total' ]
+    [ "$(names -p sdb,loop0 0.01 1)" = 'sdb sdb1 loop0 total' ]
+    [ "$(names -p ALL 0.01 1)" = 'sda sda1 sdb sdb1 loop0 total' ]
+    [ "$(names -p 0.01 1)" = 'sda sdb total' ]
+    [ "$("$DMON" help)" = "$("$DMON" --help)" ]
+    [ "$("$DMON" help why)" = "$("$DMON" why --help)" ]
+}
+
+@test "a disk that the kernel does not count is said to be unknown, once" {
+    private_disk 16M
+    echo 0 >"/sys/block/$NAME/queue/iostats"
+    run --separate-stderr "$DMON" "$NAME" 0.02 3
+    echo 1 >"/sys/block/$NAME/queue/iostats"
+    [ "$stderr" = "dmon: $NAME: its I/O is unknown, not 0: the kernel counts none while queue/iostats is 0" ]
+}

@@ -1,6 +1,7 @@
 #include "ui/panes/device_facts.h"
 
 #include "util/text.h"
+#include "views/selected_total.h"
 
 enum { NAME_WIDTH = 13, FACT_WIDTH = 39 };
 
@@ -89,7 +90,10 @@ void device_facts_draw(const struct shown *shown, struct area *area, const struc
             draw_fact(flow, details->lines[i].name, details->lines[i].text);
     } else if (row->type == TYPE_TOTAL) {
         draw_fact(flow, "host", row->host);
-        draw_fact(flow, "counts", "each request to a physical disk, once");
+        draw_fact(flow, "counts",
+                  selection_has_own_total(&shown->choices->selection)
+                      ? "each request to the selected devices, once"
+                      : "each request to a physical disk, once");
     } else { /* what a log holds */
         draw_fact(flow, "label", row->label);
         draw_fact(flow, "mount", row->mount);

@@ -3,6 +3,7 @@
 #include "ui/panes/device_columns.h"
 #include "ui/state/series.h"
 #include "util/text.h"
+#include "views/selected_total.h"
 
 enum {
     LEAST_WIDTH_FOR_HISTORY = 100,
@@ -134,7 +135,8 @@ const struct disk_row *device_list_fill(struct device_list *list, const struct s
 {
     struct table_pane *pane = &list->table;
     const struct arrangement arrangement = {choices_of(shown)->ordering, shown->choices->tree};
-    selection_fill(&shown->choices->selection, arrangement, &shown->frame, &list->table.listing);
+    selected_total_fill(&shown->choices->selection, arrangement, &shown->frame,
+                        &list->table.listing, &list->total);
     keep_room(list, shown);
     /* With no device to choose, `total` is chosen only until one comes. */
     if (list->table.listing.count <= 1)

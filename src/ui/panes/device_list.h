@@ -7,6 +7,7 @@
 /* A zeroed one follows the busiest device. */
 struct device_list {
     struct table_pane table;
+    struct disk_row total;
     size_t most_devices; /* that were listed lately; the panes stay below them */
     uint64_t most_devices_at;
 };

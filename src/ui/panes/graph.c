@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "ui/state/series.h"
 #include "ui/panes/time_axis.h"
+#include "ui/state/series.h"
 #include "util/text.h"
 
 enum { LEAST_WIDTH = 38, COMFORTABLE_HEIGHT = 7, LETTERS_WIDTH = MOST_LINES, FRAME_WIDTH = 2 };
@@ -146,8 +146,9 @@ bool graphs_draw(const struct shown *shown, struct area area, const char *device
     const int across = rows == 1 && area.width >= GRAPHS * LEAST_WIDTH ? GRAPHS : 2;
     const int count = rows * across;
     const struct graph *drawn = &graphs[count < GRAPHS && shown->choices->other_graphs ? 2 : 0];
+    struct disk_row total;
     struct graph_set set = {
-        shown, device, name, frame_find(&shown->frame, device),
+        shown, device, name, shown_device(shown, device, &total),
         .plot_width = MAX(area.width / across - FRAME_WIDTH - SCALE_WIDTH - LETTERS_WIDTH, 0)};
     struct column_list columns = {0}; /* of all their lines */
     size_t firsts[GRAPHS];

@@ -111,7 +111,8 @@ void lead_panes_draw(const struct shown *shown, struct area area, const struct d
 {
     if (area.height < 3)
         return;
-    struct leads *leads = &(struct leads){.by_program = true};
+    struct leads *leads =
+        &(struct leads){.selection = &shown->choices->selection, .by_program = true};
     leads_of_device(leads, &shown->frame, row);
     draw_pane(shown, leads, cut_left(&area, area.width / 2), SUBJECT_PROCESS);
     draw_pane(shown, leads, area, SUBJECT_FILE);
@@ -147,7 +148,7 @@ void lead_list_draw(struct place *place, const struct shown *shown, struct area 
     const struct table_state *state = &frame_table(&shown->frame, &process_schema)->state;
     struct cursor *cursor = &place->lead;
     struct box box = draw_box(area, title);
-    struct leads *leads = &(struct leads){.by_program = false};
+    struct leads *leads = &(struct leads){.selection = &shown->choices->selection};
     gather(leads, place, shown);
     put_caveat(box.top, state, "");
     const size_t end = cursor_fit(cursor, box.inside, true);
@@ -173,7 +174,7 @@ void lead_list_draw(struct place *place, const struct shown *shown, struct area 
 bool lead_list_take(struct places *places, const struct shown *shown, struct input_event input)
 {
     struct cursor *cursor = &places->now.lead;
-    struct leads *leads = &(struct leads){.by_program = false};
+    struct leads *leads = &(struct leads){.selection = &shown->choices->selection};
     gather(leads, &places->now, shown);
     const size_t before = cursor->index;
     if (leads->count == 0)

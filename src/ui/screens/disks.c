@@ -28,7 +28,9 @@ static void draw_panes(struct desk *desk, struct area area, const struct disk_ro
     if (cursor->count > (size_t)cursor->rows.height)
         text_append(name, sizeof name, " (%zu of %zu)", cursor->index + 1, cursor->count);
     if (area.height >= LEAST_GRAPH_HEIGHT + LEAST_LEADS)
-        lead_panes_draw(&desk->shown, cut_bottom(&area, CLAMP(area.height / 3, LEAST_LEADS, MOST_LEADS_HEIGHT)), row);
+        lead_panes_draw(&desk->shown,
+                        cut_bottom(&area, CLAMP(area.height / 3, LEAST_LEADS, MOST_LEADS_HEIGHT)),
+                        row);
     desk->footer.hides_graphs = graphs_draw(&desk->shown, area, row->device, name, device_graphs);
 }
 
@@ -44,8 +46,10 @@ static uint64_t draw_overview(struct desk *desk, struct area area, const struct 
     const bool has_panes =
         !desk->shown.choices->no_panes && row != NULL && area.height > LEAST_PANES;
     const int most = MAX(area.height * 2 / 5, MIN(area.height - LEAST_PANES, area.height / 2));
-    const uint64_t needs = device_list_draw(&desk->devices, &desk->shown, cut_top(&area, has_panes ? MIN(device_list_height(&desk->devices, &desk->shown), most)
-                                       : area.height));
+    const uint64_t needs = device_list_draw(
+        &desk->devices, &desk->shown,
+        cut_top(&area, has_panes ? MIN(device_list_height(&desk->devices, &desk->shown), most)
+                                 : area.height));
     if (has_panes)
         draw_panes(desk, area, row);
     desk->footer.hints = hints;
@@ -62,7 +66,8 @@ static uint64_t draw_details(struct desk *desk, struct area area)
                                         {ACTION_TRACE, "trace"},
                                         {ACTION_ZOOM, "zoom"},
                                         {0}};
-    const struct disk_row *row = frame_find(&desk->shown.frame, desk->places.now.opened.name);
+    const struct disk_row *row =
+        shown_device(&desk->shown, desk->places.now.opened.name, &desk->devices.total);
     const bool is_traced = frame_table(&desk->shown.frame, &latency_schema)->state.collected;
     desk->footer.hints = hints;
     if (row == NULL) {

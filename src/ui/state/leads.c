@@ -166,13 +166,17 @@ static void add_everyone(struct leads *leads, const struct frame *frame)
 {
     const struct table *processes = frame_table(frame, &process_schema);
     const struct table *files = frame_table(frame, &active_file_schema);
-    for (size_t i = 0; i < processes->count; i++)
-        if (is_worth_naming(leads, table_row(processes, i)))
-            add_process(
-                leads, &(struct device_use){table_row(processes, i), .reads = true, .writes = true},
-                false);
-    for (size_t i = 0; i < files->count; i++)
-        add_file(leads, table_row(files, i));
+    for (size_t i = 0; i < processes->count; i++) {
+        const struct process_row *process = table_row(processes, i);
+        if (is_worth_naming(leads, process) &&
+            selection_takes_process(leads->selection, frame, process))
+            add_process(leads, &(struct device_use){process, .reads = true, .writes = true}, false);
+    }
+    for (size_t i = 0; i < files->count; i++) {
+        const struct active_file_row *file = table_row(files, i);
+        if (selection_covers_user(leads->selection, frame, file->path, file->device))
+            add_file(leads, file);
+    }
 }
 
 static bool moves_data_on(const struct frame *frame, const struct cgroup_row *cgroup,
@@ -189,9 +193,14 @@ static void add_cgroups(struct leads *leads, const struct frame *frame, const st
     const struct table *cgroups = frame_table(frame, &cgroup_schema);
     const struct cgroup_row *found[MOST_LEADS];
     size_t count = 0;
-    for (size_t i = 0; i < cgroups->count && count < MOST_LEADS; i++)
-        if (moves_data_on(frame, table_row(cgroups, i), row))
-            found[count++] = table_row(cgroups, i);
+    for (size_t i = 0; i < cgroups->count && count < MOST_LEADS; i++) {
+        const struct cgroup_row *cgroup = table_row(cgroups, i);
+        const bool is_selected =
+            row->type != TYPE_TOTAL ||
+            selection_covers_user(leads->selection, frame, cgroup->name, cgroup->device);
+        if (is_selected && moves_data_on(frame, cgroup, row))
+            found[count++] = cgroup;
+    }
     for (size_t i = 0; i < count; i++) {
         bool is_lowest = true;
         for (size_t j = 0; j < count; j++)

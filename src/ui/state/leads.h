@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "model/tables/disks.h"
+#include "model/selection.h"
 
 enum subject_kind { SUBJECT_NONE, SUBJECT_DEVICE, SUBJECT_PROCESS, SUBJECT_FILE, SUBJECT_CGROUP };
 
@@ -27,10 +27,11 @@ struct lead {
 struct leads {
     struct lead at[MOST_LEADS];
     size_t count;
-    bool by_program; /* one lead adds up all the processes of a name */
+    const struct selection *selection; /* whose users are those of `total` */
+    bool by_program;                   /* one lead adds up all the processes of a name */
 };
 
-/* Each replaces the leads, and leaves `by_program`. */
+/* Each replaces the leads, and leaves the rest. */
 
 void leads_of_device(struct leads *leads, const struct frame *frame, const struct disk_row *row);
 void leads_of(struct leads *leads, const struct frame *frame, const struct subject_name *subject);

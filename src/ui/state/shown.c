@@ -1,6 +1,7 @@
 #include "ui/state/shown.h"
 
 #include "util/text.h"
+#include "views/selected_total.h"
 
 void shown_load(struct shown *shown)
 {
@@ -64,6 +65,20 @@ void shown_begin_listing(const struct shown *shown, struct listing *listing,
     listing->speeds = shown->choices->human ? SPEED_SCALED : SPEED_IN_KB;
     listing->count = listing->columns.count = 0;
     columns_pick(&listing->columns, schema, keys);
+}
+
+const struct disk_row *shown_device(const struct shown *shown, const char *device,
+                                    struct disk_row *total)
+{
+    const struct disk_row *row = frame_find(&shown->frame, device);
+    if (row == NULL || row->type != TYPE_TOTAL)
+        return row;
+    struct listing rows = {0};
+    selected_total_fill(&shown->choices->selection, (struct arrangement){0}, &shown->frame, &rows,
+                        total);
+    row = rows.entries[rows.count - 1].row;
+    listing_free(&rows);
+    return row;
 }
 
 const char *shown_speed_unit(const struct shown *shown)

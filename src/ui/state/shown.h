@@ -47,6 +47,9 @@ void shown_play_on(struct shown *shown);
 /* Empties the listing, and gives it these columns and the chosen unit of speed. */
 void shown_begin_listing(const struct shown *shown, struct listing *listing,
                          const struct schema *schema, const char *keys);
+/* The device's row, or NULL. That of `total` may be made in the caller's. */
+const struct disk_row *shown_device(const struct shown *shown, const char *device,
+                                    struct disk_row *total);
 /* "kB/s", or what stands for it. */
 const char *shown_speed_unit(const struct shown *shown);
 /* So no verdict can be given. Idle devices that are hidden count as selected. */
