@@ -1,12 +1,13 @@
 /* What the command line asked for. cli/option_table.c fills it, and the loops and sinks read it. */
 #pragma once
 
+#include "model/command_line.h"
 #include "model/probe_requirement.h"
 #include "model/selection.h"
 #include "output/formats/format.h"
 #include "probes/probe.h"
 #include "store/dates.h"
-#include "store/recording/folder.h"
+#include "store/recording/keep.h"
 
 struct options {
     const struct command *command;
@@ -19,8 +20,9 @@ struct options {
     bool all, tree, once, endless, gstat_csv, csv, json, quiet, top, trace, waits;
     int64_t interval_ns; /* 0 if not given */
     uint64_t count, log_size;
-    struct keep keep; /* 0 where not given */
-    bool no_cmdline;
+    struct keep keep; /* zeroed if not given */
+    bool cmdline, no_cmdline;
+    bool lists_processes; /* the command has a view of them, which shows what ps shows */
     const char *log, *record, *prometheus, *sysroot, *columns, *sort;
     uint32_t view;     /* among `views` */
     uint32_t grouping; /* an enum grouping */
@@ -44,3 +46,18 @@ struct options {
     struct moment from, to;
     uint32_t date_order;
 };
+
+/* How much of a command line may be stored or explained. */
+static inline enum command_lines options_kept_lines(const struct options *options)
+{
+    if (options->no_cmdline)
+        return COMMAND_LINES_NONE;
+    return options->cmdline ? COMMAND_LINES_WHOLE : COMMAND_LINES_HARMLESS;
+}
+
+/* How much of it the command's frames hold. */
+static inline enum command_lines options_frame_lines(const struct options *options)
+{
+    const bool lists_them = options->lists_processes && !options->no_cmdline;
+    return lists_them ? COMMAND_LINES_WHOLE : options_kept_lines(options);
+}

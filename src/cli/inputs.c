@@ -114,7 +114,8 @@ static void begin(struct options *options, struct inputs *inputs)
                                 .date_order = (enum date_order)options->date_order,
                                 .tables = recorded_tables(),
                                 .from = options->from,
-                                .to = options->to};
+                                .to = options->to,
+                                .command_lines = options_frame_lines(options)};
 }
 
 static bool check_files(const struct options *options, struct inputs *inputs, struct error *error)

@@ -9,7 +9,7 @@
 #include "util/text.h"
 #include "views/views.h"
 
-enum { FIRST_LONG = 256, MOST_OPTIONS = 96, LEAST_KEPT_BYTES = 16384 };
+enum { FIRST_LONG = 256, MOST_OPTIONS = 96 };
 
 static const char *const mode_words[] = {"direct", "cold", "warm", NULL};
 static const char *const order_words[] = {"auto", "dmy", "mdy", NULL};
@@ -129,22 +129,11 @@ TAKER(moment)
 /* The unit says which it is, so one is required: 90m is minutes, and 90M megabytes. */
 TAKER(bounds)
 {
-    struct keep *keep = field;
-    char word[32];
-    bool valid = false;
-    for (const char *at = text; text_next_word(&at, ',', word, sizeof word);) {
-        valid = !is_digit(word[strlen(word) - 1]);
-        if (valid && parse_duration(word, 0, &keep->age_ns))
-            valid = keep->age_ns >= NS_PER_S;
-        else if (valid)
-            valid = parse_size(word, &keep->bytes) && keep->bytes >= LEAST_KEPT_BYTES;
-        if (!valid)
-            break;
-    }
-    return valid || refuse(spec, text,
-                           "an age from 1s to 9999d, such as 12h or 30d, or a size from 16k up, "
-                           "such as 500M or 2G",
-                           error);
+    return keep_parse(text, field) ||
+           refuse(spec, text,
+                  "an age from 1s to 9999d, such as 12h or 30d, a size from 16k up, such as 500M, "
+                  "both as in 30d,2G, or 'all'",
+                  error);
 }
 
 TAKER(blocks)
@@ -233,8 +222,9 @@ const struct option_spec option_specs[] = {
     {0, "log", "FILE", SHOWS | FOR_PROBE | FOR_RUN, "append the log", string, .offset = AT(log)},
     {0, "log-size", "SIZE", SHOWS, "then move it to .1", size, .offset = AT(log_size)},
     {0, "record", "DIR", FOR_WATCH, "record every table", string, .offset = AT(record)},
-    {0, "keep", "AGE|SIZE", FOR_WATCH, "of it (30d and 2G)", bounds, .offset = AT(keep)},
-    {0, "no-cmdline", NULL, FOR_WATCH, "no command lines", flag, .offset = AT(no_cmdline)},
+    {0, "keep", "AGE|SIZE", FOR_WATCH, "of it (30d,2G)", bounds, .offset = AT(keep)},
+    {0, "cmdline", NULL, EVERY, "keep command lines", flag, .offset = AT(cmdline)},
+    {0, "no-cmdline", NULL, EVERY, "no command lines", flag, .offset = AT(no_cmdline)},
     {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
     {0, "view", "VIEW", SHOWS, "procs, files, ...", choice, .offset = AT(view), .choices = view_names},
     {0, "theme", "NAME", SHOWS, NULL, choice_from_1, .offset = AT(theme), .choices = theme_words},
@@ -331,6 +321,7 @@ bool options_parse(struct options *options, const struct command *command, int a
     options->argument_count = (size_t)MAX(argc - optind, 0);
     options->informs = options->help || options->version || options->list_columns ||
                        options->list_options || options->list_probes;
+    options->lists_processes = (command->bit & SHOWS) != 0;
     if (options->csv + options->json + options->gstat_csv > 1)
         return fail_usage(error, "choose one output format, not two");
     if (options->megabytes + options->kilobytes + options->human > 1)
@@ -347,7 +338,7 @@ bool options_parse(struct options *options, const struct command *command, int a
     if (options->quiet && !sinks_write_files(options))
         return fail_usage(error, "--quiet would do nothing; add --log%s or --prometheus",
                           command->bit == FOR_WATCH ? ", --record" : "");
-    if (options->record == NULL && (options->keep.age_ns > 0 || options->keep.bytes > 0))
+    if (options->record == NULL && options->keep.text[0] != '\0')
         return fail_usage(error, "--keep needs --record");
     return check_process_rows(options, error);
 }

@@ -82,6 +82,7 @@ static void deliver(struct monitor *monitor)
     const bool with_top = (monitor->collection.request.needs & NEED_TOP) != 0;
     monitor->holding = false;
     collection_join(&monitor->collection, false);
+    frame_limit_command_lines(frame, options_frame_lines(monitor->options));
     check_scan(monitor, frame);
     for (size_t i = 0; i < notes->count; i++) {
         const struct event_row *note = table_row(notes, i);
@@ -129,6 +130,8 @@ static void deliver_what_is_ready(struct monitor *monitor)
             deliver(monitor);
     } else if (collection->has_news) {
         collection_join(collection, true);
+        frame_limit_command_lines(&collection->sampler.frame,
+                                  options_frame_lines(monitor->options));
         sinks_take(&monitor->sinks, &collection->sampler.frame, true);
     }
 }

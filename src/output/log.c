@@ -3,13 +3,17 @@
 
 #include "output/spool.h"
 #include "store/log_writer.h"
+#include "util/flusher.h"
 #include "util/text.h"
 
 struct log_sink {
     struct spool spool;
     struct listing rows;
     struct log_writer file;
+    ino_t named_inode; /* of the file whose name has been given to the flusher */
 };
+
+static struct flusher flusher;
 
 static bool open_file(void *state, struct error *error)
 {
@@ -29,16 +33,24 @@ static bool open_file(void *state, struct error *error)
         error_set(notice, 0, false, "%s: its last line was torn, and has been cut off",
                   log->spool.path);
     buf_free(&missing);
+    flusher_begin(&flusher);
     return true;
 }
 
 static bool append(void *state, struct buf message, uint64_t lost, struct error *error)
 {
+    struct log_sink *log = state;
     char note[64] = "";
     if (lost > 0)
         text_format(note, sizeof note, "lost: %" PRIu64 " sample%s", lost, lost == 1 ? "" : "s");
-    return log_writer_append(&((struct log_sink *)state)->file, message.bytes, text_or(note, NULL),
-                             error);
+    if (!log_writer_append(&log->file, message.bytes, text_or(note, NULL), error))
+        return false;
+    flusher_note(&flusher, log->file.where.name);
+    if (log->file.inode != log->named_inode)
+        flusher_note(&flusher, ".");
+    log->named_inode = log->file.inode;
+    flusher_tick(&flusher, log->file.where.directory, log->spool.path, &log->spool.notice);
+    return true;
 }
 
 static void close_file(void *state)

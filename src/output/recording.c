@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 #include "collect/collection.h"
@@ -6,14 +8,13 @@
 #include "model/tables/events.h"
 #include "output/recording.h"
 #include "output/spool.h"
+#include "store/recording/room.h"
 #include "store/recording/upkeep.h"
 #include "store/recording/writer.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "why/findings.h"
 
-#define USUAL_AGE_NS (30 * 24 * NS_PER_HOUR)
-#define USUAL_BYTES (2 * GIB)
 /* While nothing can be written no segment closes, yet upkeep may make room. */
 #define RETRY_UPKEEP_NS (60 * NS_PER_S)
 enum { KEPT_FINDINGS = 256, UPKEEP_NICENESS = 10 };
@@ -33,10 +34,14 @@ struct recording_sink {
     struct buf standing[MOST_TABLES]; /* the latest rows of a table that lasts, packed */
     struct findings findings;
     uint64_t said_partial;
+    struct room room;
+    char shortage[192]; /* of room, until the events have it */
     struct worker upkeep;
     int64_t upkeep_began_ns;
     bool upkeep_failed;
 };
+
+static struct flusher flusher;
 
 const struct recorded_tables *recorded_tables(void)
 {
@@ -68,7 +73,7 @@ static void see_to_upkeep(struct recording_sink *sink)
         else
             sink->writer.wants_upkeep = true; /* it was killed */
         worker_release(&sink->upkeep);
-        if (!sink->upkeep_failed)
+        if (!sink->upkeep_failed && error.text[0] != '\0')
             sink->spool.notice = error;
         sink->upkeep_failed = error.text[0] != '\0';
     }
@@ -90,16 +95,40 @@ static bool open_folder(void *state, struct error *error)
 {
     struct recording_sink *sink = state;
     const struct options *options = sink->spool.setup->options;
-    const struct keep keep = {options->keep.age_ns > 0 ? options->keep.age_ns : USUAL_AGE_NS,
-                              options->keep.bytes > 0 ? options->keep.bytes : USUAL_BYTES};
-    sink->writer = (struct recording_writer){{sink->spool.path, recorded_tables(), keep, -1, -1},
-                                             .selection = &options->selection};
+    sink->writer = (struct recording_writer){
+        {sink->spool.path, recorded_tables(), options->keep, .directory = -1, .marker = -1},
+        .selection = &options->selection,
+        .flusher = &flusher};
     sink->findings = (struct findings){.most = KEPT_FINDINGS,
                                        .selection = &options->selection,
                                        .keeps_latest = true,
                                        .on_end = add_finding,
                                        .context = &sink->frame};
-    return recording_open(&sink->writer, error);
+    if (!recording_open(&sink->writer, error))
+        return false;
+    if (sink->writer.folder.marker >= 0 && sink->writer.folder.keep.text[0] == '\0')
+        error_set(&sink->spool.notice, 0, false,
+                  "%s has no limit, so it grows while there is room; give it one once, such as "
+                  "--keep 30d,2G or --keep all",
+                  sink->spool.path);
+    flusher_begin(&flusher);
+    return true;
+}
+
+static void check_room(struct recording_sink *sink, bool refused)
+{
+    struct folder *folder = &sink->writer.folder;
+    if (!room_check(&sink->room, folder, refused))
+        return;
+    text_format(sink->shortage, sizeof sink->shortage,
+                "%s left, so the recording stops growing at %s, and new samples take the place of "
+                "the oldest",
+                refused ? "nothing" : say_bytes(sink->room.free_bytes).text,
+                say_bytes((double)folder->ceiling_bytes).text);
+    error_set(&sink->spool.notice, 0, false, "room is short in %s: %s", folder->path,
+              sink->shortage);
+    recording_end_segment(&sink->writer);
+    sink->writer.wants_upkeep = true;
 }
 
 static void note_losses(struct recording_sink *sink, uint64_t lost)
@@ -129,8 +158,9 @@ static void keep_standing_rows(struct recording_sink *sink)
             table_stand(&sink->standing[i], tables->at[i], &sink->frame);
 }
 
-static void unpack(struct buf message, struct frame *frame)
+static void unpack(struct recording_sink *sink, struct buf message)
 {
+    struct frame *frame = &sink->frame;
     const struct message_head *head = (const void *)message.bytes;
     frame_reset(frame);
     frame->time = head->time;
@@ -140,6 +170,7 @@ static void unpack(struct buf message, struct frame *frame)
         table_unpack(packed, frame);
         at += packed->size;
     }
+    frame_limit_command_lines(frame, options_kept_lines(sink->spool.setup->options));
 }
 
 /* If it fails, the sample stands without its late tables, and the next one tells why. */
@@ -147,7 +178,7 @@ static void write_amendment(void *state, struct buf message)
 {
     struct recording_sink *sink = state;
     struct error ignored;
-    unpack(message, &sink->frame);
+    unpack(sink, message);
     recording_amend(&sink->writer, &sink->frame, &ignored);
 }
 
@@ -155,11 +186,19 @@ static bool write_sample(void *state, struct buf message, uint64_t lost, struct 
 {
     struct recording_sink *sink = state;
     struct frame *frame = &sink->frame;
-    unpack(message, frame);
+    unpack(sink, message);
     keep_standing_rows(sink);
     note_losses(sink, lost);
+    check_room(sink, false);
+    if (sink->shortage[0] != '\0')
+        frame_add_event(frame, "room", sink->shortage);
     findings_take(&sink->findings, frame);
     const bool written = recording_append(&sink->writer, frame, error);
+    if (written)
+        sink->shortage[0] = '\0';
+    else
+        check_room(sink, error->number == ENOSPC || error->number == EDQUOT);
+    flusher_tick(&flusher, sink->writer.folder.directory, sink->spool.path, &sink->spool.notice);
     if (!written && clock_now_ns() - sink->upkeep_began_ns > RETRY_UPKEEP_NS)
         sink->writer.wants_upkeep = true;
     see_to_upkeep(sink);
@@ -178,6 +217,7 @@ static void close_folder(void *state)
     recording_close(&sink->writer);
     if (has_written)
         upkeep_run(sink->writer.folder, clock_wall_ns(), &ignored);
+    free(sink->writer.folder.own);
 }
 
 static bool open_sink(void *state, const struct sink_setup *setup, struct error *error)

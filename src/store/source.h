@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "model/command_line.h"
 #include "model/selection.h"
 #include "model/tables/disks.h"
 #include "store/dates.h"
@@ -19,6 +20,7 @@ struct source_options {
     const struct recorded_tables *tables;
     struct moment from, to;
     uint32_t lead_in_s; /* the frames of so long before `from` come too, marked `before_period` */
+    enum command_lines command_lines; /* an old recording has them whole */
 };
 
 /* Where a frame begins, so that reading can start there again. */

@@ -241,7 +241,8 @@ int main(int argc, char **argv)
     bool ok =
         argc >= 4 && parse_u64(argv[2], &hours) && parse_u64(argv[3], &devices) && devices > 0;
     const int64_t end_ns = clock_wall_ns() / NS_PER_HOUR * NS_PER_HOUR;
-    writer.folder = (struct folder){argv[1], recorded_tables(), {INT64_MAX, UINT64_MAX}, -1, -1};
+    writer.folder =
+        (struct folder){argv[1], recorded_tables(), {.text = "all"}, .directory = -1, .marker = -1};
     writer.selection = &everything;
     ok = ok && recording_open(&writer, &error);
     for (int64_t ns = end_ns - (int64_t)hours * NS_PER_HOUR; ok && ns < end_ns; ns += STEP_NS) {

@@ -33,9 +33,17 @@ void description_spell_command_line(const char *bytes, size_t length, bool cut,
     length = MIN(length, sizeof text - 1);
     /* A program that renames itself pads with terminators, so nothing is cut after two of them. */
     cut = cut && (length < 2 || bytes[length - 1] != '\0' || bytes[length - 2] != '\0');
-    for (size_t i = 0; i < length; i++)
-        text[i] = (char)(bytes[i] != '\0' ? bytes[i] : ' ');
-    text[length] = '\0';
+    size_t used = 0;
+    for (size_t at = 0; at < length && used + 1 < sizeof text;) {
+        const size_t size = strnlen(bytes + at, length - at);
+        /* Without quotes, a word of a password could pass for an option's name, and be kept. */
+        const char *quote = at > 0 && memmem(bytes + at, size, " -", 2) != NULL ? "'" : "";
+        text_format(text + used, sizeof text - used, "%s%.*s%s ", quote, (int)size, bytes + at,
+                    quote);
+        used += strlen(text + used);
+        at += size + 1;
+    }
+    text[used] = '\0';
     const char *line = text_trim(text);
     const bool fits = !cut && strlen(line) < COMMAND_LINE_MAX;
     text_copy(out, fits ? COMMAND_LINE_MAX : COMMAND_LINE_MAX - strlen("..."), line);

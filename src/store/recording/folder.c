@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,16 +13,50 @@
 #define FORMAT_LINE "dmon recording, format 1"
 /* A reader must get through one segment for its first frame. */
 #define LARGEST_SEGMENT (8 * MIB)
+#define KEEP_FILE ".dmon-keep"
+#define NEW_FOLDER_KEEPS "30d,2G"
 enum { PRIVATE_FOLDER = 0700, LOCK_TRIES = 30 };
 
 uint64_t folder_segment_bytes(const struct folder *folder)
 {
-    return MIN(LARGEST_SEGMENT, folder->keep.bytes / 4);
+    uint64_t bytes = LARGEST_SEGMENT;
+    if (folder->keep.bytes > 0)
+        bytes = MIN(bytes, folder->keep.bytes / 4);
+    /* Room for it is made by deleting, so it should be small. */
+    if (folder->ceiling_bytes > 0)
+        bytes = MIN(bytes, CLAMP(folder->ceiling_bytes / 64, 64 * KIB, MIB));
+    return bytes;
 }
 
 int64_t folder_segment_ns(const struct folder *folder)
 {
-    return CLAMP(folder->keep.age_ns / 8, NS_PER_S / 4, NS_PER_HOUR);
+    const int64_t age_ns = folder->keep.age_ns;
+    return age_ns > 0 ? CLAMP(age_ns / 8, NS_PER_S / 4, NS_PER_HOUR) : NS_PER_HOUR;
+}
+
+uint64_t folder_closed_bytes(const struct folder *folder)
+{
+    uint64_t bytes = folder->keep.bytes > 0 ? folder->keep.bytes : UINT64_MAX;
+    if (folder->ceiling_bytes > 0)
+        bytes = MIN(bytes, folder->ceiling_bytes);
+    /* Room for the segment that is being written, and for the last one until it is compressed. */
+    return bytes - 2 * folder_segment_bytes(folder);
+}
+
+uint64_t folder_bytes_of(const struct folder *folder, const struct segment *segment)
+{
+    uint64_t bytes = 0;
+    for (size_t table = 0; table < folder->tables->count; table++)
+        for (enum file_form form = FORM_OPEN; form <= FORM_GZIPPED; form++) {
+            if (!segment->has[table][form])
+                continue;
+            struct stat status;
+            const struct file_name name =
+                segment_file_name(folder->tables->at[table], segment->start_ns, form);
+            if (fstatat(folder->directory, name.text, &status, AT_SYMLINK_NOFOLLOW) == 0)
+                bytes += (uint64_t)MAX(status.st_size, status.st_blocks * 512);
+        }
+    return bytes;
 }
 
 /* An empty folder of the user's was made for this. One with other uses keeps its mode. */
@@ -100,13 +135,45 @@ static bool check_format(const struct folder *folder, struct error *error)
     return fail(error, "%s was begun by a later dmon; choose another folder", folder->path);
 }
 
+/* Only a folder without samples gets the default. One that has samples and no limit, as those of
+ * release 2.0 do, keeps them all until somebody chooses. */
+static bool settle_keep(struct folder *folder, struct error *error)
+{
+    char text[sizeof folder->keep.text];
+    struct keep remembered;
+    io_read_line(folder->directory, KEEP_FILE, text, sizeof text);
+    if (keep_parse(text, &remembered) && folder->keep.text[0] == '\0')
+        folder->keep = remembered;
+    if (folder->keep.text[0] == '\0') {
+        struct segments segments = {0};
+        if (segments_list(&segments, folder->directory, folder->tables) && segments.count == 0)
+            keep_parse(NEW_FOLDER_KEEPS, &folder->keep);
+        free(segments.all);
+    }
+    if (text_equal(folder->keep.text, remembered.text))
+        return true;
+    /* The old limit goes first, so that it cannot outlive a failure here. */
+    if (unlinkat(folder->directory, KEEP_FILE, 0) != 0 && errno != ENOENT)
+        return fail_errno(error, errno, "cannot replace %s/" KEEP_FILE, folder->path);
+    int fd = openat(folder->directory, KEEP_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    RECORDING_FILE_MODE);
+    text_format(text, sizeof text, "%s\n", folder->keep.text);
+    const bool written = fd >= 0 && io_write_all(fd, text, strlen(text));
+    io_close(&fd);
+    /* On a full disk the limit holds for this run only, which must go on to make room. */
+    return written || errno == ENOSPC || errno == EDQUOT ||
+           fail_errno(error, errno, "cannot write %s/" KEEP_FILE, folder->path);
+}
+
 bool folder_open(struct folder *folder, enum folder_role role, struct error *error)
 {
     const bool writes = role == ROLE_WRITER;
     folder->directory = folder->marker = -1;
     if (!open_directory(folder, writes, error) || !open_marker(folder, writes, error))
         return false;
-    return lock(folder, role, error) && check_format(folder, error);
+    if (!lock(folder, role, error) || !check_format(folder, error))
+        return false;
+    return !writes || settle_keep(folder, error);
 }
 
 void folder_close(struct folder *folder)

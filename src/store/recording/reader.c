@@ -161,6 +161,7 @@ static void complete_frame(const struct source *source, struct frame *frame)
     frame->lacks_states = disk_count(frame) == 0;
     if (!frame->lacks_states)
         drop_findings(frame_open_table(frame, &event_schema));
+    frame_limit_command_lines(frame, source->options.command_lines);
     shares_derive(frame, selection != NULL ? selection : &everything);
     log_texts_spell(frame, (source->options.needs & NEED_TOP) != 0);
 }

@@ -9,6 +9,7 @@
 
 #include "store/dates.h"
 #include "store/recording/upkeep.h"
+#include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -93,40 +94,63 @@ static bool delete_segment(const struct upkeep *upkeep, const struct segment *se
     return !is_dmons(upkeep, doomed.text) || remove_file(upkeep, doomed.text, error);
 }
 
-static uint64_t bytes_of(const struct upkeep *upkeep, const struct segment *segment)
+/* A walk from the newest segment to the oldest. */
+struct walk {
+    uint64_t bytes, most_bytes;
+    int64_t age_ns;
+    int64_t edge_ns; /* the earliest time so far, by the wall clock */
+    bool ok;
+};
+
+/* The newest closed segment stays whatever its size. */
+static void judge_segment(const struct upkeep *upkeep, const struct segment *segment,
+                          struct walk *walk, struct error *error)
 {
-    uint64_t bytes = 0;
-    for (size_t table = 0; table < upkeep->folder.tables->count; table++)
-        for (enum file_form form = FORM_OPEN; form <= FORM_GZIPPED; form++) {
-            struct stat status;
-            const struct file_name name = name_of(upkeep, segment, table, form);
-            if (segment->has[table][form] &&
-                fstatat(upkeep->folder.directory, name.text, &status, AT_SYMLINK_NOFOLLOW) == 0)
-                bytes += (uint64_t)MAX(status.st_size, status.st_blocks * 512);
-        }
-    return bytes;
+    const int64_t most_age_ns = upkeep->folder.keep.age_ns;
+    walk->edge_ns = MIN(walk->edge_ns, segment->start_ns);
+    if (is_being_written(upkeep, segment))
+        return;
+    const bool is_newest = walk->bytes == 0;
+    walk->bytes += folder_bytes_of(&upkeep->folder, segment);
+    const bool too_much = !is_newest && walk->bytes > walk->most_bytes;
+    const bool too_old = most_age_ns > 0 && walk->age_ns > most_age_ns;
+    if (too_much || too_old || segment->has[0][FORM_DOOMED])
+        walk->ok &= delete_segment(upkeep, segment, error_while(walk->ok, error));
 }
 
-/* From the newest back. The newest closed segment stays whatever its size. */
+/* The wall clock is not trusted with the past. This writer's own segments are aged by a clock that
+ * nobody sets. The earlier ones are aged by the time that was recorded since, and by the gaps. A
+ * long gap may be a machine that was off, or a clock that is wrong, so it counts for no more than
+ * the time that has passed since it. */
 static bool delete_excess(const struct upkeep *upkeep, int64_t now_ns, uint64_t most_bytes,
                           struct error *error)
 {
+    const struct folder *folder = &upkeep->folder;
     const struct segments *segments = &upkeep->segments;
-    uint64_t bytes = 0;
-    bool ok = true;
-    for (size_t i = segments->count; i-- > 0;) {
-        const struct segment *segment = &segments->all[i];
-        if (is_being_written(upkeep, segment))
-            continue;
-        const bool is_newest = bytes == 0;
-        bytes += bytes_of(upkeep, segment);
-        const bool too_much = !is_newest && bytes > most_bytes;
-        const int64_t end_ns = segment_likely_end_ns(segments, i, upkeep->folder.directory);
-        const bool too_old = now_ns - end_ns > upkeep->folder.keep.age_ns;
-        if (too_much || too_old || segment->has[0][FORM_DOOMED])
-            ok &= delete_segment(upkeep, segment, error_while(ok, error));
+    bool *judged = memory_new(segments->count + 1, sizeof *judged);
+    struct walk walk = {.most_bytes = most_bytes, .edge_ns = now_ns, .ok = true};
+    for (size_t own = folder->own_count; own-- > 0;) {
+        walk.age_ns = clock_read_ns(CLOCK_BOOTTIME) - folder->own[own].closed_ns;
+        for (size_t i = 0; i < segments->count; i++)
+            if (!judged[i] && segments->all[i].start_ns == folder->own[own].start_ns) {
+                judge_segment(upkeep, &segments->all[i], &walk, error);
+                judged[i] = true;
+            }
     }
-    return ok;
+    for (size_t i = segments->count; i-- > 0;) {
+        if (judged[i])
+            continue;
+        const struct segment *segment = &segments->all[i];
+        const int64_t end_ns = segment_likely_end_ns(segments, i, folder->directory);
+        const int64_t gap_ns = MAX(0, walk.edge_ns - end_ns);
+        const bool is_long = gap_ns > folder->keep.age_ns / 16;
+        const bool is_ahead = segment->start_ns > now_ns;
+        walk.age_ns += is_long ? MIN(gap_ns, walk.age_ns) : gap_ns;
+        judge_segment(upkeep, segment, &walk, error);
+        walk.age_ns += is_ahead ? 0 : MIN(end_ns, now_ns) - segment->start_ns;
+    }
+    free(judged);
+    return walk.ok;
 }
 
 /* Cuts the text back to the end of its last whole sample. `whole_ns` is that sample's time: the
@@ -238,14 +262,16 @@ static bool list(struct upkeep *upkeep, struct error *error)
  * size, and push out older ones for nothing. The next run compresses and counts it. */
 static void forget_uncompressed(struct segments *segments)
 {
-    while (segments->count > 0 && segments->all[segments->count - 1].has[0][FORM_OPEN])
-        segments->count--;
+    size_t kept = 0;
+    for (size_t i = 0; i < segments->count; i++)
+        if (!segments->all[i].has[0][FORM_OPEN])
+            segments->all[kept++] = segments->all[i];
+    segments->count = kept;
 }
 
 /* What is too old goes first, which may make room. Size is judged once all is compressed. */
 static bool tidy(struct upkeep *upkeep, int64_t now_ns, struct error *error)
 {
-    const struct folder *folder = &upkeep->folder;
     if (!remove_file(upkeep, TEMPORARY, error) || !list(upkeep, error))
         return false;
     bool ok = delete_excess(upkeep, now_ns, UINT64_MAX, error);
@@ -255,8 +281,7 @@ static bool tidy(struct upkeep *upkeep, int64_t now_ns, struct error *error)
         return false;
     if (ok)
         forget_uncompressed(&upkeep->segments);
-    /* Room for the segment that is being written, and for the last one until it is compressed. */
-    const uint64_t most_bytes = folder->keep.bytes - 2 * folder_segment_bytes(folder);
+    const uint64_t most_bytes = folder_closed_bytes(&upkeep->folder);
     return delete_excess(upkeep, now_ns, most_bytes, error_while(ok, error)) && ok;
 }
 

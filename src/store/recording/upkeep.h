@@ -4,5 +4,5 @@
 
 #include "store/recording/folder.h"
 
-/* The folder's first three fields are set. It goes on after a failure, and tells the first. */
+/* The folder is a copy of the writer's. It goes on after a failure, and tells the first. */
 bool upkeep_run(struct folder folder, int64_t now_ns, struct error *error);

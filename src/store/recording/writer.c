@@ -8,9 +8,12 @@
 #include "output/formats/format.h"
 #include "store/recording/trim.h"
 #include "store/recording/writer.h"
+#include "util/clock.h"
 #include "util/io.h"
 
 #define UNNAMED_YET ".dmon-opening"
+/* Half a year of hours. Older ones are aged as another writer's are. */
+enum { MOST_OWN_SEGMENTS = 4096 };
 
 static bool reopen_folder(struct folder *folder, struct error *error)
 {
@@ -35,8 +38,16 @@ static struct file_name name_of(const struct recording_writer *writer, size_t ta
     return segment_file_name(writer->folder.tables->at[table], writer->start_ns, FORM_OPEN);
 }
 
+static void note_closed(struct folder *folder, int64_t start_ns)
+{
+    if (folder->own_count == MOST_OWN_SEGMENTS)
+        memmove(folder->own, folder->own + 1, --folder->own_count * sizeof *folder->own);
+    *ARRAY_PUSH(folder->own, folder->own_count, folder->own_capacity) =
+        (struct own_segment){start_ns, clock_read_ns(CLOCK_BOOTTIME)};
+}
+
 /* One that never got a sample leaves no file. */
-static void close_segment(struct recording_writer *writer)
+void recording_end_segment(struct recording_writer *writer)
 {
     for (size_t i = MOST_TABLES; i-- > 0;) {
         if (writer->files[i].fd >= 0 && writer->files[0].size == 0)
@@ -44,11 +55,13 @@ static void close_segment(struct recording_writer *writer)
                            0); /* else upkeep does */
         io_close(&writer->files[i].fd);
     }
-    writer->wants_upkeep |= writer->start_ns != 0 && writer->files[0].size > 0;
+    if (writer->start_ns != 0 && writer->files[0].size > 0) {
+        note_closed(&writer->folder, writer->start_ns);
+        writer->wants_upkeep = true;
+    }
     writer->start_ns = 0;
 }
 
-/* The lock on the disks' file keeps upkeep away from the segment. */
 static int create(const struct folder *folder, const char *name)
 {
     return openat(folder->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC,
@@ -59,10 +72,6 @@ static int create(const struct folder *folder, const char *name)
 static int create_locked(const struct folder *folder, const char *name)
 {
     const int directory = folder->directory;
-    if (io_exists(directory, name)) {
-        errno = EEXIST;
-        return -1;
-    }
     (void)unlinkat(directory, UNNAMED_YET,
                    0); /* only a crash leaves one, and `create` fails if it stays */
     int fd = create(folder, UNNAMED_YET);
@@ -72,11 +81,24 @@ static int create_locked(const struct folder *folder, const char *name)
     return fd;
 }
 
+/* A clock that was set back can come to a segment's time again. */
+static bool is_taken(const struct folder *folder, int64_t start_ns)
+{
+    for (enum file_form form = FORM_OPEN; form < FILE_FORMS; form++)
+        if (io_exists(folder->directory, segment_file_name(&disk_schema, start_ns, form).text))
+            return true;
+    return false;
+}
+
 static bool open_segment(struct recording_writer *writer, int64_t ns, struct error *error)
 {
     const struct folder *folder = &writer->folder;
     writer->start_ns = ns / NS_PER_MS * NS_PER_MS;
+    while (is_taken(folder, writer->start_ns))
+        writer->start_ns -= NS_PER_MS;
     writer->bytes = 0;
+    if (writer->flusher != NULL)
+        flusher_note(writer->flusher, ".");
     for (size_t i = 0; i < folder->tables->count; i++) {
         const struct file_name name = name_of(writer, i);
         struct series_file *file = &writer->files[i];
@@ -139,6 +161,8 @@ static bool write_files(struct recording_writer *writer, struct error *error)
         if (!io_write_all(file->fd, file->text.bytes, file->text.length))
             return fail_errno(error, errno, "cannot write %s/%s", writer->folder.path,
                               name_of(writer, i).text);
+        if (writer->flusher != NULL && file->text.length > 0)
+            flusher_note(writer->flusher, name_of(writer, i).text);
     }
     return true;
 }
@@ -149,7 +173,7 @@ static void take_back(struct recording_writer *writer)
     for (size_t i = 0; restored && i < writer->folder.tables->count; i++)
         restored = ftruncate(writer->files[i].fd, writer->files[i].size) == 0;
     if (!restored)
-        close_segment(writer); /* upkeep cuts it back to its last whole sample */
+        recording_end_segment(writer); /* upkeep cuts it back to its last whole sample */
 }
 
 static bool write_tables(struct recording_writer *writer, const struct frame *frame, size_t first,
@@ -179,14 +203,14 @@ static bool write_tables(struct recording_writer *writer, const struct frame *fr
 static bool renew_segment(struct recording_writer *writer, int64_t ns, struct error *error)
 {
     struct folder *folder = &writer->folder;
-    close_segment(writer);
+    recording_end_segment(writer);
     /* There was no room for the folder, or someone has emptied or removed it. */
     const bool lacks_folder = folder->marker < 0 || is_unlinked(folder->marker);
     if (lacks_folder && !reopen_folder(folder, error))
         return false;
     if (open_segment(writer, ns, error))
         return true;
-    close_segment(writer);
+    recording_end_segment(writer);
     return false;
 }
 
@@ -208,7 +232,7 @@ bool recording_amend(struct recording_writer *writer, const struct frame *frame,
 
 void recording_close(struct recording_writer *writer)
 {
-    close_segment(writer);
+    recording_end_segment(writer);
     folder_close(&writer->folder);
     for (size_t i = 0; i < MOST_TABLES; i++)
         buf_free(&writer->files[i].text);

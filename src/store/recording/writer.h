@@ -6,10 +6,12 @@
 
 #include "model/selection.h"
 #include "store/recording/folder.h"
+#include "util/flusher.h"
 
 struct recording_writer {
     struct folder folder;
     const struct selection *selection;
+    struct flusher *flusher; /* is told of each file that is written; may be NULL */
 
     int64_t start_ns, last_ns; /* of the open segment; 0 if there is none */
     uint64_t bytes;
@@ -18,8 +20,7 @@ struct recording_writer {
         off_t size;
         struct buf text;
     } files[MOST_TABLES];
-    bool wants_upkeep; /* a segment has been closed; for the caller to clear
-                        */
+    bool wants_upkeep; /* a segment has been closed; for the caller to clear */
     struct frame kept;
     struct listing listing;
 };
@@ -34,4 +35,6 @@ bool recording_append(struct recording_writer *writer, const struct frame *frame
 /* Adds the fresh tables, but the disks, to the last sample, whose time the frame has. */
 bool recording_amend(struct recording_writer *writer, const struct frame *frame,
                      struct error *error);
+/* The next sample begins a new segment. */
+void recording_end_segment(struct recording_writer *writer);
 void recording_close(struct recording_writer *writer);
