@@ -17,6 +17,11 @@ struct frame {
     size_t table_count;
     bool lacks_states;  /* it is of a log without that column, so its rows only seem to be ok */
     bool before_period; /* it lies before --from, and only shows how things were until then */
+    /* Only for another program's printed figures. Those do not say what stands on what, and their
+     * interval may be unknown, as may their date and clock; see timestamp_has_clock. */
+    const char *printed_by; /* "iostat", "sar", "gstat" or "dmon"; otherwise NULL */
+    bool since_boot;        /* all its rows have that state, and its interval is unknown */
+    bool may_be_since_boot; /* iostat's first block, with nothing above it that would tell */
     struct arena texts;
     struct disk_index *disk_index;
 };

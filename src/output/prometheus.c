@@ -110,7 +110,7 @@ void prometheus_add_devices(struct buf *out, const struct prometheus_totals *tot
                        "1 for the state that a device is in, 0 for the others.");
     for (size_t r = 0; r < rows->count; r++) {
         const struct disk_row *row = rows->entries[r].row;
-        for (size_t s = 0; row->type != TYPE_TOTAL && state_words[s] != NULL; s++)
+        for (size_t s = 0; row->type != TYPE_TOTAL && s < STATE_SINCE_BOOT; s++)
             metric_add_sample(out, "device_state",
                               LABELS("device", row->device, "state", state_words[s]),
                               row->state == s);

@@ -3,8 +3,6 @@
 
 #include "util/timestamp.h"
 
-#define NS_PER_DAY (86400 * NS_PER_S)
-
 /* The order of day and month in a date such as 03/04/2026. */
 enum date_order { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST };
 

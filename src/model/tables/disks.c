@@ -1,7 +1,7 @@
 #include "model/tables/disks.h"
 #include "util/text.h"
 
-const char *const state_words[] = {"ok", "new", "reset", "stalled", "suspect", NULL};
+const char *const state_words[] = {"ok", "new", "reset", "stalled", "suspect", "since_boot", NULL};
 
 struct disk_row *frame_add(struct frame *frame, const char *device, enum device_type type)
 {
@@ -108,7 +108,7 @@ static const struct column columns[] = {
     {TEXT(id, "Id", 8, 8, "WWN, serial or UUID: survives a reboot"), .needs = NEED_LABELS},
     {WORD(type, "Type", 5, 8, "disk, part, path, md, dm, loop, ram, other, nfs or total"), .words = device_type_words},
     {TEXT(parents, "On", 6, 8, "The devices it sits on")},
-    {WORD(state, "State", 7, 0, "ok, new, reset, stalled or suspect"), .words = state_words},
+    {WORD(state, "State", 7, 0, "ok, new, reset, stalled, suspect or since_boot"), .words = state_words},
     {FIGURE(queue, UNIT_COUNT, "L(q)", 4, 1, "Requests in flight now"), .metric = {"device_queue_requests", GAUGE, "Requests in flight."}},
     {FIGURE(avg_queue, UNIT_MEAN, "avgq", 6, 7, "Mean requests in flight")},
     {FIGURE(busy_pct, UNIT_PERCENT, "%busy", 6, 0, "Share of time not idle; 100 need not be saturated"), .metric = {"device_busy_seconds_total", SUM_OF_RATE, "Time with requests in flight."}},

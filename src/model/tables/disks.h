@@ -4,7 +4,7 @@
 #include "model/frame.h"
 #include "model/snapshot.h"
 
-enum state { STATE_OK, STATE_NEW, STATE_RESET, STATE_STALLED, STATE_SUSPECT };
+enum state { STATE_OK, STATE_NEW, STATE_RESET, STATE_STALLED, STATE_SUSPECT, STATE_SINCE_BOOT };
 
 extern const char *const state_words[];
 

@@ -62,7 +62,7 @@ static void add_rows(struct buf *out, const struct page *page)
                 add_exact_number(out, value.number, columns->at[c]->unit);
             else if (value.kind == VALUE_TEXT)
                 csv_add_text(out, value.text);
-            else if (value.kind == VALUE_TIME)
+            else if (value.kind == VALUE_TIME && timestamp_has_clock(*value.time))
                 add_time(out, *value.time, &last);
             else if (value.kind == VALUE_FLAG)
                 buf_add_text(out, value.flag ? "true" : "false");

@@ -27,7 +27,7 @@ void json_add_value(struct buf *out, struct value value, enum unit unit)
         add_exact_number(out, value.number, unit);
     else if (value.kind == VALUE_TEXT)
         json_add_text(out, value.text);
-    else if (value.kind == VALUE_TIME)
+    else if (value.kind == VALUE_TIME && timestamp_has_clock(*value.time))
         json_add_text(out, timestamp_rfc3339(*value.time).text);
     else if (value.kind == VALUE_FLAG)
         buf_add_text(out, value.flag ? "true" : "false");
