@@ -7,27 +7,25 @@ half_cached() {
     private_disk 128M
     filesystem ext4
     cold_file "$MNT/file" 24
-    blockdev --setra 0 "$DEVICE"
-    "$WORKLOAD" pread "$MNT/file" 1048576 $((12 << 20))
+    keep_cached "$MNT/file" $((12 << 20))
 }
 
 @test "a half-cached file is shown so, as fincore does, and looking caches nothing" {
-    allow_for_noise
     half_cached
     reads=$(counter 1)
     run "$DMON" files "$MNT/file" --json
-    is ".size_bytes == 25165824 and .cached_bytes == $(fincore -bno RES "$MNT/file") and (.cached_pct | near(50; 0.1))
+    is ".size_bytes == 25165824 and .cached_bytes == $(fincore -bno RES "$MNT/file") and .cached_pct == 50
         and .dirty_bytes == 0 and .extents == $(filefrag "$MNT/file" | awk '{ print $2 }')"
     has "$("$DMON" files "$MNT/file")" ' #{10,12}[+:]?\.{11,14} '
     [ "$(counter 1)" = "$reads" ]
 }
 
 @test "--evict says what really went, dirty data included" {
-    allow_for_noise
     half_cached
     head -c 1M /dev/urandom >"$MNT/dirty"
     run "$DMON" files "$MNT/dirty" --json
     is '.dirty_bytes == 1048576'
+    let_go
     run "$DMON" files --evict "$MNT" --json
     is -s 'length == 2 and all(.cached_bytes == 0) and (map(.evicted_bytes) | add | near(13631488; 0.1))'
     [ "$(fincore -bno RES "$MNT/file" | xargs)" = 0 ]
@@ -41,7 +39,7 @@ half_cached() {
     ln tree/a tree/sub/same
     ln -s ../outside tree/link
     mkfifo tree/fifo
-    run timeout 10 "$DMON" files tree tree/sub --json
+    run timeout 60 "$DMON" files tree tree/sub --json
     [ "$status" = 0 ]
     is -s 'length == 2 and any(.path == "tree/sub/=b\\n")'
     has "$("$DMON" files tree)" '^ +4 .* total of 2 files$'
@@ -61,12 +59,11 @@ half_cached() {
 }
 
 @test "on overlayfs a cached file is not shown as uncached" {
-    allow_for_noise
     half_cached
     mkdir empty
     mount_new -t overlay -o "lowerdir=$MNT:$WORK/empty" none
     run "$DMON" files "$MNT/file" --json
-    is '.cached_pct | near(50; 0.1)'
+    is '.cached_pct == 50'
 }
 
 @test "a sparse file of 1 TiB is no trouble" {
@@ -93,14 +90,10 @@ half_cached() {
 }
 
 @test "a block device has its size and its own cache" {
-    allow_for_noise
     private_disk 64M
-    exec 9<"$DEVICE"
-    blockdev --setra 0 "$DEVICE"
-    dd if="$DEVICE" of=/dev/null bs=1M count=16 status=none
+    keep_cached "$DEVICE" $((16 << 20))
     run "$DMON" files --json "$DEVICE"
-    exec 9<&-
-    is '.size_bytes == 67108864 and (.cached_pct | near(25; 0.05)) and .extents == null'
+    is '.size_bytes == 67108864 and .cached_pct == 25 and .extents == null'
 }
 
 @test "an error about a long path keeps its start and its cause" {

@@ -51,7 +51,7 @@ cold_tree() {
     start "$DMON" --quiet -I 100ms --prometheus "$MNT/d/e/m.prom" 2>err
     eventually grep -q 'm.prom: its disk does not answer' err
     kill "$PID"
-    timeout 4 tail --pid="$PID" -s 0.1 -f /dev/null
+    eventually is_gone "$PID"
 }
 
 @test "nor does q" {
@@ -62,5 +62,5 @@ cold_tree() {
     shows 'does not answer'
     pid=$(pgrep -x dmon -P "$(tmux -S "$WORK/tmux" display -p '#{pane_pid}')")
     keys q
-    timeout 4 tail --pid="$pid" -s 0.1 -f /dev/null
+    eventually is_gone "$pid"
 }

@@ -82,10 +82,10 @@ worker_of() { pgrep -P "$1" -x "$2"; }
 }
 
 @test "a killed writer is started again, and its samples are told as lost" {
-    start_logging
+    start_printing out -I 100ms -f '^$'
     writer=$(worker_of "$LOGGER" dmon-log)
     kill -STOP "$writer"
-    sleep 0.5
+    eventually awk -v n=$(($(wc -l <out) + 4)) 'END { exit NR < n }' out
     kill -9 "$writer"
     eventually grep -q 'lost: [0-9]* sample' log.csv
 }
@@ -98,7 +98,7 @@ worker_of() { pgrep -P "$1" -x "$2"; }
     rm "$MNT/ballast"
     eventually grep -q 'lost: ' "$MNT/log.csv"
     mount -o remount,size=64m "$MNT"
-    sleep 0.1
+    eventually has_samples "$MNT/log.csv" $(($(samples "$MNT/log.csv") + 2))
     kill "$PID"
     wait "$PID"
     lost=$(grep -o 'lost: [0-9]*' "$MNT/log.csv" | awk '{ n += $2 } END { print n }')

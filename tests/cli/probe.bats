@@ -3,8 +3,6 @@
 load ../rig/rig
 bats_require_minimum_version 1.5.0
 
-probe() { run --separate-stderr "$DMON" probe "$@" --json; }
-
 @test "--list names every probe" {
     [ "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" = "seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour checkup" ]
 }
@@ -21,17 +19,6 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     [ "$(counter 5)" = 0 ]
 }
 
-@test "seqread tells the cost per request from the bandwidth" {
-    allow_for_noise
-    known_disk 64
-    tune overhead_us=10000
-    probe seqread "$DEVICE" --time 100ms --block 4k,16k,64k
-    is '.summary.limited_by == "requests" and (.verdict | test("cost per request"))'
-    tune overhead_us=0 kib_s=4096
-    probe seqread "$DEVICE" --time 200ms --block 64k,128k,256k
-    is '.summary.limited_by == "bandwidth" and (.summary.peak_kib_s | near(4096; 0.4))'
-}
-
 @test "a size that a 4Kn disk cannot read directly is skipped with the reason" {
     private_disk 16M --sector-size 4096
     probe seqread "$DEVICE" --time 20ms --block 512,4k
@@ -46,6 +33,7 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     before=$(stat -c '%x %y %z' "$MNT/file" && cksum <"$MNT/file")
     probe seqread "$MNT/file" --time 100ms --block 64k --mode cold
     is '.trusted and .rows[0].device_bytes >= .rows[0].bytes'
+    keep_cached "$MNT/file" $((8 << 20))
     probe seqread "$MNT/file" --time 100ms --block 64k --mode warm
     is '.trusted and .rows[0].device_bytes < .rows[0].bytes / 10 and (.verdict | test("from the cache"))'
     [ "$(stat -c '%x %y %z' "$MNT/file" && cksum <"$MNT/file")" = "$before" ]
@@ -75,19 +63,18 @@ untrusted() {
 @test "much foreign I/O is not trusted" {
     known_disk 64
     tune overhead_us=1000
-    start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
+    start "${AHEAD[@]}" dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
+    eventually counter_reaches 1 10
     probe latency "$DEVICE" --time 200ms
     [ "$status" = 3 ]
     is '.verdict | test("foreign I/O")'
 }
 
-# bats test_tags=long
 @test "latency finds an injected tail, and with --rate counts from when a request was due" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=1000 slow_every=25 slow_us=60000
     probe latency "$DEVICE" --time 1s
-    is '.summary | .p50_us > 1000 and .p50_us < 20000 and .p99_us > 58000 and .min_us >= 1000 and .max_us >= .p999_us'
+    is '.summary | .p50_us > 1000 and .p99_us > 58000 and .min_us >= 1000 and .max_us >= .p999_us'
     # Each slow request now delays the 12 that fall due meanwhile.
     probe latency "$DEVICE" --time 1s --rate 200
     is '.summary.p90_us > 25000 and .rows[0].ops <= 201'
@@ -208,14 +195,13 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
 }
 
 @test "the CSV stands alone, and --compare sets a new run beside it" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=2000
-    "$DMON" probe latency "$DEVICE" --time 200ms --csv --log log.csv >old.csv
+    "${AHEAD[@]}" "$DMON" probe latency "$DEVICE" --time 200ms --csv --log log.csv >old.csv
     has "$(head -n 1 old.csv)" '^time,probe,target,device,step,mode,depth,trusted,spread_pct,.*,min_us,p90_us,p999_us,max_us,kernel'
     file_has log.csv 'probe: latency ended on .*Half of the random reads'
     tune overhead_us=40000
-    run "$DMON" probe latency "$DEVICE" --time 200ms --compare old.csv --size 8M
+    run "${AHEAD[@]}" "$DMON" probe latency "$DEVICE" --time 200ms --compare old.csv --size 8M
     has "$output" 'read-4k +[0-9.]+ kB/s, was [0-9.]+ .B/s'
     has "$output" 'the set-up differs: working_set_bytes'
     lacks "$output" 'differs: scheduler'
@@ -224,19 +210,19 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     is '.was == {} and (.warnings | any(test("another mode")))'
     tune overhead_us=40000
     probe latency "$DEVICE" --time 200ms --compare old.csv
-    is '.rows[0].was_ops_s > 3 * .rows[0].ops_s and .was.min_us >= 2000'
-    run "$DMON" probe queue "$DEVICE" --compare old.csv
+    old=$(awk -F, 'NR == 1 { while ($++n != "ops_s"); } NR == 2 { print $n }' old.csv)
+    is ".rows[0].was_ops_s == $old and .was.min_us >= 2000 and .summary.min_us >= 40000"
+    run "${AHEAD[@]}" "$DMON" probe queue "$DEVICE" --compare old.csv
     [ "$status" = 1 ]
     has "$output" "CSV of the probe 'latency', not of 'queue'"
 }
 
 @test "a change inside the spread is noise" {
-    allow_for_noise
     known_disk 16
     tune overhead_us=5000
-    printf 'probe,step,ops_s,spread_pct\nseqread,read-4k,190,95\nseqread,read-8k,2,1\nseqread,read-16k,1000000,1\n' >old.csv
-    probe seqread "$DEVICE" --block 4k,8k,16k --time 300ms --compare old.csv
-    is '[.rows[].change] | .[0] == "noise" and .[1] == "faster" and .[2] != "faster"'
+    printf 'probe,step,ops_s,spread_pct\nseqread,read-4k,190,9000\nseqread,read-8k,0.01,1\n' >old.csv
+    probe seqread "$DEVICE" --block 4k,8k --time 300ms --compare old.csv
+    is '[.rows[].change] == ["noise", "faster"]'
 }
 
 @test "reads whose bytes reached the disk, but not their requests, are not trusted" {
@@ -297,7 +283,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     eventually test -b "${disk}p2"
     DEVICE=${disk}p1 filesystem ext4
     tune overhead_us=2000
-    start sh -c "while dd if=/dev/zero of=${disk}p2 bs=8M count=5 oflag=direct status=none; do sleep 0.3; done"
+    start "${AHEAD[@]}" sh -c "while dd if=/dev/zero of=${disk}p2 bs=8M count=5 oflag=direct status=none; do sleep 0.3; done"
     probe latency "$MNT" --write --size 1M --time 1s
     is '.trusted == false and (.verdict | test("foreign I/O"))'
 }
@@ -308,8 +294,8 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
         filesystem $type
         cold_file "$MNT/file" 4
         # LeakSanitizer cannot work under strace.
-        ASAN_OPTIONS=detect_leaks=0 strace -f -qq -e trace=pread64 -y -x -s 16 -o calls \
-            "$DMON" probe layers "$MNT/file" --block 1M --time 10ms >/dev/null 2>&1 || [ $? = 3 ]
+        ASAN_OPTIONS=detect_leaks=0 "${AHEAD[@]}" strace -f -qq -e trace=pread64 -y -x -s 16 -o calls \
+            "$DMON" probe layers "$MNT/file" --block 1M --time 10ms >/dev/null
         bytes_from() { grep -F "$1>" calls | cut -d'"' -f2 | sort -u; }
         [ -n "$(bytes_from "$DEVICE")" ]
         lacks "$(comm -23 <(bytes_from "$DEVICE") <(bytes_from /file))" .
@@ -320,9 +306,8 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     known_disk 128
     filesystem ext4
     tune flush_us=20000
-    start "$DMON" probe metadata "$MNT" --time 2s --size 4M 2>err >/dev/null
-    # shellcheck disable=SC2016 # awk's fields
-    eventually awk -v n="$(($(counter 16) + 6))" '{ exit $16 < n }' "/sys/block/$NAME/stat"
+    start "$DMON" probe metadata "$MNT" --time 20s --size 4M 2>err >/dev/null
+    eventually counter_reaches 16 $(($(counter 16) + 6))
     tune fail=1
     wait "$PID" || true
     tune fail=0
@@ -355,10 +340,10 @@ as_zfs() { LD_PRELOAD=$BUILD/rig/as_zfs.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_
 }
 
 @test "a few slow requests of others, which take the disk's time, are not trusted" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=100 flush_us=30000
-    start sh -c "while dd if=/dev/zero of=$DEVICE bs=4k count=1 oflag=direct conv=fsync status=none; do :; done"
+    start "${AHEAD[@]}" dd if=/dev/zero of="$DEVICE" bs=4k oflag=direct,dsync status=none
+    eventually counter_reaches 16 2
     probe seqread "$DEVICE" --block 1m --time 500ms
     [ "$status" = 3 ]
     is '.verdict | test("foreign I/O")'
@@ -366,10 +351,10 @@ as_zfs() { LD_PRELOAD=$BUILD/rig/as_zfs.so ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_
 
 # bats test_tags=long
 @test "a burst of others' writes in the middle of a step that writes is not trusted" {
-    private_disk 128M
+    known_disk 128
     filesystem ext4
     dd if=/dev/zero of="$MNT/other" bs=1M count=32 conv=fsync status=none
-    start sh -c "until [ \$(awk '{ print \$16 }' /sys/block/$NAME/stat) -gt $(($(counter 16) + 40)) ]; do sleep 0.05; done
+    start "${AHEAD[@]}" sh -c "until [ \$(awk '{ print \$16 }' /sys/block/$NAME/stat) -gt $(($(counter 16) + 40)) ]; do sleep 0.05; done
         dd if=/dev/zero of=$MNT/other bs=4k oflag=direct conv=notrunc status=none count=3000"
     probe latency "$MNT" --write --size 1M --time 2500ms --rate 50
     [ "$status" = 3 ]

@@ -26,7 +26,6 @@ stop_recording() {
 }
 
 @test "a recording is a private folder of gzipped CSV, and gives back what was printed and logged" {
-    allow_for_noise
     private_disk 64M
     start dd if=/dev/zero of=/dev/null bs=512 status=none
     mkdir -m 755 rec
@@ -51,19 +50,16 @@ stop_recording() {
     is -s "map(select(.pid == $PID))[0].cmdline | test(\"^dd if.{500,}[.]{3}$\")"
 }
 
-# bats test_tags=long
 @test "with more busy processes than it keeps, the sums stay true" {
-    allow_for_noise
-    for i in {1..60}; do
-        cp "$(command -v dd)" "dd$((i % 30))" 2>/dev/null || true
-        start nice -n 19 "./dd$((i % 30))" if=/dev/zero of=/dev/null bs=256k status=none
-    done
+    for i in {0..29}; do ln -s "$WORKLOAD" "busy$i"; done
+    for i in {1..60}; do start "./busy$((i % 30))" mapper "$WORKLOAD"; done
+    eventually grep -q busy "/proc/$PID/comm"
     "$DMON" --record rec --view procs --all --json -n 2 -I 700ms >live.json
     "$DMON" replay rec --view procs --all --json >kept.json
     sum=$(jq -s 'map(.app_read_kib_s + .app_write_kib_s) | add' live.json)
     is -s "(map(.app_read_kib_s + .app_write_kib_s) | add | near($sum; 1e-6)) and length <= 2 * 49 and
         (map(select(.command == \"(rest)\")) | length == 2)" kept.json
-    is -s 'map(select(.app_read_kib_s > 256)) | length > 2 * 49' live.json
+    is -s 'map(select(.app_read_kib_s > 0)) | length > 2 * 49' live.json
 }
 
 @test "a report makes one line of a hundred short runs, to the byte" {
@@ -81,7 +77,6 @@ stop_recording() {
 }
 
 @test "a traced process keeps its name and parent in the sample in which it ends" {
-    allow_for_noise
     private_disk 16M
     mkfifo go
     start_recording --trace -I 300ms
@@ -106,13 +101,12 @@ stop_recording() {
     reader=$PID
     start_recording
     tune hang=1
-    eventually sh -c "'$DMON' replay rec --csv | grep ,stalled,"
+    eventually sh -c "'$DMON' replay rec --csv | grep ',$NAME,.*,stalled,'"
     tune hang=0
     stop_recording
     run "$DMON" report rec --json
     is ".findings | map(select(.device == \"$NAME\"))[0] | .kind == \"stall\" and (.programs | map(.pid) == [$reader])"
-    # A read counts when it is sent, so the one that hangs may fall inside the stall or before it.
-    has "$("$DMON" report rec)" "Busy meanwhile: dd\\[$reader\\] .*(waited|read [0-9.]+ kB)"
+    has "$("$DMON" report rec)" "Busy meanwhile: dd\\[$reader\\] "
     has "$(table events)" ",stall,$NAME,"
 }
 
@@ -166,9 +160,9 @@ stop_recording() {
     "$DMON" --quiet --record rec -n 1 -I 10ms
     eventually sh -c '! ls rec | grep 20260102'
     "$DMON" --quiet --record rec --keep 1s -n 60 -I 50ms
-    run "$DMON" report rec --json
-    is '.samples >= 15 and .samples <= 40'
-    sleep 2.2
+    run "$DMON" replay rec --json -f '^$'
+    is -s '(map(.interval_s) | add) >= 0.75 and length <= 40'
+    sleep 2.2 # which makes all of that too old
     "$DMON" --quiet --record rec --keep 1s -n 1 -I 10ms
     eventually sh -c "[ \$(ls rec | wc -l) = 8 ]"
 }

@@ -40,6 +40,7 @@ account() { "$DMON" run --json --output account.json "$@"; }
     [ "$(logged_sum reads_s)" = 100 ]
 }
 
+# bats test_tags=alone
 @test "wasted read-ahead shows as the disk reading several times what the program did" {
     private_disk 256M
     filesystem ext4
@@ -49,6 +50,7 @@ account() { "$DMON" run --json --output account.json "$@"; }
     has "$(xargs <<<"$output")" "The program read .* and the disk $NAME .*: [4-8](\.[0-9]+)? times as much"
 }
 
+# bats test_tags=alone
 @test "--sync includes the delayed writes" {
     private_disk 64M
     filesystem ext4
@@ -56,11 +58,14 @@ account() { "$DMON" run --json --output account.json "$@"; }
     is ".sync_s > 0 and (.devices[] | select(.device == \"$NAME\") | .write_bytes | near(8388608; 0.05))" account.json
 }
 
+# bats test_tags=alone
 @test "other I/O on a device is pointed out" {
     known_disk 64
     tune overhead_us=1000
     start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
-    run "$DMON" run -- sleep 0.4
+    export -f counter && export NAME
+    # shellcheck disable=SC2016 # for the inner shell
+    run "$DMON" run -- bash -c 'first=$(counter 1); until (($(counter 1) > first + 300)); do sleep 0.1; done'
     has "$(tr '\n' ' ' <<<"$output")" "Other I/O ran on [^.]*$NAME"
 }
 

@@ -42,7 +42,7 @@ row() { output=$("$DMON" --json -n 1 -I 20ms "$NAME" | grep -v '"total"'); }
     sleep 2 # the error's time is in whole seconds
     mount -o errors=remount-ro "$DEVICE" "$MNT"
     row
-    is '.health == "warning" and (.health_detail | test("noted [12] error"))'
+    is ".health == \"warning\" and (.health_detail | test(\"noted $(cat "/sys/fs/ext4/$NAME/errors_count") error\"))"
 }
 
 @test "with tracing, failed requests are counted exactly and named" {

@@ -139,7 +139,6 @@ await_samples() {
 }
 
 @test "writes that reach the disk long after its volume count once" {
-    allow_for_noise
     machine cgroups
     DISK=$(cat root/sys/class/block/vdf/dev) VOLUME=$(cat root/sys/class/block/dm-*/dev)
     written 0 0

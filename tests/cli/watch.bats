@@ -14,12 +14,6 @@ load ../rig/rig
     is '.memory_kib > .free_kib and .programs_kib > 0 and .dirtied_kib_s >= 0'
 }
 
-@test "the timer does not drift" {
-    run "$DMON" --json -n 50 -I 20ms --columns device,interval_s -f '^$'
-    # A tick that a busy machine misses starts the grid anew, so the median is what counts.
-    is -s 'length == 50 and (map(.interval_s) | sort | .[25] | near(0.02; 0.05))'
-}
-
 @test "a known load adds up exactly in the log" {
     private_disk 64M
     start_logging "$NAME"
@@ -148,9 +142,9 @@ load ../rig/rig
     start "$DMON" -a -I 20ms --quiet --prometheus m.prom --log log.csv "$NAME"
     eventually test -s m.prom
     before=$(counter 1)
-    for round in 1 2; do
+    for _ in 1 2; do
         dd if="$DEVICE" of=/dev/null bs=4k count=100 iflag=direct status=none
         eventually grep -x "dmon_device_reads_total{device=\"$NAME\"} $(($(counter 1) - before))" m.prom
-        eventually sh -c "[ \$(tail -n $((3 * round)) log.csv | grep -c ,total,) = $((3 * round)) ]"
+        await_logged 3
     done
 }

@@ -142,6 +142,8 @@ cold_file() { dd if=/dev/urandom of="$1" bs=1M count="$2" iflag=fullblock oflag=
 # The kernel's own counter number N of the device NAME: 1 reads, 3 sectors read, 5 writes, 7 sectors written.
 counter() { awk -v n="$1" '{ print $n }' "/sys/class/block/$NAME/stat"; }
 
+counter_reaches() { (($(counter "$1") >= $2)); }
+
 # Sets NOBODY to a command that runs dmon as that user, from a copy that it may read.
 as_nobody() {
     need_root
@@ -160,6 +162,17 @@ keep_cached() {
     PINNER=$PID
     eventually test -s "$WORK/pinned"
 }
+
+# Reading a program's own pages back would count as its requests.
+keep_program_cached() {
+    local file program
+    program=$(command -v "$1")
+    for file in "$program" /etc/ld.so.cache $(ldd "$program" | grep -o '/[^ ]*'); do
+        keep_cached "$file" "$(stat -Lc %s "$file")"
+    done
+    LC_ALL=C # which has no files
+}
+
 let_go() { kill "$PINNER" && { wait "$PINNER" || true; }; }
 
 # is [-s] FILTER [FILE]: the jq filter gives true, and nothing else, for each JSON value in the file or

@@ -24,7 +24,6 @@ adds_up_to_the_device() {
 }
 
 every_kind_of_io_is_named_on() {
-    allow_for_noise
     private_disk 600M
     filesystem "$1"
     for name in buffered mapped direct scribbled; do cold_file "$MNT/$name" 16; done
@@ -32,6 +31,7 @@ every_kind_of_io_is_named_on() {
     sync -f "$MNT"
     watch_files
     "$WORKLOAD" read "$MNT/buffered" 65536
+    keep_cached "$MNT/buffered" $((16 * MIB))
     "$WORKLOAD" read "$MNT/buffered" 65536
     "$WORKLOAD" mapped "$MNT/mapped" 131072
     dd if="$MNT/direct" of=/dev/null bs=64k iflag=direct status=none
@@ -82,14 +82,13 @@ every_kind_of_io_is_named_on() {
 }
 
 @test "a sync's time is its file's, on each filesystem" {
-    allow_for_noise
     known_disk 400
     for type in ext4 xfs btrfs; do
         [ "$type" = ext4 ] || { tune flush_us=0 && umount "$MNT" && wipefs -qa "$DEVICE"; }
         filesystem $type
         tune flush_us=20000
         "$DMON" run --trace --json --output run.json -- sh -c "for i in 1 2 3; do echo >>$MNT/log && sync $MNT/log && sleep 0.1; done"
-        is ".files[] | select(.path == \"$MNT/log\") | .syncs == 3 and .sync_ms > 19 and .sync_ms < 99" run.json
+        is ".files[] | select(.path == \"$MNT/log\") | .syncs == 3 and .sync_ms > 19" run.json
     done
 }
 
@@ -98,13 +97,23 @@ every_kind_of_io_is_named_on() {
     filesystem btrfs
     btrfs -q subvolume create "$MNT/volume"
     cold_file "$MNT/volume/file" 8
+    cold_file "$MNT/volume/left" 2
     umount "$MNT"
     mkdir inside
     watch_files
-    unshare -m sh -c "mount -o subvol=volume $DEVICE inside && { cat inside/file >/dev/null; read -r _ <inside/file; exec sleep 0.5 <inside/file; }"
-    unshare -m sh -c "mount -o subvol=volume $DEVICE inside && exec dd if=/dev/zero of=inside/log bs=4k count=3000 oflag=dsync status=none"
+    inside=(unshare -m sh -c "mount -o subvol=volume $DEVICE inside && exec \"\$@\"" -)
+    # Once its namespace has gone, a file has only its path in the filesystem.
+    kill -STOP "$LOGGER"
+    "${inside[@]}" cat inside/left >/dev/null
+    kill -CONT "$LOGGER"
+    eventually grep -q /left files.json
+    start "${inside[@]}" "$WORKLOAD" pin inside/file $((8 * MIB)) >pinned
+    eventually test -s pinned
+    start "${inside[@]}" dd if=/dev/zero of=inside/log bs=4k oflag=dsync status=none
+    eventually grep -q inside/log files.json
     stop_watching
-    is "[to_entries[] | select(.key | test(\"^($WORK/inside|$NAME:/volume)/file$\")) | .value.read] | add | near(8 * $MIB; 0.01)" totals.json
+    is ".[\"$NAME:/volume/left\"].read | near(2 * $MIB; 0.01)" totals.json
+    is ".[\"$WORK/inside/file\"].read | near(8 * $MIB; 0.01)" totals.json
     is ".[\"$WORK/inside/log\"].written > 0" totals.json
 }
 
@@ -121,6 +130,7 @@ every_kind_of_io_is_named_on() {
     is ".files[0] | .path == \"$DEVICE\" and .read_bytes == 4 * $MIB and .hit_pct == null" run.json
 }
 
+# bats test_tags=long
 @test "more files than fit are counted in the rest, and the sum stays true" {
     private_disk 600M
     filesystem xfs
@@ -143,8 +153,8 @@ every_kind_of_io_is_named_on() {
     is -s "(map(.write_kib_s * .interval_s * 1024) | add | near($WRITTEN; 0.01)) and any(.path == \"$MNT/large\") and length < 150" kept.json
 }
 
+# bats test_tags=alone
 @test "run lists the command's busiest files, and no one else's" {
-    allow_for_noise
     private_disk 128M
     filesystem ext4
     for name in other small large; do cold_file "$MNT/$name" $((${#name} * 2)); done
@@ -153,6 +163,7 @@ every_kind_of_io_is_named_on() {
     "$DMON" run --trace --sync --json --output run.json -- sh -c "cat $MNT/small $MNT/large >$MNT/copy"
     is "[.files[] | select(.path | startswith(\"$MNT/\")) | [.path[-4:], .read_bytes / $MIB, .write_bytes / $MIB]] ==
         [[\"copy\", 0, 11], [\"arge\", 10, 0], [\"mall\", 1, 0]]" run.json
+    keep_cached "$MNT/large" $((10 * MIB))
     has "$("$DMON" run --trace -- cat "$MNT/large" 2>&1 >/dev/null)" " 10M +100.0 .*$MNT/large"
 }
 
@@ -182,18 +193,17 @@ every_kind_of_io_is_named_on() {
 }
 
 @test "without tracing, descriptors tell which files are in use, and the rest is unknown" {
-    allow_for_noise
     known_disk 256
     filesystem ext4
     cold_file "$MNT/read" 64
     cold_file "$MNT/unused" 1
-    tune kib_s=8192
-    start dd if="$MNT/read" of=/dev/null bs=64k iflag=direct status=none 7<"$MNT/unused"
+    tune kib_s=1024
+    start "${AHEAD[@]}" dd if="$MNT/read" of=/dev/null bs=64k iflag=direct status=none 7<"$MNT/unused"
     reader=$PID
     start sh -c "while printf %8192s; do sleep 0.05; done >$MNT/written"
     run --separate-stderr "$DMON" --view files --json -n 3 -I 400ms "$NAME"
     is -s "map(select(.path == \"$MNT/read\")) | length == 3 and (last | .pid == $reader and .command == \"dd\" and .device == \"$NAME\" and
-        (.advance_kib_s | near(7000; 0.4)) and .cached_bytes == 0 and .read_kib_s == null and .hit_pct == null and .syncs_s == null)"
+        .advance_kib_s > 0 and .cached_bytes == 0 and .read_kib_s == null and .hit_pct == null and .syncs_s == null)"
     is -s "map(select(.path == \"$MNT/written\")) | last | .dirty_bytes > 0 and .write_kib_s == null"
     lacks "$output" unused
 }

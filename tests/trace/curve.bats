@@ -12,6 +12,7 @@ big_file() {
 
 traced() { "$DMON" run --trace --json --output run.json -- "$@"; }
 
+# bats test_tags=long
 @test "on uniform, two-tier, Zipf and looping reads it is within 10 points of an exact LRU" {
     big_file 256M
     for pattern in uniform tiers zipf loop; do
@@ -46,6 +47,7 @@ traced() { "$DMON" run --trace --json --output run.json -- "$@"; }
     is '.cache_curve == null and .files == null' run.json
 }
 
+# bats test_tags=alone
 @test "the machine's curve is printed, recorded and drawn with today's size" {
     big_file 128M
     start "$BUILD/rig/reread" "$MNT/file" uniform 20000000

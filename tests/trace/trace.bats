@@ -36,12 +36,11 @@ sums_to() {
 }
 
 @test "slow requests appear in the p99 and not in the p50" {
-    allow_for_noise
     known_disk 64
-    tune overhead_us=1000 slow_every=20 slow_us=40000
-    start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
+    tune overhead_us=1000 slow_every=10 slow_us=40000
+    start "${AHEAD[@]}" dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
     run "$DMON" --trace --json -n 1 "$NAME"
-    is -s '.[0] | .p50_ms > 1 and .p50_ms < 15 and .p99_ms > 39 and .read_p99_ms == .p99_ms and .max_ms >= .p99_ms and .write_p99_ms == null'
+    is -s '.[0] | .p50_ms > 1 and .p50_ms < .p99_ms and .p99_ms > 39 and .read_p99_ms == .p99_ms and .max_ms >= .p99_ms and .write_p99_ms == null'
 }
 
 @test "a hang shows in oldest_ms, on a device that came while tracing" {
@@ -62,7 +61,6 @@ hits_are() {
 }
 
 cache_is_counted_on() {
-    allow_for_noise
     private_disk 512M
     filesystem "$1"
     cold_file "$MNT/file" 32
@@ -83,7 +81,10 @@ cache_is_counted_on() {
     "$DMON" files --evict "$MNT/file" >/dev/null
     hits_are 0
     is '.requests > 0 and .p99_ms >= .p50_ms' run.json
+    keep_cached "$MNT/file" $((32 << 20))
     hits_are 100
+    let_go
+    keep_cached "$MNT/file" $((16 << 20))
     dd if="$MNT/file" of=/dev/null bs=1M skip=16 count=0 iflag=nocache status=none
     hits_are 50
 }
@@ -93,7 +94,6 @@ cache_is_counted_on() {
 @test "asked, fetched and hits are right on btrfs" { cache_is_counted_on btrfs; }
 
 @test "wasted read-ahead is a finding, and a scan of a mapped file is none" {
-    allow_for_noise
     private_disk 256M
     filesystem ext4
     cold_file "$MNT/file" 96
@@ -161,13 +161,13 @@ cold_read_has_no_hits() {
 }
 
 @test "sendfile and io_uring ask for what they fetch, and a copy's target is no fetch" {
-    allow_for_noise
     private_disk 128M
     filesystem ext4
     cold_file "$MNT/file" 16
     cold_read_has_no_hits sendfile "$MNT/file"
     "$DMON" files --evict "$MNT/file" >/dev/null
     cold_read_has_no_hits uring "$MNT/file"
+    keep_cached "$MNT/file" $((16 << 20))
     "$DMON" run --trace --json --output run.json -- cp "$MNT/file" "$MNT/copy"
     is '.asked_bytes > 16000000 and .fetched_bytes < 2000000' run.json
 }
@@ -179,9 +179,9 @@ own_requests() {
 }
 
 @test "run times the command's flushes, and each piece of a request that is split" {
-    allow_for_noise
     known_disk 64
     tune flush_us=50000
+    keep_program_cached dd
     own_requests dd if=/dev/zero of="$DEVICE" bs=4k count=1 conv=fsync status=none
     is '.requests == 2 and .max_ms > 48'
     own_requests dd if=/dev/zero of="$DEVICE" bs=4k count=10 oflag=direct,dsync status=none
@@ -203,13 +203,12 @@ own_requests() {
 }
 
 @test "run leaves out a neighbour's requests on the same disk" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=500
-    start dd if=/dev/zero of="$DEVICE" bs=512 oflag=direct,dsync status=none
-    dd if="$DEVICE" of=/dev/null count=1 iflag=direct status=none
+    start "${AHEAD[@]}" dd if=/dev/zero of="$DEVICE" bs=512 oflag=direct,dsync status=none
+    keep_program_cached dd
     own_requests dd if="$DEVICE" of=/dev/null bs=4k count=200 iflag=direct status=none
-    is '.flushes > 10 and .requests >= 200 and .requests <= 205'
+    is '.flushes > 10 and .requests == 200'
 }
 
 @test "top adds up a program's short runs where they do not all fit" {

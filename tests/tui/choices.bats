@@ -14,7 +14,7 @@ rc() { mkdir -p config/dmon && cat >config/dmon/dmonrc; }
     keys Down Space && shows '%busy +avgq Name'
     keys Left && shows 'avgq +%busy Name'
     keys Escape && hides 'Kernel name'
-    screen_has 'avgq +%busy Name'
+    shows 'avgq +%busy Name'
     keys C F && shows '^ L\(q\) .*ms/w  %busy Name'
 }
 
@@ -46,7 +46,7 @@ rc() { mkdir -p config/dmon && cat >config/dmon/dmonrc; }
     enter "clear; $DMON --sysroot root"
     shows '\[2 Cache\].* dT 2\.0.*filter disk\[12\] \?'
     keys 1 && shows ' B/s .* ms/o '
-    screen_lacks disk3x
+    hides disk3x
     keys 2 W && shows Saved
     cmp saved config/dmon/dmonrc
 }
@@ -60,8 +60,8 @@ rc() { mkdir -p config/dmon && cat >config/dmon/dmonrc; }
     has "$("$DMON" --sysroot root -b -I 10ms)" '0.0 +disk3x'
     open "$DMON" --sysroot root --view disks --columns queue,device --log live.csv
     shows '\[1 Disks\].* dT 1\.0'
-    screen_has '^ L\(q\) Name$'
-    screen_lacks disk3x
+    shows '^ L\(q\) Name$'
+    hides disk3x
     eventually grep -q disk3x live.csv
     keys q && shows '^status 0'
     enter "clear; $DMON --sysroot root --view disks disk3x" && shows '^ disk3x'
@@ -73,9 +73,9 @@ rc() { mkdir -p config/dmon && cat >config/dmon/dmonrc; }
     WIDTH=160 open "$DMON" --sysroot root -I 1h
     shows "Skipped in .*dmonrc: lines 3, 6, 9. Line 3: 'pink' is none of dark, light, plain"
     has "$(screen | tr -s '\n ' ' ')" "Line 6: 'log' is no option of the screen.*Line 9: cannot sort by 'nope'"
-    screen_has 'filter disk1'
-    screen_has ' ms/o '
-    screen_lacks 'kB/r'
+    shows 'filter disk1'
+    shows ' ms/o '
+    hides 'kB/r'
     [ ! -e x.csv ]
     keys W && shows Saved
     [ "$(grep -c '^# ' config/dmon/dmonrc)" = 4 ]

@@ -67,5 +67,5 @@ nothing_ran() {
     shows '^ended 0'
     paste_text $'plain\n'
     shows '^plain'
-    screen_lacks '200~'
+    hides '200~'
 }

@@ -9,11 +9,10 @@ reader() {
     filesystem ext4
     cold_file "$MNT/data" 64
     tune overhead_us=5000
-    start dd if="$MNT/data" of=/dev/null bs=4k iflag=direct status=none </dev/null &>/dev/null
+    start "${AHEAD[@]}" dd if="$MNT/data" of=/dev/null bs=4k iflag=direct status=none </dev/null &>/dev/null
 }
 
 @test "the first screen names the busy disk, its process, its file and the cause, without a key" {
-    allow_for_noise
     private_disk 16M
     local idle=$NAME
     reader
@@ -22,7 +21,7 @@ reader() {
     shows "^│ dd if=.* r +[0-9]+k/s .*││ .*/data +advances"
     shows "^ serial: .*$NAME"
     keys Home && shows "^┌ $idle "
-    screen_lacks '^│ dd '
+    hides '^│ dd '
 }
 
 @test "Enter leads from a device to a process, its file and back to the device, paused too, and Esc back" {
@@ -33,12 +32,12 @@ reader() {
     kill "$PID"
     keys Enter && shows "process +$PID dd "
     keys Enter && shows '\[3 Processes\]'
-    screen_has "^ +$PID root +dd "
-    screen_has "file +$MNT/data"
+    shows "^ +$PID root +dd "
+    shows "file +$MNT/data"
     keys Enter && shows '\[5 Files\]'
-    screen_has "process +$PID dd "
+    shows "process +$PID dd "
     keys Down Enter && shows '\[1 Disks\]'
-    screen_has 'who uses it'
+    shows 'who uses it'
     keys Escape && shows '\[5 Files\]'
     keys Escape && shows '\[3 Processes\]'
     keys Escape && shows 'who uses it'
@@ -47,11 +46,11 @@ reader() {
 
 @test "a process's files are still there after a pause further on" {
     reader
-    WIDTH=120 open "$DMON" -I 100ms --view procs -f '^dd$'
+    WIDTH=120 open "$DMON" -I 100ms --view procs -f '^dd$' --log log.csv
     shows "$PID root +dd "
     keys Enter && shows '^ r .* 64M .*/data'
     keys End Enter && shows 'Active in'
-    sleep 0.4
+    await_logged 4
     keys Space Escape && shows '^ r .* 64M .*/data'
 }
 
@@ -60,20 +59,20 @@ reader() {
     shows contention
     hides 'read [0-9]+%'
     keys Enter && shows '! tar.* is slowing postgres'
-    screen_has '^│ postgres \(3\) +r +[0-9]+k/s +waits'
+    shows '^│ postgres \(3\) +r +[0-9]+k/s +waits'
     keys Enter && shows 'process +[0-9]+ tar -c'
     keys Enter && shows 'cgroup +/'
     keys End Enter && shows 'Active in /'
-    screen_has '^ +[0-9]+ .*postgres: '
+    shows '^ +[0-9]+ .*postgres: '
 }
 
 @test "live, Events pauses at a mark, and Esc plays on" {
     open "$DMON" -I 50ms --log log.csv
     keys m Enter 7 && shows ' mark +here'
     keys Enter && shows 'paused at'
-    screen_has '^ mark: here'
+    shows '^ mark: here'
     keys Escape && hides 'paused at'
-    screen_has '\[7 Events\]'
+    shows '\[7 Events\]'
 }
 
 @test "the probes aim at the chosen device, start on the check-up, take the form, and keep their results" {
@@ -89,13 +88,13 @@ reader() {
     keys Home E 8M Enter soon Enter && shows "The time cannot be 'soon'"
     keys 50ms Enter 4k,64k Enter Enter 2 Enter
     shows 'size \[8M\] +time \[0.05s\] +block \[4k,64k\] +depth \[usual\] +jobs \[2\]'
-    screen_lacks 'mix \['
+    hides 'mix \['
     keys Enter && shows 'seqread: (done|not trusted)'
     [ "$(screen | grep -Ec '^ +(4k|64k|512|1M) ')" = 2 ]
-    screen_lacks 'Before, at'
+    hides 'Before, at'
     keys Escape Enter && shows 'seqread: (done|not trusted)'
     shows "^ Before, at [0-9:]+ on $first: "
-    screen_has '^ +64k .* was [0-9.]+[kMG]/s [-+][0-9]+% (faster|slower|noise)'
+    shows '^ +64k .* was [0-9.]+[kMG]/s [-+][0-9]+% (faster|slower|noise)'
     keys Escape Down 1 && shows '\[1 Disks\]'
     keys 4 Up R && shows '^ +64k .* was '
 }

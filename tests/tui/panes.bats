@@ -17,7 +17,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     TIME=03:00:10 still log.csv
     shows '^┌ sdb '
     keys -N 10 Right && shows '03:00:20'
-    screen_has '^┌ sdb '
+    shows '^┌ sdb '
     keys -N 20 Right && shows '^┌ sdc '
     keys Home Right && shows '^┌ sda '
     keys Escape && shows '^┌ sdc '
@@ -39,7 +39,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
         [ "$(frames)" = "$before" ]
         keys g && enter 03:00:10 && shows '03:00:10  paused'
     done
-    screen_has '^┌ ops/s .*┌ queue '
+    shows '^┌ ops/s .*┌ queue '
 }
 
 @test "a graph has a scale, a time axis with its events, the present values, and reads apart from writes" {
@@ -51,9 +51,9 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     has "$(pane sda)" '[^ ]{12}r  │$'
     has "$(pane sda)" '[^ ]{12} w │$'
     has "$(pane sda)" '^└─+-90s─+-60s─+!─+-30s─+m─+┘$'
-    screen_has 'latency  read 5 ms  write 500 us  p99 50 ms'
-    screen_has '│100ms┤' && screen_has '│100us┤'
-    screen_has 'ops/s  read 100  write 0 .*queue  mean 0.5  now 1 '
+    shows 'latency  read 5 ms  write 500 us  p99 50 ms'
+    shows '│100ms┤' && shows '│100us┤'
+    shows 'ops/s  read 100  write 0 .*queue  mean 0.5  now 1 '
 }
 
 @test "a small screen turns to the other graphs, or to none" {
@@ -83,14 +83,14 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     hides "^┌ $NAME [^┐]* peak "
     keys z && shows "^┌ $NAME [^┐]*hour's peak"
     keys Space && shows 'paused at'
-    screen_has "^┌ $NAME [^┐]*hour's peak"
+    shows "^┌ $NAME [^┐]*hour's peak"
 }
 
 @test "the table has groups, a history and a cursor along the whole row, and its zeros are dim" {
     make_log 30 "sda $READING" "sda@1-25 $IDLE" "sdb $IDLE" >log.csv
     WIDTH=120 HEIGHT=40 TIME=03:00:30 still log.csv --theme plain
-    screen_has '─ read ─.*─ write ─'
-    screen_has ' sda .* _+▃{5}$'
+    shows '─ read ─.*─ write ─'
+    shows ' sda .* _+▃{5}$'
     has "$(screen_in_colour | grep -m1 ' sda ')" $'^\e\\[(0;)?7m(\e\\[[0-9;]*m)* +1 +[^\e]* sda [^\e]*$'
     has "$(screen_in_colour | grep -m1 'sdb')" $'\e\\[(0;)?2m[^\e]* 0.0 '
 }
@@ -101,7 +101,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     is '.findings[0].kind == "flush_bound"' <("$DMON" report log.csv --json)
     WIDTH=100 TIME=03:00:50 still log.csv
     shows 'ms/w +o/s +ms/o +%busy'
-    screen_lacks 'mrg|ahead'
+    hides 'mrg|ahead'
     tmux -S "$WORK/tmux" resize-window -x 80 -y 24
     shows '^ L\(q\)  ops/s    r/s   kBps   ms/r    w/s   kBps   ms/w .*%busy Name'
 }
@@ -114,7 +114,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     keys -l "$(mouse 0 25 3)$(mouse 3 25 3)"
     eventually sh -c "tmux -S $WORK/tmux capture-pane -p | sed -n 4p | grep sda"
     keys u && shows ' r/s +B/s '
-    screen_has ' 100 +30M +5.0 '
+    shows ' 100 +30M +5.0 '
     keys '?' End && shows '^ ms/r +Mean time of a read'
     has "$("$DMON" replay log.csv -b --human)" ' 30M .* sdb'
 }
@@ -123,8 +123,8 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     make_log 100 "sda busy_pct=100 $READING" "sdb $IDLE" "sdc $IDLE" 'sdb@20-30 state=stalled queue=1' 'sdc@25-40 state=stalled queue=9' >log.csv
     TIME=03:01:30 still log.csv
     keys 7 Down Enter && shows '03:00:30  paused'
-    screen_has '^┌ sdb '
-    screen_has '! sdb stalled.* \+1 more: 7'
+    shows '^┌ sdb '
+    shows '! sdb stalled.* \+1 more: 7'
     keys Escape && shows '\[7 Events\]'
 }
 
@@ -133,7 +133,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     TIME=03:00:20 still log.csv
     keys f zzz Enter && shows '^ No device is selected'
     keys w && shows '^ No device is selected'
-    screen_lacks 'not storage'
+    hides 'not storage'
     keys w f sdb Enter && shows '^ On the selected devices: It is not storage'
 }
 
@@ -142,15 +142,15 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     shows contention
     hides 'read [0-9]+%'
     keys Enter Left && shows 'is slowing .* until [0-9:]+$'
-    screen_has ' kB/r .* lately'
-    screen_has '▆{8}$'
+    shows ' kB/r .* lately'
+    shows '▆{8}$'
     make_log 9 "loop0 read_kib_s=2109 write_kib_s=23654 $READING" >log.csv
     keys q && enter "$DMON replay log.csv -I 1h" && shows loop0
     local width
     for width in {76..90..2}; do
         tmux -S "$WORK/tmux" resize-window -x "$width" -y 24
         shows "^┌ processes .{$((width - 13))}┐$"
-        screen_has '^┌ loop0 +r(ead)? 2.06.* w(rite)? 23.1'
+        shows '^┌ loop0 +r(ead)? 2.06.* w(rite)? 23.1'
     done
 }
 
@@ -159,7 +159,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     terminal 80 24
     enter "LC_ALL=C $DMON replay log.csv -I 1ms"
     shows 'end of the file'
-    screen_has '^\|   2M\+ *"{20,}r  \|'
+    shows '^\|   2M\+ *"{20,}r  \|'
     [ -z "$(screen | LC_ALL=C tr -d '\n -~')" ]
 }
 

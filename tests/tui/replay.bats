@@ -20,8 +20,8 @@ watch() {
 @test "steps, goes to a time, and leaves the terminal as it was" {
     night
     watch "$DMON replay log.csv"
-    screen_has '2026-01-02 03:01:00'
-    screen_has 'sda +/data'
+    shows '2026-01-02 03:01:00'
+    shows 'sda +/data'
     keys Right Right Left
     shows '03:02:00  paused'
     keys g && enter 06:30
@@ -46,10 +46,10 @@ watch() {
     shows 'mark: backup starts'
     keys n
     shows '! sda stalled for 5 min with 7 in flight'
-    screen_has '04:40:00'
+    shows '04:40:00'
     keys n
     shows 'probe: latency was fine'
-    screen_lacks 'stalled for'
+    hides 'stalled for'
     keys n
     shows 'no later finding'
     keys N
@@ -61,7 +61,7 @@ watch() {
     watch "$DMON replay log.csv"
     keys -l '>>>>>>>>>>>>>>>>'
     shows 'This is the end of the file'
-    screen_has '08:00:00  paused x65536'
+    shows '08:00:00  paused x65536'
 }
 
 @test "a gap is empty in the timeline" {
@@ -76,7 +76,7 @@ watch() {
     watch "cat capture.gz | $DMON replay -"
     keys Right Right Right Left
     shows '00:04:00  paused'
-    screen_has '^ +0 +7 +7 .*sda'
+    shows '^ +0 +7 +7 .*sda'
 }
 
 @test "a damaged line is named, and what lies before it is shown" {
@@ -114,7 +114,7 @@ watch() {
     terminal 100 24
     enter "$DMON replay log log.1.gz sdb -I 1h"
     shows '03:00:00 .* 03:00:10'
-    screen_lacks 'sda stalled'
+    hides 'sda stalled'
     keys n && shows '! sdb stalled'
 }
 
@@ -124,8 +124,8 @@ watch() {
     terminal 150 24
     enter "TMPDIR=$MNT $DMON replay zeros.gz; $DMON replay $LOG sdz; echo status \$?"
     shows '^status 2'
-    screen_has 'zeros.gz:1: the line is longer'
-    screen_has "'sdz' is no file to read"
+    shows 'zeros.gz:1: the line is longer'
+    shows "'sdz' is no file to read"
 }
 
 @test "with several hosts, the header names the one in view" {
@@ -147,7 +147,7 @@ watch() {
     keys 3 && shows ' dd .*a read .*dd if=/srv/data/table'
     keys 2 && shows 'dd\[[0-9]+\] +/srv/data/index'
     keys 1 Enter && shows 'Histogram of the last'
-    screen_has '< *[0-9.]+ ms +[1-9]'
+    shows '< *[0-9.]+ ms +[1-9]'
 }
 
 @test "in a recording of days, it goes to any time and steps back across segments" {
@@ -158,9 +158,9 @@ watch() {
     shows 'procs-20260102T030100.000Z.csv.gz is missing'
     keys g && enter '2026-01-04 03:01'
     shows '2026-01-04 03:01:00  paused'
-    screen_has ' job2 '
+    shows ' job2 '
     keys Left && shows '2026-01-03 03:10:00  paused'
-    screen_has ' job1 '
+    shows ' job1 '
     keys q && shows '^shell>'
     enter "$DMON replay rec --from '2026-01-03 03:04' --to 03:06"
     shows '03:03:00 .* 03:06:00'
@@ -170,5 +170,5 @@ watch() {
     STEP=60 make_log 3 sda 'total top=tar[41]~r=500~w=0' >log.csv
     watch "$DMON replay log.csv --view procs"
     shows '41 +tar .* 500'
-    screen_has 'A log names only the busiest'
+    shows 'A log names only the busiest'
 }

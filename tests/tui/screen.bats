@@ -168,7 +168,6 @@ load ../rig/screen
 }
 
 @test "the Processes view leads from a disk to its process and on to the file" {
-    allow_for_noise
     known_disk 128
     filesystem ext4
     cold_file "$MNT/data" 64
@@ -182,7 +181,7 @@ load ../rig/screen
     shows 'writers are held from'
     shows 'dirtied.*written'
     shows "64M dd\\[$PID\\] .*/data"
-    screen_lacks ' /(usr|lib)/'
+    hides ' /(usr|lib)/'
     quit
 }
 
@@ -265,12 +264,12 @@ load ../rig/screen
     tune overhead_us=2000
     start dd if="$DEVICE" of=/dev/null bs=4k iflag=direct status=none
     terminal 120 24
-    enter "$DMON -I 200ms --view procs $NAME"
+    enter "$DMON -I 200ms --view procs --log log.csv $NAME"
     shows "^ +$PID root +dd .* [1-9][0-9]{2,3} "
     keys t && shows 'wrback'
-    sleep 0.5
+    await_logged 3
     [ "$(screen | grep -c "^ *$PID ")" = 1 ]
-    screen_has "^ dd if=$DEVICE .* from "
+    shows "^ dd if=$DEVICE .* from "
     keys G && shows '^ +1 root +dd '
     keys H && shows "^ +$PID +$PID root +dd "
 }
