@@ -75,6 +75,15 @@ static void add_chart_link(struct buf *out, const struct html_host *host, size_t
                    place);
 }
 
+static void add_command(struct buf *out, const char *purpose, const char *command)
+{
+    if (command == NULL)
+        return;
+    buf_printf(out, "<p>%s:</p><pre>", purpose);
+    html_add_text(out, command);
+    buf_add_text(out, "</pre>");
+}
+
 static void add_period(struct buf *out, const struct html_host *host, size_t index)
 {
     const struct finding *finding = html_period_at(host, index);
@@ -93,6 +102,8 @@ static void add_period(struct buf *out, const struct html_host *host, size_t ind
     add_chart_link(out, host, index);
     buf_add_text(out, "</div><p>");
     html_add_text(out, finding->text);
+    add_command(out, finding->purpose, finding->command);
+    add_command(out, "To undo that", finding->undo);
     report_add_busy(&busy, finding);
     if (busy.length > 0) {
         buf_add_text(out, "<p class=\"busy\">");

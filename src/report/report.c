@@ -192,6 +192,10 @@ static void add_finding(struct buf *out, const struct summary *summary,
     buf_printf(out, "  %s to %s  %s\n    ", report_time(summary, finding->start).text,
                report_end_time(summary, finding).text, kind_words[finding->kind]);
     text_add_wrapped(out, finding->text, TEXT_WIDTH - 4, 4);
+    struct buf commands = {0};
+    advice_add_commands(&commands, finding);
+    report_add_lines(out, buf_text(&commands), 4);
+    buf_free(&commands);
     report_add_busy(&busy, finding);
     if (busy.length > 0) {
         buf_add_text(out, "    ");

@@ -6,23 +6,25 @@
 
 enum { TEXT_WIDTH = 79, LINE_BYTES = 4096, SHOWN_ACCOUNTS = 16 };
 
-/* A command stays on one line, so that it can be copied. */
-static void add_paragraph(struct buf *out, const char *line)
+void report_add_lines(struct buf *out, const char *lines, size_t indent)
 {
-    if (text_after(line, "Try: systemctl ") != NULL)
-        buf_printf(out, "%s\n", line);
-    else
-        text_add_wrapped(out, line, TEXT_WIDTH, 0);
+    char line[LINE_BYTES];
+    while (text_next_word(&lines, '\n', line, sizeof line)) {
+        const char *command = text_after(line, COMMAND_MARK);
+        buf_repeat(out, ' ', indent);
+        if (command != NULL)
+            buf_printf(out, "  %s\n", command);
+        else
+            text_add_wrapped(out, line, TEXT_WIDTH - indent, indent);
+    }
 }
 
 void verdict_add_text(struct buf *out, const struct inquiry *inquiry)
 {
     const struct name_map *unseen = &inquiry->overview.unseen;
     struct buf verdict = {0};
-    char line[LINE_BYTES];
     inquiry_add_verdict(inquiry, &verdict);
-    for (const char *at = buf_text(&verdict); text_next_word(&at, '\n', line, sizeof line);)
-        add_paragraph(out, line);
+    report_add_lines(out, buf_text(&verdict), 0);
     for (size_t i = 0; i < unseen->count; i++) {
         buf_add_text(out, i == 0 ? "Not seen:\n- " : "- ");
         text_add_wrapped(out, name_map_name(name_map_at(unseen, i)), TEXT_WIDTH - 2, 2);
@@ -79,12 +81,15 @@ void json_add_accounts(struct buf *out, const struct accounts *accounts,
     buf_add_char(out, ']');
 }
 
+/* Without the commands and their headings, since a command must stand alone. */
 static void add_as_one_line(struct buf *out, const struct inquiry *inquiry)
 {
     struct buf paragraphs = {0};
     char line[LINE_BYTES];
     inquiry_add_verdict(inquiry, &paragraphs);
     for (const char *at = buf_text(&paragraphs); text_next_word(&at, '\n', line, sizeof line);) {
+        if (text_after(line, COMMAND_MARK) != NULL || text_after(at, "\n" COMMAND_MARK) != NULL)
+            continue;
         buf_separate(out, " ");
         buf_printf(out, "%s%s", line, line[strlen(line) - 1] == '.' ? "" : ".");
     }

@@ -4,6 +4,8 @@
 #include "why/account.h"
 #include "why/inquiry.h"
 
+/* Wraps each line as a paragraph, but never a command. */
+void report_add_lines(struct buf *out, const char *lines, size_t indent);
 void verdict_add_text(struct buf *out, const struct inquiry *inquiry);
 void verdict_add_json(struct buf *out, const struct inquiry *inquiry);
 /* Without the braces. */

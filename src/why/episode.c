@@ -52,6 +52,8 @@ void subject_prepare(struct subject *subject, struct episode *episode)
     subject->episode = episode;
     subject->length_s = episode_length_s(episode);
     subject->suspect = NULL;
+    subject->where = (struct advice_place){episode->device, episode->type, episode->mount,
+                                           episode->filesystem, episode->filesystem_id};
     for (size_t i = 0; i < EPISODE_FIGURES; i++)
         subject->means[i] = episode_mean(episode, i);
     text_copy(subject->place, sizeof subject->place, episode->device);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/tables/curve.h"
+#include "why/advice.h"
 #include "why/baseline.h"
 #include "why/finding.h"
 #include "why/headroom.h"
@@ -12,7 +13,8 @@ enum { EPISODE_FIGURES = 5 };
 /* A zeroed one is empty. */
 struct episode {
     char device[DEVICE_NAME_MAX];
-    char *mount; /* of the busiest filesystem on it, or NULL */
+    char *mount;                            /* of the busiest filesystem on it, or NULL */
+    char filesystem[16], filesystem_id[40]; /* of that one */
     char *other; /* the text that the rule gave with its latest match, or NULL */
     char *cgroup;
     enum device_type type;
@@ -40,6 +42,7 @@ struct subject {
     const struct episode *episode;
     double length_s, means[EPISODE_FIGURES];
     char place[DEVICE_NAME_MAX + 128]; /* "sdb (/srv)" */
+    struct advice_place where;
     struct programs_seen programs;
     const struct user_total *suspect; /* by the rule's measure; or NULL */
     const struct baseline *baseline;  /* may be NULL */

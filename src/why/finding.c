@@ -16,6 +16,7 @@ static const struct column columns[] = {
     {FIELD(kind, STORE_WORD, UNIT_TEXT), .words = kind_words}, {FIELD(device, STORE_CHARS, UNIT_TEXT)},
     {FIELD(start, STORE_TIME, UNIT_TIME)}, {FIELD(end, STORE_TIME, UNIT_TIME)},
     {TEXT(text)}, {TEXT(advice)}, {TEXT(process)}, {TEXT(cgroup)}, {TEXT(file)},
+    {TEXT(command)}, {TEXT(undo)},
 };
 // clang-format on
 const struct schema finding_schema = {COLUMNS_OF(columns)};
@@ -51,6 +52,9 @@ void finding_write(struct finding *finding, const struct draft *draft)
     replace(&finding->text, text);
     finding->evidence_length = strlen(draft->evidence);
     replace(&finding->advice, draft->advice);
+    replace(&finding->command, draft->command);
+    replace(&finding->undo, draft->undo);
+    finding->purpose = draft->purpose;
     replace(&finding->process, draft->process);
     replace(&finding->cgroup, draft->cgroup);
     replace(&finding->file, draft->file);
@@ -67,8 +71,9 @@ void finding_add_as_event(struct frame *frame, const struct finding *finding)
 
 void finding_free(struct finding *finding)
 {
-    char *const texts[] = {finding->text, finding->advice,  finding->process, finding->cgroup,
-                           finding->file, finding->victims, finding->stack};
+    char *const texts[] = {finding->text,   finding->advice,  finding->process,
+                           finding->cgroup, finding->file,    finding->victims,
+                           finding->stack,  finding->command, finding->undo};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     *finding = (struct finding){.open = false};

@@ -4,15 +4,17 @@
 #include "why/kinds.h"
 #include "why/programs.h"
 
-enum { BUSY_PROGRAMS = 3 };
+enum { BUSY_PROGRAMS = 3, COMMAND_MAX = 1024 };
 
 /* It owns its texts. Those that are unknown are NULL. */
 struct finding {
     enum kind kind;
     char device[DEVICE_NAME_MAX];
     struct timestamp start, end;
-    char *text;   /* its evidence, and then its advice */
-    char *advice; /* the next step */
+    char *text;           /* its evidence, and then its advice */
+    char *advice;         /* the next step, in words */
+    char *command, *undo; /* for a shell; see advice.h */
+    const char *purpose;  /* the command's heading */
     size_t evidence_length;
     char *process, *cgroup, *file;
     char *victims; /* a line for each */
@@ -45,6 +47,8 @@ static inline bool finding_is_near(const struct finding *finding, struct timesta
 /* A finding while it is being written. A zeroed one is empty. */
 struct draft {
     char evidence[800], advice[400], aside[128];
+    char command[COMMAND_MAX], undo[COMMAND_MAX]; /* only advice.c writes these three */
+    const char *purpose;
     char process[96], cgroup[192], file[272], victims[800];
     char files[296]; /* for a sentence on all that the process moves: the file, "and other files" */
     bool is_much_worse; /* a limit that has made things so */

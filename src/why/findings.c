@@ -168,6 +168,13 @@ static struct tracked *begin_episode(struct rule_context *context, const struct 
     tracked->stack = memory_copy_text(stack_of(&tracking->stacks, row)->device);
     text_copy(episode->device, sizeof episode->device, row->device);
     episode->mount = mount != NULL ? memory_copy_text(mount) : NULL;
+    const struct disk_row *mounted = stack_mounted(&tracking->stacks, row);
+    if (mounted != NULL) {
+        text_copy(episode->filesystem, sizeof episode->filesystem,
+                  text_or(mounted->filesystem, ""));
+        text_copy(episode->filesystem_id, sizeof episode->filesystem_id,
+                  text_or(mounted->filesystem_id, ""));
+    }
     episode->type = row->type;
     episode->adds_time = layer_adds_time(frame, row);
     episode->start = episode->worse_since =

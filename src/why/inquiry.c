@@ -38,28 +38,6 @@ void inquiry_note_unseen(struct inquiry *inquiry, const char *text)
         name_map_obtain(&inquiry->overview.unseen, text, NULL);
 }
 
-static void take_condition(struct inquiry *inquiry, const struct disk_row *row)
-{
-    struct overview *seen = &inquiry->overview;
-    char line[400];
-    seen->sees_space |= known(row->space_used_pct);
-    seen->sees_array |= row->type == TYPE_MD && row->health != NULL;
-    seen->misses_errors |= row->ops_s > 0 && row->parents == NULL && !known(row->errors);
-    seen->misses_health |= row->unseen != NULL || row->stale != NULL;
-    if (row_is_unwell(row) && seen->unwell[0] == '\0')
-        text_format(seen->unwell, sizeof seen->unwell, "%s: %s", row->device,
-                    text_or(row->health_detail, row->health));
-    if (row->unseen != NULL) {
-        text_format(line, sizeof line, "%s: %s", row->device, row->unseen);
-        inquiry_note_unseen(inquiry, line);
-    }
-    if (row->stale != NULL) {
-        text_format(line, sizeof line, "%s: these did not answer in time: %s.", row->device,
-                    row->stale);
-        inquiry_note_unseen(inquiry, line);
-    }
-}
-
 static void take_disks(struct inquiry *inquiry, struct scope *scope)
 {
     struct overview *seen = &inquiry->overview;
@@ -68,7 +46,6 @@ static void take_disks(struct inquiry *inquiry, struct scope *scope)
         const struct disk_row *row = disk_at(scope->frame, i);
         if (row->type == TYPE_TOTAL || !scope_has(scope, row->device))
             continue;
-        take_condition(inquiry, row);
         if (row->busy_pct > (busiest != NULL ? busiest->busy_pct : 0))
             busiest = row;
     }
@@ -117,7 +94,7 @@ static void take_processes(struct inquiry *inquiry, struct scope *scope)
             continue;
         const double share = process_waiting_share(process, total);
         user_totals_take(&seen->users, &(struct device_use){process, .reads = true, .writes = true},
-                         total);
+                         scope->frame);
         seen->waited_s += share * or_zero(process->interval_s);
         seen->has_unplaced_waiter |= share >= IN_USE && !process->traced && process->device == NULL;
     }
@@ -138,7 +115,6 @@ void inquiry_take(struct inquiry *inquiry, const struct frame *frame)
     struct overview *seen = &inquiry->overview;
     struct scope scope = {.selection = inquiry->findings.selection, .frame = frame};
     const struct table *cgroups = frame_table(frame, &cgroup_schema);
-    const struct disk_row *total = frame_total(frame);
     if (!known(frame->interval_s))
         return;
     if (seen->seconds == 0)
@@ -146,10 +122,9 @@ void inquiry_take(struct inquiry *inquiry, const struct frame *frame)
     seen->end = frame->time;
     seen->seconds += frame->interval_s;
     seen->is_traced |= frame_is_traced(frame);
-    seen->sees_cgroups |= cgroups->count > 0;
-    seen->sees_memory |= total != NULL && known(total->machine.refault_kib_s);
     inquiry_note_unseen(inquiry, cgroups->state.trouble);
     findings_take(&inquiry->findings, frame);
+    ruled_out_take(inquiry, &scope);
     take_disks(inquiry, &scope);
     take_processes(inquiry, &scope);
     take_curve(seen, frame);

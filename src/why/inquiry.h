@@ -3,6 +3,7 @@
 #pragma once
 
 #include "why/findings.h"
+#include "why/ruled_out.h"
 
 enum { MOST_CAUSES = 8 };
 
@@ -16,9 +17,8 @@ struct overview {
     double waited_s;
     double blind_s;           /* the longest that their scan was stuck */
     bool has_unplaced_waiter; /* on a device that is not known */
-    bool is_traced, sees_processes, sees_cgroups, sees_memory, sees_space, sees_array;
-    bool misses_errors, misses_health;
-    char unwell[300]; /* the first device that was, and how */
+    bool is_traced, sees_processes;
+    struct coverage coverage;
     struct name_map unseen;
     struct curve_row curve;
     char *curve_hits;

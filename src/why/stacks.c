@@ -90,10 +90,15 @@ const struct disk_row *stack_of(struct stacks *stacks, const struct disk_row *ro
     return disk_at(stacks->frame, root_of(stacks->places, index_of(stacks, row)));
 }
 
-const char *stack_mount(struct stacks *stacks, const struct disk_row *row)
+const struct disk_row *stack_mounted(struct stacks *stacks, const struct disk_row *row)
 {
     prepare(stacks);
-    const struct disk_row *mounted = stacks->places[index_of(stacks, row)].mounted;
+    return stacks->places[index_of(stacks, row)].mounted;
+}
+
+const char *stack_mount(struct stacks *stacks, const struct disk_row *row)
+{
+    const struct disk_row *mounted = stack_mounted(stacks, row);
     return mounted != NULL ? mount_of(mounted) : NULL;
 }
 

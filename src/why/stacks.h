@@ -17,6 +17,8 @@ struct stacks {
 void stacks_begin(struct stacks *stacks, const struct frame *frame);
 /* The same row for all devices that stand on each other, or share a disk or a volume. */
 const struct disk_row *stack_of(struct stacks *stacks, const struct disk_row *row);
+/* The row of the busiest filesystem on it, or NULL. */
+const struct disk_row *stack_mounted(struct stacks *stacks, const struct disk_row *row);
 /* Where the busiest filesystem on it is mounted, or NULL. */
 const char *stack_mount(struct stacks *stacks, const struct disk_row *row);
 void stacks_free(struct stacks *stacks);

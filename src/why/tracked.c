@@ -69,16 +69,16 @@ static bool is_concerned_unplaced(const struct match *match, const struct device
 
 /* Returns the share of the interval for which it waited, if it is in the focus. */
 static double take_use(struct tracked *tracked, const struct device_use *use,
-                       const struct focus *focus, const struct disk_row *total)
+                       const struct focus *focus, const struct frame *frame)
 {
     const struct process_row *process = use->process;
-    user_totals_take(&tracked->episode.users, use, total);
+    user_totals_take(&tracked->episode.users, use, frame);
     if (process == NULL || process_is_kernel(process))
         return 0;
     if (focus->includes != NULL && !focus->includes(focus->context, process))
         return 0;
     tracked->concerns_focus = true;
-    return process_waiting_share(process, total);
+    return process_waiting_share(process, frame_total(frame));
 }
 
 /* Returns how many of the focus's processes waited, on average. */
@@ -90,12 +90,12 @@ static double take_users(struct tracked *tracked, const struct match *match,
     double waiters = 0;
     for (; use != NULL; use = use->next)
         if (is_concerned(match, use))
-            waiters += take_use(tracked, use, focus, total);
+            waiters += take_use(tracked, use, focus, users->frame);
     if (total != NULL && total != match->row)
         use = device_users_of(users, total);
     for (; use != NULL; use = use->next)
         if (is_concerned_unplaced(match, use))
-            waiters += take_use(tracked, use, focus, total);
+            waiters += take_use(tracked, use, focus, users->frame);
     return waiters;
 }
 

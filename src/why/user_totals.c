@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "util/text.h"
+#include "why/advice.h"
 #include "why/load.h"
 
 enum { KTHREADD = 2 };
@@ -94,8 +95,9 @@ static struct user_total *place_of_user(struct user_totals *totals, const char *
 }
 
 static void take_process(struct user_totals *totals, const struct device_use *use,
-                         const struct disk_row *total)
+                         const struct frame *frame)
 {
+    const struct disk_row *total = frame_total(frame);
     const struct process_row *process = use->process;
     const double seconds = or_zero(process->interval_s);
     const char *waiting_on = text_or(process->waiting_on, "");
@@ -107,6 +109,7 @@ static void take_process(struct user_totals *totals, const struct device_use *us
     if (process->cgroup != NULL && !text_equal(process->cgroup, "/"))
         text_copy_elided(user->cgroup, sizeof user->cgroup, process->cgroup);
     user->is_kernel |= process_is_kernel(process);
+    user->can_be_limited |= advice_can_limit(frame, process->cgroup);
     user->seconds += seconds;
     user->read_kib += use->reads ? or_zero(process->read_kib_s) * seconds : 0;
     user->write_kib += use->writes ? written_kib_s(process) * seconds : 0;
@@ -170,10 +173,10 @@ static void take_file(struct user_totals *totals, const struct active_file_row *
 }
 
 void user_totals_take(struct user_totals *totals, const struct device_use *use,
-                      const struct disk_row *total)
+                      const struct frame *frame)
 {
     if (use->process != NULL)
-        take_process(totals, use, total);
+        take_process(totals, use, frame);
     else
         take_file(totals, use->file);
 }

@@ -18,7 +18,7 @@ struct user_total {
     double waited_s, wait_known_s;
     double glimpsed_s; /* in samples that found it waiting, though it was too new for a share */
     double metadata_s, fault_s; /* in samples that found it waiting for that */
-    bool is_kernel;
+    bool is_kernel, can_be_limited;
     size_t program; /* its place among the programs, once those are made */
 };
 
@@ -44,7 +44,7 @@ double process_waiting_share(const struct process_row *process, const struct dis
 bool process_is_kernel(const struct process_row *process);
 
 void user_totals_take(struct user_totals *totals, const struct device_use *use,
-                      const struct disk_row *total);
+                      const struct frame *frame);
 /* For a log, which has nothing else on processes. */
 void user_totals_take_share(struct user_totals *totals, const struct share_row *share);
 /* Orders the users by their load, and says of each which program it is of. */

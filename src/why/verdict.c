@@ -1,5 +1,6 @@
 /* An inquiry's causes as a few sentences. */
 #include "util/text.h"
+#include "why/advice.h"
 #include "why/inquiry.h"
 
 enum { SPELLED_CAUSES = 3 };
@@ -56,34 +57,8 @@ static void add_cause(struct buf *out, const struct finding *cause, bool is_firs
     add_line(out, &line);
     buf_printf(&line, "Try: %s", cause->advice);
     add_line(out, &line);
+    advice_add_commands(out, cause);
     buf_free(&line);
-}
-
-/* Only what was looked at, and of which no episode had any sign. */
-static void add_ruled_out(struct buf *out, const struct inquiry *inquiry)
-{
-    const struct overview *seen = &inquiry->overview;
-    const bool is_well = seen->unwell[0] == '\0' && !seen->misses_health;
-    const struct {
-        const char *words;
-        uint32_t kinds;
-        bool was_seen;
-    } topics[] = {
-        {"errors", KIND(errors), is_well && !seen->misses_errors},
-        {"space", KIND(full), is_well && seen->sees_space},
-        {"cgroup limits", KIND(throttled) | KIND(thrashing) | KIND(writeback), seen->sees_cgroups},
-        {"the array", KIND(degraded) | KIND(rebuilding) | KIND(slow_member),
-         is_well && seen->sees_array},
-        {"memory", KIND(thrashing) | KIND(swapping) | KIND(cache_misses), seen->sees_memory}};
-    uint32_t found = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < inquiry->findings.count; i++)
-        found |= KIND_BIT(inquiry->findings.all[i].kind);
-    for (size_t i = 0; i < COUNT_OF(topics); i++)
-        if (topics[i].was_seen && (topics[i].kinds & found) == 0)
-            buf_printf(out, "%s%s", count++ == 0 ? "Ruled out: " : ", ", topics[i].words);
-    if (count > 0)
-        buf_add_text(out, ".\n");
 }
 
 /* A device's cause may name only others, so this says what it has to do with the one asked about.
@@ -106,12 +81,9 @@ static void add_focus(struct buf *out, const struct inquiry *inquiry)
 
 void inquiry_add_verdict(const struct inquiry *inquiry, struct buf *out)
 {
-    const struct overview *seen = &inquiry->overview;
-    bool has_trouble = false;
     add_focus(out, inquiry);
     for (size_t i = 0; i < inquiry->cause_count; i++) {
         const struct finding *cause = inquiry->causes[i];
-        has_trouble |= kind_is_trouble(cause->kind);
         if (i < SPELLED_CAUSES)
             add_cause(out, cause, i == 0);
         else
@@ -119,10 +91,5 @@ void inquiry_add_verdict(const struct inquiry *inquiry, struct buf *out)
                        kind_words[cause->kind], cause->device,
                        i + 1 == inquiry->cause_count ? ".\n" : "");
     }
-    if (seen->unwell[0] != '\0' && !has_trouble && inquiry->focus_name == NULL) {
-        buf_add_text(out, "Mind the health of ");
-        text_add_visible(out, seen->unwell);
-        buf_add_text(out, ".\n");
-    }
-    add_ruled_out(out, inquiry);
+    ruled_out_add(out, inquiry);
 }

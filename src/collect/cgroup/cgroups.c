@@ -284,7 +284,10 @@ static void collect(void *state, const struct collect_request *request, struct f
     if (table->count == 0)
         text_copy(table->state.trouble, sizeof table->state.trouble,
                   "No cgroup filesystem is mounted; mount cgroup2 on /sys/fs/cgroup.");
-    if (walker->hierarchies[HIERARCHY_BLKIO].directory[0] != '\0')
+    const bool is_version_1 = walker->hierarchies[HIERARCHY_BLKIO].directory[0] != '\0';
+    for (size_t i = 0; i < table->count; i++)
+        ((struct cgroup_row *)table_row(table, i))->io_version = is_version_1 ? 1 : 2;
+    if (is_version_1)
         table->state.remark =
             walker->hierarchies[HIERARCHY_UNIFIED].directory[0] != '\0'
                 ? "cgroup v1: delayed writes are neither charged to their cgroup nor limited."

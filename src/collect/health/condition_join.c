@@ -127,6 +127,7 @@ static void take_answer(struct join *join, const struct condition_row *answer, d
     take_levels(answer, row);
     take_counters(join, answer, row);
     add_text(frame, &row->health_detail, "; ", answer->detail);
+    add_text(frame, &row->filesystem_id, " ", answer->filesystem_id);
     add_text(frame, &row->unseen, " ", answer->unseen);
     add_text(frame, &row->stale, " ", is_stale ? answer->source : NULL);
     verdict->health |= condition_health(answer);

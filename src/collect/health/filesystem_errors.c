@@ -137,8 +137,10 @@ static bool ask_btrfs(const struct sysroot *root, const struct subject_row *subj
         char path[NAME_MAX + DEVICE_NAME_MAX + 16];
         text_format(path, sizeof path, "%s/devices/%s", each->d_name, subject->device);
         found = io_exists(dirfd(filesystems), path);
-        if (found)
-            judge_btrfs(read_btrfs_members(dirfd(filesystems), each->d_name), answer);
+        if (!found)
+            continue;
+        text_copy(answer->filesystem_id, sizeof answer->filesystem_id, each->d_name);
+        judge_btrfs(read_btrfs_members(dirfd(filesystems), each->d_name), answer);
     }
     io_close_directory(filesystems);
     return found;

@@ -23,6 +23,7 @@ static const struct column subject_columns[] = {
 static const struct column condition_columns[] = {
     {ANSWER(device, STORE_CHARS, UNIT_TEXT)}, {ANSWER(source, STORE_CHARS, UNIT_TEXT)},
     {ANSWER(detail, STORE_CHARS, UNIT_TEXT)}, {ANSWER(unseen, STORE_CHARS, UNIT_TEXT)},
+    {ANSWER(filesystem_id, STORE_CHARS, UNIT_TEXT)},
     {FIGURE(health)}, {FIGURE(late_s)},
     {FIGURE(space_used_pct)}, {FIGURE(space_free_kib)}, {FIGURE(inodes_used_pct)}, {FIGURE(pool_metadata_pct)},
     {FIGURE(rebuild_pct)}, {FIGURE(temperature_c)}, {FIGURE(wear_pct)}, {FIGURE(block_cache_dirty_kib)},

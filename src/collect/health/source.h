@@ -40,6 +40,7 @@ struct condition_row {
     ROW_STAMP;
     char device[DEVICE_NAME_MAX], source[16];
     char detail[200];
+    char filesystem_id[40];
     char unseen[80]; /* what a privilege would show */
     double health;   /* a set of enum health */
     double late_s;

@@ -15,7 +15,7 @@ static void gather_arrays(const struct frame *frame, struct name_map *arrays)
     name_map_sweep(arrays);
 }
 
-static void add_subject(struct frame *frame, const struct disk_row *row, const struct mount *mount,
+static void add_subject(struct frame *frame, struct disk_row *row, const struct mount *mount,
                         const char *const *array)
 {
     struct subject_row *subject = frame_add_row(frame, &subject_schema);
@@ -29,6 +29,7 @@ static void add_subject(struct frame *frame, const struct disk_row *row, const s
     if (mount == NULL)
         return;
     text_copy(subject->filesystem, sizeof subject->filesystem, mount->type);
+    row->filesystem = arena_keep(&frame->texts, mount->type);
     subject->mount = arena_keep(&frame->texts, mount->target);
     subject->mount_id = (double)mount->id;
     subject->mount_number = (double)mount->number;
@@ -50,7 +51,7 @@ static void collect(void *state, const struct collect_request *request, struct f
     gather_arrays(frame, arrays);
     frame_open_table(frame, &subject_schema);
     for (size_t i = 0; i < disk_count(frame); i++) {
-        const struct disk_row *row = disk_at(frame, i);
+        struct disk_row *row = disk_at(frame, i);
         const struct mount *mount = mounts_of_device(mounts, row->device);
         const char *const *array = name_map_find(arrays, row->device);
         const bool has_sources = has_own_sources(row->type) || mount != NULL || array != NULL;

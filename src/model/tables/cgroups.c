@@ -29,6 +29,7 @@ static const struct column columns[] = {
     {FIGURE(memory_limit_kib, UNIT_KIB, "mem max", 7, 5, "The lowest limit on its memory, its own or an ancestor's"), .metric = {"cgroup_memory_limit_bytes", GAUGE, "The lowest limit on a cgroup's memory."}},
     {TEXT(counted_by, "Counted by", 10, 9, "kernel; or processes, where the I/O controller is off")},
     {TEXT(limit_device, "Limited", 7, 9, "The device that the limit is on"), .hidden = true},
+    {FIGURE(io_version, UNIT_ID, "v", 1, 9, "The version of cgroups that has the I/O controller"), .hidden = true},
 };
 // clang-format on
 

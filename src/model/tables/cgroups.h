@@ -14,6 +14,7 @@ struct cgroup_row {
     double reads_s, read_kib_s, writes_s, write_kib_s, limit_pct;
     /* These are the same in all of a cgroup's rows. */
     double pressure_some_pct, cached_kib, dirty_kib, refault_kib_s, memory_limit_kib;
+    double io_version;
 };
 
 extern const struct schema cgroup_schema;

@@ -167,6 +167,8 @@ static const struct column columns[] = {
     {ASKED(other_call_ms, UNIT_MS, "ms/c", 6, NEED_NFS, "NFS: their mean time")},
     {ASKED(retransmits_s, UNIT_RATE, "retr/s", 5, NEED_NFS, "NFS: calls that were sent again"), .metric = {"device_retransmits_total", SUM_OF_RATE, "NFS calls that were sent again."}},
     {TEXT(stale, "Stale", 5, 1, "The sources that are late, so that their figures are old"), .logged = true},
+    {TEXT(filesystem, "FS", 5, 9, "The type of its filesystem"), .needs = NEED_FAULTS, .logged = true},
+    {TEXT(filesystem_id, "FS id", 8, 9, "btrfs: the UUID that its devices share"), .needs = NEED_FAULTS, .logged = true},
     {TEXT(unseen, "Unseen", 6, 9, "What a privilege would show"), .hidden = true, .unrecorded = true},
     {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP, .unrecorded = true},
     {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses"), .unrecorded = true},

@@ -16,7 +16,7 @@ struct disk_row {
     ROW_STAMP;
     enum device_type type;
     enum state state;
-    const char *device, *label, *id, *parents, *host, *mount;
+    const char *device, *label, *id, *parents, *host, *mount, *filesystem, *filesystem_id;
     const char *health, *health_detail, *error_name, *stale, *unseen;
     /* How the log spells the tables of shares and events. Only its writer and reader use these. */
     const char *top, *note;

@@ -40,6 +40,25 @@ void why_inquire(const struct shown *shown, struct inquiry *inquiry, uint64_t mo
     frame_free(&frame);
 }
 
+/* Part of a command may do something else than the whole, so it is never cut or wrapped. */
+static void draw_verdict_line(struct area *area, const char *line)
+{
+    const char *command = text_after(line, COMMAND_MARK);
+    if (command == NULL) {
+        draw_paragraph(area, text_after(line, "Try: ") != NULL ? STYLE_BOLD : STYLE_PLAIN, line);
+        return;
+    }
+    const int spare = area->width - shown_width(command);
+    if (spare < 0) {
+        draw_line(area, STYLE_DIM, "  (needs %d columns; 'dmon why' prints it)",
+                  shown_width(command));
+        return;
+    }
+    struct area row = cut_top(area, 1);
+    put_spaces(&row, STYLE_PLAIN, MIN(spare, 3));
+    put_text(&row, STYLE_BOLD, command);
+}
+
 static void draw_verdict(const struct shown *shown, struct inquiry *inquiry, struct area area)
 {
     const struct overview *seen = &inquiry->overview;
@@ -50,7 +69,7 @@ static void draw_verdict(const struct shown *shown, struct inquiry *inquiry, str
     draw_rule(&area, "Why, from %s to %s: %s", timestamp_clock(seen->start).text,
               timestamp_clock(seen->end).text, kind_words[inquiry->causes[0]->kind]);
     for (const char *at = buf_text(&verdict); text_next_word(&at, '\n', line, sizeof line);)
-        draw_paragraph(&area, text_after(line, "Try: ") != NULL ? STYLE_BOLD : STYLE_PLAIN, line);
+        draw_verdict_line(&area, line);
     cut_top(&area, 1);
     if (!seen->is_traced)
         draw_paragraph(&area, STYLE_CALM,

@@ -9,6 +9,8 @@ enum { ASKED, FETCHED, WINDOW };
 /* Healthy read-ahead runs up to two windows ahead of its reader, so the waste must be far more. */
 #define LEAST_WASTE_KIB (32.0 * 1024)
 #define LEAST_WASTE_WINDOWS 4
+/* The kernel's default. A window that is no larger is cut to a quarter, in whole pages. */
+#define USUAL_WINDOW_KIB 128.0
 
 static void look(struct rule_context *context, const struct frame *frame)
 {
@@ -47,7 +49,10 @@ static void describe(const struct subject *subject, struct draft *draft)
     if (known(mean[WINDOW]))
         draft_say(draft, " (%.0f kB)", mean[WINDOW]);
     draft_say(draft, " is wasted");
-    draft_advise(draft, "set a smaller read_ahead_kb, and have the program open its files again");
+    const double window_kib = subject->episode->lasts[WINDOW];
+    advise_read_ahead(draft, &subject->where, window_kib,
+                      window_kib > USUAL_WINDOW_KIB ? USUAL_WINDOW_KIB
+                                                    : floor(window_kib / 16) * 4);
 }
 
 const struct rule rule_amplification = {.pause_s = 3,

@@ -44,17 +44,21 @@ static void describe(const struct subject *subject, struct draft *draft)
     if (episode->lasts[IS_SUSPENDED] == 0) {
         draft_say(draft, "%s is frozen, so its writers have waited for %s with the disk idle",
                   episode->type == TYPE_TOTAL ? "A filesystem" : subject->place, length.text);
-        draft_advise(draft, "find the snapshot or backup that froze it; 'fsfreeze -u %s' thaws it",
-                     text_or(episode->mount, "MOUNT"));
+        draft_advise(draft,
+                     "find the snapshot or backup that froze it, and thaw it if that has died");
+        advise_change(draft, "To thaw it", ARGUMENTS("fsfreeze", "-u", "--", episode->mount),
+                      ARGUMENTS("fsfreeze", "-f", "--", episode->mount));
         return;
     }
     draft_say(draft, "%s is suspended, and has held every request for %s", subject->place,
               length.text);
-    if (episode->type == TYPE_DM)
-        draft_advise(draft, "find the command that suspended it; 'dmsetup resume %s' resumes it",
-                     text_or(episode->other, "NAME"));
-    else
+    if (episode->type != TYPE_DM) {
         draft_advise(draft, "check its link, and the kernel's log");
+        return;
+    }
+    draft_advise(draft, "find the command that suspended it, and resume it if that has died");
+    advise_change(draft, "To resume it", ARGUMENTS("dmsetup", "resume", "--", episode->other),
+                  ARGUMENTS("dmsetup", "suspend", "--", episode->other));
 }
 
 const struct rule rule_blocked = {.pause_s = 1,

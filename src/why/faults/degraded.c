@@ -25,8 +25,7 @@ static void describe(const struct subject *subject, struct draft *draft)
         draft_say(draft, " (%s)", episode->other);
     draft_say(draft, ", so the rest do its work, and another failure may lose it");
     if (episode->type == TYPE_MD)
-        draft_advise(draft, "replace the member that 'mdadm --detail /dev/%s' shows as lost",
-                     episode->device);
+        draft_advise(draft, "replace the member that mdadm shows as lost");
     else if (episode->type == TYPE_DM)
         draft_advise(draft, "restore the member or path that 'dmsetup status' shows as failed");
     else

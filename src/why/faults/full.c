@@ -132,18 +132,17 @@ static void describe(const struct subject *subject, struct draft *draft)
 {
     const struct episode *episode = subject->episode;
     const bool of_inodes = episode->peaks[INODES_PCT] > episode->peaks[USED_PCT];
-    const char *mount = text_or(episode->mount, "MOUNT");
     say_state(subject, of_inodes, draft);
     if (subject->suspect != NULL && subject->suspect->refusals > 0)
         draft_say(draft, ". %.0f calls of %s failed for that", subject->suspect->refusals,
                   program_name_of(subject->suspect).text);
-    if (episode->lasts[IS_POOL] > 0)
+    if (episode->lasts[IS_POOL] > 0) {
         draft_advise(draft, "grow the pool with lvextend, or trim or remove its volumes");
-    else if (of_inodes)
-        draft_advise(draft, "delete files; 'du -x --inodes %s' shows where they are", mount);
-    else
-        draft_advise(
-            draft, "delete or move files, or grow it; 'du -xh -d2 %s' shows where they are", mount);
+        return;
+    }
+    draft_advise(draft, of_inodes ? "delete files" : "delete or move files, or grow it");
+    advise_look(draft, "To see where they are",
+                ARGUMENTS("du", "-xh", of_inodes ? "--inodes" : "-d2", "--", episode->mount));
 }
 
 const struct rule rule_full = {.pause_s = 30,

@@ -89,10 +89,7 @@ static void describe(const struct subject *subject, struct draft *draft)
     if (subject->suspect != NULL)
         draft_add_victim(draft, subject, subject->suspect);
     if (unit != NULL)
-        draft_advise(draft,
-                     "raise the limit with systemctl set-property; 'systemctl show %s | "
-                     "grep ^IO' lists it",
-                     unit);
+        draft_advise(draft, "raise the I/O limit in the settings of %s, or of its container", unit);
     else
         draft_advise(draft, "raise the limit in io.max of the cgroup %s", episode->cgroup);
 }

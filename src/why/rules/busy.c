@@ -36,8 +36,7 @@ bool limit_busy(const struct subject *subject, struct draft *draft)
         draft_advise(draft,
                      "compare this with what 'dmon probe mixed' finds there at a quiet hour");
     else if (is_untried)
-        draft_advise(draft, "run 'dmon why --probe %s' under such a load",
-                     subject->episode->device);
+        draft_advise(draft, "run 'dmon why --probe' on it under such a load");
     else
         draft_advise(draft, "compare this with what 'dmon probe' finds there at a quiet hour");
     return true;

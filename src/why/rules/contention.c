@@ -92,25 +92,16 @@ static double suspect_by_requests(const struct user_total *program)
 static void advise(const struct subject *subject, const struct user_total *culprit,
                    const struct user_total *victim, struct draft *draft)
 {
-    const struct episode *episode = subject->episode;
-    const char *unit = cgroup_unit(culprit->cgroup);
-    const char *setting =
-        main_op(culprit) == OP_READ ? "IOReadBandwidthMax" : "IOWriteBandwidthMax";
-    const double third_kib_s = max_known(1, user_moved_kib(culprit) / episode->matched_s / 3);
-    const bool in_mib = third_kib_s >= 2048;
-    char limit[300];
-    text_format(limit, sizeof limit, "%s=\"%s%s %.0f%s\"", setting,
-                episode->mount != NULL ? "" : "/dev/", text_or(episode->mount, episode->device),
-                in_mib ? third_kib_s / 1024 : third_kib_s, in_mib ? "M" : "K");
+    const double third_kib_s = user_moved_kib(culprit) / subject->episode->matched_s / 3;
     const bool is_own_helper =
         text_equal(culprit->command, victim->command) && !text_equal(culprit->name, victim->name);
-    if (is_own_helper || culprit->is_kernel || episode->type == TYPE_NFS)
+    const struct advice_process process = {
+        culprit->command, culprit->cgroup, culprit->pid,
+        .can_be_limited = culprit->can_be_limited && !text_equal(culprit->cgroup, victim->cgroup)};
+    if (is_own_helper || culprit->is_kernel)
         draft_advise(draft, "spread that work over more time, or give it storage of its own");
-    else if (unit != NULL && !text_equal(culprit->cgroup, victim->cgroup))
-        draft_advise(draft, "systemctl set-property %s %s", unit, limit);
     else
-        draft_advise(draft, "run %s at a quiet hour, or under systemd-run --scope -p %s",
-                     culprit->command, limit);
+        advise_limit(draft, &process, &subject->where, main_op(culprit), third_kib_s);
 }
 
 static void say_harm(const struct subject *subject, const struct user_total *victim,

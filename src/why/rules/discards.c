@@ -68,7 +68,7 @@ static void describe(const struct subject *subject, struct draft *draft)
                   say_seconds(mean[OTHERS_IN_FLIGHT] / mean[OTHERS_S]).text);
     if (subject->suspect != NULL)
         draft_say(draft, ". %s sends them", program_name_of(subject->suspect).text);
-    draft_advise(draft, "trim at a quiet hour, as with fstrim.timer, and mount without 'discard'");
+    advise_fewer_discards(draft, &subject->where);
 }
 
 const struct rule rule_discards = {.pause_s = 5,

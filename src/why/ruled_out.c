@@ -1,0 +1,84 @@
+#include "why/ruled_out.h"
+
+#include "model/tables/cgroups.h"
+#include "util/text.h"
+#include "why/inquiry.h"
+
+static void take_condition(struct inquiry *inquiry, const struct disk_row *row)
+{
+    struct coverage *seen = &inquiry->overview.coverage;
+    char line[400];
+    seen->sees_space |= known(row->space_used_pct);
+    seen->sees_array |= row->type == TYPE_MD && row->health != NULL;
+    seen->misses_errors |= row->ops_s > 0 && row->parents == NULL && !known(row->errors);
+    seen->misses_health |= row->unseen != NULL || row->stale != NULL;
+    if (row_is_unwell(row) && seen->unwell[0] == '\0')
+        text_format(seen->unwell, sizeof seen->unwell, "%s: %s", row->device,
+                    text_or(row->health_detail, row->health));
+    if (row->unseen != NULL) {
+        text_format(line, sizeof line, "%s: %s", row->device, row->unseen);
+        inquiry_note_unseen(inquiry, line);
+    }
+    if (row->stale != NULL) {
+        text_format(line, sizeof line, "%s: these did not answer in time: %s.", row->device,
+                    row->stale);
+        inquiry_note_unseen(inquiry, line);
+    }
+}
+
+void ruled_out_take(struct inquiry *inquiry, struct scope *scope)
+{
+    struct coverage *seen = &inquiry->overview.coverage;
+    const struct frame *frame = scope->frame;
+    const struct disk_row *total = frame_total(frame);
+    seen->sees_cgroups |= frame_table(frame, &cgroup_schema)->count > 0;
+    seen->sees_memory |= total != NULL && known(total->machine.refault_kib_s);
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *row = disk_at(frame, i);
+        if (row != total && scope_has(scope, row->device))
+            take_condition(inquiry, row);
+    }
+}
+
+static void add_unwell(struct buf *out, const struct inquiry *inquiry)
+{
+    const char *unwell = inquiry->overview.coverage.unwell;
+    if (unwell[0] == '\0' || inquiry->focus_name != NULL)
+        return;
+    for (size_t i = 0; i < inquiry->cause_count; i++)
+        if (kind_is_trouble(inquiry->causes[i]->kind))
+            return;
+    buf_add_text(out, "Mind the health of ");
+    text_add_visible(out, unwell);
+    buf_add_text(out, ".\n");
+}
+
+/* Only what was looked at, and of which no episode had any sign. */
+void ruled_out_add(struct buf *out, const struct inquiry *inquiry)
+{
+    const struct coverage *seen = &inquiry->overview.coverage;
+    const bool is_well = seen->unwell[0] == '\0' && !seen->misses_health;
+    const struct {
+        const char *words;
+        uint32_t kinds;
+        bool was_seen;
+    } topics[] = {
+        {"errors", KIND(errors), is_well && !seen->misses_errors},
+        {"space", KIND(full), is_well && seen->sees_space},
+        {"cgroup limits", KIND(throttled) | KIND(thrashing) | KIND(writeback), seen->sees_cgroups},
+        {"the array", KIND(degraded) | KIND(rebuilding) | KIND(slow_member),
+         is_well && seen->sees_array},
+        {"memory", KIND(thrashing) | KIND(swapping) | KIND(cache_misses), seen->sees_memory}};
+    uint32_t found = 0;
+    size_t count = 0;
+    add_unwell(out, inquiry);
+    for (size_t i = 0; i < inquiry->findings.count; i++)
+        found |= KIND_BIT(inquiry->findings.all[i].kind);
+    for (size_t i = 0; i < inquiry->cause_count; i++)
+        found |= KIND_BIT(inquiry->causes[i]->kind);
+    for (size_t i = 0; i < COUNT_OF(topics); i++)
+        if (topics[i].was_seen && (topics[i].kinds & found) == 0)
+            buf_printf(out, "%s%s", count++ == 0 ? "Ruled out: " : ", ", topics[i].words);
+    if (count > 0)
+        buf_add_text(out, ".\n");
+}
