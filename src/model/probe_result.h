@@ -40,7 +40,7 @@ struct probe_figures {
 
 struct probe_result {
     char probe[PROBE_WORD], target[PROBE_PATH], device[256];
-    char plan[PROBE_PATH + 256]; /* what it reads and writes */
+    char plan[PROBE_PATH + 768]; /* what it reads and writes */
     char activity[96];           /* what it does now */
     double activity_s;           /* how long that should take; 0 if there is no telling */
     char columns[192];           /* the keys that a person should see */

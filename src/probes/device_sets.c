@@ -64,10 +64,10 @@ static void look_behind_loop(struct device_sets *sets, const struct sysroot *roo
 static void find_memory_and_limits(struct device_sets *sets, const struct target *target)
 {
     const struct sysroot *root = &target->root;
-    struct name_map reached = {0};
-    stack_add_with_parents(root, target->devices, &reached);
-    for (size_t i = 0; i < reached.count; i++) {
-        const char *name = name_map_name(name_map_at(&reached, i));
+    struct name_map *reached = &sets->reached;
+    stack_add_with_parents(root, target->devices, reached);
+    for (size_t i = 0; i < reached->count; i++) {
+        const char *name = name_map_name(name_map_at(reached, i));
         struct buf parents = {0};
         const enum device_type type = stack_describe_linked(root, name, &parents);
         if (type == TYPE_RAM || text_after(name, "nullb") != NULL)
@@ -77,11 +77,10 @@ static void find_memory_and_limits(struct device_sets *sets, const struct target
         else if (type == TYPE_OTHER && text_after(name, "zd") != NULL)
             sets->on_zfs_volume = true;
         else if (type == TYPE_LOOP)
-            look_behind_loop(sets, root, name, &reached);
+            look_behind_loop(sets, root, name, reached);
         buf_free(&parents);
     }
-    own_limits_find(root, &reached, &sets->limits);
-    name_map_clear(&reached);
+    own_limits_find(root, reached, &sets->limits);
 }
 
 /* A disk's partitions lie in its directory, and a device's users in "holders". */
@@ -141,7 +140,7 @@ void device_sets_find(struct device_sets *sets, const struct target *target)
     sets->on_nfs = device_type_by_name(target->disk) == TYPE_NFS;
     find_below(sets, target);
     find_memory_and_limits(sets, target);
-    if (is_memory_filesystem(target->filesystem))
+    if (target->in_memory)
         text_copy(sets->in_memory, sizeof sets->in_memory, "the target is in memory (tmpfs)");
 }
 
@@ -161,5 +160,6 @@ void device_sets_free(struct device_sets *sets)
 {
     for (size_t i = 0; i < DEVICE_SETS; i++)
         name_map_clear(&sets->sets[i]);
+    name_map_clear(&sets->reached);
     name_map_clear(&sets->arrays);
 }

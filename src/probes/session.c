@@ -131,7 +131,8 @@ static void begin(struct session *session)
     probe_add_summary_keys(probe, &result->summary);
 }
 
-/* Fails if nothing was measured. The first untrusted row replaces the verdict with its reason. */
+/* Fails if nothing was measured. The first untrusted row replaces the verdict with its reason,
+ * unless the probe has left such rows out of it. */
 static bool conclude(struct session *session)
 {
     struct probe_result *result = &session->result;
@@ -148,7 +149,7 @@ static bool conclude(struct session *session)
     }
     if (!measured && skipped != NULL)
         return fail(&result->error, "cannot probe %s: %s", session->target.path, skipped->note);
-    if (untrusted != NULL)
+    if (untrusted != NULL && !session->verdict_is_of_trusted_rows)
         text_format(result->verdict, sizeof result->verdict, "This result cannot be trusted: %s.",
                     untrusted->note);
     return true;
@@ -162,11 +163,15 @@ void session_main(void *request)
     begin(session);
     const bool done = session_prepare(session, &result->error) &&
                       session->request.probe->run(session) && conclude(session);
+    struct error drained;
+    const bool stopped = !room_release(&session->room, &drained) && !done;
     verifier_free(&session->verifier);
     target_close(&session->target);
     result->finished = true;
-    result->cancelled = !done && worker_cancelled;
+    result->cancelled = !done && worker_cancelled && !stopped;
     result->failed = !done;
+    if (stopped)
+        result->error = drained;
     if (result->cancelled)
         error_set(&result->error, 0, false, "%s on %s was cancelled", result->probe,
                   result->target);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "probes/job.h"
+#include "probes/room.h"
 #include "probes/trust.h"
 
 #define WRITES_NEED_DIRECTORY "writes need a directory for their scratch file"
@@ -11,10 +12,12 @@ struct session {
     struct probe_request request; /* with the probe's defaults filled in */
     struct target target;
     struct verifier verifier;
+    struct room room;
     uint64_t working_set_bytes;
     uint32_t write_pct; /* by --write, --mix, or the probe's default */
     uint64_t runs_started;
     struct probe_result result;
+    bool verdict_is_of_trusted_rows;
     struct error leftover; /* what could not be removed after a failure, to be told with it */
 };
 

@@ -24,30 +24,49 @@ static uint32_t choose_write_pct(const struct session *session)
     return request->probe->write_pct;
 }
 
+static bool overwrites(const struct session *session)
+{
+    return session->write_pct > 0 || session->request.probe->may_overwrite;
+}
+
 /* Such a filesystem frees an extent only when all of it has been overwritten. */
 static bool may_take_twice(const struct session *session)
 {
-    return session->target.copies_on_write &&
-           (session->write_pct > 0 || session->request.probe->may_overwrite);
+    return session->target.copies_on_write && overwrites(session);
 }
 
 static bool size_scratch(struct session *session, struct error *error)
 {
     const struct target *target = &session->target;
-    const uint64_t room_bytes = target->free_bytes / (may_take_twice(session) ? 2 : 1);
-    const uint64_t half_room = room_bytes / 2 / MIB * MIB;
-    const uint64_t usual = CLAMP(session->request.probe->size_bytes, LEAST_SCRATCH, half_room);
+    if (!room_find(&session->room, target, &session->verifier.devices.reached, error))
+        return false;
+    const struct reservoir *under = room_tightest(&session->room);
+    const uint64_t copies = may_take_twice(session) ? 2 : 1;
+    const uint64_t share = under != NULL ? reservoir_share(under) / copies : UINT64_MAX;
+    const uint64_t room_bytes = target->free_bytes / copies;
+    const uint64_t most_unasked = MIN(room_bytes / 2, share) / MIB * MIB;
+    const uint64_t usual = CLAMP(session->request.probe->size_bytes, LEAST_SCRATCH, most_unasked);
     const uint64_t wanted = session->request.size_bytes;
     session->working_set_bytes = wanted > 0 ? wanted : usual;
+
+    const struct phrase needed = say_bytes((double)session->working_set_bytes);
     /* Leave a little, for metadata and for whoever else writes here. */
-    if (session->working_set_bytes < room_bytes - room_bytes / 20)
-        return true;
-    return fail(error,
-                "too little free space in %s: the scratch file needs %s%s, and %s is free; %s",
-                target->path, say_bytes((double)session->working_set_bytes).text,
-                may_take_twice(session) ? " and as much again for its overwrites" : "",
-                say_bytes((double)target->free_bytes).text,
-                wanted > 0 ? "try a smaller --size" : "free some");
+    if (session->working_set_bytes >= room_bytes - room_bytes / 20)
+        return fail(error, "too little free space in %s: the scratch file needs %s%s, and %s is %s; %s",
+                    target->path, needed.text,
+                    copies > 1 ? " and as much again for its overwrites" : "",
+                    say_bytes((double)target->free_bytes).text,
+                    target->under_quota ? "left of the quota" : "free",
+                    wanted > 0 ? "try a smaller --size" : "free some");
+    if (under != NULL && session->working_set_bytes > share)
+        return fail(error,
+                    "too little room under %s: %s has %s free, of which a probe may take %s, and "
+                    "the scratch file needs %s; %s",
+                    target->path, under->words, say_bytes(under->free_bytes).text,
+                    share > 0 ? say_bytes((double)share).text : "nothing", needed.text,
+                    share >= LEAST_SCRATCH ? "try a smaller --size"
+                                           : "name an existing file to read instead");
+    return !overwrites(session) || room_watch(&session->room, error);
 }
 
 static bool size_existing(struct session *session, struct error *error)
@@ -68,6 +87,26 @@ static bool size_existing(struct session *session, struct error *error)
         probe_result_warn(&session->result, "the target has only %s, which is the working set",
                           say_bytes((double)target->length_bytes).text);
     return true;
+}
+
+/* Before anything is written, and again with the result of a probe that had a pool under it. */
+static void say_who_keeps_space(struct session *session)
+{
+    const struct target *target = &session->target;
+    const bool can_discard = sysfs_number(&target->root, target->disk, "queue/discard_max_bytes") > 0;
+    for (size_t i = 0; i < session->room.count; i++) {
+        const struct reservoir *under = &session->room.all[i];
+        const bool for_good = under->is_snapshot || !can_discard;
+        char words[256];
+        if (target->discards && !for_good)
+            continue;
+        text_format(words, sizeof words, "%s, with %s free, keeps the space that the probe takes%s",
+                    under->words, say_bytes(under->free_bytes).text,
+                    for_good ? "" : " until fstrim is run");
+        text_append(session->result.plan, sizeof session->result.plan, "; %s", words);
+        if (under->file < 0)
+            probe_result_warn(&session->result, "%s", words);
+    }
 }
 
 static void announce(struct session *session)
@@ -94,8 +133,10 @@ static void announce(struct session *session)
     if (target->kind == TARGET_DIRECTORY && may_take_twice(session))
         text_append(plan, size, "; on %s overwritten data can take twice its size",
                     target->filesystem);
-    text_append(plan, size, "%s%s.", request->probe->also != NULL ? "; " : "",
+    text_append(plan, size, "%s%s", request->probe->also != NULL ? "; " : "",
                 text_or(request->probe->also, ""));
+    say_who_keeps_space(session);
+    text_append(plan, size, ".");
 }
 
 static void describe_setup(struct session *session)
@@ -156,12 +197,12 @@ bool session_prepare(struct session *session, struct error *error)
     if (!target_open(target, request->target, error))
         return false;
     session->write_pct = choose_write_pct(session);
+    verifier_init(&session->verifier, target);
     const bool has_scratch = target->kind == TARGET_DIRECTORY;
     const bool sized = has_scratch ? size_scratch(session, error) : size_existing(session, error);
     if (!sized)
         return false;
     text_copy_elided(session->result.device, sizeof session->result.device, target->devices);
-    verifier_init(&session->verifier, target);
     warn_of_target(session);
     announce(session);
     describe_setup(session);

@@ -14,6 +14,8 @@
 #include "collect/block/stack.h"
 #include "collect/files/leases.h"
 #include "collect/files/residency.h"
+#include "collect/process/task_io.h"
+#include "probes/quota.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/random.h"
@@ -179,11 +181,32 @@ static bool is_on_zfs(int fd)
     return fstatfs(fd, &filesystem) == 0 && filesystem.f_type == ZFS_SUPER_MAGIC;
 }
 
+/* An overlay hides what its upper layer is, and in a container that layer's path means nothing. But
+ * a process is charged for each page that it makes dirty, unless the page has no storage. */
+static bool is_overlay_on_memory(const struct target *target)
+{
+    if (target->kind != TARGET_DIRECTORY || !text_equal(target->filesystem, "overlay") ||
+        target->devices[0] != '\0')
+        return false;
+    const double before = task_io_read(AT_FDCWD, "/proc/self/io").write;
+    const bool written = pwrite(target->fd, "x", 1, 0) == 1;
+    const double after = task_io_read(AT_FDCWD, "/proc/self/io").write;
+    return ftruncate(target->fd, 0) == 0 && written && after == before;
+}
+
+static void apply_quota(struct target *target, const char *device)
+{
+    const double left = quota_left_bytes(&target->root, target->fd, device, target->filesystem);
+    target->under_quota = left < (double)target->free_bytes;
+    if (target->under_quota)
+        target->free_bytes = (uint64_t)left;
+}
+
 static bool describe(struct target *target, struct error *error)
 {
     struct statx file;
     struct mounts mounts = {0};
-    char first[DEVICE_NAME_MAX];
+    char first[DEVICE_NAME_MAX] = "";
     if (statx(target->fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_MNT_ID | STATX_DIOALIGN, &file) !=
         0)
         return fail_errno(error, errno, "cannot examine %s", target->path);
@@ -193,6 +216,7 @@ static bool describe(struct target *target, struct error *error)
     text_copy(target->filesystem, sizeof target->filesystem, mount != NULL ? mount->type : "");
     target->on_zfs = target->kind != TARGET_DEVICE && is_on_zfs(target->fd);
     target->copies_on_write = text_has_word("btrfs zfs bcachefs", ' ', target->filesystem);
+    target->discards = mount != NULL && mount->discards;
     find_alignment(target, &file);
     mounts_devices_of_file(&mounts, &target->root, &file, target->devices, sizeof target->devices);
     mounts_free(&mounts);
@@ -200,6 +224,9 @@ static bool describe(struct target *target, struct error *error)
     const char *devices = target->devices;
     if (text_next_word(&devices, ' ', first, sizeof first))
         stack_whole_disk(&target->root, first, target->disk);
+    target->in_memory = is_memory_filesystem(target->filesystem) || is_overlay_on_memory(target);
+    if (target->kind == TARGET_DIRECTORY)
+        apply_quota(target, first);
     target->read_ahead_kib = sysfs_number(&target->root, target->disk, "queue/read_ahead_kb");
     /* A buffer's pages need not be contiguous, and each then takes a segment of the request. */
     target->unsplit_bytes =

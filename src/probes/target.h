@@ -15,7 +15,9 @@ struct target {
     char devices[4096];         /* that hold it; "" if unknown */
     char disk[DEVICE_NAME_MAX]; /* the first of them, or its disk if that is a partition */
     char filesystem[32];
-    bool on_zfs, copies_on_write;
+    bool on_zfs, copies_on_write, in_memory;
+    bool under_quota; /* which leaves less than the filesystem has free, and so is `free_bytes` */
+    bool discards;    /* the filesystem tells its device of the blocks that it frees */
     bool direct_is_real;      /* false if the kernel says that it ignores O_DIRECT here */
     uint32_t alignment_bytes; /* of direct I/O */
     double read_ahead_kib, unsplit_bytes;

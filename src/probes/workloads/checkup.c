@@ -102,16 +102,24 @@ static double figure_of(size_t which, const struct probe_row *row)
     return row->block_bytes >= LEAST_STREAM_BLOCK ? row->kib_s : row->ops_s;
 }
 
+/* A step that is not trusted gets no grade, and takes no other's away. */
 static void say_grades(struct session *session, const struct probe_row *const rows[CHECKS])
 {
     enum { GOOD, MIDDLING, BAD };
     static const char *const grades[] = {"Good at", "Middling at", "Bad at"};
     char lists[COUNT_OF(grades)][400] = {"", "", ""};
+    char ungraded[400] = "";
+    const char *reason = NULL;
     for (size_t i = 0; i < CHECKS; i++) {
         const bool streams = checks[i].step.block_bytes >= LEAST_STREAM_BLOCK;
         const double figure = figure_of(i, rows[i]);
         session_set(session, checks[i].key, figure, rows[i]);
-        if (!known(figure) || checks[i].good == 0)
+        if (!rows[i]->trusted) {
+            text_append(ungraded, sizeof ungraded, "%s%s", reason != NULL ? ", " : "",
+                        checks[i].subject);
+            reason = text_or(reason, rows[i]->note);
+        }
+        if (!rows[i]->trusted || !known(figure) || checks[i].good == 0)
             continue;
         char *list = lists[figure >= checks[i].good ? GOOD : MIDDLING];
         if (figure < checks[i].bad)
@@ -119,10 +127,13 @@ static void say_grades(struct session *session, const struct probe_row *const ro
         text_append(list, sizeof lists[0], "%s%s (%s%s)", list[0] != '\0' ? ", " : "",
                     checks[i].subject, streams ? say_speed(figure).text : say_number(figure).text,
                     streams ? "" : "/s");
+        session->verdict_is_of_trusted_rows = true;
     }
     for (size_t i = 0; i < COUNT_OF(grades); i++)
         if (lists[i][0] != '\0')
             session_say(session, "%s %s.", grades[i], lists[i]);
+    if (reason != NULL)
+        session_say(session, "The figures for %s cannot be trusted: %s.", ungraded, reason);
 }
 
 static bool run(struct session *session)
@@ -136,15 +147,15 @@ static bool run(struct session *session)
     }
     say_grades(session, rows);
     session_set(session, "commit_p99_us", rows[COMMIT]->p99_us, rows[COMMIT]);
-    if (rows[COMMIT]->p99_us > ETCD_P99_US)
+    if (rows[COMMIT]->trusted && rows[COMMIT]->p99_us > ETCD_P99_US)
         session_say(session, "A commit's p99, %s, is over the 10 ms that etcd asks for.",
                     say_seconds(rows[COMMIT]->p99_us / 1e6).text);
-    if (rows[PLAIN]->kib_s < 0.6 * rows[STREAM]->kib_s)
+    if (rows[PLAIN]->trusted && rows[STREAM]->trusted && rows[PLAIN]->kib_s < 0.6 * rows[STREAM]->kib_s)
         session_say(session, "Plain reads of a file get only %s; 'dmon probe layers' says why.",
                     say_speed(rows[PLAIN]->kib_s).text);
-    if (rows[RANDOM]->p99_us > 10 * rows[RANDOM]->p50_us)
+    if (rows[RANDOM]->trusted && rows[RANDOM]->p99_us > 10 * rows[RANDOM]->p50_us)
         session_say(session, "Random reads have a long tail; 'dmon probe latency' draws it.");
-    if (rows[PARALLEL]->ops_s < 1.5 * rows[RANDOM]->ops_s)
+    if (rows[PARALLEL]->trusted && rows[RANDOM]->trusted && rows[PARALLEL]->ops_s < 1.5 * rows[RANDOM]->ops_s)
         session_say(session, "It gains little from parallel requests.");
     return true;
 }
