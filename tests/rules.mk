@@ -8,7 +8,7 @@ COUNT_RESULTS = tests/count-results
 SUBMAKE = $(MAKE) --no-print-directory -s -j"$$(nproc)"
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test test-programs test-release test-sanitized test-long test-slow lint format tidy
+.PHONY: test test-programs test-release test-sanitized test-analysis test-long test-slow lint format tidy
 
 $(BUILD)/rig/slowdisk: tests/rig/slowdisk.c
 	@mkdir -p $(@D)
@@ -53,7 +53,7 @@ test-sanitized:
 	exit $$status
 
 # The parts of the release's checks. Each is a target test-PART, here or in its folder's rules.mk.
-PARTS ?= long slow soak fuzz package fresh systems vm kernels storage units zfs incidents
+PARTS ?= analysis long slow soak fuzz package fresh systems vm kernels storage units zfs incidents
 
 test-release:
 	@$(MAKE) --no-print-directory -j1 -k $(PARTS:%=test-%)
@@ -83,21 +83,26 @@ tidy: $(addprefix tidy/,$(filter-out $(OTHER_PROCPS),$(filter %.c,$(C_FILES))))
 tidy/$(BPF_SOURCE):
 	@clang-tidy --quiet --checks=-performance-no-int-to-ptr $(BPF_SOURCE) -- $(BPF_FLAGS) -fno-caret-diagnostics
 
-# How far the analyzer follows each function's paths. Its own default, 225000, takes three times as long.
-TIDY_NODES ?= 30000
+# How far the analyzer follows each function's paths. The release's part `analysis` goes much further.
+TIDY_NODES ?= 3000
 
 tidy/%: $(BUILD)/trace_object.inc $(PAGE_PARTS)
 	@clang-tidy --quiet $* -- -std=c17 $(DMON_CPPFLAGS) $$($(PKG_CONFIG) --cflags fuse3) -Itests -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
+test-analysis:
+	@contrib/install-deps build test lint
+	@$(SUBMAKE) -k tidy TIDY_NODES=100000
+
 lint:
 	@contrib/install-deps build test lint
+	$(SUBMAKE) BUILD=$(BUILD)/gcc CC=gcc CFLAGS='$(CFLAGS) -g0 -Werror'
 	clang-format --dry-run --Werror $(C_FILES)
 	tests/check-includes
 	shellcheck -x $(SCRIPTS)
+	tsc --allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable src/report/page.js
 	mandoc -T lint -W warning man/*
 	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 --inline-suppr \
 		-j "$$(nproc)" -Isrc -D_GNU_SOURCE -DDMON_VERSION='"0"' -i $(BPF_SOURCE) src
-	$(SUBMAKE) BUILD=$(BUILD)/gcc CC=gcc CFLAGS='$(CFLAGS) -g0 -Werror'
 	$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS=-Werror TRACE=0
 	$(SUBMAKE) BUILD=$(BUILD)/gcc -k tidy

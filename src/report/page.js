@@ -87,7 +87,8 @@ const SAY = {
 
 /** @type {(localMs: number) => string} */
 const sayTime = localMs => new Date(Math.round(localMs)).toISOString().slice(0, 19).replace('T', ' ');
-/** In the log's own time zone, whatever the reader's is. @type {(host: Host, point: number) => number} */
+/** In the log's own time zone, whatever the reader's is.
+ * @type {(host: Host, point: number) => number} */
 const localMsOf = (host, point) => host.originMs + point * host.pointMs + host.offsetS * 1000;
 /** @type {(host: Host, ms: string | undefined) => number} */
 const pointOf = (host, ms) => (Number(ms) - host.originMs) / host.pointMs;
@@ -104,7 +105,8 @@ function saySpan(host, from, to) {
 
 // Reading the page.
 
-/** NaN where it is unknown. A path is read when first needed. @type {(host: Host, series: Series) => Float64Array} */
+/** NaN where it is unknown. A path is read when first needed.
+ * @type {(host: Host, series: Series) => Float64Array} */
 function figuresOf(host, series) {
   if (series.figures) return series.figures;
   const figures = new Float64Array(host.points).fill(NaN);
@@ -181,7 +183,8 @@ function readHost(article, root) {
 
 // The zoom.
 
-/** The same times as html_axis.c chooses. @type {(host: Host, ticks: HTMLElement) => void} */
+/** The same times as html_axis.c chooses.
+ * @type {(host: Host, ticks: HTMLElement) => void} */
 function drawTicks(host, ticks) {
   const [firstS, lastS] = [host.from, host.to].map(point => localMsOf(host, point) / 1000);
   const leastS = Math.floor(lastS - firstS) / MOST_TICKS;
@@ -196,7 +199,8 @@ function drawTicks(host, ticks) {
   }
 }
 
-/** A finding's flag that would cover the one before it shows no label. @type {(host: Host, device: Device, widthPx: number) => void} */
+/** A finding's flag that would cover the one before it shows no label.
+ * @type {(host: Host, device: Device, widthPx: number) => void} */
 function drawFlags(host, device, widthPx) {
   let labelledPx = -Infinity;
   for (const {flag, from, to} of device.periods) {
@@ -211,7 +215,8 @@ function drawFlags(host, device, widthPx) {
   }
 }
 
-/** The scale fits what is in view, so that a spike elsewhere does not flatten it. @type {(host: Host, chart: Chart) => void} */
+/** The scale fits what is in view, so that a spike elsewhere does not flatten it.
+ * @type {(host: Host, chart: Chart) => void} */
 function drawChart(host, chart) {
   let top = chart.unit === 'percent' ? 100 : 0;
   for (const series of chart.series)
@@ -265,7 +270,8 @@ function hideValues(host) {
   for (const device of host.devices) device.cursor.hidden = true;
 }
 
-/** Findings and notes between two places. @type {(host: Host, device: Device, from: number, to: number) => void} */
+/** Findings and notes between two places.
+ * @type {(host: Host, device: Device, from: number, to: number) => void} */
 function addEvents(host, device, from, to) {
   const periods = device.periods.filter(period => period.from < to && period.to > from);
   const notes = host.notes.filter(note => note.at >= from && note.at <= to);
@@ -296,7 +302,8 @@ function addValues(host, device, from, to) {
   }
 }
 
-/** Beside the pointer, on the side that has room. @type {(event: PointerEvent) => void} */
+/** Beside the pointer, on the side that has room.
+ * @type {(event: PointerEvent) => void} */
 function placeTip(event) {
   const {clientWidth, clientHeight} = document.documentElement;
   const {offsetWidth, offsetHeight} = tip;
@@ -332,7 +339,8 @@ function showValues(host, device, event) {
 
 // The pointer and the keys.
 
-/** With no places, it takes the selection away. @type {(host: Host, places: number[]) => void} */
+/** With no places, it takes the selection away.
+ * @type {(host: Host, places: number[]) => void} */
 function drawSelection(host, places) {
   for (const {selection} of host.devices) {
     selection.hidden = places.length === 0;
@@ -376,7 +384,8 @@ function watchPointer(host, device) {
   document.addEventListener('keydown', event => event.key === 'Escape' && endDrag());
 }
 
-/** A finding's link zooms to it, with its own length to either side. @type {(host: Host, item: HTMLElement) => void} */
+/** A finding's link zooms to it, with its own length to either side.
+ * @type {(host: Host, item: HTMLElement) => void} */
 function zoomToPeriod(host, item) {
   const [from, to] = [item.dataset.from, item.dataset.to].map(ms => pointOf(host, ms));
   const margin = Math.max(to - from, 4 * FEWEST_POINTS);

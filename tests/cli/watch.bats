@@ -121,6 +121,8 @@ load ../rig/rig
     is -s '.[:2] | map(.flushes_s) == [0, null]'
 }
 
+# Only the name of a kernel thread tells where an ext4 journal is.
+# bats test_tags=alone
 @test "a path selects every member of its filesystem" {
     selected() { "$DMON" --json -b -I 10ms "$MNT" | jq -r .device | sort | xargs; }
     both() { printf '%s\n' "${first#/dev/}" "$NAME" total | sort | xargs; }

@@ -5,7 +5,6 @@ source "$BATS_TEST_DIRNAME/../rig/rig.bash"
 
 # open_shell COMMAND: with dmon installed under $WORK/usr, and nothing of the user's own set-up.
 open_shell() {
-    allow_for_noise # a shell drops what is typed while it sets the terminal up
     make -s -C "$ROOT" BUILD="$BUILD" --assume-old="$BUILD/dmon" PREFIX="$WORK/usr" install >/dev/null
     # An option that no completion can know in advance.
     mv usr/bin/dmon usr/bin/real
@@ -18,7 +17,9 @@ END
     mkdir -p home/.local/share/fish/generated_completions # or fish would make them, from every man page
     touch yesterday.csv
     terminal 100 30
-    enter "exec env -i HOME=$WORK/home TERM=screen LANG=C.UTF-8 PATH=$WORK/usr/bin:/usr/bin:/bin $1"
+    enter "exec env -i HOME=$WORK/home TERM=screen LANG=C.UTF-8 PATH=$WORK/usr/bin:/usr/bin:/bin PS1='new> ' $1"
+    # A shell drops what is typed while it sets the terminal up.
+    shows '^(new|ready)>'
 }
 
 # completes TYPED RESULT

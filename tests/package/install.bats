@@ -32,8 +32,9 @@ does_its_job() {
     [ "$(id -u)" != 0 ] || dmon=(setpriv --reuid=65534 --regid=65534 --clear-groups "$1")
     cd home || return
     has "$("${dmon[@]}" -b -I 50ms)" '^ L\(q\) +ops/s'
-    run "${dmon[@]}" probe seqread . --size 4M --block 64k --time 100ms --log log.csv -I 50ms --csv
-    [[ $status == [03] ]]
+    # From the cache, since others may be using this disk.
+    run "${AHEAD[@]}" "${dmon[@]}" probe seqread . --mode warm --size 1M --block 64k --time 100ms --log log.csv -I 50ms --csv
+    [ "$status" = 0 ]
     has "$output" ',seqread,'
     output=$("${dmon[@]}" replay log.csv --json)
     is -s 'any(.device == "total" and (.note // "" | test("probe: ")))'
@@ -48,7 +49,8 @@ does_its_job() {
 @test "make install from a clone gives a working dmon, and uninstall takes only that away" {
     mkdir -p 'stage area/opt/x/bin'
     touch 'stage area/opt/x/bin/other'
-    (umask 077 && own_make install PREFIX=/opt/x DESTDIR="$WORK/stage area")
+    # Unoptimized, which is three times as quick; the package has the usual flags.
+    (umask 077 && own_make install CFLAGS=-O0 PREFIX=/opt/x DESTDIR="$WORK/stage area")
     for file in share/man/man1/dmon.1 share/man/man1/dmon-probe.1 share/man/man1/dmon-why.1 share/man/man5/dmon-log.5 \
         share/man/man7/dmon-storage.7 share/doc/dmon/README.md share/doc/dmon/docs/monitoring.md \
         share/dmon/alerts.yml lib/systemd/system/dmon-probe@.timer; do

@@ -83,25 +83,20 @@ query_gives() {
     "$DMON" probe --list-options | grep -v '^-' | cut -f1 >names
     [ "$(wc -l <names)" -ge 8 ]
     while read -r name; do
-        run "$DMON" probe "$name" "$MNT" --size 8M --time 20ms --prometheus "$name.prom"
-        # Steps this short may be untrusted on a busy machine.
-        [[ $status == [03] ]]
+        probe "$name" "$MNT" --size 8M --time 20ms --prometheus "$name.prom"
+        trusted=$(jq 'if .trusted then 1 else 0 end' <<<"$output")
+        [ "$status" = $((trusted ? 0 : 3)) ]
         is_valid "$name.prom"
-        file_has "$name.prom" "^dmon_probe_trusted\\{probe=\"$name\",target=\"$MNT\",device=\"$NAME\"\\} $((status == 0))\$"
-        ((status == 3)) || file_has "$name.prom" '^dmon_probe_step_operations_per_second\{.*\} [0-9]'
+        file_has "$name.prom" "^dmon_probe_trusted\\{probe=\"$name\",target=\"$MNT\",device=\"$NAME\"\\} $trusted\$"
+        ((!trusted)) || file_has "$name.prom" '^dmon_probe_step_operations_per_second\{.*\} [0-9]'
     done <names
 }
 
 @test "a probe's metrics are its JSON in base units" {
-    allow_for_noise
     private_disk 128M
     filesystem ext4
-    for _ in 1 2 3 4 5; do
-        run "$DMON" probe latency "$MNT" --size 8M --time 300ms --prometheus m.prom --json
-        ((status == 3)) || break
-    done
+    probe latency "$MNT" --size 8M --time 300ms --prometheus m.prom
     [ "$status" = 0 ]
-    output=$(grep '^{' <<<"$output")
     is ".summary.p50_us / 1e6 | near($(awk '/^dmon_probe_p50_seconds/ { print $2 }' m.prom); 0.001)"
     is ".rows[0].kib_s * 1024 | near($(awk '/^dmon_probe_step_bytes_per_second/ { print $2 }' m.prom); 0.001)"
 }
@@ -181,7 +176,6 @@ query_gives() {
 }
 
 @test "a known load comes back from Prometheus's query API" {
-    allow_for_noise
     quiet_disk
     mkdir textfile
     # Through a symlink, as docs/monitoring.md sets it up.
@@ -201,8 +195,7 @@ END
     read_blocks 256
     eventually address_in server.log
     server=$(address_in server.log)
-    # Prometheus takes five seconds to find its targets, so this wait is a longer one.
-    eventually query_gives "$server" up 1 || eventually query_gives "$server" up 1
+    eventually query_gives "$server" up 1
     eventually query_gives "$server" "dmon_device_read_bytes_total{device=\"$NAME\"}" $((256 * 65536))
     query_gives "$server" "dmon_device_reads_total{device=\"$NAME\"}" 256
     query_gives "$server" node_textfile_scrape_error 0

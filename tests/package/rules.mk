@@ -3,7 +3,7 @@
 test-package:
 	@contrib/install-deps build test deb package
 	@$(SUBMAKE) test-programs
-	$(BATS) tests/package
+	@$(RUN_TESTS) tests/package/*.bats
 
 test-fresh:
 	@contrib/install-deps fresh

@@ -30,7 +30,7 @@ confined() {
     capabilities=$(setting "$1" CapabilityBoundingSet | xargs | sed 's/ *CAP_/,+/g' | tr '[:upper:]' '[:lower:]')
     run unshare --mount sh -ec "mount --rbind $WORK/root $WORK/root
         mount -o remount,bind,ro $(stat -c %m "$WORK")
-        exec strace -f -qq -o $WORK/root/calls setpriv --no-new-privs --inh-caps=-all --bounding-set=-all$capabilities $command"
+        exec ${AHEAD[*]} strace -f -qq -o $WORK/root/calls setpriv --no-new-privs --inh-caps=-all --bounding-set=-all$capabilities $command"
 }
 
 # The calls that dmon made, from its exec on, and that the unit's filter would have refused.
@@ -64,9 +64,7 @@ foreign_directory() {
     chmod 700 "$MNT"
 }
 
-# Under strace, the first scan of the processes can take seconds.
 @test "the service names another user's process, and bounds its log" {
-    allow_for_noise
     foreign_directory
     start setpriv --reuid=65534 --regid=65534 --clear-groups \
         dd if=/dev/zero of="$MNT/file" bs=512 oflag=sync status=none
@@ -79,7 +77,6 @@ foreign_directory() {
 }
 
 @test "the service records another user's process where replay and report look for it" {
-    allow_for_noise
     foreign_directory
     head -c 2M /dev/zero >"$MNT/cached" && chown 65534 "$MNT/cached"
     start setpriv --reuid=65534 --regid=65534 --clear-groups \
@@ -98,7 +95,7 @@ foreign_directory() {
     mkdir root
     ln -s "$MNT" root/data
     confined dmon-probe@.service '--time 200ms'
-    [[ $status == [03] ]]
+    [ "$status" = 0 ]
     file_has root/var/lib/dmon/probe-data.prom '^dmon_probe_timestamp_seconds\{probe="latency"'
     lacks "$(refused_calls dmon-probe@.service)" .
 }

@@ -52,8 +52,6 @@ rig_teardown() {
 setup() { rig_setup; }
 teardown() { rig_teardown; }
 
-allow_for_noise() { :; }
-
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root, for loop devices and mounts"; }
 
 # Runs a command in the background, and sets PID.

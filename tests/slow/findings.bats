@@ -5,7 +5,6 @@ load ../rig/rig
 kinds() { "$DMON" report log.csv --json | jq -r "[.findings[] | select(.device == \"$NAME\") | .kind] | join(\" \")"; }
 
 @test "a sync-heavy workload is flush_bound" {
-    allow_for_noise
     known_disk 64
     filesystem ext4
     tune flush_us=20000

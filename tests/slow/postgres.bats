@@ -18,7 +18,6 @@ teardown() {
 rate_of() { echo "(map(select(.path | test(\"$1\"))) | group_by(.time) | map(map(.$2) | add) | max)"; }
 
 @test "the log, a table and a sort's temporary file are each named with their rates" {
-    allow_for_noise
     start_database
     table=$(sql "select pg_relation_filepath('pgbench_accounts')")
     "$DMON" files --evict "$MNT/pg" >/dev/null
@@ -34,7 +33,6 @@ rate_of() { echo "(map(select(.path | test(\"$1\"))) | group_by(.time) | map(map
 }
 
 checkpointer_is_first() {
-    allow_for_noise
     start_database
     pgbench -c 8
     sleep 6 # which dirties most of the shared buffers

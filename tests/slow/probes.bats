@@ -5,10 +5,7 @@ bats_require_minimum_version 1.5.0
 
 NAMES=(seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour checkup)
 
-probe() { run --separate-stderr "$DMON" probe "$@" --json; }
-
 @test "overhead finds the injected overhead and speed, also with small requests only" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=4000 kib_s=20480
     for limit in 256 64; do
@@ -20,7 +17,6 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
 }
 
 @test "overhead finds a drive's cache" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=2000 kib_s=102400 cache_kib=4096 miss_us=12000
     probe overhead "$DEVICE"
@@ -30,15 +26,12 @@ probe() { run --separate-stderr "$DMON" probe "$@" --json; }
     is '.summary.drive_cache_kib == 1024 and (.rows | any(.step == "again-2M"))'
 }
 
-has_read() { (($(counter 1) >= $1)); }
-
 @test "overhead does not take a disk that has become slower for the end of a cache" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=2000
     before=$(counter 1)
     start "$DMON" probe overhead "$DEVICE" --size 32M --json >out 2>/dev/null
-    eventually has_read $((before + 100))
+    eventually counter_reaches 1 $((before + 100))
     tune overhead_us=8000
     wait "$PID" || true
     is '.summary.drive_cache_kib == null and (.rows | any(.step == "again-256k")) and (.verdict | test("No drive cache"))' out
@@ -52,7 +45,6 @@ has_read() { (($(counter 1) >= $1)); }
 }
 
 @test "layers names read-ahead when its window is small, and else the device" {
-    allow_for_noise
     known_disk 128
     filesystem ext4
     cold_file "$MNT/file" 64
@@ -66,19 +58,17 @@ has_read() { (($(counter 1) >= $1)); }
 }
 
 @test "queue finds the number of channels, also where io_uring is refused" {
-    allow_for_noise
     known_disk 64
     tune overhead_us=10000 channels=4
     probe queue "$DEVICE" --time 500ms --depth 1,2,4,16
     is '.summary.knee_depth == 4 and (.summary.peak_ops_s | near(380; 0.3)) and .setup.engine == "io_uring"
         and .summary.limited_by != "quota"'
     tune channels=8
-    run --separate-stderr "$WORKLOAD" no-uring "$DMON" probe queue "$DEVICE" --time 500ms --depth 1,4,8,32 --json
+    run --separate-stderr "${AHEAD[@]}" "$WORKLOAD" no-uring "$DMON" probe queue "$DEVICE" --time 500ms --depth 1,4,8,32 --json
     is '.summary.knee_depth == 8 and .setup.engine == "threads" and (.verdict | test("io_uring is refused"))'
 }
 
 @test "seqwrite shows each filesystem's write amplification, in the device's own bytes" {
-    allow_for_noise
     for each in ext4:18 xfs:5 btrfs:74; do
         private_disk 512M
         filesystem "${each%:*}"
@@ -91,7 +81,6 @@ has_read() { (($(counter 1) >= $1)); }
 }
 
 @test "readahead shows what is fetched and not used" {
-    allow_for_noise
     private_disk 128M
     filesystem ext4
     blockdev --setra 8192 "$DEVICE"
@@ -109,10 +98,10 @@ has_read() { (($(counter 1) >= $1)); }
 
 every_probe_runs() {
     for name in "${NAMES[@]}"; do
-        run --separate-stderr "$@" probe "$name" "$MNT" --size 8M --time 30ms --json
+        run --separate-stderr "${AHEAD[@]}" "$@" probe "$name" "$MNT" --size 8M --time 30ms --json
         is '(.rows | all(.trusted)) and .error == null and (.verdict | length) > 20'
-        # In so short a time, the fit may be unstable.
-        [ "$status" = 0 ] || [ "$name" = overhead ]
+        # Whether overhead's line fits is a matter of times, and has its own tests.
+        [ "$name" = overhead ] || [ "$status" = 0 ]
     done
     [ -z "$(find "$MNT" -mindepth 1 ! -name lost+found)" ]
 }
@@ -147,7 +136,7 @@ every_probe_runs() {
 @test "the check-up fits one screen, and only reads a device" {
     known_disk 64
     tune overhead_us=5000 kib_s=20480 channels=1
-    run --separate-stderr "$DMON" probe "$DEVICE" --time 200ms --size 8M
+    run --separate-stderr "${AHEAD[@]}" "$DMON" probe "$DEVICE" --time 200ms --size 8M
     [ "$status" = 0 ]
     has "$output" 'Bad at streaming reads'
     [ "$(wc -l <<<"$output")" -le 22 ]

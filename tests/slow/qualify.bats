@@ -3,11 +3,8 @@
 load ../rig/rig
 bats_require_minimum_version 1.5.0
 
-probe() { run --separate-stderr "$DMON" probe "$@" --json; }
-
 # A quota gives each request its turn by the clock, so the speed holds however late a thread wakes.
 disk_with_quota() {
-    allow_for_noise
     known_disk 512
     filesystem ext4
     tune quota_kib_s=40960 spent_kib_s=10240
@@ -46,7 +43,6 @@ finds_cliff() {
 
 # limit_is JSON SETTINGS
 limit_is() {
-    allow_for_noise
     known_disk 256
     tune "${@:2}"
     probe queue "$DEVICE" --depth 1,4,16,32 --time 600ms
@@ -64,12 +60,11 @@ limit_is() {
 }
 
 @test "the check-up takes at most 30 seconds on a slow disk, with commits and mixed load, and names its bars" {
-    allow_for_noise
     known_disk 512
     filesystem ext4
     tune overhead_us=8000 kib_s=51200 channels=1 flush_us=10000
     started=$SECONDS
-    run -0 --separate-stderr "$DMON" probe "$MNT"
+    run -0 --separate-stderr "${AHEAD[@]}" "$DMON" probe "$MNT"
     ((SECONDS - started <= 30))
     has "$(xargs -0 <<<"$output" | tr '\n' ' ')" 'Bad at .*mixed load .*commits .*over the 10 ms that etcd'
     has "$output" 'Bars: ops/s, log scale'
@@ -90,7 +85,8 @@ fio_commands() {
 run_both() {
     local rows=${2# }
     mkdir "$MNT/fio"
-    (cd "$MNT/fio" && $3 --output-format=json --output="$WORK/fio.json" >/dev/null)
+    # shellcheck disable=SC2086 # a command and its arguments
+    (cd "$MNT/fio" && "${AHEAD[@]}" $3 --output-format=json --output="$WORK/fio.json" >/dev/null)
     rm -r "$MNT/fio"
     sync -f "$MNT"
     # shellcheck disable=SC2086
@@ -101,13 +97,11 @@ run_both() {
 }
 
 # shellcheck disable=SC2016 # jq has variables of its own
-runs_agree() { is -s "def rate: ${RATE:-max}; "'(map(.fio) | rate) as $fio | map(.dmon) | rate | near($fio; 0.1)' rates; }
+runs_agree() { is -s 'def median: sort[1]; (map(.fio) | median) as $fio | map(.dmon) | median | near($fio; 0.1)' rates; }
 
 # matches_fio PATTERN: the commands of the probes that match, cut to TIME_MS, give the rows' rate within 10%.
-# A pause of the machine only ever slows a run, so the best of up to eight of each are compared,
-# unless RATE says otherwise.
+# Each runs three times, in turns, and the medians are compared.
 matches_fio() {
-    allow_for_noise
     known_disk 512
     filesystem ext4
     tune overhead_us=2000 kib_s=102400 channels=4 flush_us=2000
@@ -117,10 +111,7 @@ matches_fio() {
     while IFS=: read -r arguments rows command; do
         command=$(sed -E "s/--size=[0-9]+[MG]/--size=32M/; s/--runtime=[0-9]+/--runtime=${TIME_MS}ms/" <<<"$command")
         : >rates
-        for _ in {1..8}; do
-            run_both "$arguments" "$rows" "$command"
-            if runs_agree 2>/dev/null; then break; fi
-        done
+        for _ in 1 2 3; do run_both "$arguments" "$rows" "$command"; done
         runs_agree
         compared=$((compared + 1))
     done < <(fio_commands | grep -E "^($1)")
@@ -139,9 +130,8 @@ matches_fio() {
     TIME_MS=2000 matches_fio 'commit|sustain'
 }
 
-# A pause that holds back the streams makes the small reads quicker, so the best run proves nothing.
 @test "neighbour is within 10% of the manual's fio command" {
-    RATE='sort | .[length / 2 | floor]' TIME_MS=2000 matches_fio neighbour
+    TIME_MS=2000 matches_fio neighbour
 }
 
 @test "the other probes are within 10% of the manual's fio commands" {

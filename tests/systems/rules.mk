@@ -11,4 +11,4 @@ system-builds:
 	@$(SUBMAKE) $(BUILD)/systems/bullseye.txt $(BUILD)/systems/trixie.txt test-programs bundle
 
 test-systems: system-builds
-	$(BATS) tests/systems
+	@$(BATS) --tap tests/systems | $(COUNT_RESULTS)

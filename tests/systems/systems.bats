@@ -43,7 +43,6 @@ probes() {
 }
 
 traces() {
-    allow_for_noise
     inside "$PROGRAM" run --trace --json --output /run.json -- /bin/dd if=/disk/file of=/dev/null bs=4k count=50 iflag=direct
     is '.requests == 50 and .p50_ms > 0 and (.files[] | select(.path | endswith("/file")) | .read_bytes == 204800)' root/run.json
 }

@@ -80,7 +80,7 @@ reader() {
     local first=$DEVICE
     private_disk 64M
     filesystem ext4
-    WIDTH=120 open "$DMON" -I 1h --log log.csv "${first#/dev/}" "$NAME" --sort device
+    WIDTH=120 open "${AHEAD[*]}" "$DMON" -I 1h --log log.csv "${first#/dev/}" "$NAME" --sort device
     keys 4 && shows 'checkup has not run yet'
     keys '[' && shows 'Target: /'
     screen | grep -q "Target: $first" || keys ']'
@@ -89,10 +89,10 @@ reader() {
     keys 50ms Enter 4k,64k Enter Enter 2 Enter
     shows 'size \[8M\] +time \[0.05s\] +block \[4k,64k\] +depth \[usual\] +jobs \[2\]'
     hides 'mix \['
-    keys Enter && shows 'seqread: (done|not trusted)'
+    keys Enter && shows 'seqread: done'
     [ "$(screen | grep -Ec '^ +(4k|64k|512|1M) ')" = 2 ]
     hides 'Before, at'
-    keys Escape Enter && shows 'seqread: (done|not trusted)'
+    keys Escape Enter && shows 'seqread: done'
     shows "^ Before, at [0-9:]+ on $first: "
     shows '^ +64k .* was [0-9.]+[kMG]/s [-+][0-9]+% (faster|slower|noise)'
     keys Escape Down 1 && shows '\[1 Disks\]'

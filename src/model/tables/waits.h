@@ -7,26 +7,26 @@
 
 /* Its name in the code and for users, whether it is storage, and what is then waited for. */
 #define EACH_WAIT_CLASS(DO) \
-    DO(CPU, "cpu", false, "running") \
-    DO(CPU_QUEUE, "cpu_queue", false, "a CPU") \
-    DO(READ, "read", true, "a read") \
-    DO(WRITE, "write", true, "a write") \
-    DO(PAGE_FAULT, "page_fault", true, "a page fault") \
-    DO(SWAP, "swap", true, "swap") \
-    DO(SYNC, "sync", true, "a sync") \
-    DO(JOURNAL, "journal", true, "the journal") \
-    DO(METADATA, "metadata", true, "a directory or inode") \
-    DO(DIRTY_LIMIT, "dirty_limit", true, "throttled for dirty data") \
-    DO(IO_LIMIT, "io_limit", true, "a cgroup's limit") \
-    DO(REQUEST_QUEUE, "request_queue", true, "a full queue") \
-    DO(ASYNC, "async", true, "asynchronous I/O") \
-    DO(LOCK, "lock", true, "a lock") \
-    DO(FROZEN, "frozen", true, "a frozen filesystem") \
-    DO(REMOTE, "remote", true, "a file server") \
-    DO(OTHER, "other", false, "something else") \
-    DO(UNKNOWN, "unknown", false, "unknown")
+    DO(WAIT_CPU, "cpu", false, "running") \
+    DO(WAIT_CPU_QUEUE, "cpu_queue", false, "a CPU") \
+    DO(WAIT_READ, "read", true, "a read") \
+    DO(WAIT_WRITE, "write", true, "a write") \
+    DO(WAIT_PAGE_FAULT, "page_fault", true, "a page fault") \
+    DO(WAIT_SWAP, "swap", true, "swap") \
+    DO(WAIT_SYNC, "sync", true, "a sync") \
+    DO(WAIT_JOURNAL, "journal", true, "the journal") \
+    DO(WAIT_METADATA, "metadata", true, "a directory or inode") \
+    DO(WAIT_DIRTY_LIMIT, "dirty_limit", true, "throttled for dirty data") \
+    DO(WAIT_IO_LIMIT, "io_limit", true, "a cgroup's limit") \
+    DO(WAIT_REQUEST_QUEUE, "request_queue", true, "a full queue") \
+    DO(WAIT_ASYNC, "async", true, "asynchronous I/O") \
+    DO(WAIT_LOCK, "lock", true, "a lock") \
+    DO(WAIT_FROZEN, "frozen", true, "a frozen filesystem") \
+    DO(WAIT_REMOTE, "remote", true, "a file server") \
+    DO(WAIT_OTHER, "other", false, "something else") \
+    DO(WAIT_UNKNOWN, "unknown", false, "unknown")
 
-#define WAIT_ENUMERATOR(name, word, is_storage, phrase) WAIT_##name,
+#define WAIT_ENUMERATOR(name, word, is_storage, phrase) name,
 enum wait_class { EACH_WAIT_CLASS(WAIT_ENUMERATOR) WAIT_CLASSES };
 
 extern const char *const wait_class_words[];   /* "page_fault"; NULL ends them */
