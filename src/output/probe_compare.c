@@ -60,7 +60,7 @@ static bool read_cell(struct csv_reader *csv, const char *name, const char *cell
     struct probe_row *row = &old->rows[old->row_count];
     const struct column *column = schema_find(&probe_row_schema, name);
     struct arena arena = {0};
-    const char *text = text_or(csv_text(cell, &arena), "");
+    const char *text = text_or(csv_text(csv, cell, &arena), "");
     bool read = true;
     if (text_equal(name, "probe"))
         read = strcasecmp(text, old->probe) == 0 ||

@@ -1,5 +1,4 @@
 /* Reads a capture: copies of /proc/diskstats, each after a line "TS SECONDS". */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "model/derive.h"
@@ -87,10 +86,7 @@ static bool take_shape(struct named *named, const struct lines *lines)
 
 static enum next cut_off(struct source *source)
 {
-    text_format(source->warning, sizeof source->warning,
-                "%s:%" PRIu64 ": the capture is cut off in "
-                "its last sample; read up to there",
-                source->lines.input.name, source->lines.position.number);
+    lines_warn(&source->lines, "the capture is cut off in its last sample; read up to there");
     return NEXT_END;
 }
 

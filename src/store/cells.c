@@ -31,7 +31,7 @@ bool cell_read_other(struct csv_reader *csv, const struct column *column, const 
     case STORE_WORD:
         return read_word(csv, column, cell, field, error);
     case STORE_POINTER:
-        *(const char **)field = csv_text(cell, texts);
+        *(const char **)field = csv_text(csv, cell, texts);
         return true;
     case STORE_FLAG:
         *(bool *)field = strcasecmp(cell, "true") == 0;

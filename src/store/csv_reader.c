@@ -74,7 +74,8 @@ static bool ends_inside_quotes(const char *at, char separator, bool inside)
 static char *join_quoted_lines(struct csv_reader *csv, struct error *error)
 {
     struct lines *lines = csv->lines;
-    if (strchr(lines->text, '"') == NULL || !ends_inside_quotes(lines->text, csv->separator, false))
+    if (csv->is_unedited || strchr(lines->text, '"') == NULL ||
+        !ends_inside_quotes(lines->text, csv->separator, false))
         return lines->text;
     csv->joined.length = 0;
     buf_add_text(&csv->joined, lines->text);
@@ -214,37 +215,21 @@ bool csv_parse_number(struct csv_reader *csv, const char *cell, const char *colu
     return true;
 }
 
-/* It differs from Latin-1 only where that has control characters. */
-static uint32_t from_windows_1252(uint8_t byte)
-{
-    static const uint16_t codes[] = {
-        0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
-        0x2039, 0x0152, 0x008d, 0x017d, 0x008f, 0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
-        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178};
-    return byte >= 0x80 && byte < 0xa0 ? codes[byte - 0x80] : byte;
-}
-
-const char *csv_text(const char *cell, struct arena *arena)
+const char *csv_text(const struct csv_reader *csv, const char *cell, struct arena *arena)
 {
     if (cell[0] == '\0')
         return NULL;
     if (cell[0] == '\'' && cell[1] != '\0' && strchr("=+-@", cell[1]) != NULL)
         cell++;
-    uint32_t code = 0;
     const char *at = cell;
     while ((int8_t)*at > 0) /* ASCII */
         at++;
+    uint32_t code = 0;
     for (size_t length = 1; *at != '\0' && length > 0; at += length)
-        length = (uint8_t)*at < 0x80 ? 1 : utf8_decode(at, &code);
-    if (*at == '\0')
-        return arena_text(arena, cell, (size_t)(at - cell));
-    /* dmon writes valid UTF-8, so this was saved in a Western code page. */
-    struct buf converted = {0};
-    for (at = cell; *at != '\0'; at++)
-        utf8_encode(&converted, from_windows_1252((uint8_t)*at));
-    const char *text = arena_text(arena, converted.bytes, converted.length);
-    buf_free(&converted);
-    return text;
+        length = utf8_decode(at, &code);
+    if (*at != '\0')
+        lines_warn(csv->lines, "bytes that are not UTF-8 are shown as \\xNN; save it as CSV UTF-8");
+    return arena_text(arena, cell, (size_t)(at - cell) + strlen(at));
 }
 
 void csv_free(struct csv_reader *csv)

@@ -15,6 +15,7 @@ struct csv_reader {
     char separator;
     char decimal_mark; /* '.', ',' or 0 while no number has shown which */
     char assumed_mark; /* what was taken for it meanwhile */
+    bool is_unedited;  /* so a row is a line, and a stray quote swallows none after it */
     struct buf joined;
 
     /* The current record, which lasts until the next line is read. */
@@ -72,7 +73,6 @@ static inline bool csv_number(struct csv_reader *csv, const char *cell, const ch
     return true;
 }
 
-/* A copy of the cell as UTF-8, without the apostrophe that guards a formula; NULL if it is empty.
- */
-const char *csv_text(const char *cell, struct arena *arena);
+/* A copy of the cell without the apostrophe that guards a formula; NULL if it is empty. */
+const char *csv_text(const struct csv_reader *csv, const char *cell, struct arena *arena);
 void csv_free(struct csv_reader *csv);

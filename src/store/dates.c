@@ -1,6 +1,6 @@
 #include "store/dates.h"
 
-#include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <time.h>
 
@@ -87,90 +87,60 @@ bool time_of_day_parse(const char *text, int64_t *ns)
 
 static bool take_offset(const char **at, int32_t *offset_s)
 {
+    struct tm zone = {0};
     skip_spaces(at);
-    const bool utc = take_word(at, "Z") || take_word(at, "UTC") || take_word(at, "GMT");
-    const int sign = take_word(at, "-") ? -1 : take_word(at, "+");
-    int hours = 0;
-    int minutes = 0;
-    if (sign == 0)
-        return utc;
-    const bool has_hours = take_digits(at, 2, &hours) > 0;
-    take_word(at, ":");
-    take_digits(at, 2, &minutes);
-    *offset_s = sign * (hours * 3600 + minutes * 60);
-    if (!has_hours || hours > 23 || minutes > 59)
-        *at = "?";
+    const bool is_named = take_word(at, "UTC") || take_word(at, "GMT");
+    const char *rest = strptime(*at, "%z", &zone);
+    if (rest == NULL || labs(zone.tm_gmtoff) >= 86400)
+        return is_named;
+    *offset_s = (int32_t)zone.tm_gmtoff;
+    *at = rest;
     return true;
 }
 
-struct date_part {
-    int value;
-    int digits; /* 0 for a month's name */
-};
-
-static bool take_part(const char **at, struct date_part *part)
+/* What follows a date of that form, or NULL. */
+static const char *try_date(const char *text, const char *form, int64_t *ns)
 {
-    static const char *const months[] = {"jan", "feb", "mar", "apr", "may", "jun",
-                                         "jul", "aug", "sep", "oct", "nov", "dec"};
-    *at += strspn(*at, " ,-/.");
-    part->digits = take_digits(at, 4, &part->value);
-    for (int i = 0; part->digits == 0 && i < 12; i++)
-        if (take_word(at, months[i])) {
-            while (isalpha((uint8_t) * *at))
-                (*at)++;
-            part->value = i + 1;
-            return true;
-        }
-    return part->digits > 0;
-}
-
-static void skip_weekday(const char **at)
-{
-    static const char *const days[] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
-    for (size_t i = 0; i < COUNT_OF(days); i++)
-        if (take_word(at, days[i]))
-            *at += strcspn(*at, " ,");
-}
-
-/* Says whether the day comes first, in a date whose year comes last. */
-static enum date_order settle_order(const struct date_part p[2], bool dotted,
-                                    enum date_order *order)
-{
-    if (p[0].digits == 0 || p[1].digits == 0)
-        return p[0].digits == 0 ? ORDER_MONTH_FIRST : ORDER_DAY_FIRST;
-    if (*order == ORDER_UNKNOWN && (dotted || p[0].value > 12 || p[1].value > 12))
-        *order = dotted || p[0].value > 12 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
-    return p[0].value == p[1].value ? ORDER_DAY_FIRST : *order;
-}
-
-static enum date_result take_date(const char **at, enum date_order *order, int64_t *ns)
-{
-    struct date_part p[3];
-    skip_weekday(at);
-    const bool first = take_part(at, &p[0]);
-    const bool dotted = **at == '.';
-    if (!first || !take_part(at, &p[1]) || !take_part(at, &p[2]))
-        return DATE_INVALID;
-    struct tm date = {.tm_year = p[0].value, .tm_mon = p[1].value, .tm_mday = p[2].value};
-    if (p[0].digits != 4) {
-        const enum date_order settled = settle_order(p, dotted, order);
-        if (settled == ORDER_UNKNOWN)
-            return DATE_AMBIGUOUS;
-        date.tm_year = p[2].value + (p[2].digits == 2 ? 2000 : 0);
-        date.tm_mday = p[settled != ORDER_DAY_FIRST].value;
-        date.tm_mon = p[settled == ORDER_DAY_FIRST].value;
-    }
-    if (date.tm_year < 1970)
-        return DATE_INVALID;
-    date.tm_year -= 1900;
-    const int month = --date.tm_mon;
-    const int year = date.tm_year;
+    struct tm date = {0};
+    const char *rest = strptime(text, form, &date);
+    if (date.tm_year + 1900 < 100 && text_after(form, "%Y") == NULL)
+        date.tm_year += 2000;
+    const int month = date.tm_mon;
+    if (rest == NULL || is_digit(*rest) || date.tm_year + 1900 < 1970)
+        return NULL;
     const time_t seconds = timegm(&date);
-    /* timegm moves a date that does not exist. */
-    if (date.tm_mon != month || date.tm_year != year || seconds >= LAST_SECOND)
-        return DATE_INVALID;
+    if (date.tm_mon != month || seconds >= LAST_SECOND) /* it moves a date that does not exist */
+        return NULL;
     *ns = seconds * NS_PER_S;
-    return DATE_WITHOUT_OFFSET;
+    return rest;
+}
+
+enum date_result date_take(const char **at, enum date_order *order, int64_t *ns)
+{
+    static const char *const plain[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日",
+                                        "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d. %b %Y",
+                                        "%d/%b/%Y", "%b %d %Y", "%b %d, %Y"};
+    const char *rest = is_digit(**at) ? NULL : strptime(*at, "%a", &(struct tm){0});
+    const char *text = rest != NULL ? rest + strspn(rest, " ,.") : *at;
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        if ((rest = try_date(text, plain[i], ns)) != NULL) {
+            *at = rest;
+            return DATE_WITHOUT_OFFSET;
+        }
+    const bool has_dashes = text[strspn(text, "0123456789")] == '-';
+    int64_t day_first_ns = -1;
+    int64_t month_first_ns = -1;
+    const char *day_first = try_date(text, has_dashes ? "%d-%m-%Y" : "%d/%m/%Y", &day_first_ns);
+    const char *month_first = try_date(text, has_dashes ? "%m-%d-%Y" : "%m/%d/%Y", &month_first_ns);
+    if (*order == ORDER_UNKNOWN && (day_first == NULL) != (month_first == NULL))
+        *order = day_first != NULL ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
+    rest = *order == ORDER_MONTH_FIRST ? month_first : day_first;
+    if (rest == NULL)
+        return DATE_INVALID;
+    *at = rest;
+    *ns = *order == ORDER_MONTH_FIRST ? month_first_ns : day_first_ns;
+    return *order == ORDER_UNKNOWN && day_first_ns != month_first_ns ? DATE_AMBIGUOUS
+                                                                     : DATE_WITHOUT_OFFSET;
 }
 
 /* Seconds or milliseconds since 1970, or a spreadsheet's days. */
@@ -209,7 +179,7 @@ enum date_result date_parse(const char *text, enum date_order *order, struct tim
     enum date_result result = parse_count(text, time);
     if (result != DATE_INVALID)
         return result;
-    result = take_date(&text, order, &time->ns);
+    result = date_take(&text, order, &time->ns);
     if (result != DATE_WITHOUT_OFFSET || *text == '\0')
         return result;
     int64_t clock_ns = 0;

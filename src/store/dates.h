@@ -6,11 +6,16 @@
 /* The order of day and month in a date such as 03/04/2026. */
 enum date_order { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST };
 
+#define AMBIGUOUS_DATE \
+    "could have its day or its month first; say which with --date-order dmy or mdy"
+
 enum date_result { DATE_WITH_OFFSET, DATE_WITHOUT_OFFSET, DATE_AMBIGUOUS, DATE_INVALID };
 
 /* Without an offset the time is taken as UTC, so that it is shown as it was written. A date that
  * settles the order sets it, for the dates after it. */
 enum date_result date_parse(const char *text, enum date_order *order, struct timestamp *time);
+/* Moves the cursor past a date without a time, also past an ambiguous one. */
+enum date_result date_take(const char **at, enum date_order *order, int64_t *ns);
 /* 03:00, 3:04:05.5 or 3pm, as nanoseconds after midnight. */
 bool time_of_day_parse(const char *text, int64_t *ns);
 

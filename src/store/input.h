@@ -1,17 +1,20 @@
 /* The bytes of a file as UTF-8, whether it is gzipped, UTF-16, both or neither. */
 #pragma once
 
+#include <iconv.h>
+
 #include "util/buf.h"
 #include "util/error.h"
 
 struct input {
     int fd;
     const char *name;
-    struct z_stream_s *inflater; /* NULL unless gzipped */
-    struct buf packed, wide;     /* what each of the two decodings has yet to take */
-    enum { ENCODING_UNSEEN, ENCODING_UTF8, ENCODING_UTF16_LE, ENCODING_UTF16_BE } encoding;
-    bool started, mid_member;
-    bool is_packed_otherwise; /* which is why it could not be read */
+    struct gzFile_s *gzip; /* NULL unless it is gzipped */
+    iconv_t decoder;       /* NULL unless it is UTF-16 */
+    struct buf wide;       /* what the decoder has yet to take */
+    bool started;
+    bool cut_off;   /* it is gzipped, and has ended too soon */
+    bool is_binary; /* which is why it could not be read */
 };
 
 /* "-" is stdin. The name must outlive the input. */

@@ -9,6 +9,7 @@
 /* A spreadsheet may save all its empty rows, of which it has a million. */
 #define MOST_USELESS_LINES (2 * MIB)
 #define MOST_USELESS_BYTES ((int64_t)(128 * MIB))
+enum { MOST_WARNINGS = 20 };
 
 void lines_set_error(const struct lines *lines, struct error *error, const char *pattern, ...)
 {
@@ -19,6 +20,28 @@ void lines_set_error(const struct lines *lines, struct error *error, const char 
     va_end(arguments);
     error_set(error, 0, false, "%s:%" PRIu64 ": %s", lines->input.name, lines->position.number,
               cause);
+}
+
+void warnings_add(struct buf *warnings, const char *text)
+{
+    size_t count = 0;
+    if (warnings == NULL)
+        return;
+    for (const char *at = buf_text(warnings); (at = strchr(at, '\n')) != NULL; at++)
+        count++;
+    if (count > MOST_WARNINGS || strstr(buf_text(warnings), text) != NULL)
+        return;
+    text_add_visible(warnings, count < MOST_WARNINGS ? text : "and more is damaged or missing");
+    buf_add_char(warnings, '\n');
+}
+
+void lines_warn(const struct lines *lines, const char *cause)
+{
+    struct error warning;
+    if (lines->warnings == NULL || strstr(buf_text(lines->warnings), cause) != NULL)
+        return;
+    lines_set_error(lines, &warning, "%s", cause);
+    warnings_add(lines->warnings, warning.text);
 }
 
 static bool refill(struct lines *lines, struct error *error)
@@ -32,6 +55,21 @@ static bool refill(struct lines *lines, struct error *error)
     if (!input_read(&lines->input, &lines->window, error))
         return false;
     lines->ended = lines->window.length == before;
+    return true;
+}
+
+bool lines_load(struct lines *lines, size_t most_mib, bool *is_torn, struct error *error)
+{
+    while (!lines->ended) {
+        if (!refill(lines, error))
+            return false;
+        if (lines->window.length > most_mib * MIB)
+            return fail(error, "%s unpacks to over %zu MiB", lines->input.name, most_mib);
+    }
+    const char *last_end = memrchr(lines->window.bytes, '\n', lines->window.length);
+    const size_t whole = last_end != NULL ? (size_t)(last_end + 1 - lines->window.bytes) : 0;
+    *is_torn = whole < lines->window.length || lines->input.cut_off;
+    lines->window.length = whole;
     return true;
 }
 
@@ -113,7 +151,8 @@ void lines_note_useful(struct lines *lines)
 bool lines_are_ready(const struct lines *lines)
 {
     /* The LF of a CRLF may be all that is left. */
-    return lines->start + lines->after_cr < lines->window.length || input_is_ready(&lines->input);
+    return lines->start + lines->after_cr < lines->window.length || lines->ended ||
+           input_is_ready(&lines->input);
 }
 
 struct line_position lines_tell(const struct lines *lines)

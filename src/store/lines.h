@@ -19,6 +19,7 @@ struct lines {
     int64_t window_offset;
     size_t start;
     struct line_position useful; /* the last line that was of any use to its reader */
+    struct buf *warnings;        /* a line for each; NULL if nobody hears them */
     bool ended, after_cr;
     bool seeks; /* it reads at its own offset, so that readers can share a file */
 
@@ -29,6 +30,8 @@ struct lines {
     bool terminated;
 };
 
+/* Reads the whole file ahead, and leaves out a last line that has no end. */
+bool lines_load(struct lines *lines, size_t most_mib, bool *is_torn, struct error *error);
 enum next lines_next(struct lines *lines, struct error *error);
 /* A reader calls it for each sample or row that it finds. Too long a stretch without one is an
  * error, so that gigabytes of blank lines are refused at once. */
@@ -42,6 +45,10 @@ struct line_position lines_tell(const struct lines *lines);
 bool line_is_blank(const char *text);
 void lines_close(struct lines *lines);
 
+/* Adds a line, unless it is there already or there are too many. Takes NULL too. */
+void warnings_add(struct buf *warnings, const char *text);
+/* Names the current line. Each cause is told once. */
+void lines_warn(const struct lines *lines, const char *cause);
 void lines_set_error(const struct lines *lines, struct error *error, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
 /* False, with an error that begins with the file's name and the current line's number. */

@@ -19,7 +19,7 @@ static const char *kind_to_keep(int fd, const char *path)
     const char *kind = NULL;
     input_adopt(&lines.input, fd, path);
     if (lines_next(&lines, &unreadable) != NEXT_FOUND)
-        kind = lines.input.is_packed_otherwise ? "packed, and may hold a log" : NULL;
+        kind = lines.input.is_binary ? "not text, and may hold a log" : NULL;
     else if (text_after(lines.text, "TS ") != NULL || source_looks_like_a_row(lines.text) ||
              csv_take_header(&csv, "time", "device"))
         kind = "a log, a capture or a probe's CSV";

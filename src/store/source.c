@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "store/csv_reader.h"
+#include "store/recording/reader.h"
 #include "util/text.h"
 
 static const struct source_kind *const kinds[] = {&source_kind_capture, &source_kind_log};
@@ -57,33 +58,52 @@ bool source_is_folder(const char *path)
     return !text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-void source_warn(struct source *source, const char *text)
-{
-    text_add_visible(&source->warnings, text);
-    buf_add_char(&source->warnings, '\n');
-}
-
 void source_add_warnings(const struct source *source, struct buf *out)
 {
     buf_add(out, source->warnings.bytes, source->warnings.length);
-    text_add_visible(out, source->warning);
-    if (source->warning[0] != '\0')
-        buf_add_char(out, '\n');
+}
+
+static enum next next_recorded(struct source *source, struct error *error)
+{
+    (void)error; /* damage is only warned of */
+    return recording_reader_next(source->reader, &source->frame) ? NEXT_FOUND : NEXT_END;
+}
+
+static void seek_recorded(struct source *source, int64_t ns)
+{
+    recording_reader_seek(source->reader, ns);
+}
+
+static void close_recorded(struct source *source)
+{
+    recording_reader_close(source->reader);
+}
+
+const struct source_kind source_kind_recording = {
+    .next = next_recorded, .close = close_recorded, .seek_time = seek_recorded};
+
+bool recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends)
+{
+    return recording_reader_span(source->reader, begins, ends);
 }
 
 bool source_open(struct source *source, const char *path, struct source_options options,
                  struct error *error)
 {
-    *source = (struct source){.options = options};
-    if (options.tables != NULL && source_is_folder(path))
-        return recording_source_open(source, path, error);
-    return input_open(&source->lines.input, path, error) && recognise(source, error);
+    *source = (struct source){.options = options, .lines.warnings = &source->warnings};
+    if (options.tables == NULL || !source_is_folder(path))
+        return input_open(&source->lines.input, path, error) && recognise(source, error);
+    input_adopt(&source->lines.input, -1, path);
+    source->reader = recording_reader_open(path, &source->options, &source->warnings, error);
+    source->kind = source->reader != NULL ? &source_kind_recording : NULL;
+    return source->reader != NULL;
 }
 
 bool source_open_seekable(struct source *source, int fd, const char *name,
                           struct source_options options, struct error *error)
 {
-    *source = (struct source){.options = options, .lines.seeks = true};
+    *source = (struct source){.options = options,
+                              .lines = {.warnings = &source->warnings, .seeks = true}};
     input_adopt(&source->lines.input, fcntl(fd, F_DUPFD_CLOEXEC, 3), name);
     if (source->lines.input.fd < 0)
         return fail_errno(error, errno, "cannot open %s", name);
@@ -117,11 +137,8 @@ enum next source_next(struct source *source, struct error *error)
         lines_note_useful(&source->lines);
         return check_order(source, error) ? NEXT_FOUND : NEXT_FAILED;
     }
-    if (next == NEXT_END && source->lines.input.mid_member)
-        text_format(source->warning, sizeof source->warning,
-                    "%s: the gzip file is cut off; read "
-                    "up to there",
-                    source->lines.input.name);
+    if (next == NEXT_END && source->lines.input.cut_off)
+        lines_warn(&source->lines, "the gzip file is cut off; read up to there");
     return next;
 }
 

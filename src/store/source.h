@@ -4,24 +4,9 @@
 
 #include <limits.h>
 
-#include "model/command_line.h"
-#include "model/selection.h"
 #include "model/tables/disks.h"
-#include "store/dates.h"
 #include "store/lines.h"
-#include "store/recording/segments.h"
-
-struct source_options {
-    bool all; /* also the devices of a capture that are hidden by default */
-    const struct selection *selection; /* the devices it names are not hidden; may be NULL */
-    enum date_order date_order;
-    uint64_t needs; /* a table that is not needed may be left out */
-    /* For a recording; without the tables, a folder is refused. */
-    const struct recorded_tables *tables;
-    struct moment from, to;
-    uint32_t lead_in_s; /* the frames of so long before `from` come too, marked `before_period` */
-    enum command_lines command_lines; /* an old recording has them whole */
-};
+#include "store/source_options.h"
 
 /* Where a frame begins, so that reading can start there again. */
 struct source_position {
@@ -41,8 +26,7 @@ struct source {
         char first_device[DEVICE_NAME_MAX];
         bool whole, went_back;
     } previous;
-    char warning[PATH_MAX + 256]; /* about an end that was cut off, or "" */
-    struct buf warnings;          /* a line for each damaged file of a recording */
+    struct buf warnings; /* a line for each */
 };
 
 struct source_kind {
@@ -58,12 +42,10 @@ struct source_kind {
 };
 
 extern const struct source_kind source_kind_log, source_kind_capture, source_kind_recording;
-bool recording_source_open(struct source *source, const char *path, struct error *error);
 /* The times of its first and last sample, whatever --from and --to say; false if none can be read.
- * It ends the reading. */
+ */
 bool recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends);
 bool source_is_folder(const char *path);
-void source_warn(struct source *source, const char *text);
 /* Adds a line for each. */
 void source_add_warnings(const struct source *source, struct buf *out);
 

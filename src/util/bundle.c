@@ -43,3 +43,9 @@ bool bundle_try(const char *variable, const char *directory, bool (*attempt)(voi
     free(saved);
     return succeeded && restored == 0;
 }
+
+bool bundle_call(const char *variable, const char *directory, bool (*call)(void))
+{
+    char path[PATH_MAX];
+    return find_in_bundle(directory, path) ? bundle_try(variable, directory, call) : call();
+}

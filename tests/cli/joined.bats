@@ -89,15 +89,16 @@ sorted() { head -n 1 "$1" && tail -n +2 "$1" | grep -v '^time' | sort "${@:2}"; 
     refused 'rows come before any header' report <(sort log.csv)
 }
 
-@test "other packings are named, with the way out" {
+@test "what is not text gets one message, which says what dmon reads" {
     cp "$LOG" log.csv
-    refused 'compressed with xz.*xzcat' report <(xz <log.csv)
-    refused 'compressed with zstd.*zstdcat' report <(zstd -q <log.csv)
-    refused 'compressed with bzip2' report <(bzip2 <log.csv)
-    refused 'gzip twice' report <(gzip <log.csv | gzip)
-    tar -czf log.tgz log.csv
-    refused 'a tar archive' report log.tgz
-    refused 'zip archive or a workbook' probe latency . --compare <(printf 'PK\3\4\24\0\0\0')
+    local packer
+    for packer in xz 'zstd -q' bzip2 'tar -cz log.csv' 'iconv -t UTF-16BE' 'iconv -t UTF-32'; do
+        refused 'is not text; dmon reads UTF-8, or UTF-16 with' report <($packer <log.csv)
+    done
+    refused 'is not text' report <(gzip <log.csv | gzip)
+    refused 'is not text' probe latency . --compare <(printf 'PK\3\4\24\0\0\0')
+    printf '\x96\xd5\x75\x21\x0c\x06\x01\0' >sa02
+    refused 'sadf -d sa02 -- -d -p' report sa02
 }
 
 @test "figures that have lost their decimal point are refused" {
@@ -106,9 +107,11 @@ sorted() { head -n 1 "$1" && tail -n +2 "$1" | grep -v '^time' | sort "${@:2}"; 
     refused 'interval_s is far longer' report <(make_log 3 sda | sed 's/,1\.000000,/,1000000,/')
 }
 
-@test "Windows-1252 keeps its quotes, dashes and euro signs" {
-    make_log 1 "total note=mark:~l’étape~–~5€" | iconv -f UTF-8 -t CP1252 >log.csv
-    has "$("$DMON" report log.csv)" "l’étape – 5€$"
+@test "text in another encoding is shown as its bytes, with a warning" {
+    make_log 1 "total note=mark:~étape" | iconv -f UTF-8 -t CP1252 >log.csv
+    run -0 "$DMON" report log.csv
+    has "$output" 'mark: \\xe9tape$'
+    has "$output" 'log.csv:2: bytes that are not UTF-8'
 }
 
 # bats test_tags=long

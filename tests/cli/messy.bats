@@ -11,13 +11,14 @@ as_bom() { printf '\xef\xbb\xbf' && cat; }
 as_crlf() { sed 's/$/\r/'; }
 as_cr() { tr '\n' '\r'; }
 as_utf16() { as_crlf | iconv -f UTF-8 -t UTF-16; }
-as_utf16_unmarked() { iconv -f UTF-8 -t UTF-16BE; }
+as_utf16_big_endian() { as_bom | iconv -f UTF-8 -t UTF-16BE; }
+as_emptied() { head -c 5000 /dev/zero && cat; }
 as_gzip() { gzip; }
 as_gzip_utf16() { as_utf16 | gzip; }
 as_spaced_out() { sed G; }
 as_titled() { printf 'Disk figures, exported\n\n' && cat; }
 as_unended() { head -c -1; }
-TEXT_FORMS=(bom crlf cr utf16 utf16_unmarked gzip gzip_utf16 spaced_out titled unended)
+TEXT_FORMS=(bom crlf cr utf16 utf16_big_endian emptied gzip gzip_utf16 spaced_out titled unended)
 
 as_tabs() { tr , '\t'; }
 as_quoted() { sed 's/,/","/g; s/.*/"&"/'; }
@@ -126,6 +127,7 @@ first_time() { printf 'time;interval_s;device\n%s;1;sda\n' "$1" | "$DMON" replay
     { head -c 1 log.gz && sleep 0.2 && tail -c +2 log.gz; } | "$DMON" replay - --csv | cmp - "$LOG"
     run -0 "$DMON" report <(head -c -8 log.gz)
     has "$output" 'gzip file is cut off'
+    refused 'goes on unpacked' report <(cat log.gz "$LOG")
     refused 'cannot unpack' report <(head -c -8 log.gz && echo 12345678)
 }
 

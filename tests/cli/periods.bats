@@ -45,5 +45,5 @@ shows() {
     head -c 4M /dev/zero | gzip >piece
     printf 'piece %.0s' {1..2000} | xargs cat >>"$file"
     run -0 "$DMON" report rec
-    has "$output" "$file unpacks to over 128 MiB"
+    has "$output" "$file unpacks to over 64 MiB"
 }

@@ -101,7 +101,7 @@ programs_of() { "$DMON" report rec --json "$@" | jq -r '[.samples, .programs[].c
     is '(.programs | map(.command)) == ["job00", "job20", "job21", "job11"] and .devices[0].reads == 3000'
     has "${stderr-}" 'disks-20260102T030100.000Z.csv.gz is missing'
     has "${stderr-}" 'procs-20260102T040100.000Z.csv.gz is missing'
-    has "${stderr-}" 'procs-20260103T030100.000Z.csv.gz is damaged'
+    has "${stderr-}" 'procs-20260103T030100.000Z.csv.gz: it is damaged'
     has "${stderr-}" 'procs-20260103T040100.000Z.csv.gz is cut off'
     has "${stderr-}" 'events-20260104T030100.000Z.csv.gz has no header'
 }

@@ -1,5 +1,5 @@
-/* A recording as a source of frames: the files of each segment, joined by their times. Only the
- * segments between --from and --to are opened, and of those only the tables that are needed. */
+#include "store/recording/reader.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,45 +9,25 @@
 #include "model/tables/events.h"
 #include "model/tables/latencies.h"
 #include "model/tables/procs.h"
+#include "store/disk_reader.h"
 #include "store/log_texts.h"
-#include "store/recording/table_reader.h"
-#include "store/source.h"
+#include "store/recording/period.h"
 #include "util/io.h"
 #include "util/text.h"
 
 #define FIRST_FORMAT_TABLES "disks events latencies procs files"
-enum { MOST_WARNINGS = 20 };
 
-struct recording {
-    const char *path;
-    int directory;
-    struct segments segments;
+struct recording_reader {
+    struct listed_folder folder;
+    const struct source_options *options;
+    struct buf *warnings;
+    struct period period;
+    int64_t first_ns; /* of the lead-in */
     size_t next_segment;
-    int64_t from_ns, period_ns, to_ns; /* the lead-in lies between the first two */
-    struct table_reader readers[MOST_TABLES];
+    struct table_file files[MOST_TABLES]; /* the disks' is the first */
+    struct disk_reader disks;
     struct buf standing[MOST_TABLES]; /* the latest rows of a table that lasts, packed */
-    struct name_map warned;
 };
-
-static void warn(struct source *source, const char *text)
-{
-    struct recording *recording = source->reader;
-    bool added = false;
-    if (recording->warned.count > MOST_WARNINGS)
-        return;
-    name_map_obtain(&recording->warned, text, &added);
-    if (added)
-        source_warn(source, recording->warned.count > MOST_WARNINGS
-                                ? "and more files are damaged or missing"
-                                : text);
-}
-
-static void tell_damage(struct source *source, struct table_reader *reader)
-{
-    if (reader->damage.text[0] != '\0')
-        warn(source, reader->damage.text);
-    reader->damage.text[0] = '\0';
-}
 
 static bool has_file(const struct segment *segment, size_t table)
 {
@@ -56,84 +36,140 @@ static bool has_file(const struct segment *segment, size_t table)
 }
 
 /* A table that a later release added is missed only from its first file on. */
-static bool should_have(const struct recording *recording, size_t segment, size_t table,
-                        const char *name)
+static bool is_missed(const struct segments *segments, size_t segment, size_t table,
+                      const char *name)
 {
+    /* One that was there when the folder was listed has since passed --keep. */
+    if (has_file(&segments->all[segment], table))
+        return false;
     for (size_t i = 0; i < segment; i++)
-        if (has_file(&recording->segments.all[i], table))
+        if (has_file(&segments->all[i], table))
             return true;
     return text_has_word(FIRST_FORMAT_TABLES, ' ', name);
 }
 
-static bool is_needed(const struct source *source, const struct schema *schema)
+static bool is_needed(const struct source_options *options, const struct schema *schema)
 {
     if (schema == &disk_schema || schema == &event_schema)
         return true;
-    const bool names_top = schema == &process_schema && (source->options.needs & NEED_TOP) != 0;
-    return names_top || (source->options.needs & table_need(schema)) != 0;
+    const bool names_top = schema == &process_schema && (options->needs & NEED_TOP) != 0;
+    return names_top || (options->needs & table_need(schema)) != 0;
 }
 
-static void close_segment(struct source *source)
+static void close_segment(struct recording_reader *recording)
 {
-    struct recording *recording = source->reader;
     for (size_t i = 0; i < MOST_TABLES; i++) {
-        tell_damage(source, &recording->readers[i]);
-        table_reader_close(&recording->readers[i]);
+        table_file_close(&recording->files[i]);
         recording->standing[i].length = 0;
     }
 }
 
-static void open_segment(struct source *source, size_t index)
+static void open_segment(struct recording_reader *recording, size_t index)
 {
-    struct recording *recording = source->reader;
-    const struct recorded_tables *tables = source->options.tables;
-    const int64_t start_ns = recording->segments.all[index].start_ns;
+    const struct listed_folder *folder = &recording->folder;
+    const struct recorded_tables *tables = recording->options->tables;
     for (size_t i = 0; i < tables->count; i++) {
         const struct schema *schema = tables->at[i];
-        struct table_reader *reader = &recording->readers[i];
-        if (!is_needed(source, schema))
+        struct table_file *file = &recording->files[i];
+        struct error missing;
+        if (!is_needed(recording->options, schema))
             continue;
-        const bool there =
-            table_reader_open(reader, recording->directory, recording->path, schema, start_ns);
-        /* One that was there when the folder was listed has since passed --keep. */
-        const bool expired = has_file(&recording->segments.all[index], i);
-        if (!there && !expired && should_have(recording, index, i, schema->name))
-            error_set(&reader->damage, 0, false, "%s/%s is missing, and so are its rows",
-                      recording->path, segment_file_name(schema, start_ns, FORM_GZIPPED).text);
-        tell_damage(source, reader);
-        if (reader->is_open_file && i == 0 && !reader->has_rows)
+        if (!table_file_open(file, folder, index, schema, recording->warnings) &&
+            is_missed(&folder->segments, index, i, schema->name)) {
+            const int64_t start_ns = folder->segments.all[index].start_ns;
+            error_set(&missing, 0, false, "%s/%s is missing, and so are its rows", folder->path,
+                      segment_file_name(schema, start_ns, FORM_GZIPPED).text);
+            warnings_add(recording->warnings, missing.text);
+        }
+        if (i == 0 && file->is_open_file && !table_file_has_row(file))
             return; /* it has no sample yet */
     }
 }
 
-/* The earliest time of the rows in hand; NULL at the end of the segment. */
-static const struct timestamp *next_time(const struct recording *recording)
+static bool open_next_segment(struct recording_reader *recording)
 {
-    const struct table_reader *disks = &recording->readers[0];
+    const struct segments *segments = &recording->folder.segments;
+    close_segment(recording);
+    while (recording->next_segment < segments->count) {
+        const size_t index = recording->next_segment++;
+        if (segments->all[index].start_ns > recording->period.to_ns)
+            return false;
+        if (segment_end_ns(segments, index) > recording->first_ns) {
+            open_segment(recording, index);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A sample's disks are written last, so what the other files have beyond them is not yet one. */
+static bool awaits_disks(struct recording_reader *recording)
+{
+    return recording->files[0].is_open_file && !table_file_has_row(&recording->files[0]);
+}
+
+/* The earliest time of the rows in hand; NULL at the end of the segment. */
+static const struct timestamp *next_time(struct recording_reader *recording)
+{
     const struct timestamp *earliest = NULL;
-    if (disks->is_open_file && !disks->has_rows)
+    if (awaits_disks(recording))
         return NULL;
-    for (size_t i = 0; i < MOST_TABLES; i++) {
-        const struct table_reader *reader = &recording->readers[i];
-        if (reader->has_rows && (earliest == NULL || reader->time.ns < earliest->ns))
-            earliest = &reader->time;
+    for (size_t i = 0; i < recording->options->tables->count; i++) {
+        struct table_file *file = &recording->files[i];
+        if (table_file_has_row(file) && (earliest == NULL || file->rows.time.ns < earliest->ns))
+            earliest = &file->rows.time;
     }
     return earliest;
 }
 
-static void read_frame(struct recording *recording, struct timestamp time, struct frame *frame)
+static bool has_row_at(struct table_file *file, int64_t ns)
 {
+    return table_file_has_row(file) && file->rows.time.ns == ns;
+}
+
+static void read_table(struct recording_reader *recording, struct table_file *file,
+                       struct frame *frame)
+{
+    const struct schema *schema = file->rows.schema;
+    const bool is_wanted = schema->lasts || frame->time.ns >= recording->first_ns;
+    if (is_wanted && schema == &disk_schema) {
+        if (!disk_reader_take(&recording->disks, &file->rows, frame))
+            warnings_add(recording->warnings, file->rows.failure.text);
+        frame->interval_s = UNKNOWN; /* the other tables' rows have their own, or none */
+    }
+    while ((!is_wanted || schema != &disk_schema) && has_row_at(file, frame->time.ns)) {
+        if (is_wanted)
+            table_reader_take(&file->rows, frame);
+        else
+            table_reader_skip(&file->rows);
+    }
+    if (file->cut_off && !table_file_has_row(file)) {
+        struct table *table = frame_open_table(frame, schema);
+        table->count = 0;
+        table->state.collected = table->state.fresh = false;
+    }
+    lines_note_useful(&file->lines);
+}
+
+/* Returns how many rows are new. */
+static size_t read_frame(struct recording_reader *recording, struct timestamp time,
+                         struct frame *frame)
+{
+    const struct recorded_tables *tables = recording->options->tables;
+    size_t rows = 0;
     frame_reset(frame);
     frame->time = time;
     frame->interval_s = UNKNOWN;
-    for (size_t i = 0; i < MOST_TABLES; i++) {
-        struct table_reader *reader = &recording->readers[i];
-        const bool lasts = reader->schema != NULL && reader->schema->lasts;
-        if (reader->has_rows && reader->time.ns == time.ns)
-            table_reader_take(reader, lasts || time.ns >= recording->from_ns ? frame : NULL);
-        if (lasts)
-            table_stand(&recording->standing[i], reader->schema, frame);
+    for (size_t i = 0; i < tables->count; i++) {
+        struct table_file *file = &recording->files[i];
+        if (has_row_at(file, time.ns)) {
+            read_table(recording, file, frame);
+            rows += frame_table(frame, tables->at[i])->count;
+        }
+        if (file->rows.schema != NULL && tables->at[i]->lasts)
+            table_stand(&recording->standing[i], tables->at[i], frame);
     }
+    return rows;
 }
 
 /* The rules find them anew, with all that this release knows. */
@@ -147,202 +183,64 @@ static void drop_findings(struct table *events)
     events->count = kept;
 }
 
-static void complete_frame(const struct source *source, struct frame *frame)
+static void complete_frame(const struct source_options *options, struct frame *frame)
 {
     static const struct selection everything;
-    const struct selection *selection = source->options.selection;
+    const struct selection *selection = options->selection;
     const struct disk_row *total = frame_total(frame);
     for (size_t i = 0; i < frame->table_count && !known(frame->interval_s); i++)
         if (frame->tables[i].count > 0)
             frame->interval_s = ((const struct row_stamp *)frame->tables[i].rows)->interval_s;
-    if (total != NULL && known(total->oldest_ms) && is_needed(source, &latency_schema))
+    if (total != NULL && known(total->oldest_ms) && is_needed(options, &latency_schema))
         frame_open_table(frame, &latency_schema); /* traced, also if no request came */
     /* Without the disks the rules see nothing, and what they found at the time stays as a note. */
     frame->lacks_states = disk_count(frame) == 0;
     if (!frame->lacks_states)
         drop_findings(frame_open_table(frame, &event_schema));
-    frame_limit_command_lines(frame, source->options.command_lines);
+    frame_limit_command_lines(frame, options->command_lines);
     shares_derive(frame, selection != NULL ? selection : &everything);
-    log_texts_spell(frame, (source->options.needs & NEED_TOP) != 0);
+    log_texts_spell(frame, (options->needs & NEED_TOP) != 0);
 }
 
-static bool open_next_segment(struct source *source)
+bool recording_reader_next(struct recording_reader *recording, struct frame *frame)
 {
-    struct recording *recording = source->reader;
-    const struct segments *segments = &recording->segments;
-    close_segment(source);
-    while (recording->next_segment < segments->count) {
-        const size_t index = recording->next_segment++;
-        if (segments->all[index].start_ns > recording->to_ns)
-            return false;
-        if (segment_end_ns(segments, index) > recording->from_ns) {
-            open_segment(source, index);
+    for (;;) {
+        const struct timestamp *time = next_time(recording);
+        if (time == NULL || time->ns > recording->period.to_ns) {
+            if (!open_next_segment(recording))
+                return false;
+            continue;
+        }
+        const size_t rows = read_frame(recording, *time, frame);
+        const bool is_torn = frame_total(frame) == NULL && awaits_disks(recording);
+        if (frame->time.ns >= recording->first_ns && !is_torn && rows > 0) {
+            complete_frame(recording->options, frame);
+            frame->before_period = frame->time.ns < recording->period.from_ns;
             return true;
         }
     }
-    return false;
 }
 
-static enum next next_frame(struct source *source, struct error *error)
+void recording_reader_seek(struct recording_reader *recording, int64_t ns)
 {
-    (void)error;
-    struct recording *recording = source->reader;
-    struct frame *frame = &source->frame;
-    for (;;) {
-        const struct timestamp *time = next_time(recording);
-        if (time == NULL || time->ns > recording->to_ns) {
-            if (!open_next_segment(source))
-                return NEXT_END;
-            continue;
-        }
-        read_frame(recording, *time, frame);
-        const struct table_reader *disks = &recording->readers[0];
-        const bool torn = disks->is_open_file && !disks->has_rows && frame_total(frame) == NULL;
-        size_t rows = 0;
-        for (size_t i = 0; i < frame->table_count; i++)
-            rows += frame->tables[i].state.fresh ? frame->tables[i].count : 0;
-        if (frame->time.ns >= recording->from_ns && !torn && rows > 0) {
-            complete_frame(source, frame);
-            frame->before_period = frame->time.ns < recording->period_ns;
-            return NEXT_FOUND;
-        }
-    }
+    close_segment(recording);
+    recording->next_segment =
+        segment_at(&recording->folder.segments, MIN(ns, recording->period.to_ns));
 }
 
-static size_t segment_at(const struct segments *segments, int64_t ns)
+bool recording_reader_span(const struct recording_reader *recording, struct timestamp *first,
+                           struct timestamp *last)
 {
-    size_t index = 0;
-    while (index + 1 < segments->count && segments->all[index + 1].start_ns <= ns)
-        index++;
-    return index;
+    return period_of_all(&recording->folder, first, last);
 }
 
-static void seek_time(struct source *source, int64_t ns)
+static bool list_segments(struct listed_folder *folder, const struct recorded_tables *tables,
+                          struct error *error)
 {
-    struct recording *recording = source->reader;
-    close_segment(source);
-    recording->next_segment = segment_at(&recording->segments, MIN(ns, recording->to_ns));
-}
-
-/* Opens the disks of a segment, only to look at their times. Damage is told when they are read. */
-static struct table_reader *peek(struct recording *recording, size_t index)
-{
-    struct table_reader *disks = &recording->readers[0];
-    table_reader_close(disks);
-    table_reader_open(disks, recording->directory, recording->path, &disk_schema,
-                      recording->segments.all[index].start_ns);
-    return disks;
-}
-
-static void stop_peeking(struct source *source)
-{
-    ((struct recording *)source->reader)->readers[0].damage.text[0] = '\0';
-    close_segment(source);
-}
-
-/* The first sample of the segment, or of the next one that has any; else a time of 0. */
-static struct timestamp first_time_from(struct recording *recording, size_t index)
-{
-    for (; index < recording->segments.count; index++)
-        if (peek(recording, index)->has_rows)
-            return recording->readers[0].time;
-    return (struct timestamp){0};
-}
-
-bool recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends)
-{
-    struct recording *recording = source->reader;
-    close_segment(source);
-    *begins = first_time_from(recording, 0);
-    *ends = (struct timestamp){0};
-    for (size_t index = recording->segments.count; ends->ns == 0 && index-- > 0;)
-        for (struct table_reader *disks = peek(recording, index); disks->has_rows;) {
-            *ends = disks->time;
-            table_reader_take(disks, NULL);
-        }
-    stop_peeking(source);
-    return ends->ns > 0;
-}
-
-/* When the samples' own clock first showed the reading, from `after_ns` on. The clock is at most 14
- * hours ahead of UTC and 12 behind, and the segments at those two ends tell where to start. */
-static int64_t when_clock_showed(struct recording *recording, int64_t reading_ns, int64_t after_ns)
-{
-    const struct segments *segments = &recording->segments;
-    const struct timestamp early =
-        first_time_from(recording, segment_at(segments, reading_ns - 14 * NS_PER_HOUR));
-    const struct timestamp late =
-        first_time_from(recording, segment_at(segments, reading_ns + 12 * NS_PER_HOUR));
-    int32_t offset_s = late.ns > 0 ? MAX(early.offset_s, late.offset_s) : early.offset_s;
-    int64_t not_before_ns = 0;
-    size_t index = segment_at(segments, MAX(reading_ns - offset_s * NS_PER_S, after_ns));
-    for (; index < segments->count; index++)
-        for (struct table_reader *disks = peek(recording, index); disks->has_rows;) {
-            const struct timestamp time = disks->time;
-            offset_s = time.offset_s;
-            if (time.ns >= after_ns && clock_reading(time) >= reading_ns)
-                return MAX(reading_ns - offset_s * NS_PER_S, not_before_ns);
-            not_before_ns = time.ns >= after_ns ? time.ns + 1 : 0;
-            table_reader_take(disks, NULL);
-        }
-    return reading_ns - offset_s * NS_PER_S;
-}
-
-/* A time of day is its last occurrence, since last night matters more than the first. One that
- * comes only after the recording's end is not taken for that of the day before its start. */
-static void choose_days(struct source *source, struct moment *from, struct moment *to)
-{
-    struct timestamp first;
-    struct timestamp last;
-    recording_source_span(source, &first, &last);
-    const struct timestamp day_before = {MAX(last.ns - NS_PER_DAY + 1, 0), last.offset_s};
-    struct timestamp start = first.ns > day_before.ns ? first : day_before;
-    if (from->kind != MOMENT_NONE)
-        start = (struct timestamp){moment_resolve(*from, day_before), last.offset_s};
-    const bool reaches_in = to->kind != MOMENT_NONE && moment_resolve(*to, start) >= first.ns;
-    if (from->kind == MOMENT_OF_DAY && start.ns < first.ns - NS_PER_DAY / 2 && !reaches_in)
-        start.ns += NS_PER_DAY;
-    if (from->kind == MOMENT_OF_DAY)
-        *from = (struct moment){MOMENT_LOCAL, clock_reading(start)};
-    *to = moment_with_day(*to, start);
-}
-
-static bool place_window(struct source *source, struct error *error)
-{
-    struct recording *recording = source->reader;
-    struct moment from = source->options.from;
-    struct moment to = source->options.to;
-    if (from.kind == MOMENT_OF_DAY || (to.kind == MOMENT_OF_DAY && from.kind == MOMENT_NONE))
-        choose_days(source, &from, &to);
-    if (from.kind != MOMENT_NONE)
-        recording->period_ns =
-            from.kind == MOMENT_EXACT ? from.ns : when_clock_showed(recording, from.ns, 0);
-    recording->from_ns = recording->period_ns - source->options.lead_in_s * NS_PER_S;
-    if (to.kind == MOMENT_OF_DAY && from.kind == MOMENT_LOCAL) {
-        to = moment_with_day(to, (struct timestamp){from.ns, 0});
-    } else if (to.kind == MOMENT_OF_DAY) {
-        const size_t index = segment_at(&recording->segments, from.ns);
-        to = moment_with_day(
-            to, (struct timestamp){from.ns, first_time_from(recording, index).offset_s});
-    }
-    if (to.kind == MOMENT_EXACT)
-        recording->to_ns = to.ns;
-    else if (to.kind == MOMENT_LOCAL)
-        recording->to_ns = when_clock_showed(recording, to.ns + 1, recording->period_ns) - 1;
-    stop_peeking(source);
-    const bool is_reversed =
-        from.kind == to.kind ? to.ns < from.ns : recording->to_ns < recording->period_ns;
-    return !is_reversed || fail_usage(error, "--to is before --from");
-}
-
-static bool list_segments(struct source *source, struct error *error)
-{
-    struct recording *recording = source->reader;
-    struct segments *segments = &recording->segments;
-    recording->directory = open(recording->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (recording->directory < 0 ||
-        !segments_list(segments, recording->directory, source->options.tables)) {
-        error_set(error, errno, false, "cannot open %s", recording->path);
+    struct segments *segments = &folder->segments;
+    folder->directory = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->directory < 0 || !segments_list(segments, folder->directory, tables)) {
+        error_set(error, errno, false, "cannot open %s", folder->path);
         if (error->number == EACCES)
             error_hint(error, "a recording is private, so try sudo");
         return false;
@@ -352,36 +250,38 @@ static bool list_segments(struct source *source, struct error *error)
         if (!segments->all[i].has[0][FORM_DOOMED])
             segments->all[kept++] = segments->all[i];
     segments->count = kept;
-    if (kept == 0 && io_exists(recording->directory, RECORDING_MARKER))
-        return fail(error, "the recording in %s has no sample yet", recording->path);
+    if (kept == 0 && io_exists(folder->directory, RECORDING_MARKER))
+        return fail(error, "the recording in %s has no sample yet", folder->path);
     if (kept > 0)
         return true;
-    error_set(error, EISDIR, false, "cannot read %s", recording->path);
+    error_set(error, EISDIR, false, "cannot read %s", folder->path);
     error_hint(error, "it holds no recording, as 'dmon --record DIR' makes one");
     return false;
 }
 
-bool recording_source_open(struct source *source, const char *path, struct error *error)
+struct recording_reader *recording_reader_open(const char *path,
+                                               const struct source_options *options,
+                                               struct buf *warnings, struct error *error)
 {
-    struct recording *recording = source->reader = memory_new(1, sizeof *recording);
-    recording->path = path;
-    recording->to_ns = INT64_MAX;
-    source->kind = &source_kind_recording;
-    input_adopt(&source->lines.input, -1, path);
-    return list_segments(source, error) && place_window(source, error);
+    struct recording_reader *recording = memory_new(1, sizeof *recording);
+    recording->folder.path = path;
+    recording->options = options;
+    recording->warnings = warnings;
+    if (!list_segments(&recording->folder, options->tables, error) ||
+        !period_find(&recording->folder, options->from, options->to, &recording->period, error)) {
+        recording_reader_close(recording);
+        return NULL;
+    }
+    recording->first_ns = recording->period.from_ns - options->lead_in_s * NS_PER_S;
+    return recording;
 }
 
-static void close_recording(struct source *source)
+void recording_reader_close(struct recording_reader *recording)
 {
-    struct recording *recording = source->reader;
-    close_segment(source);
+    close_segment(recording);
     for (size_t i = 0; i < MOST_TABLES; i++)
         buf_free(&recording->standing[i]);
-    name_map_clear(&recording->warned);
-    free(recording->segments.all);
-    io_close(&recording->directory);
+    free(recording->folder.segments.all);
+    io_close(&recording->folder.directory);
     free(recording);
 }
-
-const struct source_kind source_kind_recording = {
-    .next = next_frame, .close = close_recording, .seek_time = seek_time};

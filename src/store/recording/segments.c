@@ -90,6 +90,14 @@ bool segments_list(struct segments *segments, int directory, const struct record
     return true;
 }
 
+size_t segment_at(const struct segments *segments, int64_t ns)
+{
+    size_t index = 0;
+    while (index + 1 < segments->count && segments->all[index + 1].start_ns <= ns)
+        index++;
+    return index;
+}
+
 int64_t segment_end_ns(const struct segments *segments, size_t index)
 {
     const int64_t hour_end_ns = (segments->all[index].start_ns / NS_PER_HOUR + 1) * NS_PER_HOUR;

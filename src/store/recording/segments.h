@@ -41,6 +41,8 @@ struct file_name segment_file_name(const struct schema *table, int64_t start_ns,
                                    enum file_form form);
 /* Opens no file. On failure, errno says why. */
 bool segments_list(struct segments *segments, int directory, const struct recorded_tables *tables);
+/* The last one that begins by then, or else the first. */
+size_t segment_at(const struct segments *segments, int64_t ns);
 /* All its samples come before this. */
 int64_t segment_end_ns(const struct segments *segments, size_t index);
 /* Nearer, by when its disks were last written, unless a copy has changed that. */
