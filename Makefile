@@ -53,7 +53,7 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/trace.bpf.o: src/collect/trace/trace.bpf.c $(wildcard src/collect/trace/*.h) src/model/buckets.h src/model/page_values.h
+$(BUILD)/trace.bpf.o: src/collect/trace/trace.bpf.c $(wildcard src/collect/trace/*.h) src/model/buckets.h src/model/page_values.h src/model/work.h
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -ffile-prefix-map=$(CURDIR)=. -c -o $@ $<
 

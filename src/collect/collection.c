@@ -39,8 +39,9 @@ size_t collection_schemas(const struct schema *schemas[MOST_TABLES])
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(collectors); i++) {
         schemas[count++] = collectors[i]->fills;
-        if (collectors[i]->also_fills != NULL)
-            schemas[count++] = collectors[i]->also_fills;
+        for (size_t t = 0; t < COUNT_OF(collectors[i]->also_fills); t++)
+            if (collectors[i]->also_fills[t] != NULL)
+                schemas[count++] = collectors[i]->also_fills[t];
     }
     return count;
 }
@@ -215,7 +216,8 @@ bool collection_adjust(struct collection *collection, struct collect_request req
         struct running_collector *run = &collection->each[i];
         const bool needed = is_needed(run->collector, request.needs);
         const bool outdated =
-            run->collector->of_opened_process && request.opened_pid != before.opened_pid;
+            (run->collector->of_opened_process && request.opened_pid != before.opened_pid) ||
+            ((request.needs ^ before.needs) & run->collector->restarted_by) != 0;
         if (outdated)
             stop(run);
         /* A worker is kept until the next sample, in case the user comes straight back. */

@@ -20,12 +20,13 @@ struct collect_request {
 struct collector {
     const char *name; /* of its worker, if it can block; otherwise NULL, and it runs in the loop */
     const struct schema *fills;
-    const struct schema *also_fills; /* in the loop; may be NULL */
+    const struct schema *also_fills[3]; /* in the loop */
     /* A worker's frame has these tables: this sample's, or another worker's latest. */
     const struct schema *reads[2];
     const struct schema *joins; /* a table that `join` takes, with these needs */
     uint64_t joined_needs;
-    uint64_t switched_by; /* the need that starts it; if 0, that of its table */
+    uint64_t switched_by;  /* the need that starts it; if 0, that of its table */
+    uint64_t restarted_by; /* it starts anew when this need comes or goes */
     /* For rows that change slowly and are dear to find: they stand for at least so long, and no
      * frame waits for them. With 0 it runs at each sample. */
     int64_t pause_ns;

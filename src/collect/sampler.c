@@ -1,5 +1,7 @@
 #include "collect/sampler.h"
 
+#include "collect/block/swaps.h"
+
 bool sampler_open(struct sampler *sampler, const char *sysroot, struct error *error)
 {
     *sampler = (struct sampler){0};
@@ -23,6 +25,8 @@ bool sampler_sample(struct sampler *sampler, const struct interest *interest, st
         nfs_read(&sampler->nfs, &sampler->root, inventory_mounts(&sampler->inventory),
                  &sampler->snapshot);
     derive_frame(&sampler->deriver, &sampler->snapshot, &sampler->frame);
+    if ((interest->needs & NEED_MEMORY) != 0)
+        swaps_fill(&sampler->inventory, &sampler->frame);
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include "util/buf.h"
 #include "util/memory.h"
 
-enum { MOST_TABLES = 16 };
+enum { MOST_TABLES = 24 };
 
 /* A zeroed one is empty. Texts are NULL when unknown. They belong to the frame's arena or to its
  * source, and last until the source's next frame. */

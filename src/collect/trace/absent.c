@@ -2,6 +2,8 @@
 #include "collect/trace/trace.h"
 #include "model/tables/curve.h"
 #include "model/tables/latencies.h"
+#include "model/tables/owners.h"
+#include "model/tables/requests.h"
 
 static bool refuse(void *state, const struct collect_request *request, struct error *error)
 {
@@ -10,10 +12,11 @@ static bool refuse(void *state, const struct collect_request *request, struct er
                        "clang, and build it again");
 }
 
-const struct collector collector_trace = {.fills = &latency_schema,
-                                          .also_fills = &curve_schema,
-                                          .switched_by = NEED_TRACER,
-                                          .open = refuse};
+const struct collector collector_trace = {
+    .fills = &latency_schema,
+    .also_fills = {&curve_schema, &request_schema, &owner_schema},
+    .switched_by = NEED_TRACER | NEED_TIMED_WAITS,
+    .open = refuse};
 
 const char *tracer_shortfall(const struct tracer *tracer)
 {

@@ -133,6 +133,18 @@ INLINE bool is_being_written(const struct inode *inode, const struct task_struct
     return (owner & 1) == 0 && (owner & ~7ULL) == (__u64)task;
 }
 
+/* A scan of a mapped file goes on where its last fetch ended. The kernel's own count of major
+ * faults cannot tell that: it includes each wait for a page that is on its way. */
+INLINE bool is_new_place(struct task_struct *task, __u64 place, __u64 bytes)
+{
+    struct task_notes *notes = notes_of(task);
+    if (!notes)
+        return false;
+    const bool is_new = notes->fault_end != place;
+    notes->fault_end = place + bytes;
+    return is_new;
+}
+
 /* Pages are counted as they join the cache, which happens in their reader. Their bios would not do:
  * a compressing filesystem reads into other pages, and io.max hands them to a worker. */
 SEC("tp_btf/mm_filemap_add_to_page_cache")
@@ -158,6 +170,8 @@ int fetched_folio(const __u64 *arguments)
     const __u32 filesystem = BPF_CORE_READ(inode, i_sb, s_dev);
     if (!is_reading(call)) {
         ADD_FLOW(task, filesystem, faulted_bytes, bytes);
+        if (call < 0 && is_new_place(task, (__u64)inode + start, bytes) && start > 0)
+            ADD_FLOW(task, filesystem, faults, 1);
         return 0;
     }
     const struct actor actor = actor_of(task);

@@ -237,12 +237,9 @@ INLINE __u64 vector_of(const struct bio *bio)
     return vector ? vector : address_of(bio);
 }
 
-/* That of a bio's first page: NULL for the kernel's own, and with a low bit set for anonymous
- * memory. */
-INLINE const struct address_space *first_mapping(const struct bio *bio)
+/* The head of a bio's first page. */
+INLINE const struct page *first_page(const struct bio *bio)
 {
-    if (bio->bi_iter.bi_size == 0)
-        return 0;
     __u64 page = (__u64)BPF_CORE_READ(bio, bi_io_vec, bv_page);
     __u64 link = 0;
     /* The second word of a tail page has its lowest bit set, and leads to the head: as its address,
@@ -250,7 +247,16 @@ INLINE const struct address_space *first_mapping(const struct bio *bio)
     bpf_probe_read_kernel(&link, sizeof link, (const __u64 *)page + 1);
     if (link & 1)
         page = link >> 32 == 0xffffffff ? page & link : link - 1;
-    return BPF_CORE_READ((const struct page *)page, mapping);
+    return (const struct page *)page;
+}
+
+/* NULL for the kernel's own pages, and with a low bit set for anonymous memory. */
+INLINE const struct address_space *first_mapping(const struct bio *bio)
+{
+    if (bio->bi_iter.bi_size == 0)
+        return 0;
+    const struct page *page = first_page(bio);
+    return BPF_CORE_READ(page, mapping);
 }
 
 /* The inode in whose cache a bio's first page lies, or NULL, as for direct I/O. */

@@ -128,6 +128,22 @@ static struct device_stats *next_sum(struct all_device_stats *devices,
     return info->type == TYPE_DISK ? &devices->total : NULL;
 }
 
+const struct device_stats *device_stats_whole(struct all_device_stats *devices,
+                                              const struct device_stats *stats)
+{
+    const bool is_part = info_of(stats) != NULL && info_of(stats)->type == TYPE_PART;
+    const struct device_stats *disk = is_part ? next_sum(devices, stats) : NULL;
+    return disk != NULL ? disk : stats;
+}
+
+const struct device_stats *device_stats_head(struct all_device_stats *devices,
+                                             const struct device_stats *stats)
+{
+    const bool is_path = info_of(stats) != NULL && info_of(stats)->type == TYPE_PATH;
+    const struct device_stats *head = is_path ? next_sum(devices, stats) : NULL;
+    return is_head(head) ? head : NULL;
+}
+
 void device_stats_add_times(struct all_device_stats *devices, struct device_stats *stats,
                             enum op op, const struct histogram *times)
 {
@@ -235,6 +251,7 @@ static void fill_flows(const struct device_stats *stats, struct coverage coverag
     row->asked_kib_s = coverage.asked ? stats->asked_bytes * per_kib_s : UNKNOWN;
     row->fetched_kib_s = coverage.fetched ? stats->fetched_bytes * per_kib_s : UNKNOWN;
     row->faulted_kib_s = coverage.fetched ? stats->faulted_bytes * per_kib_s : UNKNOWN;
+    row->faults_s = coverage.fetched ? ratio(stats->faults, row->interval_s) : UNKNOWN;
     row->hit_pct = hit_pct_of(row->fetched_kib_s, row->asked_kib_s);
 }
 
@@ -248,6 +265,7 @@ static void add_up_flows(struct all_device_stats *devices)
         total->asked_bytes += stats->asked_bytes;
         total->fetched_bytes += stats->fetched_bytes;
         total->faulted_bytes += stats->faulted_bytes;
+        total->faults += stats->faults;
     }
 }
 

@@ -9,9 +9,10 @@ struct device_stats {
     const struct reading *reading;
     struct histogram *times; /* one for each kind of request; NULL until it has had one */
     double oldest_ms;        /* unknown if nothing was seen in flight */
-    double asked_bytes, fetched_bytes, faulted_bytes, throttled_ms;
+    double asked_bytes, fetched_bytes, faulted_bytes, faults, throttled_ms;
     double bios, sequential_bios, bytes, metadata_bytes;
     double failures, commonest_failures;
+    int64_t in_flight; /* of a whole disk, as far as they were found */
     uint32_t commonest_status;
     bool has_filesystem;
 };
@@ -39,6 +40,12 @@ struct device_stats *device_stats_of_number(const struct all_device_stats *devic
  * used it, in case it is mounted in another namespace; or 0. */
 struct device_stats *device_stats_of_filesystem(struct all_device_stats *devices, uint32_t number,
                                                 int32_t user);
+/* A partition's disk; any other device itself. */
+const struct device_stats *device_stats_whole(struct all_device_stats *devices,
+                                              const struct device_stats *stats);
+/* The multipath head of a path, which has no requests of its own; NULL for any other device. */
+const struct device_stats *device_stats_head(struct all_device_stats *devices,
+                                             const struct device_stats *stats);
 /* These four count for the disk of a partition and the head of a path too, and for `total`. */
 void device_stats_add_times(struct all_device_stats *devices, struct device_stats *stats,
                             enum op op, const struct histogram *times);

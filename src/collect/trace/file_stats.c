@@ -128,18 +128,25 @@ static bool sees_reads(const struct programs *programs)
     return programs_see_reads(programs) && programs->running[GROUP_FETCHED];
 }
 
+/* Where no tracepoint marks their end, only the whole of tracing times them. */
+static double sync_ms_of(const struct amounts *amounts)
+{
+    return amounts->sync_ns > 0 ? ratio((double)amounts->sync_ns / 1e6, (double)amounts->syncs)
+                                : UNKNOWN;
+}
+
 static void add_own(struct file_stats *files, const struct file_sum *sum, const struct use *use)
 {
     const struct amounts *amounts = &use->amounts;
     const bool reads = sum->is_cached && sees_reads(files->sample->programs);
-    struct file_account file = {
-        .read_bytes = (double)amounts->read,
-        .write_bytes = (double)amounts->written,
-        .dirtied_bytes = sum->is_cached ? (double)amounts->dirtied : UNKNOWN,
-        .asked_bytes = reads ? (double)amounts->asked : UNKNOWN,
-        .fetched_bytes = reads ? (double)amounts->fetched : UNKNOWN,
-        .syncs = sum->sees_syncs ? (double)amounts->syncs : UNKNOWN,
-        .sync_ms = ratio((double)amounts->sync_ns / 1e6, (double)amounts->syncs)};
+    struct file_account file = {.read_bytes = (double)amounts->read,
+                                .write_bytes = (double)amounts->written,
+                                .dirtied_bytes =
+                                    sum->is_cached ? (double)amounts->dirtied : UNKNOWN,
+                                .asked_bytes = reads ? (double)amounts->asked : UNKNOWN,
+                                .fetched_bytes = reads ? (double)amounts->fetched : UNKNOWN,
+                                .syncs = sum->sees_syncs ? (double)amounts->syncs : UNKNOWN,
+                                .sync_ms = sync_ms_of(amounts)};
     text_copy_elided(file.path, sizeof file.path, sum->path);
     text_copy(file.device, sizeof file.device, text_or(sum->device, ""));
     own_files_add(&files->own, file, use->file.filesystem != 0 ? use->key.file : 0,
@@ -225,7 +232,7 @@ static void add_row(const struct trace_sample *sample, const struct file_sum *su
     }
     if (sum->sees_syncs) {
         row->syncs_s = sample_rate(sample, amounts->syncs);
-        row->sync_ms = ratio((double)amounts->sync_ns / 1e6, (double)amounts->syncs);
+        row->sync_ms = sync_ms_of(amounts);
     }
 }
 

@@ -147,7 +147,7 @@ struct dentry {
 struct super_block {
     struct dentry *s_root;
     __u32 s_dev;
-    unsigned long s_magic;
+    unsigned long s_magic, s_blocksize;
 };
 
 typedef struct {
@@ -174,6 +174,18 @@ struct inode {
 
 struct xfs_inode {
     struct inode i_vnode;
+};
+
+struct xfs_mount {
+    struct super_block *m_super;
+};
+
+struct xlog {
+    struct xfs_mount *l_mp;
+};
+
+struct xlog_ticket {
+    int t_curr_res, t_unit_res;
 };
 
 struct btrfs_inode {
@@ -274,8 +286,8 @@ struct pt_regs {
 
 #pragma clang attribute pop
 
-enum pageflags { PG_head };
-enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH, __REQ_META, __REQ_IDLE };
+enum pageflags { PG_head, PG_swapbacked };
+enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH, __REQ_META, __REQ_IDLE, __REQ_SWAP };
 enum cgroup_subsys_id { io_cgrp_id };
 
 enum {
@@ -286,7 +298,7 @@ enum {
     REQ_DISCARD = 3,
     REQ_WRITE_ZEROES = 9
 };
-enum { TASK_IO_WORKER = 0x10, TASK_KERNEL_THREAD = 0x00200000 };
+enum { TASK_IO_WORKER = 0x10, TASK_POOL_WORKER = 0x20, TASK_KERNEL_THREAD = 0x00200000 };
 enum { STATE_UNINTERRUPTIBLE = 0x2, STATE_NO_LOAD = 0x400 };
 enum { KIOCB_DIRECT = 1 << 17 };
 enum { MODE_TYPE = 0170000, MODE_REGULAR = 0100000, MODE_BLOCK = 0060000 };

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "collect/trace/own.bpf.h"
-#include "collect/trace/users.bpf.h"
+#include "collect/trace/owners.bpf.h"
 
 MAP(flight_slots, BPF_MAP_TYPE_ARRAY, __u32, struct flight_slot, FLIGHT_SLOTS, BPF_F_MMAPABLE);
 MAP(in_flight, BPF_MAP_TYPE_HASH, __u64, struct in_flight, MOST_IN_FLIGHT, 0);
 MAP(histograms, BPF_MAP_TYPE_HASH, struct histogram_key, struct traced_histogram, MOST_HISTOGRAMS,
     0);
-
+MAP(queues, BPF_MAP_TYPE_HASH, __u32, struct queue, MOST_FLOWS, 0);
+MAP(tallies, BPF_MAP_TYPE_HASH, struct tally_key, struct tally, MOST_USES, 0);
 MAP(failures, BPF_MAP_TYPE_HASH, struct failure_key, __u64, MOST_FLOWS, 0);
 
 INLINE struct flight_slot *slot_of(__u64 key)
@@ -51,10 +52,25 @@ INLINE void count_unseen_end(bool own)
         count_loss(LOSS_OWN_END_UNSEEN);
 }
 
-INLINE void begin(__u64 key, const struct in_flight *request)
+/* A request counts in its disk's depth only while it has an entry, which dmon relies on to mend the
+ * count. */
+INLINE void leave_queue(const struct in_flight *request)
+{
+    if (!request->handed_on)
+        ADD((struct queue *)bpf_map_lookup_elem(&queues, &request->disk), ended, 1);
+}
+
+INLINE void begin(__u64 key, struct in_flight *request)
 {
     struct in_flight *old = find_request(key);
     struct flight_slot *slot = slot_of(key);
+    struct queue *queue = entry_of(&queues, &request->disk);
+    if (!queue)
+        return;
+    if (old)
+        leave_queue(old);
+    const __s64 others = queue->begun - queue->ended;
+    request->depth = others > 0 ? others + 1 : 1;
     if (old) {
         /* A request that is issued again has the same start. */
         if (!old->is_bio && old->start_ns != request->start_ns)
@@ -64,11 +80,15 @@ INLINE void begin(__u64 key, const struct in_flight *request)
         *slot = (struct flight_slot){key, *request};
     } else if (bpf_map_update_elem(&in_flight, &key, request, BPF_ANY) != 0) {
         count_loss(LOSS_NO_ROOM);
+        return;
     }
+    ADD(queue, begun, 1);
 }
 
-INLINE void forget(__u64 key, bool own)
+INLINE void forget(__u64 key, const struct in_flight *request)
 {
+    const bool own = request->own;
+    leave_queue(request);
     if (remove_request(key))
         count_unseen_end(own);
 }
@@ -85,26 +105,59 @@ INLINE void add_time(const struct in_flight *request, bool own, __u64 ns)
     }
 }
 
+INLINE void add_tally(const struct in_flight *request, bool knows_depth, __u64 now_ns)
+{
+    struct tally_key key = {request->disk, request->bytes > 0 ? 4 : 0, request->op, knows_depth};
+    for (int step = 0; step < 5 && request->bytes > key.size_kib * 1024U; step++)
+        key.size_kib *= 4;
+    for (int step = 0; step < 16 && knows_depth && request->depth > 1U << step; step++)
+        key.depth++;
+    struct tally *tally = entry_of(&tallies, &key);
+    ADD(tally, requests, 1);
+    ADD(tally, bytes, request->bytes);
+    ADD(tally, ns, now_ns - request->issue_ns);
+    ADD(tally, queued_ns, request->issue_ns - request->start_ns);
+    ADD(tally, depths, request->depth);
+}
+
+/* Those that were issued before now had more company than was counted. */
+INLINE void note_stranger(const struct gendisk *disk)
+{
+    struct queue *queue = find_or_add(&queues, &(__u32){device_of_disk(disk)});
+    if (queue)
+        queue->stranger_end_ns = bpf_ktime_get_ns();
+}
+
 /* Some kernels skip a program now and then without counting that. The entry is then left to a later
- * request at its address, such as an empty flush, which ends without ever being issued. */
-INLINE void end(__u64 key, __u64 start_ns_or_0, const struct bio *first)
+ * request at its address, such as an empty flush, which ends without ever being issued. False if
+ * its start was not seen. */
+INLINE bool end(__u64 key, __u64 start_ns_or_0, __u64 owner_key)
 {
     const struct in_flight *found = find_request(key);
     if (!found)
-        return;
+        return false;
     if (start_ns_or_0 != 0 && start_ns_or_0 != found->start_ns) {
-        forget(key, found->own);
-        return;
+        forget(key, found);
+        return false;
     }
     const struct in_flight request = *found;
-    const __u64 now_ns = bpf_ktime_get_ns();
-    const __u64 ns = now_ns > request.start_ns ? now_ns - request.start_ns : 0;
+    struct queue *queue = request.handed_on ? 0 : bpf_map_lookup_elem(&queues, &request.disk);
+    ADD(queue, ended, 1);
     remove_request(key);
-    add_time(&request, false, ns);
+    const __u64 last_end_ns = queue ? queue->last_end_ns : 0;
+    const __u64 since_ns = last_end_ns > request.issue_ns ? last_end_ns : request.issue_ns;
+    __u64 now_ns = bpf_ktime_get_ns();
+    if (now_ns < since_ns) /* the CPUs' clocks can differ by a little */
+        now_ns = since_ns;
+    add_time(&request, false, now_ns - request.start_ns);
     if (settings.follows && request.own)
-        add_time(&request, true, ns);
-    if (first && request.op <= TRACE_WRITE)
-        charge_request(first, request.device, request.op == TRACE_WRITE ? request.bytes : 0, ns);
+        add_time(&request, true, now_ns - request.start_ns);
+    if (!queue)
+        return true;
+    queue->last_end_ns = now_ns;
+    add_tally(&request, request.issue_ns > queue->stranger_end_ns, now_ns);
+    charge_owner(find_owner(owner_key), &request, now_ns - request.start_ns, now_ns - since_ns);
+    return true;
 }
 
 /* Only of what is being timed, which leaves out the commands of smartctl and its like. A request
@@ -122,6 +175,14 @@ INLINE void count_failure(__u64 key, __u32 status)
         __sync_fetch_and_add(count, 1);
 }
 
+INLINE const struct gendisk *disk_of_request(const struct request *request)
+{
+    const struct request___old *old = (const void *)request;
+    if (bpf_core_field_exists(old->rq_disk))
+        return old->rq_disk;
+    return request->q->disk;
+}
+
 /* In each group the program that ends comes first, so that it is attached first. */
 SEC("tp_btf/block_rq_complete")
 int requests_end(const __u64 *arguments)
@@ -129,8 +190,22 @@ int requests_end(const __u64 *arguments)
     const struct request *request = (void *)arguments[0];
     if ((__u8)arguments[1] != 0)
         count_failure(address_of(request), (__u8)arguments[1]);
-    if ((unsigned int)arguments[2] >= request->__data_len) /* else only a part is done */
-        end(address_of(request), request->start_time_ns, request->bio);
+    const unsigned int bytes = request->__data_len;
+    if ((unsigned int)arguments[2] < bytes) /* only a part is done */
+        return 0;
+    /* One that was merged from several bios is the owner's of its first. */
+    const bool carries = has_pages(request->cmd_flags & REQ_OP_MASK, bytes);
+    const __u64 key = address_of(request);
+    if (!end(key, request->start_time_ns, carries ? key_of_bio(request->bio) : key) && carries)
+        note_stranger(disk_of_request(request));
+    return 0;
+}
+
+/* dmon runs it, with a disk and what to add to the count of its ended requests. */
+SEC("raw_tp")
+int requests_mend(const __u64 *arguments)
+{
+    ADD((struct queue *)bpf_map_lookup_elem(&queues, &(__u32){arguments[0]}), ended, arguments[1]);
     return 0;
 }
 
@@ -149,7 +224,7 @@ int requests_check(const __u64 *arguments)
     const struct in_flight *entry = find_request(key);
     if (!entry || entry->start_ns != arguments[1])
         return 0;
-    forget(key, entry->own);
+    forget(key, entry);
     return 1;
 }
 
@@ -166,14 +241,6 @@ INLINE const void *first_or_second(const __u64 *arguments, __u32 place)
         argument = arguments[0];
     }
     return (const void *)argument;
-}
-
-INLINE const struct gendisk *disk_of_request(const struct request *request)
-{
-    const struct request___old *old = (const void *)request;
-    if (bpf_core_field_exists(old->rq_disk))
-        return old->rq_disk;
-    return request->q->disk;
 }
 
 /* 0 if it is not counted for one. */
@@ -196,14 +263,22 @@ int requests_begin(const __u64 *arguments)
     if (!disk || op < 0)
         return 0;
     /* From when it was queued, as in diskstats and as its program sees it. */
-    struct in_flight entry = {
-        .start_ns = request->start_time_ns, .bytes = request->__data_len, .op = op};
+    struct in_flight entry = {.start_ns = request->start_time_ns,
+                              .issue_ns = bpf_ktime_get_ns(),
+                              .disk = device_of_disk(disk),
+                              .bytes = request->__data_len,
+                              .op = op};
     if (entry.start_ns == 0)
-        entry.start_ns = bpf_ktime_get_ns();
+        entry.start_ns = entry.issue_ns;
+    if (entry.issue_ns < entry.start_ns)
+        entry.issue_ns = entry.start_ns;
     if (op != TRACE_FLUSH)
         entry.device = partition_of_request(request);
     if (entry.device == 0)
-        entry.device = device_of_disk(disk);
+        entry.device = entry.disk;
+    const unsigned int kind = op == TRACE_FLUSH ? REQ_FLUSH : request->cmd_flags & REQ_OP_MASK;
+    if (!has_pages(kind, entry.bytes))
+        set_owner(address_of(request), find_owner(key_of_latest(disk, kind)));
     entry.own = settings.follows && claim_request(request, op);
     begin(address_of(request), &entry);
     return 0;
@@ -216,7 +291,9 @@ int bios_end(const __u64 *arguments)
     const struct bio *bio = (void *)arguments[1];
     if (bio->bi_status != 0)
         count_failure(address_of(bio), bio->bi_status);
-    end(address_of(bio), 0, bio);
+    /* A piece of a split bio ends without ever being queued. It has no vector of its own. */
+    if (!end(address_of(bio), 0, key_of_bio(bio)) && bio->bi_max_vecs > 0 && !has_queue(bio))
+        note_stranger(disk_of_bio(bio));
     return 0;
 }
 
@@ -228,9 +305,17 @@ int bios_begin(const __u64 *arguments)
     if (has_queue(bio))
         return 0;
     const int op = op_of(bio->bi_opf, bio->bi_iter.bi_size);
-    if (op >= 0)
-        begin(address_of(bio), &(struct in_flight){bpf_ktime_get_ns(), device_of_bio(bio), op, own,
-                                                   .is_bio = true, .bytes = bio->bi_iter.bi_size});
+    if (op < 0)
+        return 0;
+    const __u64 now_ns = bpf_ktime_get_ns();
+    begin(address_of(bio), &(struct in_flight){.start_ns = now_ns,
+                                               .issue_ns = now_ns,
+                                               .device = device_of_bio(bio),
+                                               .disk = device_of_disk(disk_of_bio(bio)),
+                                               .bytes = bio->bi_iter.bi_size,
+                                               .op = op,
+                                               .own = own,
+                                               .is_bio = true});
     return 0;
 }
 
@@ -245,6 +330,7 @@ int bios_hand_on(const __u64 *arguments)
         return 0;
     if (settings.follows && entry->own)
         expect_requests(bio);
+    leave_queue(entry);
     entry->own = false;
     entry->handed_on = true;
     return 0;

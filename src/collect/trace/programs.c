@@ -26,7 +26,8 @@ static bool knows_pause_arguments(const struct trace_settings *settings)
     return settings->pause_argument == 6 || settings->pause_argument == 10;
 }
 
-#define TIMING_MAPS "flight_slots in_flight histograms failures owners users spills zeros lost"
+#define TIMING_MAPS \
+    "flight_slots in_flight queues histograms tallies failures owners owned unowned zeros lost"
 #define READING_MAPS "cache_uses spills sampled_reads threshold read_pages zeros lost"
 #define USER_MAPS "users identities origins storage_uses spills zeros lost"
 
@@ -38,11 +39,11 @@ static const struct group_descriptor {
     /* A program that reaches a map that is not listed here is refused. */
     const char *maps, *maps_if_following;
     bool only_if_following;
-    bool needs_no_task;  /* unless it follows a command */
-    bool loads_alone;    /* never in the first attempt, with the others */
-    uint32_t needs;      /* earlier groups, without which it would measure nothing */
-    uint32_t stand_in;   /* a later group, which runs only if this one's hooks are missing */
-    const char *checker; /* a program that is not attached: programs_find_ended runs it */
+    bool is_dear;       /* it runs for what never reaches storage */
+    bool needs_no_task; /* unless it follows a command */
+    bool loads_alone;   /* never in the first attempt, with the others */
+    uint32_t needs;     /* earlier groups, without which it would measure nothing */
+    uint32_t stand_in;  /* a later group, which runs only if this one's hooks are missing */
     const char *optional, *optional_target; /* a program left out if that function is missing */
     bool (*knows_arguments)(const struct trace_settings *settings); /* of its first hook */
 } groups[GROUPS] = {
@@ -51,8 +52,7 @@ static const struct group_descriptor {
                         .needs_no_task = true,
                         .hooks = "block_rq_issue block_rq_complete",
                         .maps = TIMING_MAPS,
-                        .maps_if_following = "marks",
-                        .checker = "requests_check"},
+                        .maps_if_following = "marks"},
     [GROUP_BIOS] = {.prefix = "bios_",
                     .gives = "latency of dm and md",
                     .needs_no_task = true,
@@ -62,16 +62,18 @@ static const struct group_descriptor {
     [GROUP_FETCHED] = {.prefix = "fetched_",
                        .gives = "fetched and faulted bytes",
                        .hooks = "mm_filemap_add_to_page_cache",
-                       .maps = "flows cache_uses spills zeros lost",
-                       .maps_if_following = "tasks"},
+                       .maps = "flows cache_uses spills tasks zeros lost",
+                       .is_dear = true},
     [GROUP_ASKED] = {.prefix = "asked_",
                      .gives = "asked bytes and hits",
                      .hooks = "mm_filemap_get_pages",
                      .maps = READING_MAPS " tasks",
+                     .is_dear = true,
                      .stand_in = BIT(GROUP_RETURNED)},
     [GROUP_RETURNED] = {.prefix = "returned_",
                         .gives = "asked bytes and hits",
                         .maps = READING_MAPS,
+                        .is_dear = true,
                         .maps_if_following = "tasks",
                         .loads_alone = true, /* kernels may refuse fexit, with EPERM too */
                         .optional = "returned_splice",
@@ -87,9 +89,18 @@ static const struct group_descriptor {
                        .maps = "origins"},
     [GROUP_SYNCS] = {.prefix = "syncs_",
                      .gives = "syncs",
-                     .hooks = "sched_switch",
                      .maps = USER_MAPS " open_syncs unmarked_syncs",
                      .maps_if_following = "tasks"},
+    [GROUP_SWITCHES] = {.prefix = "switches_",
+                        .gives = "the time of syncs on XFS",
+                        .hooks = "sched_switch",
+                        .maps = USER_MAPS " open_syncs unmarked_syncs",
+                        .needs = BIT(GROUP_SYNCS),
+                        .is_dear = true},
+    [GROUP_CHANGES] = {.prefix = "changes_",
+                       .gives = "the owners of the journal's work",
+                       .maps = USER_MAPS,
+                       .maps_if_following = "tasks"},
     [GROUP_PAUSES] = {.prefix = "pauses_",
                       .gives = "throttled time",
                       .hooks = "balance_dirty_pages writeback_dirty_folio",
@@ -180,6 +191,8 @@ static void choose_groups(struct programs *programs, const struct btf *types, ui
         const struct group_descriptor *it = &groups[group];
         char hook[64];
         if ((unneeded & BIT(group)) || (it->only_if_following && !offer->settings.follows))
+            continue;
+        if (it->is_dear && offer->settings.is_light)
             continue;
         if (find_missing_hook(types, group, hook, sizeof hook)) {
             if (it->stand_in == 0)
@@ -277,8 +290,9 @@ static int attach(struct programs *programs, struct bpf_object *object)
         const char *name = bpf_program__name(program);
         if (!bpf_program__autoload(program))
             continue;
-        if (lists(groups[group_of(name)].checker, name)) {
-            programs->checker_fd = bpf_program__fd(program);
+        if (text_equal(bpf_program__section_name(program), "raw_tp")) { /* dmon runs these */
+            int *fd = text_equal(name, "requests_check") ? &programs->check_fd : &programs->mend_fd;
+            *fd = bpf_program__fd(program);
             continue;
         }
         struct bpf_link *link = bpf_program__attach(program);
@@ -403,6 +417,7 @@ bool programs_start(struct programs *programs, struct trace_wishes wishes, struc
                     "with CONFIG_DEBUG_INFO_BTF");
     struct offer offer = {.settings = settings_here(types, wishes.follows)};
     offer.settings.reads_command_lines = wishes.reads_command_lines;
+    offer.settings.is_light = wishes.is_light;
     uint32_t unneeded = wishes.counts_refusals ? 0 : BIT(GROUP_REFUSALS);
     const bool sees_tasks = can_see_tasks(types);
     if (!sees_tasks) {
@@ -445,15 +460,26 @@ int programs_map(const struct programs *programs, const char *name)
     return -ENOENT;
 }
 
-bool programs_find_ended(const struct programs *programs, uint64_t address, uint64_t start_ns)
+/* What the program returns, or -1. */
+static int run_program(int fd, uint64_t first, uint64_t second)
 {
-    const uint64_t arguments[] = {address, start_ns};
+    const uint64_t arguments[] = {first, second};
     struct bpf_test_run_opts run;
     memset(&run, 0, sizeof run); /* libbpf wants its padding zeroed too */
     run.sz = sizeof run;
     run.ctx_in = arguments;
     run.ctx_size_in = sizeof arguments;
-    return bpf_prog_test_run_opts(programs->checker_fd, &run) == 0 && run.retval == 1;
+    return bpf_prog_test_run_opts(fd, &run) == 0 ? (int)run.retval : -1;
+}
+
+bool programs_find_ended(const struct programs *programs, uint64_t address, uint64_t start_ns)
+{
+    return run_program(programs->check_fd, address, start_ns) == 1;
+}
+
+bool programs_mend_depth(const struct programs *programs, uint32_t disk, int64_t excess)
+{
+    return run_program(programs->mend_fd, disk, (uint64_t)excess) == 0;
 }
 
 uint64_t programs_missed(const struct programs *programs)

@@ -13,13 +13,15 @@ enum group {
     GROUP_USERS,
     GROUP_ORIGINS,
     GROUP_SYNCS,
+    GROUP_SWITCHES,
+    GROUP_CHANGES,
     GROUP_PAUSES,
     GROUP_REFUSALS,
     GROUP_CHILDREN,
     GROUP_CAUSED,
     GROUPS
 };
-enum { MOST_PROGRAMS = 32 };
+enum { MOST_PROGRAMS = 48 };
 
 struct programs {
     struct bpf_object *objects[GROUPS + 1];
@@ -27,7 +29,7 @@ struct programs {
     struct bpf_link *links[MOST_PROGRAMS];
     const struct bpf_program *attached[MOST_PROGRAMS];
     size_t link_count;
-    int checker_fd; /* while GROUP_REQUESTS runs */
+    int check_fd, mend_fd; /* while GROUP_REQUESTS runs */
     bool running[GROUPS];
     bool bios_name_partitions;
     char shortfall[512];
@@ -35,6 +37,7 @@ struct programs {
 
 struct trace_wishes {
     bool follows, reads_command_lines, counts_refusals;
+    bool is_light; /* without the groups that slow what never reaches storage */
 };
 
 /* Fails only if nothing at all can run. Stop them either way. */
@@ -49,6 +52,8 @@ static inline bool programs_see_reads(const struct programs *programs)
 int programs_map(const struct programs *programs, const char *name);
 /* True if the request at that address, which began then, has ended unseen. Its entry is removed. */
 bool programs_find_ended(const struct programs *programs, uint64_t address, uint64_t start_ns);
+/* Takes so many requests, whose end was not counted, off a disk's depth. */
+bool programs_mend_depth(const struct programs *programs, uint32_t disk, int64_t excess);
 /* Events that the kernel skipped because the program was already running on that CPU. */
 uint64_t programs_missed(const struct programs *programs);
 void programs_stop(struct programs *programs);

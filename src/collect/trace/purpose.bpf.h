@@ -92,6 +92,18 @@ INLINE struct bio_purpose own_purpose(const struct bio *bio, const struct task_s
     return (struct bio_purpose){journal ? PURPOSE_JOURNAL : PURPOSE_METADATA, cache != 0, 0};
 }
 
+/* Only writes have a flag for it. A page that is read from swap belongs to no mapping yet. */
+INLINE bool is_swap(const struct bio *bio)
+{
+    if ((bio->bi_opf & REQ_OP_MASK) != REQ_READ)
+        return bio->bi_opf & REQUEST_FLAG(__REQ_SWAP);
+    const struct page *page = first_page(bio);
+    __u64 flags = 0;
+    bpf_probe_read_kernel(&flags, sizeof flags, page);
+    return (flags >> bpf_core_enum_value(enum pageflags, PG_swapbacked) & 1) &&
+           !BPF_CORE_READ(page, mapping);
+}
+
 INLINE struct bio_purpose purpose_of(const struct bio *bio, struct task_struct *task, __u32 device)
 {
     const bool claimed = bio->bi_bdev->bd_holder != 0; /* by a filesystem, a stack or swap */

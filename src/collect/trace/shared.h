@@ -8,6 +8,7 @@
 
 #include "model/buckets.h"
 #include "model/page_values.h"
+#include "model/work.h"
 
 enum { TRACE_READ, TRACE_WRITE, TRACE_DISCARD, TRACE_FLUSH };
 enum { MOST_IN_FLIGHT = 16384, MOST_HISTOGRAMS = 2048, MOST_FLOWS = 1024, MOST_USERS = 16384 };
@@ -42,16 +43,47 @@ struct trace_settings {
     __u32 pid_namespace; /* its inode number; 0 for the first */
     __u32 follows;
     __u32 reads_command_lines;
+    __u32 is_light; /* no program runs at each read from the cache, or at each switch of tasks */
 };
 
 struct in_flight {
-    __u64 start_ns;
-    __u32 device;
+    __u64 start_ns, issue_ns;
+    __u32 device, disk; /* the second is the whole of a partition */
+    __u32 bytes, depth;
     __u8 op;
     __u8 own;
     __u8 is_bio;
     __u8 handed_on; /* a bio that went on, as itself, to a queue; its end may never be seen */
-    __u64 bytes;
+};
+
+/* Keyed by a disk. The difference of the counts is its depth. */
+struct queue {
+    __s64 begun, ended;
+    __u64 last_end_ns;
+    __u64 stranger_end_ns; /* of the latest request whose start was not seen */
+};
+
+struct tally_key {
+    __u32 disk;
+    __u16 size_kib;
+    __u8 op;
+    __u8 depth; /* n stands for up to 2 to the power of n - 1, and 0 for unknown */
+};
+
+struct tally {
+    __u64 requests, bytes, ns, queued_ns, depths;
+};
+
+struct owned_key {
+    __u32 whose; /* a thread; without an owner, the device at which the bio entered its stack */
+    __u32 device;
+    __u16 op, work;
+};
+
+struct owned {
+    __u64 requests, bytes, ns, gap_ns;
+    __u32 pid;
+    char name[TASK_NAME_BYTES];
 };
 
 /* A request takes the slot of its address if that is free, and only otherwise goes into the hash
@@ -86,7 +118,7 @@ struct traced_histogram {
 
 /* Keyed by a filesystem's device number. */
 struct flows {
-    __u64 faulted_bytes, paused_jiffies;
+    __u64 faulted_bytes, faults, paused_jiffies;
     __u64 user; /* for an anonymous number, a process whose mounts tell what it stands for */
 };
 
@@ -102,7 +134,8 @@ struct pattern {
 struct amounts {
     __u64 read, written; /* storage. A thread's `written` leaves out what it has `dirtied` */
     __u64 dirtied, written_back, asked, fetched;
-    __u64 syncs, sync_ns, requests, request_ns, writes_ended, refusals;
+    __u64 syncs, sync_ns, refusals;
+    __u64 logged, changed, freed; /* of the journal, of metadata, and of space */
 };
 
 /* What found no room in the map of users, or in those of files. */
@@ -191,6 +224,7 @@ struct read_pages {
 
 struct task_notes {
     __u64 mapping, index, last; /* of its latest batch of pages */
+    __u64 fault_end;            /* of what its latest page fault fetched */
     __u32 dirtied_device;
     __u32 followed;
 };

@@ -28,7 +28,8 @@ INLINE void count_unmarked(__s64 change)
 
 INLINE void end_sync(struct open_sync *sync, __u64 end_ns)
 {
-    const __u64 ns = end_ns - sync->start_ns;
+    /* 0 is for one that was not timed. */
+    const __u64 ns = end_ns - sync->start_ns + !settings.is_light;
     sync->start_ns = 0;
     if (sync->unmarked_end)
         count_unmarked(-1);
@@ -59,6 +60,8 @@ INLINE int begin_sync(const struct inode *inode, bool unmarked_end)
     sync->start_ns = sync->woke_ns = bpf_ktime_get_ns();
     if (unmarked_end)
         count_unmarked(1);
+    if (unmarked_end && settings.is_light) /* it is counted, and not timed */
+        end_sync(sync, sync->start_ns);
     return 0;
 }
 
@@ -94,7 +97,7 @@ INLINE bool may_be_in_sync(struct task_struct *task, const struct open_sync *syn
 
 /* XFS and older btrfs mark no end. There a sync lasts until its task last wakes in that call. */
 SEC("tp_btf/sched_switch")
-int syncs_switch(const __u64 *arguments)
+int switches_sync(const __u64 *arguments)
 {
     const __s64 *count = bpf_map_lookup_elem(&unmarked_syncs, &(__u32){0});
     if (!count || *count == 0)

@@ -12,6 +12,7 @@
 #include "collect/trace/map_delta.h"
 #include "collect/trace/programs.h"
 #include "collect/trace/read_samples.h"
+#include "collect/trace/request_stats.h"
 #include "collect/trace/shared.h"
 #include "collect/trace/trace.h"
 #include "collect/trace/user_stats.h"
@@ -19,6 +20,7 @@
 #include "model/tables/events.h"
 #include "model/tables/latencies.h"
 #include "model/tables/procs.h"
+#include "model/tables/requests.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -32,9 +34,10 @@
 
 struct tracer {
     struct programs programs;
-    struct map_delta in_flight, histograms, failures, flows, patterns;
+    struct map_delta in_flight, queues, histograms, failures, flows, patterns;
     struct flight_slot *slots; /* mapped; NULL if no request is timed */
     struct user_stats users;
+    struct ledger ledger;
     struct file_stats files;
     struct read_samples reads;
     struct all_device_stats devices;
@@ -70,7 +73,8 @@ static bool start(void *state, const struct collect_request *request, struct err
     if (cpus <= 0 || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
         return fail(error, "cannot trace: the number of CPUs is unknown; is /sys mounted?");
     const struct trace_wishes wishes = {request->follows, !request->hides_command_lines,
-                                        (request->needs & NEED_REFUSALS) != 0};
+                                        (request->needs & NEED_REFUSALS) != 0,
+                                        (request->needs & NEED_TRACER) == 0};
     if (!programs_start(programs, wishes, error) ||
         !read_samples_open(&tracer->reads, programs, (size_t)cpus, error) ||
         !map_slots(tracer, error)) {
@@ -82,6 +86,8 @@ static bool start(void *state, const struct collect_request *request, struct err
     tracer->jiffy_ms = (double)tick.tv_nsec / 1e6;
     map_delta_open(&tracer->in_flight, programs_map(programs, "in_flight"), sizeof(uint64_t),
                    sizeof(struct in_flight));
+    map_delta_open(&tracer->queues, programs_map(programs, "queues"), sizeof(uint32_t),
+                   sizeof(struct queue));
     map_delta_open(&tracer->histograms, programs_map(programs, "histograms"),
                    sizeof(struct histogram_key), sizeof(struct traced_histogram));
     map_delta_open(&tracer->failures, programs_map(programs, "failures"),
@@ -138,9 +144,14 @@ static bool take_in_flight(void *context, const void *key, const void *now, cons
         is_known_idle(frame_find(tracer->frame, stats->reading->name), request)) {
         tracer->stale += age_ns >= STALE_NS;
         tracer->own_stale += age_ns >= STALE_NS && request->own;
-        return age_ns < STALE_NS;
+        if (age_ns >= STALE_NS)
+            return false;
+    } else {
+        device_stats_note_in_flight(&tracer->devices, stats, (double)MAX(age_ns, 0) / 1e6);
     }
-    device_stats_note_in_flight(&tracer->devices, stats, (double)MAX(age_ns, 0) / 1e6);
+    struct device_stats *disk = device_stats_of_number(&tracer->devices, request->disk);
+    if (disk != NULL)
+        disk->in_flight++;
     return true;
 }
 
@@ -159,6 +170,32 @@ static void take_slots(struct tracer *tracer)
             seen.request.start_ns == slot->request.start_ns)
             slot->address = slot->request.start_ns = 0;
     }
+}
+
+static bool keep_queue(void *context, const void *key, const void *now, const void *before)
+{
+    (void)now, (void)before;
+    const struct tracer *tracer = context;
+    return device_stats_of_number(&tracer->devices, *(const uint32_t *)key) != NULL;
+}
+
+/* The requests in flight were looked for between two readings of a disk's counts. So at least those
+ * were found that began before the first and had not ended by the second, and at most those that
+ * began before the second and had not ended by the first. Any more or less is the counts' error. */
+static bool mend_queue(void *context, const void *key, const void *second, const void *first)
+{
+    struct tracer *tracer = context;
+    const uint32_t disk = *(const uint32_t *)key;
+    const struct queue *after = second;
+    const struct queue *before = first;
+    const struct device_stats *stats = device_stats_of_number(&tracer->devices, disk);
+    if (stats == NULL)
+        return false;
+    const int64_t least = before->begun - after->ended;
+    const int64_t most = after->begun - before->ended;
+    const int64_t excess = CLAMP(stats->in_flight, least, most) - stats->in_flight;
+    /* If it cannot be mended, it starts anew. */
+    return excess == 0 || programs_mend_depth(&tracer->programs, disk, excess);
 }
 
 static void note_own_device(struct own_trace *own, const struct device_stats *stats, enum op op)
@@ -225,6 +262,7 @@ static bool take_flows(void *context, const void *key, const void *now_value,
             user = (int32_t)now[cpu].user;
 
         grown.faulted_bytes += now[cpu].faulted_bytes - before[cpu].faulted_bytes;
+        grown.faults += now[cpu].faults - before[cpu].faults;
         grown.paused_jiffies += now[cpu].paused_jiffies - before[cpu].paused_jiffies;
     }
     if (device == OWN_DEVICE) {
@@ -239,6 +277,7 @@ static bool take_flows(void *context, const void *key, const void *now_value,
     /* It may be mounted in another namespace. */
     stats->has_filesystem |= grown.faulted_bytes > 0;
     stats->faulted_bytes += (double)grown.faulted_bytes;
+    stats->faults += (double)grown.faults;
     stats->throttled_ms += (double)grown.paused_jiffies * tracer->jiffy_ms;
     return true;
 }
@@ -275,12 +314,14 @@ static void open_wanted_tables(const struct trace_sample *sample)
 
 static bool take_users_and_files(struct tracer *tracer, const struct collect_request *request)
 {
-    struct trace_sample sample = {&tracer->programs, request, &tracer->devices, tracer->frame,
-                                  .whole_interval = tracer->primed};
+    struct trace_sample sample = {&tracer->programs, request,
+                                  &tracer->devices,  tracer->frame,
+                                  &tracer->ledger,   .whole_interval = tracer->primed};
     struct file_stats *files = &tracer->files;
     frame_gather_members(sample.frame, &sample.members);
     open_wanted_tables(&sample);
     bool all_read = user_stats_take(&tracer->users, &sample);
+    all_read &= request_stats_take(&sample);
     all_read &= file_stats_take(files, &sample);
     all_read &= map_drain(programs_map(sample.programs, "spills"), sizeof(struct spill_key),
                           sizeof(struct amounts), take_spill, files);
@@ -351,8 +392,10 @@ static void fill(void *state, const struct collect_request *request, struct fram
     all_read &= map_delta_read(&tracer->failures, take_failures, tracer);
     all_read &= map_delta_read(&tracer->patterns, take_pattern, tracer);
     all_read &= take_users_and_files(tracer, request);
+    all_read &= map_delta_read(&tracer->queues, keep_queue, tracer);
     all_read &= map_delta_read(&tracer->in_flight, take_in_flight, tracer);
     take_slots(tracer);
+    all_read &= map_delta_read(&tracer->queues, mend_queue, tracer);
     const struct coverage coverage = {.requests = running[GROUP_REQUESTS],
                                       .bios = running[GROUP_BIOS],
                                       .bios_of_partitions = running[GROUP_BIOS] &&
@@ -384,10 +427,12 @@ static void stop(void *state)
         (void)munmap(tracer->slots,
                      FLIGHT_SLOTS * sizeof *tracer->slots); /* only a wrong address fails */
     map_delta_close(&tracer->in_flight);
+    map_delta_close(&tracer->queues);
     map_delta_close(&tracer->histograms);
     map_delta_close(&tracer->failures);
     map_delta_close(&tracer->flows);
     map_delta_close(&tracer->patterns);
+    ledger_free(&tracer->ledger);
     user_stats_free(&tracer->users);
     file_stats_free(&tracer->files);
     read_samples_close(&tracer->reads);
@@ -396,10 +441,12 @@ static void stop(void *state)
         name_map_clear(&tracer->own.devices[op]);
 }
 
-const struct collector collector_trace = {.fills = &latency_schema,
-                                          .also_fills = &curve_schema,
-                                          .switched_by = NEED_TRACER,
-                                          .state_size = sizeof(struct tracer),
-                                          .open = start,
-                                          .collect = fill,
-                                          .close = stop};
+const struct collector collector_trace = {
+    .fills = &latency_schema,
+    .also_fills = {&curve_schema, &request_schema, &owner_schema},
+    .switched_by = NEED_TRACER | NEED_TIMED_WAITS,
+    .restarted_by = NEED_TRACER,
+    .state_size = sizeof(struct tracer),
+    .open = start,
+    .collect = fill,
+    .close = stop};

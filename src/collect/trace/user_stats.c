@@ -3,33 +3,26 @@
 #include "collect/process/description.h"
 #include "collect/trace/map_delta.h"
 #include "collect/trace/paths.h"
+#include "collect/trace/request_stats.h"
 #include "model/tables/procs.h"
 #include "util/text.h"
 
-/* NULL if it gets none. */
-static struct process_row *add_row(struct trace_sample *sample, uint32_t device, uint32_t pid,
-                                   const struct amounts *amounts)
+/* NULL if it gets none. `stats` is NULL if the device is unknown. */
+static struct process_row *add_row_on(struct trace_sample *sample, const struct device_stats *stats,
+                                      const struct amounts *amounts)
 {
-    if (!frame_table(sample->frame, &traced_process_schema)->state.collected)
-        return NULL;
-    const struct device_stats *stats =
-        device_stats_of_filesystem(sample->devices, device, (int32_t)pid);
-    const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
-    const bool is_placeless = device == UNKNOWN_DEVICE && amounts->refusals > 0;
-    if (!is_placeless && (stats == NULL || did_nothing || sample_is_member(sample, stats)))
+    if (!frame_table(sample->frame, &traced_process_schema)->state.collected ||
+        sample_is_member(sample, stats))
         return NULL;
     const bool *running = sample->programs->running;
     struct process_row *row = frame_add_row(sample->frame, &traced_process_schema);
     row->traced = true;
-    row->device = is_placeless ? NULL : stats->reading->name;
+    row->device = stats == NULL ? NULL : stats->reading->name;
     row->read_kib_s = sample_kib_s(sample, amounts->read);
     row->write_kib_s = sample_kib_s(sample, amounts->written + amounts->dirtied);
     row->writeback_kib_s = sample_kib_s(sample, amounts->written_back);
-    if (running[GROUP_REQUESTS] && running[GROUP_BIOS]) {
-        row->owed_kib_s = sample_kib_s(sample, amounts->writes_ended);
-        row->ops_s = sample_rate(sample, amounts->requests);
-        row->op_ms = ratio((double)amounts->request_ns / 1e6, (double)amounts->requests);
-    }
+    if (running[GROUP_REQUESTS] && running[GROUP_BIOS])
+        row->owed_kib_s = row->ops_s = 0;
     if (running[GROUP_SYNCS])
         row->syncs_s = sample_rate(sample, amounts->syncs);
     if (running[GROUP_REFUSALS])
@@ -37,9 +30,47 @@ static struct process_row *add_row(struct trace_sample *sample, uint32_t device,
     return row;
 }
 
+static struct process_row *add_row(struct trace_sample *sample, uint32_t device,
+                                   const struct user *user)
+{
+    const struct amounts *amounts = &user->amounts;
+    const struct device_stats *stats =
+        device_stats_of_filesystem(sample->devices, device, (int32_t)user->pid);
+    const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
+    const bool is_placeless = device == UNKNOWN_DEVICE && amounts->refusals > 0;
+    if (!is_placeless && (stats == NULL || did_nothing))
+        return NULL;
+    if (stats != NULL && user->name[0] != '\0')
+        ledger_credit(sample->ledger, stats->reading->name, user);
+    return add_row_on(sample, stats, amounts);
+}
+
 static const char *task_name(struct frame *frame, const char name[TASK_NAME_BYTES])
 {
     return arena_text(&frame->texts, name, strnlen(name, TASK_NAME_BYTES));
+}
+
+const char *user_stats_name(struct frame *frame, uint32_t pid, const char name[TASK_NAME_BYTES])
+{
+    return pid == 0 ? "(outside)" : task_name(frame, name);
+}
+
+void user_stats_add_requests(struct trace_sample *sample, const struct device_stats *device,
+                             uint32_t tid, const struct owner_row *owner)
+{
+    const struct device_stats *head = device_stats_head(sample->devices, device);
+    struct process_row *row =
+        owner->op == OP_READ || owner->op == OP_WRITE
+            ? add_row_on(sample, head != NULL ? head : device, &(struct amounts){0})
+            : NULL;
+    if (row == NULL)
+        return;
+    row->pid = owner->pid;
+    row->tid = tid;
+    row->command = owner->command;
+    row->ops_s = owner->requests_s;
+    row->op_ms = owner->op_ms;
+    row->owed_kib_s = owner->op == OP_WRITE ? owner->kib_s : 0;
 }
 
 static void take_user(void *context, const void *any_key, const void *value)
@@ -47,18 +78,18 @@ static void take_user(void *context, const void *any_key, const void *value)
     struct trace_sample *sample = context;
     const struct user_key *key = any_key;
     const struct user *user = value;
-    struct process_row *row = add_row(sample, key->device, user->pid, &user->amounts);
+    struct process_row *row = add_row(sample, key->device, user);
     if (row == NULL)
         return;
     row->pid = user->pid;
     row->tid = key->tid;
-    row->command = user->pid == 0 ? "(outside)" : task_name(sample->frame, user->name);
+    row->command = user_stats_name(sample->frame, user->pid, user->name);
 }
 
 void user_stats_take_spill(struct trace_sample *sample, uint32_t device,
                            const struct amounts *amounts)
 {
-    struct process_row *row = add_row(sample, device, 0, amounts);
+    struct process_row *row = add_row(sample, device, &(struct user){.amounts = *amounts});
     if (row != NULL)
         row->command = REST_NAME;
 }
@@ -102,6 +133,7 @@ bool user_stats_take(struct user_stats *users, struct trace_sample *sample)
     name_map_sweep(&users->identities);
     bool all_read = map_drain(programs_map(programs, "users"), sizeof(struct user_key),
                               sizeof(struct user), take_user, sample);
+    all_read &= owner_stats_take(sample);
     all_read &= map_drain(programs_map(programs, "identities"), sizeof(uint32_t),
                           sizeof(struct task_identity), take_identity, &users->identities);
     const struct table *table = frame_table(sample->frame, &traced_process_schema);

@@ -18,16 +18,6 @@ struct actor {
     char name[TASK_NAME_BYTES];
 };
 
-/* Whose each bio in flight is, by a hash of its pages' vector, which its pieces share. An array
- * costs a third of what a hash map would, and a collision only leaves one request uncounted. */
-enum { OWNER_BITS = 15 };
-struct owner {
-    __u64 vector;
-    __u32 device;
-    struct actor actor;
-};
-MAP(owners, BPF_MAP_TYPE_ARRAY, __u32, struct owner, 1 << OWNER_BITS, 0);
-
 INLINE struct actor actor_of(struct task_struct *task)
 {
     struct actor actor = {pid_of(task), tid_of(task), is_followed(task)};
@@ -116,38 +106,6 @@ INLINE struct amounts *amounts_of_current(const struct actor *actor, __u32 devic
         describe_current();
     }
     return &user->amounts;
-}
-
-INLINE struct owner *owner_slot(__u64 vector)
-{
-    return bpf_map_lookup_elem(&owners, &(__u32){vector * GOLDEN_STEP >> (64 - OWNER_BITS)});
-}
-
-INLINE void note_owner(const struct bio *bio, const struct actor *actor, __u32 device)
-{
-    const __u64 vector = vector_of(bio);
-    struct owner *owner = owner_slot(vector);
-    if (!owner)
-        return;
-    /* A driver's thread passes on a clone of a bio that is still timed above. */
-    if (bio->bi_max_vecs == 0 && owner->vector == vector && owner->device != device &&
-        (bpf_get_current_task_btf()->flags & TASK_KERNEL_THREAD))
-        return;
-    *owner = (struct owner){vector, device, *actor};
-}
-
-/* A request that was merged from several bios counts for the owner of its first. */
-INLINE void charge_request(const struct bio *bio, __u32 device, __u64 written, __u64 ns)
-{
-    const __u64 vector = vector_of(bio);
-    const struct owner *owner = owner_slot(vector);
-    if (!owner || owner->vector != vector || owner->device != device)
-        return;
-    struct amounts *amounts = amounts_of_user(&owner->actor, device);
-    ADD(amounts, requests, 1);
-    ADD(amounts, request_ns, ns);
-    if (written > 0)
-        ADD(amounts, writes_ended, written);
 }
 
 SEC("tp_btf/sched_process_fork")

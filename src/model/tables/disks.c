@@ -166,6 +166,8 @@ static const struct column columns[] = {
     {ASKED(other_calls_s, UNIT_RATE, "call/s", 6, NEED_NFS, "NFS: calls that move no data, such as look-ups"), .metric = {"device_other_calls_total", SUM_OF_RATE, "NFS calls that move no data."}},
     {ASKED(other_call_ms, UNIT_MS, "ms/c", 6, NEED_NFS, "NFS: their mean time")},
     {ASKED(retransmits_s, UNIT_RATE, "retr/s", 5, NEED_NFS, "NFS: calls that were sent again"), .metric = {"device_retransmits_total", SUM_OF_RATE, "NFS calls that were sent again."}},
+    {TRACED(faults_s, UNIT_RATE, "fault/s", 9, "Traced: page faults that began to fetch at a new place in a file")},
+    {FIGURE(swap_kib, UNIT_KIB, "swap", 6, 9, "The size of the swap areas on it"), .needs = NEED_MEMORY},
     {TEXT(stale, "Stale", 5, 1, "The sources that are late, so that their figures are old"), .logged = true},
     {TEXT(filesystem, "FS", 5, 9, "The type of its filesystem"), .needs = NEED_FAULTS, .logged = true},
     {TEXT(filesystem_id, "FS id", 8, 9, "btrfs: the UUID that its devices share"), .needs = NEED_FAULTS, .logged = true},

@@ -25,9 +25,9 @@ struct disk_row {
     /* Figures, from here to the end. */
     double queue, avg_queue, busy_pct, ops_s, kib_s, op_ms;
     struct op_figures op[OP_KINDS];
-    double read_ahead_kib;
+    double read_ahead_kib, swap_kib;
     double p50_ms, p99_ms, max_ms, read_p99_ms, write_p99_ms, flush_p99_ms, oldest_ms;
-    double throttled_ms, asked_kib_s, fetched_kib_s, hit_pct, faulted_kib_s;
+    double throttled_ms, asked_kib_s, fetched_kib_s, hit_pct, faulted_kib_s, faults_s;
     double sequential_pct, metadata_pct;
     double space_used_pct, space_free_kib, inodes_used_pct, pool_metadata_pct;
     double errors, rebuild_pct, temperature_c, wear_pct;

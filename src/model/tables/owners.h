@@ -19,7 +19,7 @@ struct owner_row {
     double requests_s, kib_s;
     double op_ms; /* from when it was queued, as its program sees it */
     /* The time since the device's previous completion, or since the issue if that is later, goes to
-     * the request that completes. So a device's rows add up to its busy time. */
+     * the request that completes. A device's rows add up to its busy time at most. */
     double device_pct;
 };
 
