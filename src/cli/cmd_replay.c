@@ -32,7 +32,15 @@ static bool play_all(const struct options *options, struct inputs *inputs, struc
             sinks_watch(sinks, NULL);
     }
     sinks_watch(sinks, NULL);
-    return next != NEXT_FAILED && inputs_conclude(inputs, series, error);
+    if (next == NEXT_FAILED || !inputs_conclude(inputs, series, error))
+        return false;
+    /* In the other views, the filter may be meant for a process, a file or a cgroup. */
+    const struct schema *table = views[options->view]->table;
+    struct error none;
+    if ((table == &disk_schema || table == &event_schema) &&
+        !wanted_names_check_selection(&inputs->wanted, &none))
+        warn_user("%s", none.text);
+    return true;
 }
 
 static bool print_replay(const struct options *options, struct inputs *inputs, struct error *error)

@@ -79,7 +79,8 @@ static bool summarise(struct report *report, struct error *error)
                     "log and its extract do, so they would count twice; name only one");
     for (size_t i = 0; i < report->count; i++)
         summary_finish(&report->summaries[i]);
-    return inputs_conclude(&report->inputs, &report->series, error);
+    return inputs_conclude(&report->inputs, &report->series, error) &&
+           wanted_names_check_selection(&report->inputs.wanted, error);
 }
 
 static bool write_page(const struct report *report, struct error *error)

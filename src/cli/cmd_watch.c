@@ -6,12 +6,27 @@
 #include "collect/block/lookup.h"
 #include "loop/live_screen.h"
 #include "loop/monitor.h"
+#include "model/tables/events.h"
 #include "output/stdout_relay.h"
 #include "util/signals.h"
 #include "util/text.h"
 #include "views/views.h"
 
 #define TABLE_PATIENCE_NS (2 * NS_PER_S)
+
+/* It is no error, since a device that matches may yet be plugged in. */
+static void warn_of_no_device(const struct monitor *monitor, const struct options *options)
+{
+    const struct schema *table = views[options->view]->table;
+    struct error none;
+    /* In the other views, the filter may be meant for a process, a file or a cgroup. */
+    if (options->selection.filter_text == NULL || (table != &disk_schema && table != &event_schema))
+        return;
+    if (selection_covers_any(&options->selection, &monitor->collection.sampler.frame))
+        return;
+    selection_say_none(&options->selection, &none);
+    warn_user("%s so far", none.text);
+}
 
 static bool print_samples(struct monitor *monitor, const struct options *options,
                           struct error *error)
@@ -24,6 +39,7 @@ static bool print_samples(struct monitor *monitor, const struct options *options
     const struct tracer *tracer = monitor_tracer(monitor);
     if (tracer != NULL && tracer_shortfall(tracer)[0] != '\0')
         warn_user("%s", tracer_shortfall(tracer));
+    warn_of_no_device(monitor, options);
     monitor_lock_memory();
     while (monitor_warn(monitor) && !monitor_is_done(monitor) && !signals_ending())
         if (!monitor_turn(monitor, &(struct poller){0}, error))

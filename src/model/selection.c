@@ -79,6 +79,25 @@ bool selection_covers(const struct selection *selection, const struct disk_row *
            (passes_names(selection, row) && passes_filter(selection, row));
 }
 
+bool selection_covers_any(const struct selection *selection, const struct frame *frame)
+{
+    for (size_t i = 0; i < disk_count(frame); i++)
+        if (disk_at(frame, i)->type != TYPE_TOTAL && selection_covers(selection, disk_at(frame, i)))
+            return true;
+    return false;
+}
+
+void selection_say_none(const struct selection *selection, struct error *error)
+{
+    const char *kind = selection->physical_only ? "physical disk" : "device";
+    const char *among = selection->names.count > 0 ? " among those named" : "";
+    if (selection->filter_text != NULL)
+        error_set(error, 0, true, "no %s%s matches the filter '%s'", kind, among,
+                  selection->filter_text);
+    else
+        error_set(error, 0, true, "there is no %s%s", kind, among);
+}
+
 bool selection_takes(const struct selection *selection, const struct disk_row *row)
 {
     if (selection->active_only && row->type != TYPE_TOTAL && !row_is_active(row))

@@ -26,6 +26,10 @@ bool selection_takes(const struct selection *selection, const struct disk_row *r
 bool selection_narrows(const struct selection *selection);
 /* As selection_takes, but whether or not the row is active. */
 bool selection_covers(const struct selection *selection, const struct disk_row *row);
+/* It covers a device other than `total`. */
+bool selection_covers_any(const struct selection *selection, const struct frame *frame);
+/* The error for when it covers none. */
+void selection_say_none(const struct selection *selection, struct error *error);
 /* For a process or a file: one of its devices is selected, or stands on one that is. The filter may
  * match its name instead. What is on no known device passes only where no device is named. */
 bool selection_covers_user(const struct selection *selection, const struct frame *frame,

@@ -32,9 +32,7 @@ static bool select_row(void *selection, const struct disk_row *row)
 
 void wanted_names_take(struct wanted_names *wanted, const struct frame *frame)
 {
-    if (wanted->missing == 0)
-        return;
-    for (size_t i = 0; i < disk_count(frame); i++) {
+    for (size_t i = 0; wanted->missing > 0 && i < disk_count(frame); i++) {
         const struct disk_row *row = disk_at(frame, i);
         tick_off(wanted, row->device);
         tick_off(wanted, row->id);
@@ -42,6 +40,9 @@ void wanted_names_take(struct wanted_names *wanted, const struct frame *frame)
         if (tick_off(wanted, row->mount) || (is_label && row->label[0] == '/'))
             frame_walk_down(frame, row, select_row, wanted->selection);
     }
+    wanted->saw_device |= disk_count(frame) > (frame_total(frame) != NULL);
+    wanted->selects_device =
+        wanted->selects_device || selection_covers_any(wanted->selection, frame);
 }
 
 bool wanted_names_check(const struct wanted_names *wanted, struct error *error)
@@ -55,6 +56,15 @@ bool wanted_names_check(const struct wanted_names *wanted, struct error *error)
                               name_map_name(found));
     }
     return true;
+}
+
+bool wanted_names_check_selection(const struct wanted_names *wanted, struct error *error)
+{
+    if (wanted->selects_device || !wanted->saw_device)
+        return true;
+    selection_say_none(wanted->selection, error);
+    error_hint(error, "'dmon report FILE' lists the devices");
+    return false;
 }
 
 void wanted_names_free(struct wanted_names *wanted)

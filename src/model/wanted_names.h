@@ -9,6 +9,7 @@ struct wanted_names {
     struct selection *selection;
     struct name_map names;
     size_t missing;
+    bool saw_device, selects_device;
 };
 
 void wanted_names_add(struct wanted_names *wanted, const char *name);
@@ -16,4 +17,6 @@ void wanted_names_add(struct wanted_names *wanted, const char *name);
 void wanted_names_take(struct wanted_names *wanted, const struct frame *frame);
 /* False if a name has matched no row. */
 bool wanted_names_check(const struct wanted_names *wanted, struct error *error);
+/* False if the selection has left out every device, which must not pass for an all-clear. */
+bool wanted_names_check_selection(const struct wanted_names *wanted, struct error *error);
 void wanted_names_free(struct wanted_names *wanted);

@@ -17,6 +17,12 @@ bool description_begin(struct description *about, struct process_reader *reader,
     struct process_identity found;
     if (!process_reader_read(reader, pid, &found))
         return false;
+    /* procps makes a question mark of each byte outside ASCII, so that names would merge. */
+    char path[32];
+    char name[sizeof about->command];
+    text_format(path, sizeof path, "/proc/%d/comm", pid);
+    if (strchr(found.command, '?') != NULL && io_read_line(AT_FDCWD, path, name, sizeof name))
+        found.command = name;
     if (about->ppid != found.ppid || !text_equal(about->command, found.command))
         about->surroundings_due_ns = 0;
     text_copy_elided(about->user, sizeof about->user, found.user);
