@@ -7,14 +7,13 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 LDFLAGS ?= -Wl,-z,relro -Wl,-z,now
 
-# procps 4 replaced its library.
-PROCPS := $(shell $(PKG_CONFIG) --exists libproc2 2>/dev/null || ! $(PKG_CONFIG) --exists libprocps 2>/dev/null && \
-	echo libproc2 || echo libprocps)
-OTHER_PROCPS := src/collect/process/procps_$(if $(filter libproc2,$(PROCPS)),3,4).c
-PACKAGES := ncursesw libudev $(PROCPS) mount liburing zlib
+PACKAGES := ncursesw libudev mount liburing zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wcast-qual
-SOURCES := $(filter-out src/collect/trace/% $(OTHER_PROCPS),$(wildcard src/*.c src/*/*.c src/*/*/*.c))
+BPF_SOURCES := $(wildcard src/collect/*/*.bpf.c)
+ABSENT_SOURCES := $(wildcard src/collect/*/absent.c)
+TRACE_SOURCES := $(filter-out $(BPF_SOURCES) $(ABSENT_SOURCES),$(wildcard src/collect/trace/*.c src/collect/waits/kernel_*.c))
+SOURCES := $(filter-out $(BPF_SOURCES) $(ABSENT_SOURCES) $(TRACE_SOURCES),$(wildcard src/*.c src/*/*.c src/*/*/*.c))
 
 # Tracing is built in where libbpf and clang are, on the architectures whose registers it knows.
 # TRACE=0 leaves it out. SYSROOT is for a cross-compiler.
@@ -24,14 +23,13 @@ BPF_ARCH := $(if $(filter x86_64-%,$(MACHINE)),x86,$(if $(filter aarch64-%,$(MAC
 TRACE ?= $(shell [ -n "$(BPF_ARCH)" ] && $(PKG_CONFIG) --atleast-version=1.0 libbpf 2>/dev/null && \
 	command -v $(CLANG) >/dev/null && echo 1)
 TRACE := $(TRACE)
-TRACE_SOURCES := $(filter-out %/absent.c %.bpf.c,$(wildcard src/collect/trace/*.c))
 BPF_FLAGS = -target bpf -D__TARGET_ARCH_$(BPF_ARCH) -Isrc \
 	-idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
 ifeq ($(TRACE),1)
 PACKAGES += libbpf
 SOURCES += $(TRACE_SOURCES)
 else
-SOURCES += src/collect/trace/absent.c
+SOURCES += $(ABSENT_SOURCES)
 endif
 
 DMON_CPPFLAGS = -Isrc -I$(BUILD) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DDMON_VERSION='"$(VERSION)"' \
@@ -53,17 +51,21 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/trace.bpf.o: src/collect/trace/trace.bpf.c $(wildcard src/collect/trace/*.h) src/model/buckets.h src/model/page_values.h src/model/work.h
+$(BUILD)/%.bpf.o: %.bpf.c
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -ffile-prefix-map=$(CURDIR)=. -c -o $@ $<
+	$(CLANG) $(BPF_FLAGS) -O2 -g -Wall -ffile-prefix-map=$(CURDIR)=. -MMD -MP -c -o $@ $<
 
 # A file's bytes, as the elements of a C array.
 EMBED = od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/trace_object.inc: $(BUILD)/trace.bpf.o
+$(BUILD)/trace_object.inc: $(BUILD)/src/collect/trace/trace.bpf.o
+	$(EMBED)
+
+$(BUILD)/waits_object.inc: $(BUILD)/src/collect/waits/waits.bpf.o
 	$(EMBED)
 
 $(BUILD)/src/collect/trace/programs.o: $(BUILD)/trace_object.inc
+$(BUILD)/src/collect/waits/kernel_programs.o: $(BUILD)/waits_object.inc
 
 PAGE_PARTS := $(BUILD)/page.css.inc $(BUILD)/page.js.inc $(BUILD)/page_hash.inc
 
@@ -95,4 +97,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard contrib/rules.mk tests/rules.mk tests/*/rules.mk)
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(BPF_SOURCES:%.c=$(BUILD)/%.d)

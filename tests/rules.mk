@@ -70,23 +70,21 @@ test-slow:
 	@$(BATS) --tap tests/slow | $(COUNT_RESULTS)
 
 C_FILES = $(shell find src tests -name '*.[ch]')
-BPF_SOURCE := src/collect/trace/trace.bpf.c
 SCRIPTS = $(shell find .ci contrib tests -type f \( -name '*.bash' -o -name '*.bats' -o \
 	-exec sh -c 'head -c 40 "$$0" | head -n 1 | grep -Eq "^.!.*[/ ](ba)?sh$$"' {} \; \) -print)
 
 format:
 	@clang-format -i $(C_FILES)
 
-# The other procps has no headers here; test-systems builds its file with warnings as errors.
-tidy: $(addprefix tidy/,$(filter-out $(OTHER_PROCPS),$(filter %.c,$(C_FILES))))
+tidy: $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-tidy/$(BPF_SOURCE):
-	@clang-tidy --quiet --checks=-performance-no-int-to-ptr $(BPF_SOURCE) -- $(BPF_FLAGS) -fno-caret-diagnostics
+$(addprefix tidy/,$(BPF_SOURCES)): tidy/%:
+	@clang-tidy --quiet --checks=-performance-no-int-to-ptr $* -- $(BPF_FLAGS) -fno-caret-diagnostics
 
 # How far the analyzer follows each function's paths. The release's part `analysis` goes much further.
 TIDY_NODES ?= 3000
 
-tidy/%: $(BUILD)/trace_object.inc $(PAGE_PARTS)
+tidy/%: $(BUILD)/trace_object.inc $(BUILD)/waits_object.inc $(PAGE_PARTS)
 	@clang-tidy --quiet $* -- -std=c17 $(DMON_CPPFLAGS) $$($(PKG_CONFIG) --cflags fuse3) -Itests -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
@@ -103,6 +101,6 @@ lint:
 	tsc --allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable src/report/page.js
 	mandoc -T lint -W warning man/*
 	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --std=c11 --inline-suppr \
-		-j "$$(nproc)" -Isrc -D_GNU_SOURCE -DDMON_VERSION='"0"' -i $(BPF_SOURCE) src
+		-j "$$(nproc)" -Isrc -D_GNU_SOURCE -DDMON_VERSION='"0"' $(addprefix -i ,$(BPF_SOURCES)) src
 	$(SUBMAKE) BUILD=$(BUILD)/clang CC=clang CFLAGS=-Werror TRACE=0
 	$(SUBMAKE) BUILD=$(BUILD)/gcc -k tidy

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/process/task_io.h"
+#include "collect/process/task_files.h"
 #include "util/clock.h"
 #include "util/io.h"
 

@@ -2,12 +2,14 @@
 
 #include "collect/collection.h"
 #include "model/packed_table.h"
+#include "model/tables/events.h"
 #include "util/clock.h"
 #include "util/text.h"
 
 #define EACH_COLLECTOR(DO) \
     DO(trace) \
     DO(subjects) \
+    DO(waits) \
     DO(conditions) DO(procs) DO(threads) DO(files) DO(cached_files) DO(open_files) DO(cgroups)
 
 #define DECLARE(name) extern const struct collector collector_##name;
@@ -26,7 +28,7 @@ struct running_collector {
     void *state; /* in the loop */
     void *join_memory;
     struct worker worker;
-    struct buf answer; /* the latest packed table */
+    struct buf answer; /* the latest packed tables: what it fills, its events, what it hands on */
     bool unseen;       /* no frame has had that answer */
     int64_t asked_ns;  /* of the unanswered question, or 0 */
     bool overdue;      /* that question was asked for an earlier frame */
@@ -48,6 +50,8 @@ size_t collection_schemas(const struct schema *schemas[MOST_TABLES])
 
 static bool is_needed(const struct collector *collector, uint64_t needs)
 {
+    if (collector->hands_on != NULL && (needs & table_need(collector->hands_on)) != 0)
+        return true;
     return (needs & (collector->switched_by != 0 ? collector->switched_by
                                                  : table_need(collector->fills))) != 0;
 }
@@ -77,16 +81,6 @@ static struct collect_request take_request(const struct buf *message, struct fra
     return request;
 }
 
-static void glance_until_asked(const struct running_collector *run)
-{
-    for (int64_t pause_ns = run->collector->glance(run->state); pause_ns > 0;
-         pause_ns = run->collector->glance(run->state)) {
-        const struct timespec pause = timespec_of(pause_ns);
-        if (ppoll(&(struct pollfd){PARENT_FD, POLLIN, 0}, 1, &pause, NULL) != 0)
-            return;
-    }
-}
-
 /* The worker answers each request with its table, whose interval is the time since the last. */
 static void serve(void *argument)
 {
@@ -110,10 +104,12 @@ static void serve(void *argument)
         table->state.fresh &= ready;
         run->answer.length = 0;
         table_pack(table, &run->answer);
+        if (frame_table(&frame, &event_schema)->count > 0)
+            table_pack(frame_table(&frame, &event_schema), &run->answer);
+        if (run->collector->hands_on != NULL)
+            table_pack(frame_open_table(&frame, run->collector->hands_on), &run->answer);
         if (!parent_send(run->answer.bytes, run->answer.length))
             break;
-        if (ready && run->collector->glance != NULL)
-            glance_until_asked(run);
     }
 }
 
@@ -130,6 +126,18 @@ static void stop(struct running_collector *run)
                                       .join_memory = run->join_memory};
 }
 
+/* NULL if the answer lacks it. */
+static const struct packed_table *table_in(const struct buf *answer, const struct schema *schema)
+{
+    for (size_t at = 0; at < answer->length;) {
+        const struct packed_table *packed = (const void *)(answer->bytes + at);
+        if (packed->schema == schema)
+            return packed;
+        at += packed->size;
+    }
+    return NULL;
+}
+
 static void add_input(const struct collection *collection, const struct schema *schema,
                       struct buf *out)
 {
@@ -138,9 +146,22 @@ static void add_input(const struct collection *collection, const struct schema *
         table_pack(table, out);
         return;
     }
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        const struct packed_table *packed = table_in(&collection->each[i].answer, schema);
+        if (packed != NULL)
+            buf_add(out, packed, packed->size);
+    }
+}
+
+/* The one whose answer it waits for; NULL if it begins with the sample. */
+static const struct running_collector *leader_of(const struct running_collector *run)
+{
     for (size_t i = 0; i < COUNT_OF(collectors); i++)
-        if (collectors[i]->fills == schema)
-            buf_add(out, collection->each[i].answer.bytes, collection->each[i].answer.length);
+        for (size_t r = 0; r < COUNT_OF(run->collector->reads); r++)
+            if (collectors[i]->hands_on != NULL &&
+                collectors[i]->hands_on == run->collector->reads[r])
+                return &run->collection->each[i];
+    return NULL;
 }
 
 static void ask(struct running_collector *run)
@@ -223,7 +244,9 @@ bool collection_adjust(struct collection *collection, struct collect_request req
         /* A worker is kept until the next sample, in case the user comes straight back. */
         if (run->collector->name != NULL) {
             const bool is_new = outdated || !is_needed(run->collector, before.needs);
-            if (needed && is_new && run->worker.pid == 0 && !run->collector->begins_with_sample)
+            const bool has_input = leader_of(run) == NULL || leader_of(run)->asked_ns == 0;
+            if (needed && is_new && has_input && run->worker.pid == 0 &&
+                !run->collector->begins_with_sample)
                 ask(run);
         } else if (!needed) {
             stop(run);
@@ -251,10 +274,22 @@ bool collection_sample(struct collection *collection, const struct selection *se
             stop(run);
         else if (run->collector->name == NULL)
             run->collector->collect(run->state, request, frame);
+        else if (leader_of(run) != NULL && collection->sampler.root.own)
+            continue;
         else if ((known(frame->interval_s) || run->collector->begins_with_sample) && is_due(run))
             ask(run);
     }
     return true;
+}
+
+static void ask_followers(const struct running_collector *leader)
+{
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        struct running_collector *run = &leader->collection->each[i];
+        if (leader_of(run) == leader && run->asked_ns == 0 &&
+            is_needed(run->collector, leader->collection->request.needs))
+            ask(run);
+    }
 }
 
 static void on_answer(void *context, int16_t events)
@@ -271,6 +306,7 @@ static void on_answer(void *context, int16_t events)
         run->asked_ns = 0;
         run->overdue = false;
         run->unseen = run->collection->has_news = true;
+        ask_followers(run);
     }
 }
 
@@ -293,19 +329,49 @@ int64_t collection_asked_ns(const struct collection *collection)
     return oldest_ns;
 }
 
+void collection_await_census(struct collection *collection, int64_t deadline_ns)
+{
+    for (size_t i = 0; i < COUNT_OF(collectors); i++) {
+        struct running_collector *run = &collection->each[i];
+        while (collectors[i] == &collector_waits && run->asked_ns > 0 &&
+               clock_now_ns() < deadline_ns) {
+            (void)worker_wait(&run->worker, deadline_ns); /* the next line sees that it has ended */
+            on_answer(run, 0);
+        }
+    }
+}
+
+static void pass_on_events(const struct running_collector *run, struct frame *frame)
+{
+    struct frame own = {0};
+    const struct packed_table *packed = table_in(&run->answer, &event_schema);
+    if (packed == NULL)
+        return;
+    table_unpack(packed, &own);
+    for (size_t i = 0; i < packed->count; i++) {
+        const struct event_row *event = table_row(frame_table(&own, &event_schema), i);
+        frame_add_event(frame, event->kind, event->text);
+    }
+    frame_free(&own);
+}
+
 static void put_answer(struct running_collector *run, struct frame *frame, bool late)
 {
     struct table *table = frame_open_table(frame, run->collector->fills);
     table->count = 0;
     table->state.fresh = false;
-    if (run->answer.length > 0) {
-        /* The frame gets a copy, since the next answer may come while it is in use. */
-        void *copy = arena_take(&frame->texts, run->answer.length);
-        table_unpack(memcpy(copy, run->answer.bytes, run->answer.length), frame);
-    }
+    const struct packed_table *packed = table_in(&run->answer, run->collector->fills);
+    /* The frame gets a copy, since the next answer may come while it is in use. */
+    if (packed != NULL)
+        table_unpack(memcpy(arena_take(&frame->texts, packed->size), packed, packed->size), frame);
+    if (run->unseen)
+        pass_on_events(run, frame);
     table->state.fresh &= run->unseen;
-    const int64_t waited_ns = clock_now_ns() - run->asked_ns;
-    if (run->overdue && waited_ns > run->collector->pause_ns)
+    const struct running_collector *awaited = leader_of(run);
+    if (awaited == NULL || run->overdue)
+        awaited = run;
+    const int64_t waited_ns = clock_now_ns() - awaited->asked_ns;
+    if (awaited->overdue && waited_ns > run->collector->pause_ns)
         table->state.stale_s = seconds_of(waited_ns);
     if (run->trouble.text[0] != '\0')
         text_copy(table->state.trouble, sizeof table->state.trouble, run->trouble.text);

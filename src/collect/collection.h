@@ -26,6 +26,8 @@ bool collection_sample(struct collection *collection, const struct selection *se
 void collection_watch(struct collection *collection, struct poller *poller);
 /* When the oldest question that a frame should wait for was asked; 0 if all are answered. */
 int64_t collection_asked_ns(const struct collection *collection);
+/* Blocks until the worker that counts waits has begun, for which it loads its programs. */
+void collection_await_census(struct collection *collection, int64_t deadline_ns);
 /* Puts the workers' latest tables into the frame: when it is due, and again if one comes `late`. */
 void collection_join(struct collection *collection, bool late);
 /* The state of a collector that runs in the loop; NULL while it does not. */

@@ -10,6 +10,8 @@ struct collect_request {
     bool hides_command_lines;
     int64_t interval_ns;
     bool follows;        /* tracing will be asked to follow a command */
+    int32_t asked_pid;   /* that command; or a process whose waits are wanted, whatever they are */
+    const char *asked_program; /* the same for all of this name; a constant, or NULL */
     int32_t opened_pid;  /* the process that the user has opened, or 0 */
     const char *sysroot; /* NULL for this machine */
     /* Not for a collector that can block: */
@@ -21,6 +23,8 @@ struct collector {
     const char *name; /* of its worker, if it can block; otherwise NULL, and it runs in the loop */
     const struct schema *fills;
     const struct schema *also_fills[3]; /* in the loop */
+    /* Of a worker: no frame gets this table. Those that read it are asked when it comes. */
+    const struct schema *hands_on;
     /* A worker's frame has these tables: this sample's, or another worker's latest. */
     const struct schema *reads[2];
     const struct schema *joins; /* a table that `join` takes, with these needs */
@@ -38,9 +42,6 @@ struct collector {
     bool (*open)(void *state, const struct collect_request *request, struct error *error);
     void (*collect)(void *state, const struct collect_request *request, struct frame *frame);
     void (*close)(void *state);
-    /* In a worker, between samples. Returns how long to wait until the next call, or 0 for none.
-     * The first call comes straight after `collect`. */
-    int64_t (*glance)(void *state);
     /* In the loop, once the frame has all its tables: completes this one from the others. It may
      * come twice for one frame. `memory` starts as NULL, and lasts until `forget`. */
     void (*join)(void **memory, const struct collect_request *request, struct frame *frame);

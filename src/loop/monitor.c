@@ -14,6 +14,7 @@
 #include "util/text.h"
 
 #define OPENING_PATIENCE_NS (2 * NS_PER_S)
+#define CENSUS_PATIENCE_NS (5 * NS_PER_S)
 #define LONGEST_HOLD_NS (500 * NS_PER_MS)
 #define STUCK_SCAN_S 2.0
 
@@ -230,7 +231,12 @@ bool monitor_open(struct monitor *monitor, const struct options *options, const 
     if (!sinks_open_files(&monitor->sinks, setup, except, error))
         return false;
     monitor_warn(monitor);
-    if (!monitor_adjust(monitor, error) || !sample(monitor, error))
+    if (!monitor_adjust(monitor, error))
+        return false;
+    /* So that the first interval is the same for all tables. The screen would rather be quick. */
+    if (!monitor->shows_any_device || monitor->traces_if_allowed)
+        collection_await_census(&monitor->collection, clock_now_ns() + CENSUS_PATIENCE_NS);
+    if (!sample(monitor, error))
         return false;
     /* Describing many devices can take longer than a short interval; then the series starts after
      * it. */

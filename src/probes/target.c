@@ -14,7 +14,7 @@
 #include "collect/block/stack.h"
 #include "collect/files/leases.h"
 #include "collect/files/residency.h"
-#include "collect/process/task_io.h"
+#include "collect/process/task_files.h"
 #include "probes/quota.h"
 #include "util/clock.h"
 #include "util/io.h"

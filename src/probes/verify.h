@@ -2,7 +2,7 @@
  * O_DIRECT read proves nothing; only these tell whether it reached the disk. */
 #pragma once
 
-#include "collect/process/task_io.h"
+#include "collect/process/task_files.h"
 #include "model/delta.h"
 #include "probes/device_sets.h"
 

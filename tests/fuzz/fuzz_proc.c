@@ -2,8 +2,8 @@
 
 #include "collect/host/host.h"
 #include "collect/process/description.h"
-#include "collect/process/task_io.h"
-#include "collect/process/waiting.h"
+#include "collect/process/task_files.h"
+#include "collect/waits/classify.h"
 #include "fuzz.h"
 
 static bool is_figure(double figure)
@@ -24,7 +24,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct task_io io = task_io_parse(text);
     REQUIRE(is_figure(io.app_read) && is_figure(io.app_write));
     REQUIRE(is_figure(io.read) && is_figure(io.write));
-    REQUIRE(waiting_words(text, (int64_t)size - 2) != NULL);
+    struct task_stat stat;
+    REQUIRE(!task_stat_parse(text, &stat) || strlen(stat.name) < sizeof stat.name);
+    const struct sleep sleep = {classify_frame(text, true), kind_of_call((long)size - 1),
+                                SIGN_BLOCKED, false};
+    REQUIRE(classify_sleep(&sleep).phrase != NULL);
     char line[COMMAND_LINE_MAX];
     struct buf cgroup = {0};
     description_spell_command_line(text, size, size % 2 == 0, line);

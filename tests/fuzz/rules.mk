@@ -4,8 +4,8 @@ FUZZ_SECONDS ?= 4
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_PROGRAMS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/fuzz_%)
 FUZZ_PARSERS := $(filter $(addprefix $(BUILD)/src/,util/% model/% why/% store/% report/% output/formats/% output/probe_% \
-	$(addprefix collect/,host/host.o sysroot.o block/% cgroup/% health/% files/% process/task_io.o process/waiting.o process/description.o \
-	process/stuck_call.o process/procps_%.o)),$(OBJECTS))
+	$(addprefix collect/,host/host.o sysroot.o block/% cgroup/% health/% files/% process/task_files.o waits/classify.o process/description.o \
+	process/stuck_call.o)),$(OBJECTS))
 FUZZ_MAKE = BUILD=$(BUILD)/fuzz CC=$(CLANG) TRACE=0 \
 	CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link,float-cast-overflow'
 

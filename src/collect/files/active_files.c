@@ -203,10 +203,7 @@ static void look_at_active(struct file_watch *watch, const struct file_finder *f
 {
     for (size_t i = 0; i < processes->count && has_budget(watch); i++) {
         watch->process = table_row(processes, i);
-        /* The scan holds a descriptor for each thread of the machine. */
-        const bool is_scan =
-            text_has_word("dmon-scan dmon-threads", ' ', text_or(watch->process->command, "?"));
-        if (watch->process->pid > 0 && !watch->process->idle && !is_scan)
+        if (watch->process->pid > 0 && !watch->process->idle)
             held_visit_open(finder, (int32_t)watch->process->pid, take_descriptor, watch);
     }
 }

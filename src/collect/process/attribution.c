@@ -86,6 +86,7 @@ static void take_scanned(struct process_row *row, const struct process_row *scan
     row->user = scanned->user;
     row->ppid = scanned->ppid;
     row->kernel_thread = scanned->kernel_thread;
+    row->in_waits = scanned->in_waits;
     row->started_by = scanned->started_by;
     row->cmdline = text_or(scanned->cmdline, row->cmdline);
     row->parent = text_or(scanned->parent, row->parent);
@@ -142,15 +143,6 @@ static void join_traced(struct attribution *attribution, struct frame *frame, st
     table->state.fresh = true;
 }
 
-/* A probe's load is the user's own wish, and must show. */
-static bool is_own(const struct process_row *row, pid_t own_pid)
-{
-    const char *job = text_after(text_or(row->command, ""), "dmon-");
-    if (job == NULL || text_equal(job, "probe"))
-        return row->pid == own_pid;
-    return row->ppid == own_pid || text_equal(job, "upkeep"); /* which is a worker's child */
-}
-
 static void join(void **memory, const struct collect_request *request, struct frame *frame,
                  const struct schema *schema)
 {
@@ -164,7 +156,7 @@ static void join(void **memory, const struct collect_request *request, struct fr
         join_traced(attribution, frame, table);
     for (size_t i = 0; i < table->count; i++) {
         struct process_row *row = table_row(table, i);
-        row->own = is_own(row, own_pid);
+        row->own = process_is_own(row->pid, row->ppid, row->command, own_pid);
     }
     if ((request->needs & NEED_TOTALS) != 0)
         process_totals_join(&attribution->totals, schema, frame);

@@ -4,33 +4,13 @@
 #include <unistd.h>
 
 #include "collect/process/stuck_call.h"
+#include "collect/process/task_files.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
 
 #define OLDEST_DEVICES_NS (30 * NS_PER_S)
 #define OLDEST_SURROUNDINGS_NS (5 * NS_PER_S)
-enum { KERNEL_THREAD_FLAG = 0x00200000 };
-
-bool description_begin(struct description *about, struct process_reader *reader, int32_t pid)
-{
-    struct process_identity found;
-    if (!process_reader_read(reader, pid, &found))
-        return false;
-    /* procps makes a question mark of each byte outside ASCII, so that names would merge. */
-    char path[32];
-    char name[sizeof about->command];
-    text_format(path, sizeof path, "/proc/%d/comm", pid);
-    if (strchr(found.command, '?') != NULL && io_read_line(AT_FDCWD, path, name, sizeof name))
-        found.command = name;
-    if (about->ppid != found.ppid || !text_equal(about->command, found.command))
-        about->surroundings_due_ns = 0;
-    text_copy_elided(about->user, sizeof about->user, found.user);
-    text_copy_elided(about->command, sizeof about->command, found.command);
-    about->ppid = found.ppid;
-    about->kernel_thread = (found.flags & KERNEL_THREAD_FLAG) != 0;
-    return true;
-}
 
 void description_spell_command_line(const char *bytes, size_t length, bool cut,
                                     char out[COMMAND_LINE_MAX])
@@ -57,15 +37,14 @@ void description_spell_command_line(const char *bytes, size_t length, bool cut,
         text_append(out, COMMAND_LINE_MAX, "...");
 }
 
-/* procps would give a kernel thread's name in its stead, and cut a long one without a mark. */
-static void read_command_line(int proc, int32_t pid, char out[COMMAND_LINE_MAX])
+void description_read_command_line(int proc, int32_t pid, char out[COMMAND_LINE_MAX])
 {
     char text[2 * COMMAND_LINE_MAX];
     text_format(text, sizeof text, "%d/cmdline", pid);
     int fd = openat(proc, text, O_RDONLY | O_CLOEXEC);
     const ssize_t got = fd >= 0 ? read(fd, text, sizeof text) : -1;
     io_close(&fd);
-    if (got > 0) /* else it has none, or has just ended: the last one stays */
+    if (got > 0)
         description_spell_command_line(text, (size_t)got, false, out);
 }
 
@@ -98,52 +77,41 @@ void description_parse_cgroup(const char *text, struct buf *path)
 }
 
 /* What seldom changes. */
-static void refresh_surroundings(struct description *about, int proc, int32_t pid, uint64_t needs)
+static void refresh_surroundings(struct description *about, int proc, int32_t pid)
 {
-    const int64_t now_ns = clock_now_ns();
-    char path[32];
     char text[4096];
-    const bool lacks_cgroup = (needs & NEED_CGROUPS) != 0 && about->cgroup.length == 0;
-    if (now_ns < about->surroundings_due_ns && !lacks_cgroup)
-        return;
-    about->surroundings_due_ns = now_ns + OLDEST_SURROUNDINGS_NS;
-    about->parent_cmdline[0] = '\0';
-    if ((needs & NEED_PARENTS) != 0 && (needs & NEED_COMMAND_LINES) != 0)
-        read_command_line(proc, about->ppid, about->parent_cmdline);
-    text_format(path, sizeof path, "%d/cgroup", pid);
-    if ((needs & NEED_CGROUPS) != 0 && io_read_line(proc, path, text, sizeof text))
+    about->surroundings_due_ns = clock_now_ns() + OLDEST_SURROUNDINGS_NS;
+    if (io_read_line(proc, task_path(pid, pid, "cgroup").text, text, sizeof text))
         description_parse_cgroup(text, &about->cgroup);
+    /* The line has the real id, and then the effective one. */
+    uint64_t uid = 0;
+    io_read_line(proc, task_path(pid, pid, "status").text, text, sizeof text);
+    const char *at = text_after(text_or(strstr(text, "\nUid:"), ""), "\nUid:");
+    if (at != NULL && scan_u64(&at, &uid) && scan_u64(&at, &uid))
+        about->uid = (double)uid;
 }
 
-void description_complete(struct description *about, const struct file_finder *finder, int32_t pid,
-                          uint64_t needs)
+void description_refresh(struct description *about, const struct file_finder *finder,
+                         const struct process_row *counted, uint64_t needs)
 {
-    char path[32];
+    const int32_t pid = (int32_t)counted->pid;
+    struct task_stat stat;
+    const bool lives = task_stat_read(finder->proc, task_path(pid, pid, "stat").text, &stat);
+    if (about->command[0] == '\0' || (lives && stat.born_ns != about->born_ns)) {
+        description_free(about);
+        *about = (struct description){.uid = UNKNOWN, .born_ns = lives ? stat.born_ns : 0};
+    }
+    if (!lives)
+        return;
+    if (clock_now_ns() >= about->surroundings_due_ns || !text_equal(about->command, stat.name))
+        refresh_surroundings(about, finder->proc, pid);
+    text_copy(about->command, sizeof about->command, stat.name);
+    if (stat.kernel_thread)
+        return;
     if ((needs & NEED_PROCESS_DEVICES) != 0)
         refresh_devices(about, finder, pid);
-    if ((needs & NEED_COMMAND_LINES) != 0 && !about->kernel_thread)
-        read_command_line(finder->proc, pid, about->cmdline);
-    if ((needs & NEED_PARENTS) != 0) {
-        text_format(path, sizeof path, "%d/comm", about->ppid);
-        io_read_line(finder->proc, path, about->parent, sizeof about->parent);
-    }
-    refresh_surroundings(about, finder->proc, pid, needs);
-}
-
-void description_note_stuck(struct description *about, const struct file_finder *finder,
-                            int32_t pid, int32_t tid)
-{
-    if (tid == 0 || about->kernel_thread)
-        about->waiting_device[0] = '\0';
-    else if (tid != about->stuck_tid)
-        stuck_call_device(finder, pid, tid, about->waiting_device);
-    about->stuck_tid = tid;
-    /* The call may be the one that opens its first file there. */
-    if (about->waiting_device[0] == '\0' ||
-        text_has_word(buf_text(&about->devices), ' ', about->waiting_device))
-        return;
-    buf_separate(&about->devices, " ");
-    buf_add_text(&about->devices, about->waiting_device);
+    if ((needs & NEED_COMMAND_LINES) != 0)
+        description_read_command_line(finder->proc, pid, about->cmdline);
 }
 
 static const char *keep_buf(struct arena *texts, const struct buf *buf)
@@ -151,18 +119,36 @@ static const char *keep_buf(struct arena *texts, const struct buf *buf)
     return buf->length > 0 ? arena_text(texts, buf->bytes, buf->length) : NULL;
 }
 
-void description_fill(const struct description *about, struct process_row *row, struct arena *texts)
+/* The census knows no device for a call on a path that began before dmon did. */
+static void find_waiting_device(struct description *about, const struct file_finder *finder,
+                                struct process_row *row, struct arena *texts)
 {
-    row->user = arena_keep(texts, about->user);
-    row->command = arena_keep(texts, about->command);
+    if (known(row->stuck_tid) && !row->kernel_thread) {
+        if (row->stuck_tid != about->stuck_tid)
+            stuck_call_device(finder, (int32_t)row->pid, (int32_t)row->stuck_tid,
+                              about->waiting_device);
+        row->waiting_device = arena_keep(texts, about->waiting_device);
+    }
+    about->stuck_tid = row->stuck_tid;
+    /* The call may be the one that opens its first file there. */
+    if (row->waiting_device == NULL ||
+        text_has_word(buf_text(&about->devices), ' ', row->waiting_device))
+        return;
+    buf_separate(&about->devices, " ");
+    buf_add_text(&about->devices, row->waiting_device);
+}
+
+void description_fill(struct description *about, const struct file_finder *finder, uint64_t needs,
+                      struct process_row *row, struct arena *texts)
+{
+    if ((needs & NEED_PROCESS_DEVICES) != 0)
+        find_waiting_device(about, finder, row, texts);
+    if (row->kernel_thread && about->command[0] != '\0')
+        row->command = arena_keep(texts, about->command);
+    row->uid = about->uid;
     row->device = keep_buf(texts, &about->devices);
-    row->waiting_device = arena_keep(texts, about->waiting_device);
-    row->ppid = about->ppid;
-    row->kernel_thread = about->kernel_thread;
-    row->parent = arena_keep(texts, about->parent);
     row->cmdline = arena_keep(texts, about->cmdline);
-    row->parent_cmdline = arena_keep(texts, about->parent_cmdline);
-    row->cgroup = keep_buf(texts, &about->cgroup);
+    row->cgroup = (needs & NEED_CGROUPS) != 0 ? keep_buf(texts, &about->cgroup) : NULL;
 }
 
 void description_free(struct description *about)

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collect/process/task_files.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -15,7 +16,7 @@
 #define RESOLVE_CACHED 0x20
 #endif
 
-enum { NONE = -1, ARGUMENTS = 6 };
+enum { NONE = -1 };
 
 /* Which of a call's arguments are a descriptor, and a path that is relative to it. */
 struct call_form {
@@ -43,21 +44,11 @@ static const struct call_form forms[] = {
 };
 // clang-format on
 
-/* NULL if it is in no call that is listed. */
-static const struct call_form *read_call(int proc, int32_t pid, int32_t tid,
-                                         uint64_t arguments[ARGUMENTS])
+/* NULL for a call that is not listed. */
+static const struct call_form *form_of(const struct task_call *call)
 {
-    char path[64];
-    char text[256];
-    char *at = text;
-    text_format(path, sizeof path, "%d/task/%d/syscall", pid, tid);
-    if (!io_read_line(proc, path, text, sizeof text) || !is_digit(text[0]))
-        return NULL;
-    const int64_t number = strtoll(text, &at, 10);
-    for (size_t i = 0; i < ARGUMENTS; i++)
-        arguments[i] = strtoull(at, &at, 16);
     for (size_t i = 0; i < COUNT_OF(forms); i++)
-        if (forms[i].number == number)
+        if (forms[i].number == call->number)
             return &forms[i];
     return NULL;
 }
@@ -131,10 +122,11 @@ static int open_subject(int proc, int32_t pid, int descriptor, char *path)
 void stuck_call_device(const struct file_finder *finder, int32_t pid, int32_t tid,
                        char device[DEVICE_NAME_MAX])
 {
-    uint64_t arguments[ARGUMENTS];
+    struct task_call call;
     char path[PATH_MAX] = "";
     char link[32];
-    const struct call_form *form = read_call(finder->proc, pid, tid, arguments);
+    const struct call_form *form = task_call_read(finder->proc, pid, tid, &call) ? form_of(&call) : NULL;
+    const uint64_t *arguments = call.arguments;
     device[0] = '\0';
     if (form == NULL)
         return;

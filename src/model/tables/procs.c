@@ -16,7 +16,7 @@ static const struct column columns[] = {
     {PROCESS(app_write_kib_s, STORE_NUMBER, UNIT_KIB_S, "app w", 6, 3, "Written through system calls, pipes included"), .adds_up = true},
     {PROCESS(read_kib_s, STORE_NUMBER, UNIT_KIB_S, "disk r", 6, 0, "Read from storage for it"), .adds_up = true},
     {PROCESS(write_kib_s, STORE_NUMBER, UNIT_KIB_S, "disk w", 6, 0, "Written, or made dirty, for storage"), .adds_up = true},
-    {PROCESS(waiting_on, STORE_POINTER, UNIT_TEXT, "Waiting on", 10, 1, "What it is blocked on now")},
+    {PROCESS(waiting_on, STORE_POINTER, UNIT_TEXT, "Waiting on", 10, 1, "What it waited for longest")},
     {PROCESS(cancelled_kib_s, STORE_NUMBER, UNIT_KIB_S, "undone", 6, 2, "Dirty data that it deleted, and that storage never got"), .adds_up = true},
     {INTERVAL_COLUMN(struct process_row)},
     {PROCESS(ppid, STORE_NUMBER, UNIT_ID, "PPID", 7, 8, "Its parent's id")},
@@ -35,13 +35,15 @@ static const struct column columns[] = {
     {PROCESS(started_by, STORE_POINTER, UNIT_TEXT, "Started by", 10, 9, "The script or program that started it, and what started that"), .needs = NEED_PARENTS},
     {PROCESS(tid, STORE_NUMBER, UNIT_ID, "TID", 7, 0, "With --threads: the thread's id"), .unrecorded = true},
     {PROCESS(ended, STORE_FLAG, UNIT_FLAG, "Ended", 5, 9, "It has ended"), .unrecorded = true},
-    {PROCESS(waiting_device, STORE_POINTER, UNIT_TEXT, "Stuck on", 8, 9, "The device of a call that has lasted the whole interval"), .needs = NEED_PROCESS_DEVICES},
+    {PROCESS(waiting_device, STORE_POINTER, UNIT_TEXT, "Stuck on", 8, 9, "The device that it waited for longest"), .needs = NEED_PROCESS_DEVICES},
     {PROCESS(refusals_s, STORE_NUMBER, UNIT_RATE, "refused", 7, 9, "Its calls that failed for want of space"), .hidden = true, .unrecorded = true, .adds_up = true},
     {PROCESS(uid, STORE_NUMBER, UNIT_ID, "UID", 5, 9, "Its owner's id"), .hidden = true, .unrecorded = true},
     {PROCESS(owed_kib_s, STORE_NUMBER, UNIT_KIB_S, "owed", 6, 9, "What a disk writes for it now"), .hidden = true, .unrecorded = true, .adds_up = true},
     {PROCESS(idle_s, STORE_NUMBER, UNIT_SECONDS, "idle", 6, 9, "Since it last used storage"), .hidden = true, .unrecorded = true},
     {PROCESS(own, STORE_FLAG, UNIT_FLAG, "Own", 3, 9, "It is dmon's"), .hidden = true},
     {PROCESS(kernel_thread, STORE_FLAG, UNIT_FLAG, "Kernel", 6, 9, "It is a thread of the kernel"), .hidden = true},
+    {PROCESS(in_waits, STORE_FLAG, UNIT_FLAG, "Named", 5, 9, "The table of waits names it"), .hidden = true, .unrecorded = true},
+    {PROCESS(stuck_tid, STORE_NUMBER, UNIT_ID, "Stuck", 7, 9, "A thread that waited all the time"), .hidden = true, .unrecorded = true},
     {PROCESS(traced, STORE_FLAG, UNIT_FLAG, "Traced", 6, 9, "Its device is the one it used"), .hidden = true},
     {PROCESS(idle, STORE_FLAG, UNIT_FLAG, "Idle", 4, 9, "It did nothing in this interval"), .hidden = true, .unrecorded = true},
 };
@@ -57,13 +59,16 @@ static bool matters(const void *any)
         return true;
     if (row->writeback_kib_s > 0 || row->ops_s > 0 || row->syncs_s > 0 || row->wait_pct > 0)
         return true;
-    return row->waiting_on != NULL || row->app_read_kib_s + row->app_write_kib_s >= LEAST_APP_KIB_S;
+    if (row->waiting_on != NULL || row->in_waits)
+        return true;
+    return row->app_read_kib_s + row->app_write_kib_s >= LEAST_APP_KIB_S;
 }
 
 const struct schema process_schema = {COLUMNS_OF(columns), .name = "procs",
                                       .row_size = sizeof(struct process_row),
                                       .trimming = {matters, 32, .name_key = "command"}};
 const struct schema thread_schema = {COLUMNS_OF(columns), .row_size = sizeof(struct process_row)};
+const struct schema counted_schema = {COLUMNS_OF(columns), .row_size = sizeof(struct process_row)};
 const struct schema traced_process_schema = {COLUMNS_OF(columns),
                                              .row_size = sizeof(struct process_row)};
 
@@ -81,6 +86,15 @@ const char *process_program(const struct process_row *row)
 {
     const char *command = text_or(row->command, REST_NAME);
     return text_after(command, "kworker/") != NULL ? "kworker" : command;
+}
+
+/* A probe's load is the user's own wish, and must show. */
+bool process_is_own(double pid, double ppid, const char *command, double dmon)
+{
+    const char *job = text_after(text_or(command, ""), "dmon-");
+    if (job == NULL || text_equal(job, "probe"))
+        return pid == dmon;
+    return ppid == dmon || text_equal(job, "upkeep"); /* which is a worker's child */
 }
 
 double process_id(const struct process_row *row)

@@ -28,13 +28,17 @@ struct process_row {
      * tracing its likely share of the machine's writeback. */
     double owed_kib_s;
     double idle_s; /* since it last moved anything to or from storage */
+    double stuck_tid; /* a thread that waited all the time, for a device that is not known */
     bool traced, ended;
     bool idle; /* in this interval */
     bool own;  /* dmon, or one of its workers */
     bool kernel_thread;
+    bool in_waits; /* the table of waits names it */
 };
 
 extern const struct schema process_schema, thread_schema;
+/* What the census counted for each process and thread, before they are described. */
+extern const struct schema counted_schema;
 /* What tracing saw each thread move on each device, before that is joined with the scan. */
 extern const struct schema traced_process_schema;
 
@@ -44,6 +48,8 @@ double process_kept_kib_s(const struct process_row *row);
 double process_storage_kib_s(const struct process_row *row);
 /* Its name, with the kernel's workers as one: each takes the name of whatever it works on. */
 const char *process_program(const struct process_row *row);
+/* Whether it is `dmon` or one of its workers. */
+bool process_is_own(double pid, double ppid, const char *command, double dmon);
 /* Its id; a thread's own. */
 double process_id(const struct process_row *row);
 /* By the load that they put on the disks now, and then by their waiting. */

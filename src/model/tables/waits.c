@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "util/name_map.h"
+#include "model/row_sum.h"
 #include "util/number.h"
 #include "util/text.h"
 
@@ -40,6 +40,7 @@ static const struct column columns[] = {
     {WAIT(blocked, STORE_FLAG, UNIT_FLAG, "Blocked", 7, 9, "No signal ends this unknown sleep"), .hidden = true},
     {WAIT(kernel_thread, STORE_FLAG, UNIT_FLAG, "Kernel", 6, 9, "It is a thread of the kernel"), .hidden = true},
     {WAIT(own, STORE_FLAG, UNIT_FLAG, "Own", 3, 9, "It is dmon's"), .hidden = true},
+    {WAIT(followed, STORE_FLAG, UNIT_FLAG, "Run", 3, 9, "dmon run started it"), .hidden = true, .unrecorded = true},
 };
 // clang-format on
 
@@ -95,4 +96,46 @@ void waits_sort(struct table *waits)
         rows[i] = ranked[i].row;
     free(ranked);
     name_map_clear(&weights);
+}
+
+static void fold(const struct wait_row *row, struct name_map *places, struct buf *key,
+                 struct frame *out)
+{
+    key->length = 0;
+    buf_printf(key, "%.0f %d%d%d%d %d %s/%s/%s/%s", row->pid, row->blocked, row->kernel_thread,
+               row->own, row->followed, (int)row->kind, text_or(row->command, ""),
+               text_or(row->device, ""), text_or(row->waits_for, ""), text_or(row->file, ""));
+    row_fold(out, &wait_schema, places, buf_text(key), row);
+}
+
+void waits_condense(const struct table *waits, struct wait_limits limits, struct frame *out)
+{
+    const struct wait_row *rows = waits->rows;
+    struct name_map places = {0};
+    struct name_map names = {0};
+    struct buf key = {0};
+    size_t processes = 0;
+    size_t files = 0;
+    for (size_t i = 0; i < waits->count; i++) {
+        struct wait_row row = rows[i];
+        if (i == 0 || row.pid != rows[i - 1].pid) {
+            processes++;
+            files = 0;
+        }
+        if (processes > limits.processes) {
+            const char *name = text_or(row.command, "");
+            if (names.count < limits.names)
+                name_map_obtain(&names, name, NULL);
+            row.pid = UNKNOWN;
+            row.command = name_map_find(&names, name) != NULL ? name : REST_NAME;
+        }
+        files += row.file != NULL;
+        if (files > limits.files || row.threads < limits.least_threads)
+            row.file = NULL;
+        fold(&row, &places, &key, out);
+    }
+    waits_sort(frame_open_table(out, &wait_schema));
+    name_map_clear(&places);
+    name_map_clear(&names);
+    buf_free(&key);
 }

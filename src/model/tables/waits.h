@@ -48,7 +48,8 @@ struct wait_row {
     bool exact;
     bool blocked; /* of `unknown`: a sleep that no signal ends, as most for storage are */
     bool kernel_thread;
-    bool own; /* dmon, or one of its workers */
+    bool own;      /* dmon, or one of its workers */
+    bool followed; /* the command of `dmon run`, or a descendant */
 };
 
 extern const struct schema wait_schema;
@@ -56,3 +57,12 @@ extern const struct schema wait_schema;
 /* The processes that lose most to storage first, and each one's rows together, the largest first.
  */
 void waits_sort(struct table *waits);
+
+struct wait_limits {
+    size_t processes, names; /* those past the first are added up by name, and then as REST_NAME */
+    size_t files;            /* of one process; the rest lose their file */
+    double least_threads;    /* so does a smaller row */
+};
+
+/* Adds the rows of a sorted table to `out`, with the small ones joined. No time is lost. */
+void waits_condense(const struct table *waits, struct wait_limits limits, struct frame *out);

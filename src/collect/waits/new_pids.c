@@ -1,4 +1,4 @@
-#include "collect/process/new_pids.h"
+#include "collect/waits/new_pids.h"
 
 #include "util/io.h"
 #include "util/number.h"
