@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "model/tables/waits.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -263,7 +264,7 @@ static uint64_t entry_before(const struct player *player, int64_t time_ns)
 bool player_open_another(const struct player *player, struct source *source, struct error *error)
 {
     struct source_options options = player->options;
-    options.needs = 0;
+    options.needs = table_need(&wait_schema);
     source->lines.input.fd = -1;
     if (is_recording(player))
         return source_open(source, player->name, options, error);

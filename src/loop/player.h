@@ -47,7 +47,8 @@ bool player_go_to(struct player *player, int64_t time_ns, struct error *error);
  */
 int64_t player_find_event(const struct player *player, const struct selection *selection,
                           int direction);
-/* A further reader of the same files, for the disks alone. Close it whether or not this succeeds.
+/* A further reader of the same files, for the disks and the waits. Close it whether or not this
+ * succeeds.
  */
 bool player_open_another(const struct player *player, struct source *source, struct error *error);
 /* To some frame at or before the time, or else the first. */

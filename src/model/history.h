@@ -18,6 +18,12 @@ struct history {
     struct buf scratch;
 };
 
+static inline const struct history_slot *history_slot(const struct history *history,
+                                                      uint64_t number)
+{
+    return &history->slots[number % HISTORY_FRAMES];
+}
+
 void history_add(struct history *history, const struct frame *frame);
 void history_replace_last(struct history *history, const struct frame *frame);
 /* The frame's texts point into the history, and last until the next change to it. */

@@ -8,7 +8,8 @@
 #define OF_TOTAL \
     OF_DEVICES ",read_in_kib_s,evicted_kib_s,refault_kib_s,dirtied_kib_s,written_kib_s," \
                "swap_in_kib_s,swap_out_kib_s,pressure_some_pct"
-enum { DEVICE_FIGURES = 9, LONG_SPANS = SPANS - SPAN_HOUR };
+#define OF_WAITS "(waits)" /* in place of a device */
+enum { DEVICE_FIGURES = 9, MOST_FIGURES = 32, LONG_SPANS = SPANS - SPAN_HOUR };
 
 const char *const span_words[] = {"minute", "hour", "day", NULL};
 
@@ -49,37 +50,70 @@ static void forget(float *peaks, size_t count)
         peaks[i] = NAN;
 }
 
-static void add_to_span(struct trend *trend, enum span span, const struct disk_row *row)
+/* Figures that are stacked must be of one sample, or their sum would be of none. */
+static void keep_largest(float *peaks, const double *figures, size_t count, bool stacked)
 {
-    const int64_t slot_ns = span_slot_ns(span);
-    const int64_t last = row->time.ns / slot_ns;
-    const int64_t oldest = last - TREND_SLOTS + 1;
-    const int64_t first = timestamp_minus(row->time, row->interval_s).ns / slot_ns;
-    for (int64_t slot = MAX(trend->last_ns / slot_ns + 1, oldest); slot <= last; slot++)
-        forget(slot_at(trend, span, slot), trend->figures);
-    /* The clock has been set back. */
-    for (int64_t slot = MIN(trend->last_ns / slot_ns, last + TREND_SLOTS); slot > last; slot--)
-        forget(slot_at(trend, span, slot), trend->figures);
-    for (int64_t slot = MAX(first, oldest); slot <= last; slot++) {
-        float *peaks = slot_at(trend, span, slot);
-        for (size_t i = 0; i < trend->figures; i++)
-            peaks[i] = (float)max_known(peaks[i], column_number(kept_columns()->at[i], row));
-    }
+    double excess = 0;
+    for (size_t i = 0; i < count; i++)
+        excess += figures[i] - peaks[i];
+    for (size_t i = 0; i < count; i++)
+        if (!stacked)
+            peaks[i] = (float)max_known(peaks[i], figures[i]);
+        else if (!(excess <= 0))
+            peaks[i] = (float)figures[i];
 }
 
-static void add_row(struct trend *trend, const struct disk_row *row)
+static void add_figures(struct trend *trend, const struct frame *frame, const double *figures,
+                        bool stacked)
+{
+    if (trend->peaks == NULL)
+        trend->peaks = memory_new(peak_count(trend), sizeof *trend->peaks);
+    if (trend->last_ns == 0)
+        forget(trend->peaks, peak_count(trend));
+    for (enum span span = SPAN_HOUR; span < SPANS; span++) {
+        const int64_t slot_ns = span_slot_ns(span);
+        const int64_t last = frame->time.ns / slot_ns;
+        const int64_t oldest = last - TREND_SLOTS + 1;
+        const int64_t first = timestamp_minus(frame->time, frame->interval_s).ns / slot_ns;
+        for (int64_t slot = MAX(trend->last_ns / slot_ns + 1, oldest); slot <= last; slot++)
+            forget(slot_at(trend, span, slot), trend->figures);
+        /* The clock has been set back. */
+        for (int64_t slot = MIN(trend->last_ns / slot_ns, last + TREND_SLOTS); slot > last; slot--)
+            forget(slot_at(trend, span, slot), trend->figures);
+        for (int64_t slot = MAX(first, oldest); slot <= last; slot++)
+            keep_largest(slot_at(trend, span, slot), figures, trend->figures, stacked);
+    }
+    trend->last_ns = frame->time.ns;
+}
+
+static void add_row(struct trend *trend, const struct frame *frame, const struct disk_row *row)
 {
     const uint32_t id_hash = row->id != NULL ? text_hash(row->id) : trend->id_hash;
-    if (trend->peaks == NULL) {
+    double figures[MOST_FIGURES];
+    if (trend->peaks == NULL)
         trend->figures = row->type == TYPE_TOTAL ? kept_columns()->count : DEVICE_FIGURES;
-        trend->peaks = memory_new(peak_count(trend), sizeof *trend->peaks);
-    }
-    if (trend->last_ns == 0 || (trend->id_hash != 0 && id_hash != trend->id_hash))
-        forget(trend->peaks, peak_count(trend));
-    for (enum span span = SPAN_HOUR; span < SPANS; span++)
-        add_to_span(trend, span, row);
+    if (trend->id_hash != 0 && id_hash != trend->id_hash)
+        trend->last_ns = 0;
+    for (size_t i = 0; i < trend->figures; i++)
+        figures[i] = column_number(kept_columns()->at[i], row);
+    add_figures(trend, frame, figures, false);
     trend->id_hash = id_hash;
-    trend->last_ns = row->time.ns;
+}
+
+void wait_add_if_held(const struct wait_row *wait, double threads[WAIT_CLASSES])
+{
+    if ((wait_is_storage(wait->kind) || wait->blocked) && !wait->kernel_thread && !wait->own)
+        threads[wait->kind] += or_zero(wait->threads);
+}
+
+static void add_waits(struct trend *trend, const struct frame *frame)
+{
+    const struct table *waits = frame_table(frame, &wait_schema);
+    double threads[WAIT_CLASSES] = {0};
+    for (size_t i = 0; i < waits->count; i++)
+        wait_add_if_held(table_row(waits, i), threads);
+    trend->figures = WAIT_CLASSES;
+    add_figures(trend, frame, threads, true);
 }
 
 static void release(void *record)
@@ -108,6 +142,8 @@ void trends_take(struct trends *trends, const struct frame *frame)
     trends->last_ns = frame->time.ns;
     if (trends->devices.count >= MOST_TRENDS)
         name_map_keep_if(&trends->devices, is_recent, trends);
+    if (frame_table(frame, &wait_schema)->state.collected)
+        add_waits(obtain(trends, OF_WAITS), frame);
     /* From the last, so that `total` always has a place. */
     for (size_t i = disk_count(frame); i-- > 0;) {
         const struct disk_row *row = disk_at(frame, i);
@@ -116,24 +152,35 @@ void trends_take(struct trends *trends, const struct frame *frame)
         if (trend == NULL && is_wanted && trends->devices.count < MOST_TRENDS)
             trend = obtain(trends, row->device);
         if (trend != NULL)
-            add_row(trend, row);
+            add_row(trend, frame, row);
+    }
+}
+
+static void read_figure(const struct trend *trend, size_t figure, enum span span, int64_t end_ns,
+                        double peaks[TREND_SLOTS])
+{
+    const size_t figures = trend != NULL ? trend->figures : 0;
+    const int64_t last = trend != NULL ? trend->last_ns / span_slot_ns(span) : 0;
+    for (int64_t i = 0; i < TREND_SLOTS; i++) {
+        const int64_t slot = end_ns / span_slot_ns(span) - (TREND_SLOTS - 1) + i;
+        const bool is_kept = figure < figures && slot <= last && slot > last - TREND_SLOTS;
+        peaks[i] = is_kept ? slot_at(trend, span, slot)[figure] : UNKNOWN;
     }
 }
 
 void trends_read(const struct trends *trends, const char *device, const struct column *column,
                  enum span span, int64_t end_ns, double peaks[TREND_SLOTS])
 {
-    const struct trend *trend = name_map_find(&trends->devices, device);
-    const size_t figures = trend != NULL ? trend->figures : 0;
-    const int64_t last = trend != NULL ? trend->last_ns / span_slot_ns(span) : 0;
     size_t figure = 0;
-    while (figure < figures && kept_columns()->at[figure] != column)
+    while (figure < kept_columns()->count && kept_columns()->at[figure] != column)
         figure++;
-    for (int64_t i = 0; i < TREND_SLOTS; i++) {
-        const int64_t slot = end_ns / span_slot_ns(span) - (TREND_SLOTS - 1) + i;
-        const bool is_kept = figure < figures && slot <= last && slot > last - TREND_SLOTS;
-        peaks[i] = is_kept ? slot_at(trend, span, slot)[figure] : UNKNOWN;
-    }
+    read_figure(name_map_find(&trends->devices, device), figure, span, end_ns, peaks);
+}
+
+void trends_read_waits(const struct trends *trends, enum wait_class kind, enum span span,
+                       int64_t end_ns, double peaks[TREND_SLOTS])
+{
+    read_figure(name_map_find(&trends->devices, OF_WAITS), kind, span, end_ns, peaks);
 }
 
 void trends_copy(struct trends *to, const struct trends *from)

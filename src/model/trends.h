@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/tables/disks.h"
+#include "model/tables/waits.h"
 #include "util/name_map.h"
 
 /* The shortest is the history's own samples. */
@@ -23,6 +24,12 @@ void trends_take(struct trends *trends, const struct frame *frame);
 /* The peaks of the slots up to the one that holds `end_ns`. Unknown where none was kept. */
 void trends_read(const struct trends *trends, const char *device, const struct column *column,
                  enum span span, int64_t end_ns, double peaks[TREND_SLOTS]);
+/* The same for the threads that waited in one class. Each slot has those of its worst sample. */
+void trends_read_waits(const struct trends *trends, enum wait_class kind, enum span span,
+                       int64_t end_ns, double peaks[TREND_SLOTS]);
+/* Adds the row to its class, if it is a program's wait for storage. The kernel's own threads work
+ * for those programs. */
+void wait_add_if_held(const struct wait_row *wait, double threads[WAIT_CLASSES]);
 /* `to` is empty. */
 void trends_copy(struct trends *to, const struct trends *from);
 void trends_clear(struct trends *trends);

@@ -91,7 +91,12 @@ static void draw_middle(struct ui *ui, struct area area)
     case OVER_HELP:
         if (columns->count == 0)
             columns = &desk->devices.table.memory.shown;
-        help_pane_draw(area, &ui->help, columns, shown_is_replay(&desk->shown));
+        help_pane_draw(area, &ui->help,
+                       &(struct help){columns,
+                                      desk_table_choices(desk)->columns.count == 0
+                                          ? screens[ui->drawn_view]->meanings
+                                          : NULL,
+                                      shown_is_replay(&desk->shown)});
         desk->footer.hints = of_help;
         break;
     case OVER_WHY:
@@ -226,7 +231,8 @@ bool ui_next_request(struct ui *ui, struct request *request)
  * has them too. */
 uint64_t ui_needs(const struct ui *ui)
 {
-    const uint64_t of_panes = (inquiry_needs() & ~(uint64_t)NEED_WAITS) | NEED_ROUGH_WAITS;
+    const uint64_t of_panes =
+        (inquiry_needs() & ~(uint64_t)NEED_WAITS) | NEED_ROUGH_WAITS | table_need(&wait_schema);
     const uint64_t of_trail = ui_opened_pid(ui) != 0 ? table_need(&open_file_schema) : 0;
     return ui->needs | of_trail | ui->desk.lasting_needs | UI_CONSTANT_NEEDS |
            (ui->desk.shown.choices->no_panes ? 0 : of_panes);

@@ -3,7 +3,8 @@
 
 #include "views/view.h"
 
-#define EACH_VIEW(DO) DO(disks) DO(cache) DO(procs) DO(probes) DO(files) DO(cgroups) DO(events)
+#define EACH_VIEW(DO) \
+    DO(disks) DO(cache) DO(procs) DO(probes) DO(files) DO(cgroups) DO(events) DO(waits)
 
 enum { MOST_VIEWS = 9 };
 

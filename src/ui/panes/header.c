@@ -19,10 +19,10 @@ static void status_text(const struct shown *shown, char *text, size_t size)
     else if (shown->paused)
         text_append(text, size, "  paused at %s", timestamp_clock(shown->frame.time).text);
     else
-        text_append(text, size, "  dT %.3fs",
-                    fabs(shown->frame.interval_s / data->interval_s - 1) < 0.4
-                        ? shown->frame.interval_s
-                        : data->interval_s);
+        text_append(
+            text, size, "  dT %.*fs", data->interval_s >= 1 && shown->screen.width < 100 ? 1 : 3,
+            fabs(shown->frame.interval_s / data->interval_s - 1) < 0.4 ? shown->frame.interval_s
+                                                                       : data->interval_s);
     if (data->latency_totals != NULL)
         text_append(text, size, "  trace");
     if (data->records)
@@ -62,9 +62,9 @@ void header_draw(const struct shown *shown, struct area line, size_t view,
     if (!shown_is_replay(shown) &&
         line.width - tabs_width() - shown_width(status) >= HOST_AND_CLOCK_WIDTH)
         add_host_and_clock(shown, status, sizeof status);
-    /* At 80 columns the titles fit only without margins. */
+    /* Margins go first, then the space after each number, as at 80 columns, and then the titles. */
     const int spare = line.width - (int)strlen("dmon") - tabs_width() - shown_width(status + 1);
-    const bool has_titles = spare >= 0;
+    const bool has_titles = spare + (int)view_count - 1 >= 0;
     const bool has_margins = !has_titles || spare >= (int)view_count + 3;
     put_text(&line, STYLE_BOLD, has_margins ? " dmon" : "dmon");
     for (size_t i = 0; i < view_count; i++) {
@@ -75,7 +75,7 @@ void header_draw(const struct shown *shown, struct area line, size_t view,
         else
             put_format(&line, STYLE_KEY, "%zu", i + 1);
         if (i != view && has_titles)
-            put_format(&line, STYLE_DIM, " %s", views[i]->title);
+            put_format(&line, STYLE_DIM, "%s%s", spare >= 0 ? " " : "", views[i]->title);
         tabs[i].width -= line.width;
     }
     put_spaces(&line, STYLE_PLAIN, line.width - shown_width(status + 1) - has_margins);

@@ -33,7 +33,7 @@ static void add_keys(struct pager *pager, bool replay)
     const size_t count = keys_list(keys, MOST_KEYS, replay);
     const size_t columns = (size_t)CLAMP(pager->area.width / KEY_COLUMN, 1, 4);
     const size_t rows = (count + columns - 1) / columns;
-    add_heading(pager, "Keys; the columns are explained further down");
+    add_heading(pager, "Keys");
     for (size_t row = 0; row < rows; row++) {
         struct area line = next_line(pager);
         for (size_t i = row; i < count; i += rows)
@@ -41,12 +41,25 @@ static void add_keys(struct pager *pager, bool replay)
     }
 }
 
-static void add_columns(struct pager *pager, const struct column_list *shown)
+/* What does not fit goes on under it. */
+static void add_meaning(struct pager *pager, const char *name, const char *meaning)
 {
-    if (shown->count > 0)
+    struct buf lines = {0};
+    char line[512];
+    text_add_wrapped(&lines, meaning, (size_t)MAX(pager->area.width - TITLE_WIDTH - 1, 20), 0);
+    for (const char *at = buf_text(&lines); text_next_word(&at, '\n', line, sizeof line); name = "")
+        add_entry(next_line(pager), TITLE_WIDTH, name, line);
+    buf_free(&lines);
+}
+
+static void add_columns(struct pager *pager, const struct help *help)
+{
+    if (help->columns->count > 0)
         add_heading(pager, "Columns; a dash means unknown, and C offers more");
-    for (size_t i = 0; i < shown->count; i++)
-        add_entry(next_line(pager), TITLE_WIDTH, shown->at[i]->title, shown->at[i]->help);
+    for (const struct key_help *each = help->meanings; each != NULL && each->names != NULL; each++)
+        add_meaning(pager, each->names, each->help);
+    for (size_t i = 0; help->meanings == NULL && i < help->columns->count; i++)
+        add_meaning(pager, help->columns->at[i]->title, help->columns->at[i]->help);
 }
 
 static void add_signs(struct pager *pager)
@@ -63,20 +76,19 @@ static void add_signs(struct pager *pager)
         add_entry(next_line(pager), TITLE_WIDTH, signs[i].names, signs[i].help);
 }
 
-static size_t page(struct area area, size_t skipped, const struct column_list *columns, bool replay)
+static size_t page(struct area area, size_t skipped, const struct help *help)
 {
     struct pager pager = {area, skipped, 0};
-    add_keys(&pager, replay);
-    add_columns(&pager, columns);
+    add_columns(&pager, help);
+    add_keys(&pager, help->replay);
     add_signs(&pager);
     return pager.count;
 }
 
-void help_pane_draw(struct area area, struct cursor *cursor, const struct column_list *columns,
-                    bool replay)
+void help_pane_draw(struct area area, struct cursor *cursor, const struct help *help)
 {
 
-    cursor->count = page(area, SIZE_MAX, columns, replay);
+    cursor->count = page(area, SIZE_MAX, help);
     cursor_fit(cursor, area, false);
-    page(area, cursor->top, columns, replay);
+    page(area, cursor->top, help);
 }

@@ -2,6 +2,8 @@
 
 #include "model/tables/active_files.h"
 #include "model/tables/procs.h"
+#include "ui/panes/wait_graph.h"
+#include "ui/state/waiting.h"
 #include "util/text.h"
 
 enum { SPEED_WIDTH = 11, WAIT_WIDTH = 11, KIND_WIDTH = 9, PID_WIDTH = 8 };
@@ -25,7 +27,28 @@ static void put_speeds(struct area *line, const struct lead *lead, bool has_room
         put_speed(cut_right(line, SPEED_WIDTH), 'r', lead->read_kib_s, chosen);
 }
 
-static void put_state(struct area *line, const struct lead *lead, bool chosen)
+/* The program's bar of the Waits view, in small. False if it has not waited for storage. */
+static bool put_waits(struct area *line, const struct lead *lead, const struct waiting *waiting)
+{
+    const bool has_program = waiting != NULL && lead->kind == SUBJECT_PROCESS;
+    const struct program_account *account =
+        has_program ? accounts_find(&waiting->accounts, lead->name) : NULL;
+    if (account == NULL ||
+        account_storage_s(account) + account->blocked_s < 0.01 * waiting->seconds)
+        return false;
+    double threads[WAIT_CLASSES];
+    struct area bar =
+        cut_right(line, line->width >= WIDTH_FOR_BOTH_SPEEDS ? WAIT_WIDTH + 2 : WAIT_WIDTH);
+    waiting_threads(waiting, account, threads);
+    cut_left(&bar, 1);
+    stack_draw_bar(
+        bar, wait_stack(), threads,
+        max_known(1, (account_working_s(account) + account->blocked_s) / waiting->seconds), false);
+    return true;
+}
+
+static void put_state(struct area *line, const struct lead *lead, const struct waiting *waiting,
+                      bool chosen)
 {
     char waits[32] = "";
     if (lead->wait_pct >= 1)
@@ -36,8 +59,11 @@ static void put_state(struct area *line, const struct lead *lead, bool chosen)
     struct area note = cut_right(line, has_notes ? NOTE_WIDTH : 0);
     cut_left(&note, 2);
     put_cut(&note, style_if_chosen(STYLE_DIM, chosen), lead->note);
-    /* A file that is not traced has only its note. */
-    struct area state = cut_right(line, has_speeds ? WAIT_WIDTH : shown_width(lead->note) + 1);
+    /* A narrow pane has the bar in place of the words. A file that is not traced has only its note.
+     */
+    const bool has_words = !put_waits(line, lead, waiting) || has_room;
+    const int words_width = has_speeds ? WAIT_WIDTH : shown_width(lead->note) + 1;
+    struct area state = cut_right(line, has_words ? words_width : 0);
     if (waits[0] != '\0')
         put_right(&state, style_if_chosen(lead->wait_pct >= 50 ? STYLE_WARM : STYLE_DIM, chosen),
                   waits);
@@ -47,12 +73,13 @@ static void put_state(struct area *line, const struct lead *lead, bool chosen)
         put_speeds(line, lead, has_room, chosen);
 }
 
-static void put_lead(struct area line, const struct lead *lead, bool chosen)
+static void put_lead(struct area line, const struct lead *lead, const struct waiting *waiting,
+                     bool chosen)
 {
     const bool is_quiet = lead->read_kib_s == 0 && lead->write_kib_s == 0 && !(lead->wait_pct > 0);
     const enum style style = style_if_chosen(is_quiet ? STYLE_DIM : STYLE_PLAIN, chosen);
     cut_right(&line, 1);
-    put_state(&line, lead, chosen);
+    put_state(&line, lead, waiting, chosen);
     cut_left(&line, 1);
     if (lead->is_unsure)
         put_text(&line, style_if_chosen(STYLE_DIM, chosen), "maybe ");
@@ -95,12 +122,14 @@ static void draw_pane(const struct shown *shown, const struct leads *leads, stru
         &frame_table(&shown->frame, of_files ? &active_file_schema : &process_schema)->state;
     const bool could_trace = of_files && !frame_is_traced(&shown->frame) && !shown_is_replay(shown);
     struct box box = draw_box(area, of_files ? "files" : "processes");
+    struct waiting waiting = of_files ? (struct waiting){.seconds = 0} : waiting_read(shown);
     int count = 0;
     for (size_t i = 0; i < leads->count; i++)
         if (leads->at[i].kind == kind) {
-            put_lead(cut_top(&box.inside, 1), &leads->at[i], false);
+            put_lead(cut_top(&box.inside, 1), &leads->at[i], &waiting, false);
             count++;
         }
+    accounts_free(&waiting.accounts);
     if (count == 0)
         draw_paragraph(&box.inside, STYLE_DIM,
                        why_empty(shown, state, "None seen in this interval."));
@@ -167,7 +196,7 @@ void lead_list_draw(struct place *place, const struct shown *shown, struct area 
                    kinds[lead->kind]);
         put_format(&line, style_if_chosen(STYLE_PLAIN, chosen), "%*s", PID_WIDTH,
                    known(lead->pid) ? say_id(lead->pid).text : "");
-        put_lead(line, lead, chosen);
+        put_lead(line, lead, NULL, chosen);
     }
 }
 

@@ -2,27 +2,11 @@
 
 #include "util/text.h"
 
-#define WATCHED_S 10.0
-enum { LEAST_FRAMES = 3 };
-
-static uint64_t first_watched(const struct shown *shown)
-{
-    const struct history *history = shown->history;
-    double seconds = 0;
-    uint64_t first = shown->number;
-    for (; first > history->first && !history_gap_before(history, first); first--) {
-        seconds += or_zero(history->slots[first % HISTORY_FRAMES].interval_s);
-        if (seconds >= WATCHED_S - 0.05 && shown->number - first + 1 >= LEAST_FRAMES)
-            break;
-    }
-    return first;
-}
-
 /* The loop knows the devices from further back than the history, but in the past it would know
  * their future too. */
 void why_inquire(const struct shown *shown, struct inquiry *inquiry, uint64_t most_learnt)
 {
-    const uint64_t first = first_watched(shown);
+    const uint64_t first = shown_first_judged(shown);
     struct frame frame = {0};
     inquiry_begin(inquiry, &shown->choices->selection, (struct focus){NULL, NULL});
     if (!shown_is_past(shown))

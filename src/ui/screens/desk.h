@@ -28,6 +28,8 @@ struct view_screen {
     bool (*take)(struct desk *desk, void *state, struct input_event input);
     /* After each key: true if it has asked the loop for what it now shows. May be NULL. */
     bool (*asks)(struct desk *desk, void *state);
+    /* For the help, where its columns are not the table's. A zeroed one ends them. May be NULL. */
+    const struct key_help *meanings;
 };
 
 /* Returns true, for a key that is thereby done with. */

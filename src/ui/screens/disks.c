@@ -141,4 +141,4 @@ static bool asks(struct desk *desk, void *state)
     return has_details && desk_ask(desk, REQUEST_DETAILS, 0, wanted);
 }
 
-const struct view_screen screen_disks = {sizeof(struct disks), draw, take, asks};
+const struct view_screen screen_disks = {sizeof(struct disks), draw, take, .asks = asks};

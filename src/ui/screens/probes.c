@@ -204,4 +204,4 @@ static bool asks(struct desk *desk, void *state)
     return desk_ask(desk, REQUEST_FIND_TARGET, 0, device);
 }
 
-const struct view_screen screen_probes = {sizeof(struct probes), draw, take, asks};
+const struct view_screen screen_probes = {sizeof(struct probes), draw, take, .asks = asks};

@@ -24,6 +24,7 @@ struct ui_data {
     const char *log_path;
     const char *log_name; /* to offer */
     bool records;
+    bool can_trace;    /* nothing is known that would refuse it */
     char trouble[900]; /* with a file that is being written; or "" */
 
     /* In a replay: */

@@ -5,7 +5,14 @@
 
 #include "model/selection.h"
 
-enum subject_kind { SUBJECT_NONE, SUBJECT_DEVICE, SUBJECT_PROCESS, SUBJECT_FILE, SUBJECT_CGROUP };
+enum subject_kind {
+    SUBJECT_NONE,
+    SUBJECT_DEVICE,
+    SUBJECT_PROCESS,
+    SUBJECT_FILE,
+    SUBJECT_CGROUP,
+    SUBJECT_PROGRAM
+};
 
 struct subject_name {
     enum subject_kind kind;

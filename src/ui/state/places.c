@@ -24,7 +24,8 @@ void places_open(struct places *places, enum subject_kind kind, const char *name
     static const char *const view_of[] = {[SUBJECT_DEVICE] = "disks",
                                           [SUBJECT_PROCESS] = "procs",
                                           [SUBJECT_FILE] = "files",
-                                          [SUBJECT_CGROUP] = "procs"};
+                                          [SUBJECT_CGROUP] = "procs",
+                                          [SUBJECT_PROGRAM] = "waits"};
     struct subject_name *opened = &places->now.opened;
     places_visit(places, view_named(view_of[kind]));
     opened->kind = kind;

@@ -15,4 +15,7 @@ struct series {
 struct series series_read(const struct shown *shown, const char *device,
                           const struct column_list *columns, enum span span, size_t points,
                           bool in_pairs);
+/* The threads that waited for storage, with a class in place of each column, over the chosen span.
+ */
+struct series series_read_waits(const struct shown *shown, size_t points);
 void series_free(struct series *series);

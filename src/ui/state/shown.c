@@ -3,6 +3,9 @@
 #include "util/text.h"
 #include "views/selected_total.h"
 
+#define JUDGED_S 10.0
+enum { LEAST_FRAMES = 3 };
+
 void shown_load(struct shown *shown)
 {
     shown->history = shown->paused ? &shown->frozen : shown->data->history;
@@ -56,6 +59,19 @@ bool shown_pause_at(struct shown *shown, int64_t ns)
            shown->frozen.slots[shown->number % HISTORY_FRAMES].time.ns < ns)
         shown->number++;
     return true;
+}
+
+uint64_t shown_first_judged(const struct shown *shown)
+{
+    const struct history *history = shown->history;
+    double seconds = 0;
+    uint64_t first = shown->number;
+    for (; first > history->first && !history_gap_before(history, first); first--) {
+        seconds += or_zero(history->slots[first % HISTORY_FRAMES].interval_s);
+        if (seconds >= JUDGED_S - 0.05 && shown->number - first + 1 >= LEAST_FRAMES)
+            break;
+    }
+    return first;
 }
 
 void shown_begin_listing(const struct shown *shown, struct listing *listing,

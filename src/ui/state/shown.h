@@ -44,6 +44,8 @@ bool shown_step(struct shown *shown, int samples);
 bool shown_pause_at(struct shown *shown, int64_t ns);
 void shown_play_on(struct shown *shown);
 
+/* The first of the samples that the verdict is about: the last ten seconds, and at least three. */
+uint64_t shown_first_judged(const struct shown *shown);
 /* Empties the listing, and gives it these columns and the chosen unit of speed. */
 void shown_begin_listing(const struct shown *shown, struct listing *listing,
                          const struct schema *schema, const char *keys);

@@ -23,7 +23,7 @@ static const struct {
 // clang-format on
 
 static struct {
-    bool unicode, braille;
+    bool unicode, braille, shades;
     struct buf visible, wrapped;
 } canvas;
 
@@ -33,7 +33,12 @@ void canvas_set_theme(enum theme theme)
     const bool is_console = text_equal(terminal, "linux") || text_after(terminal, "vt") != NULL;
     canvas.unicode = text_equal(nl_langinfo(CODESET), "UTF-8");
     canvas.braille = canvas.unicode && !is_console; /* whose fonts lack it */
-    cells_set_theme(theme);
+    canvas.shades = cells_set_theme(theme) && canvas.unicode;
+}
+
+bool canvas_has_shades(void)
+{
+    return canvas.shades;
 }
 
 struct area canvas_begin(void)

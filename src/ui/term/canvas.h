@@ -32,6 +32,8 @@ enum glyph {
 enum { DOTS_ACROSS = 2, DOTS_UP = 4 };
 
 void canvas_set_theme(enum theme theme);
+/* Whether blocks can be told apart by their styles alone. */
+bool canvas_has_shades(void);
 /* Begins a picture and gives the whole screen; canvas_end hands it to curses. */
 struct area canvas_begin(void);
 void canvas_end(void);

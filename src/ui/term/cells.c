@@ -28,10 +28,10 @@ void cells_free(void)
     cells.drawn = cells.shown = NULL;
 }
 
-void cells_set_theme(enum theme theme)
+bool cells_set_theme(enum theme theme)
 {
-    theme_apply(theme, cells.attributes);
     cells_free();
+    return theme_apply(theme, cells.attributes);
 }
 
 void cells_begin(int *height, int *width)

@@ -4,8 +4,8 @@
 
 #include "ui/term/theme.h"
 
-/* The whole picture is sent anew. */
-void cells_set_theme(enum theme theme);
+/* The whole picture is sent anew. Returns what theme_apply does. */
+bool cells_set_theme(enum theme theme);
 /* Begins an empty picture of the terminal's size. */
 void cells_begin(int *height, int *width);
 /* The cells must be on the screen. A character of width 0 joins the one that ends before `x`. */

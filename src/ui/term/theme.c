@@ -28,6 +28,16 @@ static const struct look {
     [STYLE_HOT]    = {{203, 160}, COLOR_RED, A_BOLD},
     [STYLE_COOL]   = {{141, 91}, COLOR_CYAN, A_NORMAL},
     [STYLE_ALARM]  = {{203, 160}, COLOR_RED, A_BOLD},
+    [STYLE_LIME]   = {{150, 106}, COLOR_GREEN, A_NORMAL},
+    [STYLE_SKY]    = {{117, 38}, COLOR_CYAN, A_NORMAL},
+    [STYLE_MAGENTA] = {{170, 127}, COLOR_MAGENTA, A_NORMAL},
+    [STYLE_BROWN]  = {{137, 94}, COLOR_YELLOW, A_NORMAL},
+    [STYLE_TEAL]   = {{37, 30}, COLOR_CYAN, A_NORMAL},
+    [STYLE_SALMON] = {{216, 173}, COLOR_MAGENTA, A_NORMAL},
+    [STYLE_PINK]   = {{211, 168}, COLOR_RED, A_NORMAL},
+    [STYLE_OLIVE]  = {{142, 100}, COLOR_YELLOW, A_NORMAL},
+    [STYLE_ICE]    = {{152, 67}, COLOR_CYAN, A_NORMAL},
+    [STYLE_INDIGO] = {{63, 57}, COLOR_BLUE, A_NORMAL},
 };
 // clang-format on
 
@@ -74,7 +84,7 @@ static void apply_few(bool has_colours, int style, uint32_t attributes[STYLES])
 }
 
 /* Under NO_COLOR the colours were never started, so that COLORS is 0. */
-void theme_apply(enum theme theme, uint32_t attributes[STYLES])
+bool theme_apply(enum theme theme, uint32_t attributes[STYLES])
 {
     const int colours = theme == THEME_PLAIN ? 0 : COLORS;
     for (int style = 0; style < STYLE_ON_CURSOR; style++)
@@ -82,4 +92,5 @@ void theme_apply(enum theme theme, uint32_t attributes[STYLES])
             apply_256(theme, style, attributes);
         else
             apply_few(colours >= 8, style, attributes);
+    return colours == 256;
 }

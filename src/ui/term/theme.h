@@ -18,6 +18,17 @@ enum style {
     STYLE_HOT,
     STYLE_COOL,
     STYLE_ALARM,
+    /* More colours, for figures that are stacked. */
+    STYLE_LIME,
+    STYLE_SKY,
+    STYLE_MAGENTA,
+    STYLE_BROWN,
+    STYLE_TEAL,
+    STYLE_SALMON,
+    STYLE_PINK,
+    STYLE_OLIVE,
+    STYLE_ICE,
+    STYLE_INDIGO,
     /* Each has a twin so much further on, for the row that is chosen. */
     STYLE_ON_CURSOR,
     STYLES = 2 * STYLE_ON_CURSOR
@@ -34,5 +45,6 @@ static inline enum style style_if_chosen(enum style style, bool chosen)
 
 /* The one that suits the terminal, as far as its environment tells. */
 enum theme theme_of_terminal(void);
-/* Sets up curses' colours, and gives its attributes for each style. */
-void theme_apply(enum theme theme, uint32_t attributes[STYLES]);
+/* Sets up curses' colours, and gives its attributes for each style. Returns whether each has a
+ * colour of its own. */
+bool theme_apply(enum theme theme, uint32_t attributes[STYLES]);

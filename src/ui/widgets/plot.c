@@ -222,6 +222,15 @@ double plot_draw(struct area scale, struct area dots, struct area letters, const
     return range.peak;
 }
 
+double plot_draw_scale(struct area area, double peak)
+{
+    /* Rounding makes one thread 1.001, which is not worth twice the scale. */
+    const struct scale scale = {0, round_above(CLAMP(peak * 0.98, 1, 1e18), UNIT_MEAN), false};
+    if (area.height > 0)
+        draw_scale(area, &scale, UNIT_MEAN);
+    return scale.top;
+}
+
 void plot_draw_bars(struct area area, const double *values, size_t count, double top,
                     enum style style)
 {

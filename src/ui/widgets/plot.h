@@ -22,6 +22,8 @@ struct plot {
 
 /* Draws the scale, the lines and their letters, side by side. Returns the peak. */
 double plot_draw(struct area scale, struct area dots, struct area letters, const struct plot *plot);
+/* Only a scale of counts, from 0. Returns its top, which is at least 1. */
+double plot_draw_scale(struct area area, double peak);
 /* A bar in each column, from the bottom, scaled to `top`. 0 is a line, and unknown is blank. */
 void plot_draw_bars(struct area area, const double *values, size_t count, double top,
                     enum style style);
