@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "output/stdout_relay.h"
 #include "util/bundle.h"
 #include "util/signals.h"

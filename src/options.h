@@ -23,7 +23,7 @@ struct options {
     struct keep keep; /* zeroed if not given */
     bool cmdline, no_cmdline;
     bool lists_processes; /* the command has a view of them, which shows what ps shows */
-    const char *log, *record, *prometheus, *sysroot, *columns, *sort;
+    const char *input, *log, *record, *prometheus, *sysroot, *columns, *sort;
     uint32_t view;     /* among `views` */
     uint32_t grouping; /* an enum grouping */
     bool names_view, threads, human, no_panes;

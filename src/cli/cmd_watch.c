@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "cli/outputs.h"
 #include "collect/block/lookup.h"
 #include "loop/live_screen.h"
@@ -144,7 +145,11 @@ static bool run(struct options *options, int *status, struct error *error)
         return false;
     if (!select_devices(options, options->argument_count < words, error))
         return false;
-    if (output_wants_screen(options, false))
+    const bool on_screen = output_wants_screen(options, false);
+    if (options->input != NULL && (!on_screen || text_equal(options->input, "-")))
+        return fail_usage(error, "--input gives the screen its past from a folder or a file; 'dmon "
+                                 "replay' prints one, or reads stdin");
+    if (on_screen)
         return live_screen_run(options, error);
     if (text_equal(view_names[options->view], "probes") && !options->quiet)
         return options_inform(options, error); /* live, that view is its menu */

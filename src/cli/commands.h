@@ -5,15 +5,6 @@
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_UNTRUSTED = 3, EXIT_UNMET = 4 };
 
-struct command {
-    const char *name;
-    enum command_bit bit;
-    const char *examples, *usage;
-    /* `status` begins as EXIT_DONE. If it is left so, a failure gets one of the next two. */
-    bool (*run)(struct options *options, int *status, struct error *error);
-    int failure_status, usage_status;
-};
-
 extern const struct command command_watch, command_why, command_probe, command_run, command_files,
     command_replay, command_report;
 extern const struct command *const commands[];

@@ -1,4 +1,5 @@
-/* --help, --version and the lists. */
+#include "cli/help.h"
+
 #include "cli/commands.h"
 #include "util/text.h"
 #include "views/views.h"

@@ -2,7 +2,6 @@
 
 #include <getopt.h>
 
-#include "cli/commands.h"
 #include "model/trends.h"
 #include "output/sink.h"
 #include "ui/term/theme.h"
@@ -220,13 +219,14 @@ const struct option_spec option_specs[] = {
     {0, "csv", NULL, SHOWS | FOR_PROBE | FOR_FILES, "print CSV", flag, .offset = AT(csv)},
     {0, "json", NULL, EVERY, "print JSON", flag, .offset = AT(json)},
     {0, "log", "FILE", SHOWS | FOR_PROBE | FOR_RUN, "append the log", string, .offset = AT(log)},
-    {0, "log-size", "SIZE", SHOWS, "then move it to .1", size, .offset = AT(log_size)},
+    {0, "log-size", "SIZE", SHOWS, NULL, size, .offset = AT(log_size)},
     {0, "record", "DIR", FOR_WATCH, "record every table", string, .offset = AT(record)},
     {0, "keep", "AGE|SIZE", FOR_WATCH, "of it (30d,2G)", bounds, .offset = AT(keep)},
     {0, "cmdline", NULL, EVERY, "keep command lines", flag, .offset = AT(cmdline)},
-    {0, "no-cmdline", NULL, EVERY, "no command lines", flag, .offset = AT(no_cmdline)},
+    {0, "no-cmdline", NULL, EVERY, NULL, flag, .offset = AT(no_cmdline)},
+    {0, "input", "DIR", FOR_WATCH, "the screen's past", string, .offset = AT(input)},
     {0, "quiet", NULL, SHOWS, "only write files", flag, .offset = AT(quiet)},
-    {0, "view", "VIEW", SHOWS, "procs, files, ...", choice, .offset = AT(view), .choices = view_names},
+    {0, "view", "VIEW", SHOWS, "waits, procs, ...", choice, .offset = AT(view), .choices = view_names},
     {0, "theme", "NAME", SHOWS, NULL, choice_from_1, .offset = AT(theme), .choices = theme_words},
     {0, "zoom", "SPAN", SHOWS, NULL, choice_from_1, .offset = AT(zoom), .choices = span_words},
     {0, "no-panes", NULL, SHOWS, NULL, flag, .offset = AT(no_panes)},
@@ -240,7 +240,7 @@ const struct option_spec option_specs[] = {
     {0, "waits", NULL, FOR_WATCH | FOR_RUN, "time each wait", flag, .offset = AT(waits)},
     {0, "trace", NULL, FOR_WATCH | FOR_RUN, "trace with eBPF", flag, .offset = AT(trace)},
     {0, "prometheus", "FILE", SHOWS | FOR_PROBE, "keep metrics there", string, .offset = AT(prometheus)},
-    {0, "sysroot", "DIR", FOR_WATCH, "read DIR/proc, sys", string, .offset = AT(sysroot)},
+    {0, "sysroot", "DIR", FOR_WATCH, NULL, string, .offset = AT(sysroot)},
     {0, "date-order", "ORD", FOR_REPLAY | FOR_REPORT, "dmy or mdy in dates", choice, .offset = AT(date_order), .choices = order_words},
     {'h', "help", NULL, EVERY, NULL, flag, .offset = AT(help)},
     {'V', "version", NULL, EVERY, NULL, flag, .offset = AT(version)},

@@ -13,6 +13,15 @@ enum command_bit {
     FOR_WHY = 64
 };
 
+struct command {
+    const char *name;
+    enum command_bit bit;
+    const char *examples, *usage;
+    /* `status` begins as EXIT_DONE. If it is left so, a failure gets one of the next two. */
+    bool (*run)(struct options *options, int *status, struct error *error);
+    int failure_status, usage_status;
+};
+
 struct option_spec {
     char letter; /* 0 for none */
     const char *name;
@@ -32,6 +41,3 @@ extern const size_t option_count;
 bool options_parse(struct options *options, const struct command *command, int argc, char **argv,
                    struct error *error);
 void options_free(struct options *options);
-
-/* help.c: answers --help, --version and the --list options. */
-bool options_inform(const struct options *options, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "collect/block/lookup.h"
 #include "loop/probe_menu.h"
+#include "loop/recall.h"
 #include "loop/screen.h"
 #include "model/latency_totals.h"
 #include "util/text.h"
@@ -19,6 +20,9 @@ struct live_screen {
     struct trends trends;
     struct findings findings; /* of every device, since keys change the selection */
     struct timeline notes;
+    struct recall recall;
+    int64_t began_ns;
+    bool has_asked_for_day;
     struct name_map latency_totals;
     struct device_details details;
     char log_path[PATH_MAX];
@@ -100,6 +104,85 @@ static bool choose_interval(struct live_screen *live, int64_t interval_ns, struc
     return monitor_set_interval(&live->monitor, interval_ns, error);
 }
 
+static void ask_recording(struct live_screen *live, enum recall_kind kind, int64_t time_ns)
+{
+    const struct disk_row *total = frame_total(&live->monitor.collection.sampler.frame);
+    live->has_asked_for_day &= live->recall.worker.pid == 0 || live->recall.kind != RECALL_DAY;
+    live->has_asked_for_day |= kind == RECALL_DAY;
+    recall_ask(&live->recall, kind, time_ns, total != NULL ? total->host : NULL);
+    if (kind == RECALL_MOMENT)
+        ui_say(live->screen.ui, "Reading the recording...");
+}
+
+static bool go_to(struct live_screen *live, const char *text, struct error *error)
+{
+    const struct timestamp now = live->monitor.collection.sampler.frame.time;
+    struct moment moment;
+    if (!screen_parse_time(text, &moment, error))
+        return false;
+    /* A time of day is the last that has been. */
+    const int64_t ns =
+        moment_resolve(moment, (struct timestamp){now.ns - NS_PER_DAY, now.offset_s});
+    if (ns >= now.ns)
+        ui_play_on(live->screen.ui);
+    else if (ui_pause_at(live->screen.ui, ns))
+        return true;
+    else if (live->data.recalls)
+        ask_recording(live, RECALL_MOMENT, ns);
+    else if (live->recall.worker.pid != 0)
+        return fail(error, "That is before the history, and the recording has not answered yet.");
+    else
+        return fail(error, "That is before the history, and there is no recording to read.");
+    return true;
+}
+
+/* The snapshot that dmon began with has no rates, and would be a blank between the two. */
+static void put_past_first(struct live_screen *live, struct history *past)
+{
+    if (past->end == past->first)
+        return;
+    if (live->history.first == 0 && live->history.end > 1)
+        history_drop_first(&live->history);
+    history_add_all(past, &live->history);
+    history_clear(&live->history);
+    live->history = *past;
+    *past = (struct history){0};
+}
+
+static void take_recalled(struct live_screen *live)
+{
+    struct recall *recall = &live->recall;
+    struct ui *ui = live->screen.ui;
+    const bool has_samples = recall->history.end > recall->history.first;
+    recall->is_answered = false;
+    live->data.recalls = recall->is_readable;
+    live->screen.dirty = true;
+    if (recall->trouble[0] != '\0' || recall->kind == RECALL_MOMENT)
+        ui_say(ui, "%s", recall->trouble);
+    if (recall->kind != RECALL_MOMENT) {
+        put_past_first(live, &recall->history);
+        trends_add_all(&live->trends, &recall->trends);
+        trends_clear(&recall->trends);
+    } else if (has_samples) {
+        const struct history_slot found =
+            *history_slot(&recall->history, history_number_at(&recall->history, recall->time_ns));
+        if (fabs(seconds_of(found.time.ns - recall->time_ns)) > 2 * found.interval_s)
+            ui_say(ui, "The recording has no sample of that time; this is the nearest.");
+        ui_show_past(ui, &recall->history, &recall->trends, recall->time_ns);
+    } else if (recall->trouble[0] == '\0') {
+        ui_say(ui, "The recording has no sample near that time.");
+    }
+}
+
+/* A day is much to read, so that waits until someone looks at one. */
+static void watch_recording(struct live_screen *live, struct poller *poller)
+{
+    const bool shows_day = live->screen.choices.span == SPAN_DAY;
+    if (shows_day && live->data.recalls && !live->has_asked_for_day && live->recall.worker.pid == 0)
+        ask_recording(live, RECALL_DAY, live->began_ns);
+    recall_watch(&live->recall, poller);
+}
+
 static bool try_request(struct live_screen *live, const struct request *request,
                         struct error *error)
 {
@@ -118,6 +201,11 @@ static bool try_request(struct live_screen *live, const struct request *request,
         return true;
     case REQUEST_TRACE:
         return toggle_trace(live, error);
+    case REQUEST_GO_TO:
+        return go_to(live, request->text, error);
+    case REQUEST_RECALL:
+        ask_recording(live, RECALL_MOMENT, request->time_ns);
+        return true;
     case REQUEST_DETAILS:
         lookup_details(monitor->options->sysroot, request->text, &live->details);
         return true;
@@ -169,16 +257,23 @@ static bool loop(struct live_screen *live, struct error *error)
 {
     struct monitor *monitor = &live->monitor;
     history_add(&live->history, &monitor->collection.sampler.frame);
+    live->began_ns = monitor->collection.sampler.frame.time.ns;
+    /* Under --sysroot the service would be another machine's. */
+    if (monitor->options->input != NULL || monitor->options->sysroot == NULL)
+        ask_recording(live, RECALL_OPENING, live->began_ns);
     monitor_lock_memory();
     say_shortfall(live);
     while (!live->screen.quit && !monitor_is_done(monitor)) {
         struct poller poller = {0};
+        if (live->recall.is_answered)
+            take_recalled(live);
         refresh_data(live);
         screen_turn(&live->screen, &poller);
         /* A view that has just opened gets its tables now, not an interval later. */
         monitor->wishes.watched_needs = ui_needs(live->screen.ui);
         monitor->wishes.opened_pid = ui_opened_pid(live->screen.ui);
         probe_job_watch(&live->menu.job, &poller);
+        watch_recording(live, &poller);
         if (!monitor_adjust(monitor, error) || !monitor_turn(monitor, &poller, error))
             return false;
     }
@@ -221,15 +316,18 @@ bool live_screen_run(const struct options *options, struct error *error)
                                   .probe_count = live->menu.count,
                                   .log_name = options->log,
                                   .findings = &live->findings,
+                                  .earlier_findings = &live->recall.findings,
                                   .notes = &live->notes,
                                   .details = &live->details,
                                   .records = options->record != NULL};
     live->findings = (struct findings){.most = KEPT_FINDINGS, .keeps_latest = true};
+    live->recall = (struct recall){options, &live->findings, .notes = &live->notes};
     text_copy(live->log_path, sizeof live->log_path, text_or(options->log, ""));
     bool ok = open_all(live, options, error) && loop(live, error);
     screen_close(&live->screen);
     probe_job_cancel(&live->menu.job, KEY_PATIENCE_NS);
     ok &= monitor_close(&live->monitor, error_while(ok, error));
+    recall_close(&live->recall);
     probe_menu_free(&live->menu);
     trends_clear(&live->trends);
     findings_free(&live->findings);

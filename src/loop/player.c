@@ -9,6 +9,8 @@
 
 /* A jump reads up to so much before its target too, so that the graphs have a past. */
 enum { CONTEXT_FRAMES = HISTORY_FRAMES, MOST_FINDINGS = 10000 };
+/* So much before --from can be seen too, and is the baseline. */
+enum { LEAD_IN_S = 3600 };
 #define CONTEXT_BYTES (4.0 * 1024 * 1024)
 #define USUAL_ROW_BYTES 200.0
 
@@ -128,12 +130,24 @@ static int open_seekable(struct player *player, const struct series_request *fil
     if (series_open(&series, files, false, error))
         fd = series_copy(&series, error);
     if (fd >= 0) {
+        player->begins_ns = series.begins.ns;
         add_warning(player, error->text);
         error->text[0] = '\0';
         series_add_warnings(&series, &player->warnings);
     }
     series_close(&series);
     return fd;
+}
+
+/* The time of a recording's first sample from --from on; 0 if there is none. */
+static int64_t find_beginning(const struct series_request *files)
+{
+    static struct series series;
+    struct error told_by_player;
+    const bool found = series_open(&series, files, false, &told_by_player) && series_next(&series, &told_by_player) == NEXT_FOUND;
+    const int64_t ns = found ? series.frame->time.ns : 0;
+    series_close(&series);
+    return ns;
 }
 
 static bool open_files(struct player *player, const struct series_request *files,
@@ -161,7 +175,7 @@ static struct timestamp find_end(struct source *source)
     return end;
 }
 
-bool player_open(struct player *player, const struct series_request *files, struct error *error)
+static bool open_at_start(struct player *player, const struct series_request *files, struct error *error)
 {
     const char *name = text_equal(files->paths[0], "-") ? "stdin" : files->paths[0];
     struct source_options everything = files->options;
@@ -217,6 +231,25 @@ static bool go_to_in_recording(struct player *player, int64_t time_ns, struct er
     rewind_recording(player, time_ns);
     enum next next = player_advance(player, error);
     while (next == NEXT_FOUND && player->shown.frame.time.ns < time_ns)
+        next = player_advance(player, error);
+    return next != NEXT_FAILED;
+}
+
+bool player_open(struct player *player, const struct series_request *files, struct error *error)
+{
+    struct series_request with_past = *files;
+    const bool has_from = files->options.from.kind != MOMENT_NONE;
+    const bool is_folder = source_is_folder(files->paths[0]);
+    if (has_from && is_folder)
+        player->begins_ns = find_beginning(files);
+    if (has_from && (!is_folder || player->begins_ns != 0))
+        with_past.options.lead_in_s = LEAD_IN_S;
+    if (!open_at_start(player, &with_past, error))
+        return false;
+    if (has_from && is_folder)
+        return go_to_in_recording(player, player->begins_ns, error);
+    enum next next = NEXT_FOUND;
+    while (has_from && next == NEXT_FOUND && player->shown.frame.time.ns < player->begins_ns)
         next = player_advance(player, error);
     return next != NEXT_FAILED;
 }

@@ -74,10 +74,8 @@ static bool find_target(const struct replay_screen *replay, const struct request
               (timeline->last.ns - timeline->first.ns) / 1000 * request->number + 1;
         return true;
     }
-    if (!moment_parse(request->text, &moment))
-        return fail(error,
-                    "'%s' is no time; write 03:00, yesterday 03:00, 2026-01-02 03:00 or -2h.",
-                    request->text);
+    if (!screen_parse_time(request->text, &moment, error))
+return false;
     *ns = MAX(resolve_nearby(player, moment), 1);
     if (*ns > timeline->last.ns && player->knows_end)
         return fail(error, "The file runs from %s to %s.", timestamp_plain(timeline->first).text,
@@ -194,8 +192,9 @@ static bool loop(struct replay_screen *replay, struct error *error)
 {
     const struct player *player = &replay->player;
     const uint64_t count = replay->options->count;
+const uint64_t before = player->next - 1; /* the frames of the lead-in */
     replay->due_ns = clock_now_ns() + frame_length_ns(replay);
-    while (!replay->screen.quit && (count == 0 || player->next <= count)) {
+    while (!replay->screen.quit && (count == 0 || player->next <= before + count)) {
         struct poller poller = {0};
         if (replay->data.indexed_share < 1)
             index_some(replay);

@@ -144,6 +144,12 @@ void screen_turn(struct screen *screen, struct poller *poller)
     poller_add(poller, terminal_backlog_fd(), POLLOUT, NULL, NULL);
 }
 
+bool screen_parse_time(const char *text, struct moment *moment, struct error *error)
+{
+    return moment_parse(text, moment) ||
+           fail(error, "'%s' is no time; write 03:00, yesterday 03:00, 2026-01-02 03:00 or -2h.", text);
+}
+
 void screen_close(struct screen *screen)
 {
     ui_close(screen->ui);

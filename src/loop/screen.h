@@ -22,4 +22,6 @@ bool screen_prepare(struct screen *screen, const struct options *options, struct
 bool screen_open(struct screen *screen, const struct ui_data *data, struct error *error);
 /* Before each wait: handles signals, draws if it should and can, and says what it waits for. */
 void screen_turn(struct screen *screen, struct poller *poller);
+/* The answer to REQUEST_GO_TO. */
+bool screen_parse_time(const char *text, struct moment *moment, struct error *error);
 void screen_close(struct screen *screen);

@@ -27,6 +27,11 @@ static void empty_slot(struct history *history, uint64_t number)
     }
 }
 
+void history_drop_first(struct history *history)
+{
+empty_slot(history, history->first++);
+}
+
 /* `before` is the same table in the frame before, or NULL. */
 static struct shared_table *keep_table(struct history *history, const struct table *table,
                                        struct shared_table *before)
@@ -49,7 +54,7 @@ static struct shared_table *keep_table(struct history *history, const struct tab
 void history_add(struct history *history, const struct frame *frame)
 {
     if (history->end - history->first == HISTORY_FRAMES)
-        empty_slot(history, history->first++);
+        history_drop_first(history);
     const struct history_slot *before =
         &history->slots[(history->end + HISTORY_FRAMES - 1) % HISTORY_FRAMES];
     struct history_slot *slot = &history->slots[history->end++ % HISTORY_FRAMES];
@@ -59,7 +64,7 @@ void history_add(struct history *history, const struct frame *frame)
         if (frame->tables[i].state.collected)
             slot->tables[i] = keep_table(history, &frame->tables[i], before->tables[i]);
     while (history->bytes > HISTORY_BYTES && history->end - history->first > 2)
-        empty_slot(history, history->first++);
+        history_drop_first(history);
 }
 
 void history_replace_last(struct history *history, const struct frame *frame)
@@ -110,10 +115,19 @@ bool history_gap_before(const struct history *history, uint64_t number)
     return is_gap(history->slots[(number - 1) % HISTORY_FRAMES].time, slot->time, slot->interval_s);
 }
 
-void history_copy(struct history *to, const struct history *from)
+uint64_t history_number_at(const struct history *history, int64_t ns)
+{
+    uint64_t number = history->first;
+    while (number + 1 < history->end && history_slot(history, number)->time.ns < ns)
+        number++;
+    return number;
+}
+
+void history_add_all(struct history *to, const struct history *from)
 {
     struct frame frame = {0};
-    to->first = to->end = from->first;
+    if (to->first == to->end)
+to->first = to->end = from->first;
     for (uint64_t number = from->first; number < from->end; number++) {
         history_load(from, number, &frame);
         history_add(to, &frame);
@@ -124,7 +138,7 @@ void history_copy(struct history *to, const struct history *from)
 void history_clear(struct history *history)
 {
     while (history->first < history->end)
-        empty_slot(history, history->first++);
+        history_drop_first(history);
     history->first = history->end = 0;
     buf_free(&history->scratch);
 }

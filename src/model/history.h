@@ -25,6 +25,7 @@ static inline const struct history_slot *history_slot(const struct history *hist
 }
 
 void history_add(struct history *history, const struct frame *frame);
+void history_drop_first(struct history *history);
 void history_replace_last(struct history *history, const struct frame *frame);
 /* The frame's texts point into the history, and last until the next change to it. */
 void history_load(const struct history *history, uint64_t number, struct frame *frame);
@@ -33,8 +34,10 @@ const struct packed_table *history_table(const struct history *history, uint64_t
                                          const struct schema *schema);
 /* True if time is missing before this frame: a restart, a suspend, or lost samples. */
 bool history_gap_before(const struct history *history, uint64_t number);
-/* `to` is empty. Frames keep their numbers. */
-void history_copy(struct history *to, const struct history *from);
+/* The first frame that ends at or after the time, or else the last. It must have one. */
+uint64_t history_number_at(const struct history *history, int64_t ns);
+/* Adds the frames of `from` after those of `to`. If it has none, they keep their numbers. */
+void history_add_all(struct history *to, const struct history *from);
 void history_clear(struct history *history);
 /* The same judgement for any two frames in a row. */
 bool is_gap(struct timestamp before, struct timestamp after, double interval_s);

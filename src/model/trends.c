@@ -183,16 +183,66 @@ void trends_read_waits(const struct trends *trends, enum wait_class kind, enum s
     read_figure(name_map_find(&trends->devices, OF_WAITS), kind, span, end_ns, peaks);
 }
 
-void trends_copy(struct trends *to, const struct trends *from)
+/* Its peaks follow it. */
+struct packed_trend {
+    char name[DEVICE_NAME_MAX];
+    struct trend trend;
+};
+
+void trends_pack(const struct trends *trends, struct buf *out)
 {
-    to->last_ns = from->last_ns;
-    for (size_t i = 0; i < from->devices.count; i++) {
-        const struct trend *original = name_map_at(&from->devices, i);
-        struct trend *copy = obtain(to, name_map_name(original));
-        *copy = *original;
-        copy->peaks = memory_new(peak_count(copy), sizeof *copy->peaks);
-        memcpy(copy->peaks, original->peaks, peak_count(copy) * sizeof *copy->peaks);
+    for (size_t i = 0; i < trends->devices.count; i++) {
+        const struct trend *trend = name_map_at(&trends->devices, i);
+        struct packed_trend packed = {.trend = *trend};
+        text_copy(packed.name, sizeof packed.name, name_map_name(trend));
+        buf_add(out, &packed, sizeof packed);
+        buf_add(out, trend->peaks, peak_count(trend) * sizeof *trend->peaks);
     }
+}
+
+static void merge_trend(struct trend *into, const struct trend *earlier, bool stacked)
+{
+    double figures[MOST_FIGURES];
+    for (enum span span = SPAN_HOUR; span < SPANS; span++) {
+        const int64_t last = into->last_ns / span_slot_ns(span);
+        const int64_t earlier_last = earlier->last_ns / span_slot_ns(span);
+        for (int64_t slot = MAX(last, earlier_last) - TREND_SLOTS + 1; slot <= MIN(last, earlier_last); slot++) {
+            for (size_t i = 0; i < into->figures; i++)
+                figures[i] = slot_at(earlier, span, slot)[i];
+            if (!stacked || known(figures[0]))
+                keep_largest(slot_at(into, span, slot), figures, into->figures, stacked);
+        }
+    }
+}
+
+void trends_merge(struct trends *trends, const char *packed, size_t size)
+{
+    for (const char *at = packed; at < packed + size;) {
+        struct packed_trend head;
+        memcpy(&head, at, sizeof head);
+        struct trend *earlier = &head.trend;
+        const size_t bytes = peak_count(earlier) * sizeof *earlier->peaks;
+        earlier->peaks = memcpy(memory_new(1, bytes), at + sizeof head, bytes);
+        at += sizeof head + bytes;
+        struct trend *trend = obtain(trends, head.name);
+        trends->last_ns = MAX(trends->last_ns, earlier->last_ns);
+        if (trend->peaks == NULL) {
+            *trend = *earlier;
+            continue;
+        }
+        const bool is_another_device = trend->id_hash != 0 && earlier->id_hash != 0 && trend->id_hash != earlier->id_hash;
+        if (!is_another_device && trend->figures == earlier->figures)
+            merge_trend(trend, earlier, text_equal(head.name, OF_WAITS));
+        free(earlier->peaks);
+    }
+}
+
+void trends_add_all(struct trends *to, const struct trends *from)
+{
+    struct buf packed = {0};
+    trends_pack(from, &packed);
+    trends_merge(to, buf_text(&packed), packed.length);
+    buf_free(&packed);
 }
 
 void trends_clear(struct trends *trends)

@@ -30,6 +30,9 @@ void trends_read_waits(const struct trends *trends, enum wait_class kind, enum s
 /* Adds the row to its class, if it is a program's wait for storage. The kernel's own threads work
  * for those programs. */
 void wait_add_if_held(const struct wait_row *wait, double threads[WAIT_CLASSES]);
-/* `to` is empty. */
-void trends_copy(struct trends *to, const struct trends *from);
+/* For the way from a worker. What is merged must not be later than what is there. */
+void trends_pack(const struct trends *trends, struct buf *out);
+void trends_merge(struct trends *trends, const char *packed, size_t size);
+/* Both of those. */
+void trends_add_all(struct trends *to, const struct trends *from);
 void trends_clear(struct trends *trends);

@@ -140,7 +140,8 @@ enum next series_next(struct series *series, struct error *error)
         place = window_take(&series->window, frame->time);
         frame->before_period = place == PLACE_LEAD_IN;
     }
-    series->given += !series->frame->before_period;
+    if (!series->frame->before_period && series->given++ == 0)
+        series->begins = series->frame->time;
     return NEXT_FOUND;
 }
 

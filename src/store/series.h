@@ -26,6 +26,7 @@ struct series {
     struct window window;
     uint64_t read, given;         /* frames, and those of them between --from and --to */
     struct timestamp first, last; /* of all that were read */
+    struct timestamp begins;      /* of the first between --from and --to */
     bool restarted;               /* those given before this one were not meant after all */
     struct column_list columns;   /* those of the files, if all are logs with the same */
     struct join_check joins;

@@ -247,6 +247,21 @@ int32_t ui_opened_pid(const struct ui *ui)
     return place->opened.kind == SUBJECT_PROCESS ? place->opened.pid : 0;
 }
 
+bool ui_pause_at(struct ui *ui, int64_t ns)
+{
+    return shown_pause_at(&ui->desk.shown, ns);
+}
+
+void ui_show_past(struct ui *ui, struct history *history, struct trends *trends, int64_t ns)
+{
+    shown_take_past(&ui->desk.shown, history, trends, ns);
+}
+
+void ui_play_on(struct ui *ui)
+{
+    shown_play_on(&ui->desk.shown);
+}
+
 bool ui_is_paused(const struct ui *ui)
 {
     return ui->desk.shown.paused;

@@ -18,6 +18,11 @@ bool ui_next_request(struct ui *ui, struct request *request);
 uint64_t ui_needs(const struct ui *ui);
 /* The process whose files are shown, or that Esc leads back to; or 0. */
 int32_t ui_opened_pid(const struct ui *ui);
+/* Live. False if no history holds the time. */
+bool ui_pause_at(struct ui *ui, int64_t ns);
+/* Live: takes over samples from a recording, and pauses at the time. */
+void ui_show_past(struct ui *ui, struct history *history, struct trends *trends, int64_t ns);
+void ui_play_on(struct ui *ui);
 bool ui_is_paused(const struct ui *ui);
 /* Shows a line until the next key. */
 void ui_say(struct ui *ui, const char *pattern, ...) PRINTF_LIKE(2, 3);

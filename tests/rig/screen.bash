@@ -3,7 +3,7 @@
 open() {
     terminal "${WIDTH:-80}" "${HEIGHT:-24}"
     enter "$*; echo status \$?"
-    shows 'dmon .*\[[1-7] '
+    shows 'dmon .*\[[1-8] '
 }
 dmon_pid() { pgrep -x dmon -P "$(tmux -S "$WORK/tmux" display -p '#{pane_pid}')"; }
 quit() { keys q && shows '^status 0'; }

@@ -115,7 +115,9 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     eventually sh -c "tmux -S $WORK/tmux capture-pane -p | sed -n 4p | grep sda"
     keys u && shows ' r/s +B/s '
     shows ' 100 +30M +5.0 '
-    keys '?' End && shows '^ ms/r +Mean time of a read'
+    keys '?' && shows '^ ms/r +Mean time of a read'
+    has "$(screen | sed -n 3p)" '^ L\(q\) '
+    keys End
     has "$("$DMON" replay log.csv -b --human)" ' 30M .* sdb'
 }
 

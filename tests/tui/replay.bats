@@ -163,7 +163,7 @@ watch() {
     shows ' job1 '
     keys q && shows '^shell>'
     enter "$DMON replay rec --from '2026-01-03 03:04' --to 03:06"
-    shows '03:03:00 .* 03:06:00'
+    shows '03:00:00 .* 03:06:00'
 }
 
 @test "a log's busiest processes are in the Processes view" {

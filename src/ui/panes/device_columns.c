@@ -101,11 +101,10 @@ static uint32_t called_for(const struct disk_row *row)
 
 static uint32_t kinds_found(const struct shown *shown)
 {
-    const struct findings *findings = shown->data->findings;
     struct scope scope = {.selection = &shown->choices->selection, .frame = &shown->frame};
     uint32_t kinds = 0;
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->all[i];
+    for (size_t i = 0; i < shown_finding_count(shown); i++) {
+        const struct finding *finding = shown_finding(shown, i);
         if (finding_is_near(finding, shown->frame.time, MATTERS_S) &&
             scope_has(&scope, finding->device))
             kinds |= KIND_BIT(finding->kind);

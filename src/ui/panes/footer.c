@@ -48,7 +48,7 @@ static void draw_hints(const struct footer *footer, const struct shown *shown, s
     const int quit_width = cut_right(&line, (int)strlen(" q quit ")).width;
     put_hint(&line, shown, (struct hint){ACTION_HELP, "help"});
     if (shown->paused && footer->over == OVER_NOTHING)
-        put_hint(&line, shown, (struct hint){ACTION_PAUSE, "go on"});
+        put_hint(&line, shown, (struct hint){ACTION_PAUSE, "back to now"});
     for (size_t i = 0;
          shown_is_replay(shown) && footer->over == OVER_NOTHING && i < COUNT_OF(of_replay); i++)
         put_hint(&line, shown, of_replay[i]);

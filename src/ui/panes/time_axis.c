@@ -41,9 +41,8 @@ static void put_at(struct axis *axis, int column, enum style style, const char *
 
 static void put_findings(struct axis *axis, const struct shown *shown, const char *device)
 {
-    const struct findings *findings = shown->data->findings;
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->all[i];
+    for (size_t i = 0; i < shown_finding_count(shown); i++) {
+        const struct finding *finding = shown_finding(shown, i);
         const int column = column_of(axis, finding->start.ns + 2 * NS_PER_MS);
         if (column >= 0 && finding->start.ns < shown->frame.time.ns &&
             shown_concerns(shown, finding->device, device))
@@ -86,18 +85,22 @@ static struct phrase say_age(int64_t ms, int64_t step_ms)
     return age;
 }
 
+/* The step is chosen anew at each tick, since a recording's samples are longer than those that follow them. */
 static void put_ticks(struct axis *axis)
 {
     const int width = axis->line.width;
     const int distance = width < 3 * TICK_DISTANCE ? NARROW_TICK_DISTANCE : TICK_DISTANCE;
     const int64_t *edges_ns = axis->edges_ns;
-    /* Rounded well down, so that an interval's jitter moves neither the step nor a label. */
-    const int64_t column_ns = (edges_ns[width] - edges_ns[width - 1]) / 16 * 15;
-    const int64_t step_ms = tick_step_ms(distance * (column_ns / NS_PER_MS));
-    for (int64_t tick = 1; tick <= width / distance + 1; tick++) {
-        const double ns = (double)edges_ns[width] - (double)(tick * step_ms) * 1e6;
-        const int column = ns > 0 ? column_of(axis, (int64_t)ns - column_ns / 4) : -1;
-        const struct phrase age = say_age(tick * step_ms, step_ms);
+    int64_t age_ms = 0;
+    for (int tick = 0, column = width - 1; tick <= 2 * width / distance && column >= 0; tick++) {
+        /* Rounded well down, so that an interval's jitter moves neither the step nor a label. */
+        const int across = MIN(distance, column + 1);
+        const int64_t column_ns = (edges_ns[column + 1] - edges_ns[column + 1 - across]) / across / 16 * 15;
+        const int64_t step_ms = tick_step_ms(distance * (column_ns / NS_PER_MS));
+        age_ms = (age_ms / step_ms + 1) * step_ms;
+        const double ns = (double)edges_ns[width] - (double)age_ms * 1e6;
+        const struct phrase age = say_age(age_ms, step_ms);
+        column = ns > 0 ? column_of(axis, (int64_t)ns - column_ns / 4) : -1;
         if (column >= 0)
             put_at(axis, MAX(column - shown_width(age.text) / 2, 0), STYLE_DIM, age.text);
     }

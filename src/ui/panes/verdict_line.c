@@ -23,11 +23,10 @@ static int rank_of(const struct shown *shown, const struct finding *finding, con
 
 static struct found find(const struct shown *shown, const char *device)
 {
-    const struct findings *findings = shown->data->findings;
     struct scope scope = {.selection = &shown->choices->selection, .frame = &shown->frame};
     struct found found = {NULL, 0};
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->all[i];
+    for (size_t i = 0; i < shown_finding_count(shown); i++) {
+        const struct finding *finding = shown_finding(shown, i);
         if (!finding_is_near(finding, shown->frame.time,
                              shown_is_replay(shown) ? 0 : FINDING_GRACE_S) ||
             !scope_has(&scope, finding->device))

@@ -17,8 +17,7 @@ static void accept_mark(void *context, const char *text)
 
 static void accept_time(void *context, const char *text)
 {
-    struct desk *desk = context;
-    desk_ask(desk, text[0] != '\0' ? REQUEST_GO_TO : REQUEST_NONE, 0, text);
+    desk_ask(context, text[0] != '\0' ? REQUEST_GO_TO : REQUEST_NONE, 0, text);
 }
 
 static void toggle_log(struct desk *desk)
@@ -108,12 +107,15 @@ static bool take_place(struct desk *desk, struct input_event input)
 static void move_in_time(struct desk *desk, enum action action)
 {
     const int samples = (action == ACTION_LATER) - (action == ACTION_EARLIER);
-    if (shown_is_replay(&desk->shown))
+    if (shown_is_replay(&desk->shown)) {
         desk_ask(desk, samples == 0 ? REQUEST_PLAY : REQUEST_STEP, samples, "");
-    else if (samples == 0 && desk->shown.paused)
+    } else if (samples == 0 && desk->shown.paused) {
         shown_play_on(&desk->shown);
-    else if (!shown_step(&desk->shown, samples))
-        prompt_say(&desk->prompt, "The history begins here; a log reaches further back.");
+    } else {
+        const int64_t lacking_ns = shown_step(&desk->shown, samples);
+        if (lacking_ns != 0 && !desk_go_to(desk, lacking_ns))
+            prompt_say(&desk->prompt, "The history ends here; dmon's service would keep more.");
+    }
 }
 
 void common_keys_take(struct desk *desk, struct input_event input)

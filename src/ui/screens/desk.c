@@ -13,6 +13,14 @@ bool desk_ask(struct desk *desk, enum request_kind kind, int number, const char 
     return true;
 }
 
+bool desk_go_to(struct desk *desk, int64_t ns)
+{
+    if (shown_pause_at(&desk->shown, ns))
+        return true;
+    desk->request.time_ns = ns;
+    return desk->shown.data->recalls && desk_ask(desk, REQUEST_RECALL, 0, "");
+}
+
 bool desk_go_back(struct desk *desk)
 {
     if (desk->places.now.has_paused)

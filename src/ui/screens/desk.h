@@ -34,6 +34,8 @@ struct view_screen {
 
 /* Returns true, for a key that is thereby done with. */
 bool desk_ask(struct desk *desk, enum request_kind kind, int number, const char *text);
+/* Live: pauses at the time, or asks the recording for it. False if neither has it. */
+bool desk_go_to(struct desk *desk, int64_t ns);
 /* False if there is no way back. */
 bool desk_go_back(struct desk *desk);
 /* Without an order or chosen columns. */

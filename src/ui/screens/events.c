@@ -9,12 +9,11 @@ enum { DETAIL_LINES_SHOWN = 8, LONGEST_USUAL_TEXT = 600 };
 
 static void add_findings(const struct desk *desk, struct frame *all)
 {
-    const struct findings *findings = desk->shown.data->findings;
     struct scope scope = {.selection = &desk->shown.choices->selection,
                           .frame = &desk->shown.frame};
-    for (size_t i = 0; i < findings->count; i++)
-        if (scope_has(&scope, findings->all[i].device))
-            finding_add_as_event(all, &findings->all[i]);
+    for (size_t i = 0; i < shown_finding_count(&desk->shown); i++)
+        if (scope_has(&scope, shown_finding(&desk->shown, i)->device))
+            finding_add_as_event(all, shown_finding(&desk->shown, i));
     scope_free(&scope);
 }
 
@@ -96,13 +95,13 @@ static void go_to(struct desk *desk, const struct event_row *event)
         device_list_choose(&desk->devices, event->device);
     if (shown_is_replay(&desk->shown)) {
         desk_ask(desk, REQUEST_GO_TO_EVENT, 0, timestamp_rfc3339(event->end).text);
-    } else if (shown_pause_at(&desk->shown, event->end.ns)) {
+    } else if (desk_go_to(desk, event->end.ns)) {
         desk->places.now.has_paused = !was_paused;
     } else {
         const int64_t age_ns = desk->shown.frame.time.ns - event->start.ns;
         desk->shown.choices->span = age_ns < 3600 * NS_PER_S ? SPAN_HOUR : SPAN_DAY;
         prompt_say(&desk->prompt,
-                   "Its samples are gone, so these are the %s's peaks; --record keeps all.",
+                   "Its samples are gone, so these are the %s's peaks.",
                    span_words[desk->shown.choices->span]);
     }
 }

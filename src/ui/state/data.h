@@ -15,6 +15,7 @@ struct ui_data {
     const struct history *history; /* its last frame is the present */
     const struct trends *trends;
     const struct findings *findings;
+const struct findings *earlier_findings; /* live, from a recording */
     const struct timeline *notes;          /* for its events */
     const struct name_map *latency_totals; /* while tracing */
     const struct device_details *details;
@@ -24,6 +25,7 @@ struct ui_data {
     const char *log_path;
     const char *log_name; /* to offer */
     bool records;
+bool recalls; /* a recording can be asked for what the history lacks */
     bool can_trace;    /* nothing is known that would refuse it */
     char trouble[900]; /* with a file that is being written; or "" */
 
@@ -48,7 +50,8 @@ struct request {
         REQUEST_FIND_TARGET, /* text: the device; answered by ui_offer_target */
         REQUEST_PROBE,       /* number: which; text: the target; and `probe` */
         REQUEST_CANCEL_PROBE,
-        REQUEST_PLAY,
+        REQUEST_RECALL, /* time_ns */
+REQUEST_PLAY,
         REQUEST_STEP,        /* number: samples */
         REQUEST_GO_TO,       /* text: a time */
         REQUEST_GO_TO_EVENT, /* the same, and the chosen device stays */
@@ -56,6 +59,7 @@ struct request {
         REQUEST_JUMP,        /* number: 1 for the next event, -1 for the previous */
     } kind;
     int number;
+    int64_t time_ns;
     char text[PATH_MAX];
     struct probe_choices probe;
 };

@@ -22,29 +22,19 @@ void shown_play_on(struct shown *shown)
     trends_clear(&shown->frozen_trends);
 }
 
+static bool holds(const struct history *history, int64_t ns)
+{
+    const struct history_slot *first = history_slot(history, history->first);
+    return timestamp_minus(first->time, or_zero(first->interval_s)).ns <= ns && history_slot(history, history->end - 1)->time.ns >= ns;
+}
+
 static void freeze(struct shown *shown)
 {
     shown_play_on(shown);
-    history_copy(&shown->frozen, shown->data->history);
-    trends_copy(&shown->frozen_trends, shown->data->trends);
+    history_add_all(&shown->frozen, shown->data->history);
+    trends_add_all(&shown->frozen_trends, shown->data->trends);
+shown->number = shown->frozen.end - 1;
     shown->paused = true;
-}
-
-bool shown_step(struct shown *shown, int samples)
-{
-    if (!shown->paused || (samples > 0 && shown->number == shown->frozen.end - 1))
-        freeze(shown);
-
-    const int64_t wanted = (int64_t)shown->number + samples;
-    shown->number =
-        (uint64_t)CLAMP(wanted, (int64_t)shown->frozen.first, (int64_t)shown->frozen.end - 1);
-    return wanted >= (int64_t)shown->frozen.first;
-}
-
-static bool holds(const struct history *history, int64_t ns)
-{
-    return history->slots[history->first % HISTORY_FRAMES].time.ns <= ns &&
-           history->slots[(history->end - 1) % HISTORY_FRAMES].time.ns >= ns;
 }
 
 bool shown_pause_at(struct shown *shown, int64_t ns)
@@ -54,11 +44,47 @@ bool shown_pause_at(struct shown *shown, int64_t ns)
             return false;
         freeze(shown);
     }
-    shown->number = shown->frozen.first;
-    while (shown->number < shown->frozen.end - 1 &&
-           shown->frozen.slots[shown->number % HISTORY_FRAMES].time.ns < ns)
-        shown->number++;
+    shown->number = history_number_at(&shown->frozen, ns);
     return true;
+}
+
+int64_t shown_step(struct shown *shown, int samples)
+{
+    if (!shown->paused)
+        freeze(shown);
+    const struct history *live = shown->data->history;
+    const struct history_slot now = *history_slot(&shown->frozen, shown->number);
+    if (samples < 0 && shown->number == shown->frozen.first)
+        return timestamp_minus(now.time, 1.5 * or_zero(now.interval_s)).ns - NS_PER_MS;
+    if (samples <= 0 || shown->number + 1 < shown->frozen.end) {
+        shown->number += samples;
+        return 0;
+    }
+    const bool is_latest = now.time.ns >= history_slot(live, live->end - 1)->time.ns;
+    return is_latest || shown_pause_at(shown, now.time.ns + NS_PER_MS) ? 0 : now.time.ns + NS_PER_MS;
+}
+
+void shown_take_past(struct shown *shown, struct history *history, struct trends *trends, int64_t ns)
+{
+    shown_play_on(shown);
+    shown->frozen = *history;
+    shown->frozen_trends = *trends;
+    *history = (struct history){0};
+    *trends = (struct trends){0};
+    shown->paused = true;
+    shown->number = history_number_at(&shown->frozen, ns);
+}
+
+size_t shown_finding_count(const struct shown *shown)
+{
+    const struct findings *earlier = shown->data->earlier_findings;
+    return shown->data->findings->count + (earlier != NULL ? earlier->count : 0);
+}
+
+const struct finding *shown_finding(const struct shown *shown, size_t index)
+{
+    const size_t earlier = shown_finding_count(shown) - shown->data->findings->count;
+    return index < earlier ? &shown->data->earlier_findings->all[index] : &shown->data->findings->all[index - earlier];
 }
 
 uint64_t shown_first_judged(const struct shown *shown)
