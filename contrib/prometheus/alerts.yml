@@ -22,9 +22,19 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is {{ $labels.kind }}; 'dmon why' says what to do"
 
+      # Bad health that fails no request yet: a worn drive, a lost member or path, wrong parity.
+      - alert: DmonDeviceUnwell
+        expr: >-
+          dmon_device_health{health!~"ok|checking|rebuilding"} == 1
+          unless ignoring(health, kind) dmon_finding_active{kind=~"errors|full|blocked"}
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The health of {{ $labels.device }} on {{ $labels.instance }} is '{{ $labels.health }}'; 'dmon report' has the details"
+
       # Every other kind of trouble. Limits, such as a busy disk, are in no metric of findings.
       - alert: DmonFinding
-        expr: dmon_finding_active{kind!~"stall|errors|full|blocked"} == 1
+        expr: dmon_finding_active{kind!~"stall|errors|full|blocked|degraded"} == 1
         for: 10m
         labels: {severity: warning}
         annotations:

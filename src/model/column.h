@@ -66,7 +66,8 @@ struct figure_source {
 /* A column in Prometheus, in the base unit that follows from the column's. */
 struct metric {
     const char *name;
-    enum { GAUGE, SUM_OF_RATE, SUM_OF_AMOUNT } kind; /* an amount is per interval */
+    /* An amount is per interval. A mean is per request, and the column's weight is their rate. */
+    enum { GAUGE, SUM_OF_RATE, SUM_OF_AMOUNT, SUM_OF_MEAN } kind;
     const char *help;
 };
 

@@ -199,7 +199,9 @@ static void fill_calls(const struct call_delta *grown, struct disk_row *row)
     row->other_calls_s = ratio(grown->other, row->interval_s);
     row->other_call_ms = ratio(grown->other_ms, grown->other);
     row->retransmits_s = ratio(grown->retransmits, row->interval_s);
-    row->errors = grown->failures;
+    /* A reply's status is counted before the client decides whether to try again. */
+    row->suspected_errors = grown->failures;
+    row->errors = grown->failures == 0 ? 0 : UNKNOWN;
 }
 
 static void add_device_row(const struct track *track, struct frame *frame)

@@ -6,7 +6,7 @@
 #include "store/overwrite.h"
 #include "util/safe_path.h"
 
-enum { KEPT_FINDINGS = 64 };
+enum { KEPT_FINDINGS = 1024 };
 
 struct metrics_sink {
     struct spool spool;
@@ -17,6 +17,23 @@ struct metrics_sink {
     struct findings findings;
 };
 
+/* node_exporter refuses a file that has a series twice. That can come of two episodes with one
+ * name, of two steps of a probe, or of names that differ only in what cannot be shown. */
+static void add_once_each(struct buf *out, struct buf *lines)
+{
+    struct name_map seen = NAME_MAP_OF(char, NULL);
+    for (char *line = buf_text(lines), *end; (end = strchr(line, '\n')) != NULL; line = end + 1) {
+        *end = '\0';
+        char *value = strrchr(line, ' ');
+        bool is_new = false;
+        *value = '\0';
+        name_map_obtain(&seen, line, &is_new);
+        if (is_new)
+            buf_printf(out, "%s %s\n", line, value + 1);
+    }
+    name_map_clear(&seen);
+}
+
 static bool replace(void *state, struct buf message, uint64_t lost, struct error *error)
 {
     (void)lost;
@@ -24,7 +41,14 @@ static bool replace(void *state, struct buf message, uint64_t lost, struct error
     if (!metrics->may_replace && !overwrite_check(metrics->spool.path, error))
         return false;
     metrics->may_replace = true;
-    return output_replace(metrics->spool.path, &message, MODE_PUBLIC, error);
+    struct buf lines = {0};
+    struct buf text = {0};
+    buf_add(&lines, message.bytes, message.length);
+    add_once_each(&text, &lines);
+    const bool replaced = output_replace(metrics->spool.path, &text, MODE_PUBLIC, error);
+    buf_free(&lines);
+    buf_free(&text);
+    return replaced;
 }
 
 static const struct spool_writer writer = {"dmon-export", "metrics", .replaces = true,

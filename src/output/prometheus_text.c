@@ -42,8 +42,17 @@ void metric_add_sample(struct buf *out, const char *name, const char *const *lab
 double metric_advance(const struct column *column, double before, const void *row)
 {
     double value = column_number(column, row) * base_unit_factor(column->unit);
+    const double interval_s = ((const struct row_stamp *)row)->interval_s;
     if (column->metric.kind == SUM_OF_RATE)
-        value *= ((const struct row_stamp *)row)->interval_s;
+        value *= interval_s;
+    if (column->metric.kind == SUM_OF_MEAN) {
+        double per_s = 0;
+        memcpy(&per_s, (const char *)row + column->weight_offset, sizeof per_s);
+        /* Some arrays count requests and no time. A sum that stood still would graph as 0 ms. */
+        if (per_s > 0 && !known(value))
+            return UNKNOWN;
+        value = per_s == 0 ? 0 : value * per_s * interval_s;
+    }
     return column->metric.kind == GAUGE ? value : add_known(before, value);
 }
 

@@ -69,8 +69,10 @@ const char *report_findings_title(const struct summary *summary)
         return "Nothing to judge";
     if (summary_has_unwell(summary))
         return "No other findings";
-    return summary->lacks_states ? "No findings, but the file lacks columns that they need"
-                                 : "No findings";
+    if (summary->lacks_states)
+        return "No findings, but the file lacks columns that they need";
+    return summary->hides_failures ? "No findings, but failed requests were not counted"
+                                   : "No findings";
 }
 
 void report_add_health(struct buf *out, const struct summary *summary,

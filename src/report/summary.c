@@ -179,6 +179,7 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
     keep_text(&device->id, row->id);
     take_figures(device, row);
     take_health(device, row);
+    summary->hides_failures |= row_hides_failures(row);
     if (!frame->lacks_states)
         device->stalled_s = add_known(device->stalled_s,
                                       row->state == STATE_STALLED ? or_zero(row->interval_s) : 0);

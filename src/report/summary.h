@@ -75,6 +75,7 @@ struct summary {
     uint64_t samples, gaps;
     struct timestamp previous;
     size_t place;        /* among the hosts of a report */
+    bool hides_failures; /* some device did work, and did not count what failed */
     bool lacks_states;   /* in some samples, so it can miss findings */
     bool changes_offset; /* so a time without its offset could be taken for another */
     char host[80];

@@ -10,7 +10,16 @@ static void take_condition(struct inquiry *inquiry, const struct disk_row *row)
     char line[400];
     seen->sees_space |= known(row->space_used_pct);
     seen->sees_array |= row->type == TYPE_MD && row->health != NULL;
-    seen->misses_errors |= row->ops_s > 0 && row->parents == NULL && !known(row->errors);
+    seen->sees_devices = true;
+    seen->misses_space |=
+        row->mount != NULL && row->op[OP_WRITE].kib_s > 0 && !known(row->space_used_pct);
+    seen->misses_errors |= row_hides_failures(row);
+    if (row_is_uncounted(row)) {
+        text_format(line, sizeof line,
+                    "%s: its I/O, since the kernel counts none while queue/iostats is 0.",
+                    row->device);
+        inquiry_note_unseen(inquiry, line);
+    }
     seen->misses_health |= row->unseen != NULL || row->stale != NULL;
     if (row_is_unwell(row) && seen->unwell[0] == '\0')
         text_format(seen->unwell, sizeof seen->unwell, "%s: %s", row->device,
@@ -33,6 +42,8 @@ void ruled_out_take(struct inquiry *inquiry, struct scope *scope)
     const struct disk_row *total = frame_total(frame);
     seen->sees_cgroups |= frame_table(frame, &cgroup_schema)->count > 0;
     seen->sees_memory |= total != NULL && known(total->machine.refault_kib_s);
+    seen->counts_refusals |= total != NULL && known(total->refusals_s);
+    seen->has_refusals |= total != NULL && total->refusals_s > 0;
     for (size_t i = 0; i < disk_count(frame); i++) {
         const struct disk_row *row = disk_at(frame, i);
         if (row != total && scope_has(scope, row->device))
@@ -63,8 +74,10 @@ void ruled_out_add(struct buf *out, const struct inquiry *inquiry)
         uint32_t kinds;
         bool was_seen;
     } topics[] = {
-        {"errors", KIND(errors), is_well && !seen->misses_errors},
-        {"space", KIND(full), is_well && seen->sees_space},
+        {"errors", KIND(errors), is_well && seen->sees_devices && !seen->misses_errors},
+        /* Free space says nothing of quotas and tmpfs, which only the refused calls show. */
+        {seen->counts_refusals ? "space" : "a full disk", KIND(full),
+         is_well && seen->sees_space && !seen->misses_space && !seen->has_refusals},
         {"cgroup limits", KIND(throttled) | KIND(thrashing) | KIND(writeback), seen->sees_cgroups},
         {"the array", KIND(degraded) | KIND(rebuilding) | KIND(slow_member),
          is_well && seen->sees_array},

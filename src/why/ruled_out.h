@@ -7,8 +7,9 @@
 
 /* A zeroed one has seen nothing. */
 struct coverage {
-    bool sees_cgroups, sees_memory, sees_space, sees_array;
-    bool misses_errors, misses_health;
+    bool sees_cgroups, sees_memory, sees_space, sees_array, sees_devices;
+    bool misses_errors, misses_health, misses_space;
+    bool counts_refusals, has_refusals;
     char unwell[300]; /* the first device that was, and how */
 };
 

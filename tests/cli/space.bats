@@ -64,3 +64,35 @@ row() { output=$("$DMON" --json -n 1 -I 20ms "$NAME" | grep -v '"total"'); }
     start "$DMON" -B -I 20ms --columns device,health >wide
     eventually pgrep -P "$PID" dmon-health
 }
+
+@test "an old ext4 error under a mount that is read-only by choice is only a warning" {
+    private_disk 32M
+    filesystem ext4
+    umount "$MNT"
+    debugfs -w -f - "$DEVICE" <<<$'ssv error_count 2\nssv last_error_time 20210101000000'
+    mount -o ro "$DEVICE" "$MNT"
+    row
+    is '.health == "warning"'
+}
+
+@test "a disk that works and counts no failures is not called ok" {
+    known_disk 16
+    filesystem ext4
+    start_logging "$NAME"
+    tune fail=1
+    run -1 dd if="$DEVICE" of=/dev/null bs=4k count=1 iflag=direct
+    tune fail=0
+    stop_logging
+    is -s "map(select(.device == \"$NAME\")) | last | .health == null and (.health_detail | test(\"only tracing\"))" log.json
+    has "$("$DMON" report log.csv)" 'failed requests were not counted'
+}
+
+@test "read-ahead that fails is no error, and the read that follows it is one" {
+    known_disk 16
+    start_logging --trace "$NAME"
+    tune fail=1
+    run -1 dd if="$DEVICE" of=/dev/null bs=4k count=1 skip=100
+    tune fail=0
+    stop_logging
+    is -s "map(select(.device == \"$NAME\").errors) | add == 1" log.json
+}

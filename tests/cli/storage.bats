@@ -152,3 +152,50 @@ await_samples() {
     is -s 'map(select(.cgroup == "/shop.slice" and .write_kib_s > 0) | [.device[:2], (.write_kib_s * .interval_s | round)]) ==
         [["dm", 8192], ["vd", 1024]]' rows.json
 }
+
+MD=sys/class/block/md0/md
+
+@test "wrong parity is a warning, and a mirror's differing copies or a repair's count are not" {
+    machine devices
+    for each in degraded=0 sync_action=idle last_sync_action=check mismatch_cnt=128 level=raid6; do put "$MD/${each%=*}" "${each#*=}"; done
+    sample
+    rows '.md0 | .health == "warning" and (.health_detail | test("128 sectors with wrong parity"))'
+    put $MD/level raid10
+    sample
+    rows '.md0 | .health == "ok" and (.health_detail | test("128 sectors"))'
+    put $MD/level raid5
+    put $MD/last_sync_action repair
+    sample
+    rows '.md0.health == "ok"'
+}
+
+@test "an array that did not start is offline, and a container of arrays is not" {
+    machine devices
+    for each in md/degraded=0 md/sync_action=idle md/array_state=inactive md/metadata_version=1.2 size=0; do
+        put "sys/class/block/md0/${each%=*}" "${each#*=}"
+    done
+    sample
+    rows '.md0.health == "offline"'
+    put $MD/metadata_version external:ddf
+    sample
+    rows '.md0.health == null'
+}
+
+@test "SCSI's error replies are none on an idle disk, and only suspected on a busy one" {
+    machine devices
+    put sys/class/block/sda/device/ioerr_cnt 0x2
+    start "$DMON" --sysroot root --json -I 50ms --log log.csv sda >out.json
+    seen() { jq -es "map(select(.device == \"sda\")) | $1" out.json; }
+    eventually seen 'any(.errors == 0)'
+    put sys/class/block/sda/device/ioerr_cnt 0x9
+    local lines
+    lines=$(wc -l <out.json)
+    eventually awk "END { exit NR < $lines + 12 }" out.json
+    put proc/diskstats "$(awk '$3 == "sda" { $12 = 1 } 1' root/proc/diskstats)"
+    eventually seen 'last.queue == 1'
+    put sys/class/block/sda/device/ioerr_cnt 0xf
+    eventually seen 'last.health == "warning"'
+    kill "$PID" && wait "$PID"
+    is -s 'map(select(.device == "sda")) | (map(.suspected_errors) | add) == 6 and (map(.errors) | add) == 0' out.json
+    is 'all(.findings[]; .kind != "errors")' <("$DMON" report log.csv --json)
+}

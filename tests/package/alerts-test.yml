@@ -12,6 +12,11 @@ tests:
       - {series: 'dmon_finding_active{instance="a",device="sdb",kind="writeback"}', values: _x8 1+0x20}
       - {series: 'dmon_finding_active{instance="a",device="sdd",kind="errors"}', values: _x2 1+0x30}
       - {series: 'dmon_finding_active{instance="a",device="sde",kind="full"}', values: _x2 1+0x30}
+      - {series: 'dmon_device_health{instance="a",device="nvme0n1",health="warning"}', values: 1+0x30}
+      - {series: 'dmon_device_health{instance="a",device="sdb",health="warning"}', values: _x2 1 1 stale}
+      - {series: 'dmon_device_health{instance="a",device="sdc",health="ok"}', values: 1+0x30}
+      - {series: 'dmon_device_health{instance="a",device="md1",health="checking"}', values: 1+0x30}
+      - {series: 'dmon_device_health{instance="a",device="sdd",health="errors"}', values: _x2 1+0x30}
       - {series: 'dmon_findings_total{instance="a"}', values: 0+1x30}
       - {series: 'dmon_findings_total{instance="restarted"}', values: 50+0x10 0 1+0x20}
       - {series: 'dmon_last_sample_timestamp_seconds{instance="a"}', values: 0+60x30}
@@ -35,6 +40,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: sde, kind: full}
             exp_annotations: {summary: "sde on a is full; 'dmon why' says what to do"}
+      - eval_time: 8m
+        alertname: DmonDeviceUnwell
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: nvme0n1, health: warning}
+            exp_annotations: {summary: "The health of nvme0n1 on a is 'warning'; 'dmon report' has the details"}
       - eval_time: 12m
         alertname: DmonFinding
         exp_alerts:

@@ -90,6 +90,11 @@ TEST(a_mapper_status_gives_health)
                      HEALTH_DEGRADED);
     assert_int_equal(trouble_of("multipath", "2 0 0 0 1 1 E 0 2 0 8:0 F 1 8:16 F 1"),
                      HEALTH_OFFLINE);
+    assert_int_equal(trouble_of("multipath", "2 0 0 0 0 0"), HEALTH_OFFLINE);
+    assert_int_equal(trouble_of("mirror", "2 253:1 253:2 32/32 1 AA 3 disk 253:0 A"), 0);
+    assert_int_equal(trouble_of("mirror", "2 253:1 253:2 31/32 1 AD 1 core"), HEALTH_DEGRADED);
+    assert_int_equal(trouble_of("raid", "raid5_ls 3 AAA 64/64 idle 8 0 -"), HEALTH_WARNING);
+    assert_int_equal(trouble_of("raid", "raid1 2 AA 64/64 idle 8 0 -"), 0);
 }
 
 TEST(a_device_without_figures_takes_none_of_the_next)

@@ -288,7 +288,10 @@ void inventory_describe(struct inventory *inventory, struct snapshot *snapshot,
             read_label(inventory, item, reading->name);
         read_settings(inventory, item, snapshot, i, interest->needs);
         reading->info = &item->info;
-        reading->wanted |= may_be_unwell(item->info.type, interest) && !item->info.empty;
+        /* An array that could not be started has members, and no size. */
+        const bool is_inactive = item->info.type == TYPE_MD && item->info.parents != NULL;
+        reading->wanted |=
+            may_be_unwell(item->info.type, interest) && (!item->info.empty || is_inactive);
         reading->wanted |=
             interest->selection != NULL && selection_names(interest->selection, item->info.label);
     }

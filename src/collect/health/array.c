@@ -49,6 +49,16 @@ static void take_progress(const struct sysroot *root, const char *array, const c
                     say_speed(kib_s).text, say_seconds((all - (double)done) / 2 / kib_s).text);
 }
 
+/* An Intel RST or DDF container only holds arrays, and is inactive all its life. Its version is
+ * "external:imsm", and that of an array in it "external:/md127/0", or with a dash for the slash. */
+static bool is_container(const struct sysroot *root, const char *array)
+{
+    char version[64];
+    sysfs_text(root, array, "md/metadata_version", version, sizeof version);
+    const char *kind = text_after(version, "external:");
+    return kind != NULL && kind[0] != '/' && kind[0] != '-';
+}
+
 /* array_state says "clean" while it is degraded or rebuilding. */
 static bool ask_array(const struct sysroot *root, const struct subject_row *subject,
                       const struct condition_row *before, struct condition_row *answer)
@@ -59,11 +69,13 @@ static bool ask_array(const struct sysroot *root, const struct subject_row *subj
     char action[32];
     if (!sysfs_text(root, array, "md/array_state", state, sizeof state))
         return false;
+    if (is_container(root, array))
+        return true;
     condition_add_health(answer, HEALTH_CHECKED);
     if (text_has_word("inactive broken", ' ', state))
         condition_say(answer, HEALTH_OFFLINE, "the array is %s", state);
-    else if (text_equal(state, "readonly"))
-        condition_say(answer, HEALTH_READ_ONLY, "the array is read-only");
+    else if (text_equal(state, "readonly")) /* only a command makes it so, and no error */
+        condition_say(answer, 0, "the array was set read-only");
     const double missing = sysfs_number(root, array, "md/degraded");
     if (missing > 0) {
         condition_say(answer, HEALTH_DEGRADED, "it lacks %.0f of its %s members", missing,
@@ -73,6 +85,12 @@ static bool ask_array(const struct sysroot *root, const struct subject_row *subj
     if (sysfs_text(root, array, "md/sync_action", action, sizeof action) &&
         !text_has_word("idle frozen", ' ', action))
         take_progress(root, array, action, answer);
+    /* After a repair or a resync, the count is of what was put right. */
+    char level[16];
+    sysfs_text(root, array, "md/level", level, sizeof level);
+    if (sysfs_text(root, array, "md/last_sync_action", action, sizeof action) &&
+        text_equal(action, "check"))
+        condition_say_mismatches(answer, level, sysfs_number(root, array, "md/mismatch_cnt"));
     return true;
 }
 
@@ -93,8 +111,7 @@ static bool ask_member(const struct sysroot *root, const struct subject_row *sub
     if (!read_member_state(root, subject->array, subject->device, state, sizeof state))
         return true; /* it has just been removed, and may be back in a moment */
     text_format(file, sizeof file, "md/dev-%s/errors", subject->device);
-    answer->error_count = sysfs_number(root, subject->array, file);
-    answer->counts_some_errors = true; /* only the reads that md has mended */
+    answer->suspect_count = sysfs_number(root, subject->array, file); /* reads that md has mended */
     condition_add_health(answer, HEALTH_CHECKED);
     if (text_has_word(state, ',', "faulty"))
         condition_say(answer, HEALTH_FAULTY, "%s has given it up", subject->array);

@@ -11,21 +11,23 @@
 
 /* An answer is stale from so late. */
 #define STALE_S 0.5
-/* A device keeps the word "errors" so long, so that a person or a scrape sees it. */
+/* What was seen of a device's errors holds so long, so that a person or a scrape sees it. */
 #define ERRORS_LINGER_NS (60 * NS_PER_S)
+/* A sound SCSI disk gives so many error replies as it starts, or when udev looks at it. */
+#define USUAL_SUSPECTS 3
 
-/* What is remembered of a device with errors, or with a block cache. */
+/* What is remembered of a device. */
 struct recent {
-    int64_t counting_since_ns, erring_until_ns, hits_until_ns;
-    double errors, hit_pct;
+    int64_t erring_until_ns, suspects_until_ns, blind_until_ns, hits_until_ns;
+    double suspects, hit_pct;
     const char *error_name;
 };
 
 /* What the answers say of a row, besides its figures. */
 struct verdict {
     uint32_t health;
-    double harmless_errors;
-    bool in_doubt; /* a source is late, or may not be read */
+    bool in_doubt;          /* a source is late, or may not be read */
+    bool sees_all_failures; /* some source would show a sign of any */
 };
 
 struct join {
@@ -89,10 +91,11 @@ static void take_hits(struct join *join, const struct condition_row *answer, str
 static void take_counters(struct join *join, const struct condition_row *answer,
                           struct disk_row *row)
 {
-    enum { ERRORS, HITS, MISSES, COUNTERS };
+    enum { ERRORS, SUSPECTS, HITS, MISSES, COUNTERS };
     char key[sizeof answer->device + sizeof answer->source];
-    double grown[COUNTERS] = {answer->error_count, answer->hit_count, answer->miss_count};
-    if (!known(grown[ERRORS]) && !known(grown[HITS]))
+    double grown[COUNTERS] = {answer->error_count, answer->suspect_count, answer->hit_count,
+                              answer->miss_count};
+    if (!known(grown[ERRORS]) && !known(grown[SUSPECTS]) && !known(grown[HITS]))
         return;
     text_format(key, sizeof key, "%s %s", answer->device, answer->source);
     if (join->is_repeat && counter_memory_has(&join->counters, key))
@@ -100,14 +103,23 @@ static void take_counters(struct join *join, const struct condition_row *answer,
     counter_memory_subtract(&join->counters, key, grown, COUNTERS);
     if (row->state == STATE_NEW || row->state == STATE_RESET)
         return;
-    if (known(answer->late_s) && or_zero(grown[ERRORS]) + or_zero(grown[HITS] + grown[MISSES]) == 0)
+    const double signs = add_known(grown[ERRORS], grown[SUSPECTS]);
+    if (known(answer->late_s) && or_zero(signs) + or_zero(grown[HITS] + grown[MISSES]) == 0)
         return;
     if (known(grown[HITS]))
         take_hits(join, answer, row, grown[HITS], grown[MISSES]);
-    /* Two sources count the same failure, a disk's and its filesystem's. Tracing is exact. */
-    const bool is_traced = known(row->oldest_ms);
-    if (!is_traced && (grown[ERRORS] > 0 || !answer->counts_some_errors))
+    if (known(row->oldest_ms)) /* tracing is exact */
+        return;
+    /* On an idle disk no request can have failed, so those were the commands of smartd and such. */
+    const bool was_idle = answer->sees_all_failures && row->ops_s == 0 && row->queue == 0;
+    if (was_idle && grown[SUSPECTS] > 0)
+        grown[SUSPECTS] = 0;
+    /* Two sources can count the same failure, a disk's and its filesystem's. */
+    row->suspected_errors = max_known(row->suspected_errors, grown[SUSPECTS]);
+    if (grown[ERRORS] > 0)
         row->errors = max_known(row->errors, grown[ERRORS]);
+    else if (answer->sees_all_failures && add_known(grown[ERRORS], grown[SUSPECTS]) == 0)
+        row->errors = or_zero(row->errors);
 }
 
 static struct verdict *verdict_of(const struct join *join, const struct frame *frame,
@@ -128,42 +140,85 @@ static void take_answer(struct join *join, const struct condition_row *answer, d
     take_counters(join, answer, row);
     add_text(frame, &row->health_detail, "; ", answer->detail);
     add_text(frame, &row->filesystem_id, " ", answer->filesystem_id);
+    add_text(frame, &row->deleted_files, " ", answer->deleted_files);
     add_text(frame, &row->unseen, " ", answer->unseen);
     add_text(frame, &row->stale, " ", is_stale ? answer->source : NULL);
     verdict->health |= condition_health(answer);
-    verdict->harmless_errors = max_known(verdict->harmless_errors, answer->harmless_errors);
+    verdict->sees_all_failures |= answer->sees_all_failures;
     verdict->in_doubt |= is_stale || answer->unseen[0] != '\0';
 }
 
-static void count_errors(struct join *join, const struct disk_row *row,
-                         const struct verdict *verdict)
+struct search {
+    const struct join *join;
+    const struct frame *frame;
+    bool is_blind;
+};
+
+static bool find_blind_spot(void *context, const struct disk_row *row)
 {
+    struct search *search = context;
+    if (verdict_of(search->join, search->frame, row)->sees_all_failures || known(row->errors) ||
+        (row->type == TYPE_NFS && known(row->suspected_errors)))
+        return false;
+    search->is_blind |= row->parents == NULL;
+    return true;
+}
+
+/* Requests ended, and neither it nor each of the disks under it counts those that fail. */
+static bool is_blind(const struct join *join, const struct frame *frame, const struct disk_row *row)
+{
+    struct search search = {join, frame, false};
+    if (row->ops_s > 0 || row_is_uncounted(row))
+        frame_walk_down(frame, row, find_blind_spot, &search);
+    return search.is_blind;
+}
+
+static void remember_errors(struct join *join, const struct frame *frame,
+                            const struct disk_row *row)
+{
+    const int64_t until_ns = join->now_ns + ERRORS_LINGER_NS;
+    const bool blind = is_blind(join, frame, row);
+    if (!blind && !(row->errors > 0) && !(row->suspected_errors > 0))
+        return;
     struct recent *recent = name_map_obtain(&join->recents, row->device, NULL);
-    if (join->now_ns > recent->counting_since_ns + ERRORS_LINGER_NS || recent->errors == 0) {
-        recent->counting_since_ns = join->now_ns;
-        recent->errors = 0;
+    if (blind)
+        recent->blind_until_ns = until_ns;
+    if (row->errors > 0) {
+        recent->erring_until_ns = until_ns;
+        recent->error_name = row->error_name;
     }
-    recent->errors += row->errors;
-    recent->error_name = row->error_name;
-    if (known(row->oldest_ms) || recent->errors > verdict->harmless_errors)
-        recent->erring_until_ns = join->now_ns + ERRORS_LINGER_NS;
+    if (row->suspected_errors > 0) {
+        recent->suspects = join->now_ns < recent->suspects_until_ns ? recent->suspects : 0;
+        recent->suspects += row->suspected_errors;
+        recent->suspects_until_ns = until_ns;
+    }
 }
 
 static void judge_errors(struct join *join, struct frame *frame, struct disk_row *row)
 {
     struct verdict *verdict = verdict_of(join, frame, row);
-    char sentence[96];
-    if (row->errors > 0 && !join->is_repeat)
-        count_errors(join, row, verdict);
+    char sentence[128] = "";
+    if (!join->is_repeat)
+        remember_errors(join, frame, row);
     struct recent *recent =
         join->recents.count > 0 ? name_map_find(&join->recents, row->device) : NULL;
-    if (recent != NULL && (row->state == STATE_NEW || row->state == STATE_RESET))
-        *recent = (struct recent){.errors = 0};
-    if (recent == NULL || join->now_ns >= recent->erring_until_ns)
+    if (recent == NULL)
         return;
-    verdict->health |= HEALTH_ERRORS;
-    text_format(sentence, sizeof sentence, "errors within the last minute%s%s",
-                recent->error_name != NULL ? ": " : "", text_or(recent->error_name, ""));
+    if (row->state == STATE_NEW || row->state == STATE_RESET)
+        *recent = (struct recent){.suspects = 0};
+    if (join->now_ns < recent->erring_until_ns) {
+        verdict->health |= HEALTH_ERRORS;
+        text_format(sentence, sizeof sentence, "errors within the last minute%s%s",
+                    recent->error_name != NULL ? ": " : "", text_or(recent->error_name, ""));
+    } else if (join->now_ns < recent->suspects_until_ns && recent->suspects > USUAL_SUSPECTS) {
+        verdict->health |= HEALTH_WARNING;
+        text_format(sentence, sizeof sentence,
+                    "%.0f recent error replies, which may have been retried or harmless",
+                    recent->suspects);
+    } else if (join->now_ns < recent->blind_until_ns && !known(row->errors)) {
+        verdict->in_doubt = true;
+        text_copy(sentence, sizeof sentence, "only tracing would show requests that fail");
+    }
     add_text(frame, &row->health_detail, "; ", sentence);
 }
 
@@ -197,9 +252,9 @@ static void spell_health(const struct verdict *verdict, struct frame *frame, str
 static bool is_recent(void *context, void *record)
 {
     const struct recent *recent = record;
-    const int64_t until_ns =
-        MAX(recent->counting_since_ns + ERRORS_LINGER_NS, recent->erring_until_ns);
-    return ((const struct join *)context)->now_ns < MAX(until_ns, recent->hits_until_ns);
+    const int64_t now_ns = ((const struct join *)context)->now_ns;
+    return now_ns < recent->erring_until_ns || now_ns < recent->suspects_until_ns ||
+           now_ns < recent->blind_until_ns || now_ns < recent->hits_until_ns;
 }
 
 static void begin(struct join *join, struct frame *frame)
@@ -213,7 +268,7 @@ static void begin(struct join *join, struct frame *frame)
     memset(join->verdicts, 0, disk_count(frame) * sizeof *join->verdicts);
     for (size_t i = 0; join->is_repeat && i < disk_count(frame); i++) {
         struct disk_row *row = disk_at(frame, i);
-        row->health = row->health_detail = row->stale = row->unseen = NULL;
+        row->health = row->health_detail = row->stale = row->unseen = row->deleted_files = NULL;
     }
 }
 
@@ -221,16 +276,21 @@ static void conclude(struct join *join, struct frame *frame, bool with_health)
 {
     struct disk_row *total = frame_total(frame);
     const bool adds_errors = total != NULL && !known(total->errors);
+    bool hides_some = false;
     for (size_t i = 0; i < disk_count(frame); i++) {
         struct disk_row *row = disk_at(frame, i);
-        if (adds_errors && row->type == TYPE_DISK)
+        if (adds_errors && row->type == TYPE_DISK) {
             total->errors = add_known(total->errors, row->errors);
+            hides_some |= row_hides_failures(row);
+        }
         if (!with_health || row == total)
             continue;
         judge_errors(join, frame, row);
         inherit(join, frame, row);
         spell_health(verdict_of(join, frame, row), frame, row);
     }
+    if (hides_some && total->errors == 0)
+        total->errors = UNKNOWN;
 }
 
 void condition_join(void **memory, const struct collect_request *request, struct frame *frame)

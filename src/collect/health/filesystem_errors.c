@@ -38,7 +38,7 @@ static double ext4_mount_time(const struct sysroot *root, const char *device)
 }
 
 /* Most kernels go on calling it "rw" everywhere. Its count of errors outlives a mount, so the last
- * error must be of this mount, and one that stops all writing. */
+ * error must be of this mount, and one that stops all writing: "ro" alone may be by choice. */
 static bool ext4_refuses_writes(const struct sysroot *root, const char *device, bool has_grown)
 {
     char path[DEVICE_NAME_MAX + 48];
@@ -46,7 +46,7 @@ static bool ext4_refuses_writes(const struct sysroot *root, const char *device, 
     char function[64];
     text_format(path, sizeof path, "proc/fs/ext4/%s/options", device);
     io_read_line(root->fd, path, options, sizeof options);
-    if (text_has_word(options, '\n', "ro") || text_has_word(options, '\n', "emergency_ro"))
+    if (text_has_word(options, '\n', "emergency_ro"))
         return true;
     text_format(path, sizeof path, "sys/fs/ext4/%s/last_error_func", device);
     io_read_line(root->fd, path, function, sizeof function);
@@ -57,11 +57,11 @@ static bool ext4_refuses_writes(const struct sysroot *root, const char *device, 
            ext4_number(root, device, "last_error_time") >= ext4_mount_time(root, device);
 }
 
+/* ext4 does not count a failed read or write of a file's data. */
 static bool ask_ext4(const struct sysroot *root, const struct subject_row *subject,
                      const struct condition_row *before, struct condition_row *answer)
 {
     answer->error_count = ext4_number(root, subject->device, "errors_count");
-    answer->counts_some_errors = true; /* not a failed read or write of a file's data */
     condition_add_health(answer, HEALTH_CHECKED);
     if (!(answer->error_count > 0))
         return known(answer->error_count);
@@ -116,6 +116,7 @@ static void judge_btrfs(struct btrfs_members members, struct condition_row *answ
 {
     if (members.count == 1)
         answer->error_count = members.errors;
+    answer->sees_all_failures = known(answer->error_count);
     if (known(members.errors))
         condition_add_health(answer, HEALTH_CHECKED);
     if (members.missing > 0)

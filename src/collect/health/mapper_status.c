@@ -64,10 +64,10 @@ static void take_writecache(const struct mapper_target *target, struct condition
         condition_say(answer, HEALTH_WARNING, "the write cache has had an error");
 }
 
-/* "raid1 2 Aa DONE/ALL recover ...": a letter for each member. */
+/* "raid1 2 Aa DONE/ALL recover MISMATCHES ...": a letter for each member. */
 static void take_raid(const struct mapper_target *target, struct condition_row *answer)
 {
-    enum { DONE = 3, ALL };
+    enum { DONE = 3, ALL, MISMATCHES = 6 };
     char words[5][256] = {""};
     const char *at = target->status;
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -78,6 +78,7 @@ static void take_raid(const struct mapper_target *target, struct condition_row *
     const bool recovers = text_equal(action, "recover") && members[sound] != '\0';
     if (strpbrk(members, "D-") != NULL || recovers)
         condition_say(answer, HEALTH_DEGRADED, "the array lacks a member (%.32s)", members);
+    condition_say_mismatches(answer, words[0], mapper_field(target->status, MISMATCHES));
     const double done_pct =
         share_pct(mapper_field(target->status, DONE), mapper_field(target->status, ALL));
     if (!(done_pct < 100) || text_has_word("idle frozen", ' ', action))
@@ -88,6 +89,18 @@ static void take_raid(const struct mapper_target *target, struct condition_row *
                   "a %.16s is running", recovers ? "recovery" : action);
 }
 
+/* "2 253:1 253:2 DONE/ALL 1 AD ...": its legs, and then a letter for each, which is A if it is
+ * well. */
+static void take_mirror(const struct mapper_target *target, struct condition_row *answer)
+{
+    const char *progress = strchr(target->status, '/');
+    char legs[64] = "";
+    for (size_t i = 0; i < 3; i++)
+        text_next_word(&progress, ' ', legs, sizeof legs);
+    if (legs[strspn(legs, "A")] != '\0')
+        condition_say(answer, HEALTH_DEGRADED, "a leg of the mirror has failed (%s)", legs);
+}
+
 /* Each path is "MAJOR:MINOR A" or "MAJOR:MINOR F". */
 static void take_multipath(const struct mapper_target *target, struct condition_row *answer)
 {
@@ -95,7 +108,9 @@ static void take_multipath(const struct mapper_target *target, struct condition_
     uint32_t failed = 0;
     for (const char *at = target->status; (at = strchr(at, ':')) != NULL; at++, paths++)
         failed += text_after(at + strcspn(at, " "), " F") != NULL;
-    if (failed > 0)
+    if (paths == 0)
+        condition_say(answer, HEALTH_OFFLINE, "it has no path left");
+    else if (failed > 0)
         condition_say(answer, failed == paths ? HEALTH_OFFLINE : HEALTH_DEGRADED,
                       "%u of its %u paths %s failed", failed, paths, failed == 1 ? "has" : "have");
 }
@@ -105,11 +120,8 @@ void mapper_status_take(const struct mapper_target *target, struct condition_row
     static const struct {
         const char *type;
         void (*take)(const struct mapper_target *target, struct condition_row *answer);
-    } types[] = {{"thin-pool", take_pool},
-                 {"cache", take_cache},
-                 {"writecache", take_writecache},
-                 {"raid", take_raid},
-                 {"multipath", take_multipath}};
+    } types[] = {{"thin-pool", take_pool}, {"cache", take_cache},   {"writecache", take_writecache},
+                 {"raid", take_raid},      {"mirror", take_mirror}, {"multipath", take_multipath}};
     condition_add_health(answer, HEALTH_CHECKED);
     if (text_has_word("Fail Error Invalid Overflow", ' ', target->status)) {
         condition_say(answer, HEALTH_OFFLINE, "its %s target says '%s'", target->type,

@@ -26,10 +26,11 @@ static bool ask_state(const struct sysroot *root, const struct subject_row *subj
     else if (text_equal(state, "blocked"))
         condition_say(answer, HEALTH_SUSPENDED,
                       "the kernel holds its requests until its link is back");
-    /* Each try counts, and so does a command of smartd's that the drive answers with a status. */
-    answer->error_count = add_known(hex_number(root, subject->device, "device/ioerr_cnt"),
-                                    hex_number(root, subject->device, "device/iotmo_cnt"));
-    answer->harmless_errors = 3;
+    /* Each try counts, and so does each ATA command of smartd or udisks, which asks for a status.
+     */
+    answer->suspect_count = add_known(hex_number(root, subject->device, "device/ioerr_cnt"),
+                                      hex_number(root, subject->device, "device/iotmo_cnt"));
+    answer->sees_all_failures = known(answer->suspect_count);
     return true;
 }
 

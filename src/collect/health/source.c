@@ -23,13 +23,13 @@ static const struct column subject_columns[] = {
 static const struct column condition_columns[] = {
     {ANSWER(device, STORE_CHARS, UNIT_TEXT)}, {ANSWER(source, STORE_CHARS, UNIT_TEXT)},
     {ANSWER(detail, STORE_CHARS, UNIT_TEXT)}, {ANSWER(unseen, STORE_CHARS, UNIT_TEXT)},
-    {ANSWER(filesystem_id, STORE_CHARS, UNIT_TEXT)},
+    {ANSWER(filesystem_id, STORE_CHARS, UNIT_TEXT)}, {ANSWER(deleted_files, STORE_CHARS, UNIT_TEXT)},
     {FIGURE(health)}, {FIGURE(late_s)},
     {FIGURE(space_used_pct)}, {FIGURE(space_free_kib)}, {FIGURE(inodes_used_pct)}, {FIGURE(pool_metadata_pct)},
     {FIGURE(rebuild_pct)}, {FIGURE(temperature_c)}, {FIGURE(wear_pct)}, {FIGURE(block_cache_dirty_kib)},
     {FIGURE(error_count)}, {FIGURE(hit_count)}, {FIGURE(miss_count)},
-    {FIGURE(harmless_errors)}, {FIGURE(counts_every_s)},
-    {ANSWER(counts_some_errors, STORE_FLAG, UNIT_FLAG)},
+    {FIGURE(suspect_count)}, {FIGURE(searched_s)}, {FIGURE(counts_every_s)},
+    {ANSWER(sees_all_failures, STORE_FLAG, UNIT_FLAG)},
 };
 // clang-format on
 
@@ -53,6 +53,19 @@ void condition_say(struct condition_row *answer, uint32_t health, const char *pa
     text_append(answer->detail, sizeof answer->detail, "%s%s",
                 answer->detail[0] != '\0' ? "; " : "", sentence);
     condition_add_health(answer, health);
+}
+
+/* The copies of a sound mirror differ where a page changed while it was written, as swap's do. */
+void condition_say_mismatches(struct condition_row *answer, const char *level, double sectors)
+{
+    if (!(sectors > 0))
+        return;
+    if (text_after(level, "raid1") != NULL)
+        condition_say(answer, 0, "its last check found %.0f sectors that differ, as a mirror's may",
+                      sectors);
+    else
+        condition_say(answer, HEALTH_WARNING, "its last check found %.0f sectors with wrong parity",
+                      sectors);
 }
 
 void condition_clear(struct condition_row *answer)

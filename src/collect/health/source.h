@@ -41,15 +41,18 @@ struct condition_row {
     char device[DEVICE_NAME_MAX], source[16];
     char detail[200];
     char filesystem_id[40];
-    char unseen[80]; /* what a privilege would show */
-    double health;   /* a set of enum health */
+    char deleted_files[400];
+    double searched_s; /* when those were looked for, by the steady clock */
+    char unseen[80];   /* what a privilege would show */
+    double health;     /* a set of enum health */
     double late_s;
     double space_used_pct, space_free_kib, inodes_used_pct, pool_metadata_pct;
     double rebuild_pct, temperature_c, wear_pct, block_cache_dirty_kib;
-    double error_count, hit_count, miss_count; /* these only grow */
-    double harmless_errors;                    /* so many in a minute are usual on a sound device */
-    double counts_every_s;   /* if the kernel adds up its hits only now and then */
-    bool counts_some_errors; /* so that it cannot say that there were none */
+    /* These only grow. An error is a request that a program saw fail. A suspected one may have been
+     * retried or mended, or may have been no request at all. */
+    double error_count, suspect_count, hit_count, miss_count;
+    double counts_every_s;  /* if the kernel adds up its hits only now and then */
+    bool sees_all_failures; /* so if its counts stand still, no request has failed */
 };
 
 extern const struct schema subject_schema, condition_schema;
@@ -78,5 +81,7 @@ void condition_add_health(struct condition_row *answer, uint32_t health);
 /* The same with a sentence about it. `health` may be 0. */
 void condition_say(struct condition_row *answer, uint32_t health, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
+/* What an array's last check found. `level` is such as "raid5". */
+void condition_say_mismatches(struct condition_row *answer, const char *level, double sectors);
 /* Nothing is known in it. */
 void condition_clear(struct condition_row *answer);

@@ -6,13 +6,17 @@
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
-#include "collect/health/source.h"
+#include "collect/health/deleted.h"
+#include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
 
 /* Filesystems refuse writes with a little still free. */
 #define FULL_FREE_KIB 2048.0
 #define FULL_PCT 99.0
+/* The search for deleted files is dear, so it is made only when full, and not often. */
+#define SEARCH_PAUSE_S 30.0
+#define LEAST_DELETED_SHARE 0.01
 
 /* The path may lead into another mount that covers this one. */
 static bool is_that_mount(const struct sysroot *root, const struct subject_row *subject,
@@ -41,8 +45,22 @@ static void take_space(const struct statvfs *space, struct condition_row *answer
         condition_say(answer, HEALTH_FULL, "its filesystem has no inodes left");
 }
 
+static void take_deleted(const struct sysroot *root, const struct subject_row *subject,
+                         double size_bytes, const struct condition_row *before,
+                         struct condition_row *answer)
+{
+    const double now_s = seconds_of(clock_now_ns());
+    if (now_s - before->searched_s < SEARCH_PAUSE_S) {
+        answer->searched_s = before->searched_s;
+        text_copy(answer->deleted_files, sizeof answer->deleted_files, before->deleted_files);
+        return;
+    }
+    answer->searched_s = now_s;
+    deleted_files_find(root, subject, LEAST_DELETED_SHARE * size_bytes, answer);
+}
+
 static void examine(const struct sysroot *root, const struct subject_row *subject, int fd,
-                    struct condition_row *answer)
+                    const struct condition_row *before, struct condition_row *answer)
 {
     struct statx status;
     struct statvfs space;
@@ -60,6 +78,9 @@ static void examine(const struct sysroot *root, const struct subject_row *subjec
     }
     if (space.f_blocks > 0)
         take_space(&space, answer);
+    if ((condition_health(answer) & HEALTH_FULL) != 0)
+        take_deleted(root, subject, (double)space.f_blocks * (double)space.f_frsize, before,
+                     answer);
     if (root->own && subject->meant_writable && (space.f_flag & ST_RDONLY) != 0)
         condition_say(answer, HEALTH_READ_ONLY,
                       "it was mounted for writing, and has become read-only");
@@ -68,12 +89,11 @@ static void examine(const struct sysroot *root, const struct subject_row *subjec
 static bool ask(const struct sysroot *root, const struct subject_row *subject,
                 const struct condition_row *before, struct condition_row *answer)
 {
-    (void)before;
     /* O_PATH, since that neither opens anything nor asks an automounter. */
     int fd = openat(root->fd, text_or(subject->mount + strspn(subject->mount, "/"), "."),
                     O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0)
-        examine(root, subject, fd, answer);
+        examine(root, subject, fd, before, answer);
     else if (errno == EACCES)
         text_copy(answer->unseen, sizeof answer->unseen, "Only root may look at its mount point.");
     io_close(&fd);

@@ -49,6 +49,15 @@ INLINE bool is_syncing(long call)
     return call == __NR_fsync || call == __NR_fdatasync;
 }
 
+INLINE const struct file *file_of_descriptor(struct task_struct *task, __u32 descriptor)
+{
+    const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+    const struct file *file = 0;
+    if (descriptor < BPF_CORE_READ(table, max_fds))
+        bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + descriptor);
+    return file;
+}
+
 /* The file of a call whose first argument is a descriptor; NULL for any other call. */
 INLINE const struct file *file_of_call(struct task_struct *task)
 {
@@ -60,9 +69,5 @@ INLINE const struct file *file_of_call(struct task_struct *task)
         return 0;
     if (!reads && !is_writing(call.number) && !is_syncing(call.number))
         return 0;
-    const struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-    const struct file *file = 0;
-    if (call.descriptor < BPF_CORE_READ(table, max_fds))
-        bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + call.descriptor);
-    return file;
+    return file_of_descriptor(task, call.descriptor);
 }

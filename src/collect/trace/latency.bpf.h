@@ -161,13 +161,15 @@ INLINE bool end(__u64 key, __u64 start_ns_or_0, __u64 owner_key)
 }
 
 /* Only of what is being timed, which leaves out the commands of smartctl and its like. A request
- * that is to be made again has not failed, nor has one for a feature that the device lacks. */
-INLINE void count_failure(__u64 key, __u32 status)
+ * that is to be made again has not failed, nor has one for a feature that the device lacks.
+ * Nor has read-ahead: a suspended volume refuses it on purpose, and whoever needs the page reads it
+ * again. */
+INLINE void count_failure(__u64 key, __u32 status, unsigned int flags)
 {
     enum { UNSUPPORTED = 1, REQUEUE = 11, AGAIN = 12, OLD_UNSUPPORTED = 256 - 95 };
     const bool unsupported = status == UNSUPPORTED || status == OLD_UNSUPPORTED;
     const struct in_flight *request = find_request(key);
-    if (!request || status == REQUEUE || status == AGAIN ||
+    if (!request || (flags & REQUEST_FLAG(__REQ_RAHEAD)) || status == REQUEUE || status == AGAIN ||
         (unsupported && request->op != TRACE_READ))
         return;
     __u64 *count = entry_of(&failures, &(struct failure_key){request->device, status});
@@ -189,6 +191,7 @@ int requests_end(const __u64 *arguments)
 {
     const struct request *request = (void *)arguments[0];
     if ((__u8)arguments[1] != 0)
+<<<<<<< Updated upstream
         count_failure(address_of(request), (__u8)arguments[1]);
     const unsigned int bytes = request->__data_len;
     if ((unsigned int)arguments[2] < bytes) /* only a part is done */
@@ -206,6 +209,11 @@ SEC("raw_tp")
 int requests_mend(const __u64 *arguments)
 {
     ADD((struct queue *)bpf_map_lookup_elem(&queues, &(__u32){arguments[0]}), ended, arguments[1]);
+=======
+        count_failure(address_of(request), (__u8)arguments[1], request->cmd_flags);
+    if ((unsigned int)arguments[2] >= request->__data_len) /* else only a part is done */
+        end(address_of(request), request->start_time_ns, request->bio);
+>>>>>>> Stashed changes
     return 0;
 }
 
@@ -290,10 +298,15 @@ int bios_end(const __u64 *arguments)
 {
     const struct bio *bio = (void *)arguments[1];
     if (bio->bi_status != 0)
+<<<<<<< Updated upstream
         count_failure(address_of(bio), bio->bi_status);
     /* A piece of a split bio ends without ever being queued. It has no vector of its own. */
     if (!end(address_of(bio), 0, key_of_bio(bio)) && bio->bi_max_vecs > 0 && !has_queue(bio))
         note_stranger(disk_of_bio(bio));
+=======
+        count_failure(address_of(bio), bio->bi_status, bio->bi_opf);
+    end(address_of(bio), 0, bio);
+>>>>>>> Stashed changes
     return 0;
 }
 

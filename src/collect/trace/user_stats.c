@@ -1,5 +1,7 @@
 #include "collect/trace/user_stats.h"
 
+#include <sys/sysmacros.h>
+
 #include "collect/process/description.h"
 #include "collect/trace/map_delta.h"
 #include "collect/trace/paths.h"
@@ -7,12 +9,45 @@
 #include "model/tables/procs.h"
 #include "util/text.h"
 
+<<<<<<< Updated upstream
 /* NULL if it gets none. `stats` is NULL if the device is unknown. */
 static struct process_row *add_row_on(struct trace_sample *sample, const struct device_stats *stats,
                                       const struct amounts *amounts)
 {
     if (!frame_table(sample->frame, &traced_process_schema)->state.collected ||
         sample_is_member(sample, stats))
+=======
+/* "/dev/shm (tmpfs)", for a filesystem that has no device; NULL if no mount shows it. */
+static const char *name_filesystem(struct trace_sample *sample, uint32_t number, int32_t pid)
+{
+    struct all_device_stats *devices = sample->devices;
+    char name[300];
+    if (number >> KERNEL_MINOR_BITS != 0)
+        return NULL;
+    const struct mount *mount = mounts_of_number(devices->mounts, makedev(0, number));
+    const struct mounts *foreign =
+        mount == NULL ? foreign_mounts_of(&devices->foreign, devices->root, pid) : NULL;
+    if (foreign != NULL)
+        mount = mounts_of_number(foreign, makedev(0, number));
+    if (mount == NULL)
+        return NULL;
+    text_format(name, sizeof name, "%.200s (%s%s)", mount->target, mount->type,
+                foreign != NULL ? ", in its own mount namespace" : "");
+    return arena_keep(&sample->frame->texts, name);
+}
+
+/* NULL if it gets none. */
+static struct process_row *add_row(struct trace_sample *sample, uint32_t device, uint32_t pid,
+                                   const struct amounts *amounts)
+{
+    if (!frame_table(sample->frame, &traced_process_schema)->state.collected)
+        return NULL;
+    const struct device_stats *stats =
+        device_stats_of_filesystem(sample->devices, device, (int32_t)pid);
+    const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
+    const bool is_placeless = stats == NULL && amounts->refusals > 0;
+    if (!is_placeless && (stats == NULL || did_nothing || sample_is_member(sample, stats)))
+>>>>>>> Stashed changes
         return NULL;
     const bool *running = sample->programs->running;
     struct process_row *row = frame_add_row(sample->frame, &traced_process_schema);
@@ -25,8 +60,12 @@ static struct process_row *add_row_on(struct trace_sample *sample, const struct 
         row->owed_kib_s = row->ops_s = 0;
     if (running[GROUP_SYNCS])
         row->syncs_s = sample_rate(sample, amounts->syncs);
-    if (running[GROUP_REFUSALS])
+    if (running[GROUP_REFUSALS]) {
         row->refusals_s = sample_rate(sample, amounts->refusals);
+        row->over_quota_s = sample_rate(sample, amounts->over_quota);
+    }
+    if (is_placeless)
+        row->refused_on = name_filesystem(sample, device, (int32_t)pid);
     return row;
 }
 
@@ -137,8 +176,13 @@ bool user_stats_take(struct user_stats *users, struct trace_sample *sample)
     all_read &= map_drain(programs_map(programs, "identities"), sizeof(uint32_t),
                           sizeof(struct task_identity), take_identity, &users->identities);
     const struct table *table = frame_table(sample->frame, &traced_process_schema);
+    struct disk_row *total = frame_total(sample->frame);
+    if (total != NULL && table->state.collected && programs->running[GROUP_REFUSALS])
+        total->refusals_s = 0;
     for (size_t i = 0; i < table->count; i++) {
         struct process_row *row = table_row(table, i);
+        if (total != NULL)
+            total->refusals_s += row->refusals_s;
         const struct task_identity *identity =
             row->pid > 0 ? name_map_find(&users->identities, say_id(row->pid).text) : NULL;
         if (identity != NULL)

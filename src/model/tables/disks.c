@@ -49,6 +49,18 @@ bool row_is_unwell(const struct disk_row *row)
     return row->health != NULL && !text_equal(row->health, "ok");
 }
 
+bool row_hides_failures(const struct disk_row *row)
+{
+    return row->type != TYPE_TOTAL && row->parents == NULL && !known(row->errors) &&
+           (row->ops_s > 0 || row_is_uncounted(row));
+}
+
+bool row_is_uncounted(const struct disk_row *row)
+{
+    return row->type != TYPE_TOTAL && row->type != TYPE_NFS && row->state == STATE_OK &&
+           !known(row->ops_s) && !known(row->queue);
+}
+
 double row_throttle_kib(const struct disk_row *total)
 {
     return (total->machine.dirty_background_kib + total->machine.dirty_limit_kib) / 2;
@@ -96,6 +108,11 @@ static struct value programs_kib(const struct column *column, const void *any)
 #define TRACED(field, unit, title, priority, help) \
     FIGURE(field, unit, title, 6, priority, help), .needs = NEED_TRACE
 
+#define TIME_OF(kind, name) \
+    .weight_offset = offsetof(struct disk_row, op[kind].per_s), \
+    .metric = {"device_" name "_seconds_total", SUM_OF_MEAN, \
+               "The times of each " name ", added up."}
+
 #define ASKED(field, unit, title, priority, need, help) \
     FIGURE(field, unit, title, 6, priority, help), .needs = (need), .logged = true
 
@@ -117,12 +134,12 @@ static const struct column columns[] = {
     {FIGURE(op_ms, UNIT_MS, "ms/op", 6, 8, "Mean time of a request")},
     {NESTED(reads_s, op[OP_READ].per_s, UNIT_RATE, "r/s", 2, "Reads"), .metric = {"device_reads_total", SUM_OF_RATE, "Reads completed."}},
     {NESTED(read_kib_s, op[OP_READ].kib_s, UNIT_KIB_S, "kBps", 1, "Data read"), .metric = {"device_read_bytes_total", SUM_OF_RATE, "Bytes read."}},
-    {NESTED(read_ms, op[OP_READ].ms, UNIT_MS, "ms/r", 1, "Mean time of a read")},
+    {NESTED(read_ms, op[OP_READ].ms, UNIT_MS, "ms/r", 1, "Mean time of a read"), TIME_OF(OP_READ, "read")},
     {NESTED(read_size_kib, op[OP_READ].size_kib, UNIT_REQUEST_KIB, "kB/r", 6, "Mean size of a read")},
     {NESTED(read_merges_s, op[OP_READ].merges_s, UNIT_RATE, "rmrg/s", 9, "Reads merged into others")},
     {NESTED(writes_s, op[OP_WRITE].per_s, UNIT_RATE, "w/s", 2, "Writes"), .metric = {"device_writes_total", SUM_OF_RATE, "Writes completed."}},
     {NESTED(write_kib_s, op[OP_WRITE].kib_s, UNIT_KIB_S, "kBps", 1, "Data written"), .metric = {"device_written_bytes_total", SUM_OF_RATE, "Bytes written."}},
-    {NESTED(write_ms, op[OP_WRITE].ms, UNIT_MS, "ms/w", 1, "Mean time of a write")},
+    {NESTED(write_ms, op[OP_WRITE].ms, UNIT_MS, "ms/w", 1, "Mean time of a write"), TIME_OF(OP_WRITE, "write")},
     {NESTED(write_size_kib, op[OP_WRITE].size_kib, UNIT_REQUEST_KIB, "kB/w", 6, "Mean size of a write")},
     {NESTED(write_merges_s, op[OP_WRITE].merges_s, UNIT_RATE, "wmrg/s", 9, "Writes merged into others")},
     {NESTED(discards_s, op[OP_DISCARD].per_s, UNIT_RATE, "d/s", 8, "Discards")},
@@ -130,7 +147,7 @@ static const struct column columns[] = {
     {NESTED(discard_ms, op[OP_DISCARD].ms, UNIT_MS, "ms/d", 8, "Mean time of a discard")},
     {NESTED(discard_size_kib, op[OP_DISCARD].size_kib, UNIT_REQUEST_KIB, "kB/d", 9, "Mean size of a discard")},
     {NESTED(flushes_s, op[OP_FLUSH].per_s, UNIT_RATE, "o/s", 7, "Flushes"), .metric = {"device_flushes_total", SUM_OF_RATE, "Flushes completed."}},
-    {NESTED(flush_ms, op[OP_FLUSH].ms, UNIT_MS, "ms/o", 7, "Mean time of a flush")},
+    {NESTED(flush_ms, op[OP_FLUSH].ms, UNIT_MS, "ms/o", 7, "Mean time of a flush"), TIME_OF(OP_FLUSH, "flush")},
     {FIGURE(read_ahead_kib, UNIT_KIB, "ahead", 6, 9, "The device's read-ahead setting"), .needs = NEED_READ_AHEAD, .metric = {"device_read_ahead_bytes", GAUGE, "The read-ahead setting."}},
     {TEXT(host, "Host", 6, 9, "On total: the machine's name")},
     {TRACED(p50_ms, UNIT_MS, "p50", 5, "Traced: median time of a request")},
@@ -152,7 +169,7 @@ static const struct column columns[] = {
     {ASKED(space_free_kib, UNIT_KIB, "free", 8, NEED_SPACE, "Space that an ordinary user can still fill"), .metric = {"device_space_free_bytes", GAUGE, "Space that an ordinary user can still fill."}},
     {ASKED(inodes_used_pct, UNIT_PERCENT, "%inode", 9, NEED_SPACE, "Inodes in use"), .metric = {"device_inodes_used_ratio", GAUGE, "Inodes in use."}},
     {ASKED(pool_metadata_pct, UNIT_PERCENT, "%pmeta", 9, NEED_SPACE, "A thin pool's metadata space in use"), .metric = {"device_pool_metadata_used_ratio", GAUGE, "A thin pool's metadata space in use."}},
-    {ASKED(errors, UNIT_COUNT, "errors", 1, NEED_FAULTS, "Errors in the interval; traced, the requests that failed"), .metric = {"device_errors_total", SUM_OF_AMOUNT, "Errors; with tracing, requests that failed."}},
+    {ASKED(errors, UNIT_COUNT, "errors", 1, NEED_FAULTS, "Requests that failed in the interval"), .metric = {"device_errors_total", SUM_OF_AMOUNT, "Requests that failed."}},
     {TEXT(error_name, "Error", 6, 8, "Traced: the commonest of those errors"), .needs = NEED_TRACE, .logged = true},
     {TEXT(health, "Health", 6, 0, "ok, or words for what is wrong"), .needs = NEED_HEALTH, .logged = true},
     {TEXT(health_detail, "What is wrong", 12, 9, "The same in sentences"), .needs = NEED_HEALTH, .logged = true},
@@ -171,7 +188,10 @@ static const struct column columns[] = {
     {TEXT(stale, "Stale", 5, 1, "The sources that are late, so that their figures are old"), .logged = true},
     {TEXT(filesystem, "FS", 5, 9, "The type of its filesystem"), .needs = NEED_FAULTS, .logged = true},
     {TEXT(filesystem_id, "FS id", 8, 9, "btrfs: the UUID that its devices share"), .needs = NEED_FAULTS, .logged = true},
-    {TEXT(unseen, "Unseen", 6, 9, "What a privilege would show"), .hidden = true, .unrecorded = true},
+    {ASKED(suspected_errors, UNIT_COUNT, "err?", 9, NEED_FAULTS, "Error replies that may have been retried, mended or harmless"), .metric = {"device_suspected_errors_total", SUM_OF_AMOUNT, "Error replies that may have been retried, mended or harmless."}},
+    {FIGURE(refusals_s, UNIT_RATE, "refused", 7, 9, "On total: calls that failed for want of space"), .hidden = true},
+    {TEXT(deleted_files, "Deleted", 12, 9, "On a full filesystem: the deleted files that hold space"), .hidden = true},
+    {TEXT(unseen, "Unseen", 6, 9, "What a privilege would show"), .hidden = true},
     {TEXT(top, "Top", 12, 9, "With --top: the busiest processes"), .needs = NEED_TOP, .unrecorded = true},
     {TEXT(note, "Note", 12, 9, "On total: marks, probes and losses"), .unrecorded = true},
     EACH_HOST_FIGURE(HOST_LEVEL, HOST_COUNTER)

@@ -17,7 +17,7 @@ struct disk_row {
     enum device_type type;
     enum state state;
     const char *device, *label, *id, *parents, *host, *mount, *filesystem, *filesystem_id;
-    const char *health, *health_detail, *error_name, *stale, *unseen;
+    const char *health, *health_detail, *error_name, *stale, *unseen, *deleted_files;
     /* How the log spells the tables of shares and events. Only its writer and reader use these. */
     const char *top, *note;
     const char *const *foreign;      /* cells of a log's columns that this release does not know */
@@ -30,7 +30,7 @@ struct disk_row {
     double throttled_ms, asked_kib_s, fetched_kib_s, hit_pct, faulted_kib_s, faults_s;
     double sequential_pct, metadata_pct;
     double space_used_pct, space_free_kib, inodes_used_pct, pool_metadata_pct;
-    double errors, rebuild_pct, temperature_c, wear_pct;
+    double errors, suspected_errors, refusals_s, rebuild_pct, temperature_c, wear_pct;
     double block_cache_hit_pct, block_cache_hits, block_cache_misses, block_cache_dirty_kib;
     double other_calls_s, other_call_ms, retransmits_s;
     struct host_figures machine;
@@ -62,6 +62,10 @@ void row_round(struct disk_row *row);
 bool row_is_active(const struct disk_row *row);
 /* Its health is known, and is not ok. */
 bool row_is_unwell(const struct disk_row *row);
+/* Requests ended at the bottom of a stack, and nothing told whether they had failed. */
+bool row_hides_failures(const struct disk_row *row);
+/* Its queue/iostats is 0, so the kernel counts nothing. */
+bool row_is_uncounted(const struct disk_row *row);
 /* The dirty bytes at which the kernel begins to hold writers: midway between its thresholds. */
 double row_throttle_kib(const struct disk_row *total);
 

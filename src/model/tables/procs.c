@@ -36,7 +36,9 @@ static const struct column columns[] = {
     {PROCESS(tid, STORE_NUMBER, UNIT_ID, "TID", 7, 0, "With --threads: the thread's id"), .unrecorded = true},
     {PROCESS(ended, STORE_FLAG, UNIT_FLAG, "Ended", 5, 9, "It has ended"), .unrecorded = true},
     {PROCESS(waiting_device, STORE_POINTER, UNIT_TEXT, "Stuck on", 8, 9, "The device that it waited for longest"), .needs = NEED_PROCESS_DEVICES},
-    {PROCESS(refusals_s, STORE_NUMBER, UNIT_RATE, "refused", 7, 9, "Its calls that failed for want of space"), .hidden = true, .unrecorded = true, .adds_up = true},
+    {PROCESS(refusals_s, STORE_NUMBER, UNIT_RATE, "refused", 7, 9, "Its calls that failed for want of space"), .hidden = true, .adds_up = true},
+    {PROCESS(over_quota_s, STORE_NUMBER, UNIT_RATE, "quota", 7, 9, "Those of them that a quota refused"), .hidden = true, .adds_up = true},
+    {PROCESS(refused_on, STORE_POINTER, UNIT_TEXT, "Refused on", 10, 9, "Their filesystem, if it has no device"), .hidden = true},
     {PROCESS(uid, STORE_NUMBER, UNIT_ID, "UID", 5, 9, "Its owner's id"), .hidden = true, .unrecorded = true},
     {PROCESS(owed_kib_s, STORE_NUMBER, UNIT_KIB_S, "owed", 6, 9, "What a disk writes for it now"), .hidden = true, .unrecorded = true, .adds_up = true},
     {PROCESS(idle_s, STORE_NUMBER, UNIT_SECONDS, "idle", 6, 9, "Since it last used storage"), .hidden = true, .unrecorded = true},
@@ -59,7 +61,7 @@ static bool matters(const void *any)
         return true;
     if (row->writeback_kib_s > 0 || row->ops_s > 0 || row->syncs_s > 0 || row->wait_pct > 0)
         return true;
-    if (row->waiting_on != NULL || row->in_waits)
+    if (row->waiting_on != NULL || row->in_waits || row->refusals_s > 0)
         return true;
     return row->app_read_kib_s + row->app_write_kib_s >= LEAST_APP_KIB_S;
 }

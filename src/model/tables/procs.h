@@ -19,10 +19,10 @@ struct process_row {
     double count; /* of the processes that the row adds up; unknown for one */
     const char *user, *command, *cmdline, *parent, *parent_cmdline, *cgroup, *waiting_on;
     const char *device; /* all that are possible, separated by spaces; if traced, the one it used */
-    const char *waiting_device;
+    const char *waiting_device, *refused_on;
     const char *started_by; /* "nightly-backup.sh from cron" */
     double app_read_kib_s, app_write_kib_s, read_kib_s, write_kib_s, cancelled_kib_s;
-    double wait_pct, writeback_kib_s, ops_s, op_ms, syncs_s, refusals_s;
+    double wait_pct, writeback_kib_s, ops_s, op_ms, syncs_s, refusals_s, over_quota_s;
     double read_bytes, write_bytes;
     /* What a disk writes for it now, to order the rows: its writes that ended, or without
      * tracing its likely share of the machine's writeback. */

@@ -3,7 +3,7 @@
 
 enum { ERRORS_S, IS_OFFLINE, IS_READ_ONLY };
 
-/* Untraced, a SCSI disk also counts harmless commands, which its health leaves out. */
+/* Release 2.0 also wrote a few harmless commands into `errors`, and kept only its health clear. */
 static bool has_failures(const struct disk_row *row)
 {
     return row->errors > 0 &&
@@ -13,6 +13,18 @@ static bool has_failures(const struct disk_row *row)
 static bool fails(const struct disk_row *row)
 {
     return has_failures(row) || has_health(row, "offline") || has_health(row, "read-only");
+}
+
+/* A path or a member is gone, and the rest do its work: no program sees that, and it is `degraded`.
+ */
+static bool is_made_up_for(struct disk_list rows, const struct disk_row *row,
+                           const struct frame *frame)
+{
+    for (size_t i = 0; i < rows.count && !has_failures(row); i++)
+        if (rows.rows[i] != row && has_health(rows.rows[i], "degraded") && !fails(rows.rows[i]) &&
+            frame_is_over(frame, rows.rows[i]->device, row->device))
+            return true;
+    return false;
 }
 
 static bool note_failing(void *context, const struct disk_row *row)
@@ -33,7 +45,8 @@ static void look(struct rule_context *context, const struct frame *frame)
     const struct disk_list rows = rule_rows(context);
     for (size_t i = 0; i < rows.count; i++) {
         const struct disk_row *row = rows.rows[i];
-        const bool matches = fails(row) && is_lowest_failing(frame, row);
+        const bool matches =
+            fails(row) && is_lowest_failing(frame, row) && !is_made_up_for(rows, row, frame);
         if (!matches && !known(row->errors))
             continue;
         rule_report(
@@ -70,6 +83,8 @@ static void describe(const struct subject *subject, struct draft *draft)
     draft_advise(draft, "read the kernel's log with dmesg, and ");
     if (episode->type == TYPE_NFS)
         draft_advise(draft, "check the server's export and its log");
+    else if (episode->type == TYPE_MD)
+        draft_advise(draft, "see with mdadm which of its members are missing");
     else if (is_read_only)
         draft_advise(draft, "mend the cause and check the filesystem before it is written again");
     else

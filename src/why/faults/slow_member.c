@@ -1,7 +1,7 @@
-/* One member of an array is far slower than its peers under like load. */
+/* One member of an array, or of a btrfs, is far slower than its peers under like load. */
 #include "why/rules/rule.h"
 
-enum { OWN_MS, PEERS_MS, MOST_MEMBERS = 256 };
+enum { OWN_MS, PEERS_MS, MOST_MEMBERS = 256 }; /* each is set beside all others */
 
 #define LEAST_FACTOR 4.0
 /* Stacked devices time requests in jiffies, so a smaller difference may be rounding. */
@@ -41,25 +41,47 @@ static bool is_measurable(const struct disk_row *member, enum op op, double peer
             member->op[op].ms >= 2 * LEAST_FACTOR * peers);
 }
 
-static void look_at_array(struct rule_context *context, const struct frame *frame,
-                          const struct disk_row *array)
+/* `whole` is what they are members of. */
+static void compare_members(struct rule_context *context, const struct disk_row *const *members,
+                            size_t count, const char *whole)
 {
-    const struct disk_list parents = frame_parents(frame, array);
-    const struct disk_row *const *members = parents.rows;
-    const size_t count = MIN(parents.count, MOST_MEMBERS); /* each is set beside all others */
-    for (size_t i = 0; i < count; i++) {
-        if (array->type == TYPE_DM && !is_raid_image(members[i]))
-            continue;
+    for (size_t i = 0; i < count; i++)
         for (enum op op = OP_READ; op <= OP_WRITE; op++) {
             const double own = members[i]->op[op].ms;
             const double peers = peers_ms(members, count, i, op);
             if (own >= LEAST_FACTOR * peers && is_measurable(members[i], op, peers)) {
                 rule_report(context, &(struct match){members[i], true, .figures = {own, peers},
-                                                     .other = array->device});
+                                                     .other = whole});
                 break;
             }
         }
+}
+
+static void look_at_array(struct rule_context *context, const struct frame *frame,
+                          const struct disk_row *array)
+{
+    const struct disk_list parents = frame_parents(frame, array);
+    const struct disk_row *members[MOST_MEMBERS];
+    size_t count = 0;
+    for (size_t i = 0; i < parents.count && count < MOST_MEMBERS; i++)
+        if (array->type == TYPE_MD || is_raid_image(parents.rows[i]))
+            members[count++] = parents.rows[i];
+    compare_members(context, members, count, array->device);
+}
+
+/* btrfs is its own array, with no row. It is looked at from the first of its devices. */
+static void look_at_btrfs(struct rule_context *context, struct disk_list rows, size_t first)
+{
+    const struct disk_row *members[MOST_MEMBERS];
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count && count < MOST_MEMBERS; i++) {
+        if (!text_equal(text_or(rows.rows[i]->filesystem_id, ""), rows.rows[first]->filesystem_id))
+            continue;
+        if (i < first)
+            return;
+        members[count++] = rows.rows[i];
     }
+    compare_members(context, members, count, text_or(rows.rows[first]->mount, "btrfs"));
 }
 
 static void look(struct rule_context *context, const struct frame *frame)
@@ -70,6 +92,10 @@ static void look(struct rule_context *context, const struct frame *frame)
             strchr(row->parents, ' ') != NULL)
             look_at_array(context, frame, row);
     }
+    const struct disk_list rows = rule_rows(context);
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.rows[i]->filesystem_id != NULL)
+            look_at_btrfs(context, rows, i);
 }
 
 static bool is_confirmed(const struct episode *episode)
