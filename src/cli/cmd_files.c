@@ -1,12 +1,14 @@
 /* dmon files: how much of some files is cached. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "collect/files/file_walk.h"
 #include "util/text.h"
 
-enum { PRINT_AT_BYTES = 65536 };
+/* With the heading, the total and the prompt, so many rows fit a screen of 24 lines. */
+enum { PRINT_AT_BYTES = 65536, ROWS_ON_TERMINAL = 18 };
 
 static const char *const concealment_words[] = {
     [NOT_CONCEALED] = "the kernel does not tell it here; its owner or root may see more",
@@ -24,6 +26,7 @@ struct file_report {
     struct file_row *directories; /* the totals of those that the walk is in */
     size_t depth, depth_capacity;
     struct ordering ordering;
+    size_t most_rows; /* of those that are sorted */
     struct listing sorted;
     struct arena kept; /* its rows and their paths */
     uint64_t hidden[COUNT_OF(concealment_words)];
@@ -61,9 +64,13 @@ static void put_row(struct file_report *report, const struct file_row *row)
 static void put_sorted(struct file_report *report)
 {
     listing_sort(&report->sorted, report->ordering);
+    const size_t count = MIN(report->sorted.count, report->most_rows);
     report->ordering.column = NULL;
-    for (size_t i = 0; i < report->sorted.count && !report->unwritable; i++)
+    for (size_t i = 0; i < count && !report->unwritable; i++)
         put_row(report, report->sorted.entries[i].row);
+    if (count < report->sorted.count)
+        buf_printf(&report->out, "and %zu smaller; --sort size_bytes lists them all\n",
+                   report->sorted.count - count);
 }
 
 /* With one unknown part, a total is unknown. */
@@ -189,15 +196,22 @@ static bool run(struct options *options, int *status, struct error *error)
     struct file_report report = {.format = output_format(options), .error = error};
     const bool for_people = report.format == &format_text;
     choose_columns(&report.listing.columns, options, for_people);
-    if (!choose_order(&report, options->sort, error))
+    /* On a terminal, the total and the largest come first, and fit the screen. */
+    const bool is_brief = for_people && options->sort == NULL && isatty(STDOUT_FILENO);
+    report.most_rows = is_brief ? ROWS_ON_TERMINAL : SIZE_MAX;
+    if (!choose_order(&report, is_brief ? "size_bytes" : options->sort, error))
         return false;
     if (report.format->begin != NULL)
         report.format->begin(&report.out, &(struct page){.listing = &report.listing});
     walk_paths(&report, options, for_people);
-    put_sorted(&report);
     const bool has_total = options->summarize && options->argument_count == 1;
-    if (for_people && !has_total &&
-        (report.total.files > 1 || (report.total.files == 0 && !report.failed)))
+    const bool needs_total =
+        for_people && !has_total &&
+        (report.total.files > 1 || (report.total.files == 0 && !report.failed));
+    if (needs_total && is_brief)
+        add_total(&report);
+    put_sorted(&report);
+    if (needs_total && !is_brief)
         add_total(&report);
     flush(&report);
     explain_unknown(&report, options->evict);
