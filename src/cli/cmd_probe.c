@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "cli/probe_load.h"
 #include "collect/block/lookup.h"
 #include "loop/probe_job.h"
 #include "output/metrics.h"
@@ -216,6 +217,8 @@ static bool run(struct options *options, int *status, struct error *error)
     const char *const inputs[] = {options->compare, options->probe.target};
     if (!take_arguments(options, error) || !outputs_check(options, inputs, COUNT_OF(inputs), error))
         return false;
+    if ((options->probe.probe->takes & TAKES_INPUT) != 0 && !probe_load_read(options, error))
+        return false;
     if (options->compare == NULL)
         return run_probe(options, NULL, status, error);
     struct probe_result *old = memory_new(1, sizeof *old);
@@ -233,7 +236,7 @@ const struct command command_probe = {
     "  dmon probe layers /data           which layer makes reads slow?\n"
     "  dmon probe commit /data --require 'p99_us<10000'    is it fit for etcd?\n"
     "  dmon probe mixed /data --jobs 4   what could a database get?\n"
-    "  dmon probe sustain /data          does it slow down after a burst?\n"
+    "  dmon probe like /new --device sdb does it bear the load that sdb has had?\n"
     "  dmon probe seqread sda --csv      a device or a file is only ever read\n",
     "dmon probe [NAME] [TARGET] [OPTIONS]",
     run,

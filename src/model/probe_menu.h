@@ -11,7 +11,8 @@ enum probe_option {
     TAKES_WRITE = 8,
     TAKES_RATE = 16,
     TAKES_JOBS = 32,
-    TAKES_MIX = 64
+    TAKES_MIX = 64,
+    TAKES_INPUT = 128
 };
 
 struct probe_about {

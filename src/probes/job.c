@@ -132,7 +132,7 @@ struct io_request job_next_request(struct job *job, uint32_t slot)
     const enum op op = next_op(job);
     job->ops++;
     job->figures[op].ops++;
-    return (struct io_request){op, job->base + next_block(job) * length, length,
+    return (struct io_request){op, job->base + next_block(job) * length, step_request_bytes(job->step, op),
                                op == OP_WRITE ? fresh_data(job, slot)
                                               : job->buffer + slot * length};
 }
@@ -144,7 +144,7 @@ void job_record(struct job *job, enum op op, int64_t since_ns, int64_t now_ns)
     if (figures->sample_count < ROUND_SAMPLES)
         figures->samples_us[figures->sample_count++] = (float)(now_ns - since_ns) / 1000;
     if (job->curve != NULL)
-        speed_curve_add(job->curve, now_ns - job->origin_ns, job->step->block_bytes);
+        speed_curve_add(job->curve, now_ns - job->origin_ns, step_request_bytes(job->step, op));
 }
 
 bool transfer_is_whole(int64_t moved, uint64_t wanted, enum op op)

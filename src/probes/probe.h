@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "model/device.h"
 #include "model/probe_menu.h"
 #include "model/probe_result.h"
 
@@ -14,6 +15,13 @@ extern const char *const cache_mode_words[];
 enum { ALL_WRITES = 100 };
 /* etcd's guidance for its write-ahead log: records of about this size, and a p99 below this. */
 enum { USUAL_RECORD_BYTES = 2300, ETCD_P99_US = 10000 };
+
+/* The load that `like` makes: a device's, at its p99. */
+struct recorded_load {
+    char device[DEVICE_NAME_MAX];
+    double ops_s, size_kib[2]; /* of reads and of writes */
+    double flushes_per_write;  /* may be unknown */
+};
 
 /* What a user asked for; 0 or an empty list leaves the choice to the probe. */
 struct probe_request {
@@ -27,6 +35,7 @@ struct probe_request {
     enum cache_mode mode;
     bool write;
     double rate;
+    struct recorded_load load;
 };
 
 struct session;

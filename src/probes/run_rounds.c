@@ -120,8 +120,10 @@ static void note_round(struct run *run, double disk_load)
 {
     double own_load = 0;
     for (struct part *part = run->parts; part < run->parts + run->part_count; part++) {
-        const double ops = (double)(collect_round(part, OP_READ) + collect_round(part, OP_WRITE));
-        own_load += load_of(ops, ops * (double)part->step->block_bytes);
+        for (enum op op = OP_READ; op <= OP_WRITE; op++) {
+            const double ops = (double)collect_round(part, op);
+            own_load += load_of(ops, ops * (double)step_request_bytes(part->step, op));
+        }
         part->noted_ns = part->real_ns;
     }
     run->delta.least_load_factor =

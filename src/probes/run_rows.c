@@ -26,7 +26,7 @@ static void fill_row(const struct run *run, const struct part *part, enum op op,
     const struct histogram *times = &totals->histogram;
     const bool moves_data = step->source != SOURCE_NULL && !part->jobs->engine->makes_files;
     row->ops = (double)totals->ops;
-    row->bytes = moves_data ? (double)(totals->ops * step->block_bytes) : UNKNOWN;
+    row->bytes = moves_data ? (double)(totals->ops * step_request_bytes(step, op)) : UNKNOWN;
     row->real_s = seconds_of(part->real_ns);
     row->user_s = run->user_s;
     row->sys_s = run->sys_s;
@@ -50,8 +50,8 @@ static struct step_work work_of(const struct run *run)
     struct step_work work = {run->step, target, run->jobs->engine->makes_files,
                              .real_s = seconds_of(run->real_ns)};
     for (const struct part *part = run->parts; part < run->parts + run->part_count; part++) {
-        const double block_bytes = (double)part->step->block_bytes;
         for (enum op op = OP_READ; op <= OP_WRITE; op++) {
+            const double block_bytes = (double)step_request_bytes(part->step, op);
             const double ops = (double)part->totals[op].ops;
             work.op[op].ops += ops;
             work.op[op].bytes += ops * block_bytes;
@@ -81,7 +81,8 @@ static void keep_first_times(const struct run *run, struct outcome *outcome)
 {
     const enum op op = step_makes(run->step, OP_READ) ? OP_READ : OP_WRITE;
     const struct op_totals *totals = &run->parts[0].totals[op];
-    outcome->histogram = totals->histogram;
+    outcome->histogram = run->parts[0].totals[OP_READ].histogram;
+    histogram_merge(&outcome->histogram, &run->parts[0].totals[OP_WRITE].histogram);
     outcome->rounds = totals->rounds;
     memcpy(outcome->round_p50_us, totals->round_p50_us, sizeof outcome->round_p50_us);
 }

@@ -42,7 +42,6 @@ static struct probe_row *add_row(struct probe_result *result, const struct step 
     row->time = timestamp_local(clock_wall_ns());
     text_copy(row->step, sizeof row->step, part->name);
     text_copy(row->mode, sizeof row->mode, cache_mode_words[part->mode]);
-    row->block_bytes = (double)part->block_bytes;
     row->depth = step_depth(part);
     row->jobs = step_jobs(part);
     return row;
@@ -57,6 +56,7 @@ struct probe_row *session_add_rows(struct session *session, const struct step *s
             if (!step_makes(part, op))
                 continue;
             struct probe_row *row = add_row(&session->result, part);
+            row->block_bytes = (double)step_request_bytes(part, op);
             if (step_makes(part, OP_READ) && step_makes(part, OP_WRITE))
                 text_append(row->step, sizeof row->step, op == OP_READ ? "-read" : "-write");
             row->skipped = skip[0] != '\0';

@@ -25,8 +25,8 @@ struct session {
 struct outcome {
     struct probe_row *row; /* the first: each part has one for its reads, then one for its writes */
     size_t row_count;
-    struct histogram histogram; /* this and what follows are of the first row */
-    double round_p50_us[MAX_ROUNDS];
+    struct histogram histogram; /* of the first part */
+    double round_p50_us[MAX_ROUNDS]; /* of the first row */
     size_t rounds;
 };
 

@@ -14,6 +14,11 @@ uint32_t step_jobs(const struct step *step)
     return MAX(step->jobs, 1);
 }
 
+uint64_t step_request_bytes(const struct step *step, enum op op)
+{
+    return step->op_bytes[op] > 0 ? step->op_bytes[op] : step->block_bytes;
+}
+
 bool step_makes(const struct step *step, enum op op)
 {
     return op == OP_WRITE ? step->write_pct > 0 : step->write_pct < ALL_WRITES;

@@ -27,6 +27,7 @@ struct step {
     enum round_sync sync;
     uint32_t write_pct; /* of its requests */
     uint64_t block_bytes;
+    uint64_t op_bytes[DIRECTIONS]; /* 0: a block; else that direction's requests are shorter */
     uint64_t start_bytes;
     uint64_t span_bytes; /* 0: the working set. Each job gets an equal share */
     uint64_t pass_ops;   /* requests before a job starts over; 0: its whole share */
@@ -50,6 +51,7 @@ struct step {
 
 uint32_t step_depth(const struct step *step);
 uint32_t step_jobs(const struct step *step);
+uint64_t step_request_bytes(const struct step *step, enum op op);
 /* Whether this part makes such requests. */
 bool step_makes(const struct step *step, enum op op);
 /* Whether it or a part beside it writes. */

@@ -9,17 +9,17 @@
 enum { MOST_THREADS = 512, STACK_BYTES = 512 * 1024 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t round_began = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t round_ended = PTHREAD_COND_INITIALIZER;
-static pthread_cond_t spare_called = PTHREAD_COND_INITIALIZER;
 static struct {
     struct side_job *first, *last;
     uint64_t round;
     size_t unfinished; /* of this round */
     size_t threads;
-    size_t spares, calls; /* threads that wait for jobs; and how many of those are to go on */
+    bool has_spare; /* a thread that waits for the next round */
 } jobs;
 
-/* These calls fail only on a lock that is none. */
+/* These calls fail only on a lock or attributes that are none. */
 static void must(int result)
 {
     if (result != 0)
@@ -38,9 +38,18 @@ void side_jobs_add(struct side_job *job)
     must(pthread_mutex_unlock(&lock));
 }
 
-static void run_waiting_jobs(void)
+/* One thread stays for the next round, since starting one costs more than most rounds' jobs. */
+static void *work(void *unused)
 {
-    for (struct side_job *job; (job = jobs.first) != NULL;) {
+    must(pthread_mutex_lock(&lock));
+    while (jobs.first != NULL || !jobs.has_spare) {
+        struct side_job *job = jobs.first;
+        if (job == NULL) {
+            jobs.has_spare = true;
+            must(pthread_cond_wait(&round_began, &lock));
+            jobs.has_spare = false;
+            continue;
+        }
         jobs.first = job->next;
         must(pthread_mutex_unlock(&lock));
         job->run(job);
@@ -49,61 +58,27 @@ static void run_waiting_jobs(void)
             must(pthread_cond_signal(&round_ended));
         job->busy = false;
     }
-}
-
-/* One thread stays for the next round, since starting one costs more than most rounds' jobs. */
-static bool stay_as_spare(void)
-{
-    if (jobs.spares > jobs.calls)
-        return false;
-    jobs.spares++;
-    while (jobs.calls == 0)
-        must(pthread_cond_wait(&spare_called, &lock));
-    jobs.calls--;
-    jobs.spares--;
-    return true;
-}
-
-static void *work(void *unused)
-{
-    must(pthread_mutex_lock(&lock));
-    do
-        run_waiting_jobs();
-    while (stay_as_spare());
     jobs.threads--;
     must(pthread_mutex_unlock(&lock));
     return unused;
 }
 
-static bool call_spare(void)
-{
-    if (jobs.spares == jobs.calls)
-        return false;
-    jobs.calls++;
-    must(pthread_cond_signal(&spare_called));
-    return true;
-}
-
-static bool start_thread(void)
+/* If none can be had, the jobs wait for a later round and are late meanwhile. */
+static void put_threads_to_work(size_t count)
 {
     pthread_attr_t attributes;
     pthread_t thread;
-    if (jobs.threads == MOST_THREADS || pthread_attr_init(&attributes) != 0)
-        return false;
+    must(pthread_attr_init(&attributes));
     must(pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED));
     must(pthread_attr_setstacksize(&attributes, STACK_BYTES));
-    const bool started = pthread_create(&thread, &attributes, work, NULL) == 0;
-    jobs.threads += started;
+    const struct side_job *job = jobs.first;
+    for (size_t i = 0; i < count && job != NULL; i++, job = job->next) {
+        if (i == 0 && jobs.has_spare)
+            must(pthread_cond_signal(&round_began));
+        else if (jobs.threads < MOST_THREADS)
+            jobs.threads += pthread_create(&thread, &attributes, work, NULL) == 0;
+    }
     must(pthread_attr_destroy(&attributes));
-    return started;
-}
-
-/* If none can be had, the jobs wait for a later round and are late meanwhile. */
-static void start_threads(size_t count)
-{
-    for (const struct side_job *job = jobs.first; job != NULL && count-- > 0; job = job->next)
-        if (!call_spare() && !start_thread())
-            break;
 }
 
 void side_jobs_run(int64_t patience_ns)
@@ -113,7 +88,7 @@ void side_jobs_run(int64_t patience_ns)
     size_t more_threads = 1;
     for (size_t before = jobs.unfinished; jobs.unfinished > 0 && clock_now_ns() < deadline_ns;) {
         if (jobs.unfinished == before) {
-            start_threads(more_threads);
+            put_threads_to_work(more_threads);
             more_threads = MIN(2 * more_threads, MOST_THREADS);
         }
         before = jobs.unfinished;
@@ -122,7 +97,7 @@ void side_jobs_run(int64_t patience_ns)
                                      &until); /* it may time out */
     }
     /* Whatever still waits may be behind one that has just begun to hang. */
-    start_threads(more_threads);
+    put_threads_to_work(more_threads);
     jobs.round++;
     jobs.unfinished = 0;
     must(pthread_mutex_unlock(&lock));

@@ -20,7 +20,12 @@ free_mib() { df -BM --output=avail "$1" | tr -dc 0-9; }
 
 # The image's loop device keeps SMALL busy.
 teardown() {
-    [ -z "${SMALL-}" ] || { umount "$MNT" && losetup -d "$DEVICE" && eventually umount "$SMALL" && losetup "$DEVICE" "$WORK/disk0.img"; }
+    if [ -n "${SMALL-}" ]; then
+        eventually umount "$MNT"
+        losetup -d "$DEVICE"
+        eventually remove_loop "${NAME#loop}"
+        unset 'ATTACHED[-1]'
+    fi
     rig_teardown
 }
 

@@ -33,6 +33,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/quota.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
@@ -119,6 +120,12 @@ static void hold_mapped(const char *path, int leases)
     }
     while (check(pread(fd, buffer, PIECE, 0), "pread") > 0)
         usleep(20000);
+}
+
+static void set_quota(const char *device, long user, long kib)
+{
+    struct dqblk quota = {.dqb_bhardlimit = (uint64_t)kib, .dqb_valid = QIF_BLIMITS};
+    check(quotactl((int)QCMD((uint32_t)Q_SETQUOTA, USRQUOTA), device, (int)user, (char *)&quota), device);
 }
 
 static void pin(const char *path, size_t length)
@@ -287,6 +294,8 @@ int main(int argc, char **argv)
         read_in_pair(argv[2]);
     else if (strcmp(argv[1], "pin") == 0)
         pin(argv[2], (size_t)number(argv[3]));
+    else if (strcmp(argv[1], "quota") == 0 && argc == 5)
+        set_quota(argv[2], number(argv[3]), number(argv[4]));
     else if (strcmp(argv[1], "litter") == 0)
         litter(argv[2], number(argv[3]));
     else

@@ -428,3 +428,44 @@ held() {
 
 @test "fixture_devices: it was recorded" { file_has sysroot/proc/1/mountstats 'fstype nfs4'; }
 @test "fixture_cgroups: it was recorded" { file_has sysroot/sys/fs/cgroup/shop.slice/io.max 'riops=20'; }
+
+@test "nfs_untouched: no look sends a program's dirty pages to the server" {
+    (($(grown /mnt/v3 .ops.WRITE.calls) == 0))
+    is '.size_bytes == 1000000 and .cached_bytes == null' files.json
+    is -s 'map(.["/mnt/v3"].written | values) | add >= 1000000' closed
+}
+
+# The data blocks in use, of 64 KiB, by a status line of the pool.
+pool_used() { sed 's|.* \([0-9]*\)/4096 .*|\1|' "$1.status"; }
+
+@test "probe_pool: the check-up takes a quarter of the room, and says that the pool keeps it" {
+    is ".error == null and .setup.working_set_bytes <= (3072 - $(pool_used roomy)) * 65536 / 4" roomy.json
+    is '.warnings | any(test("^the thin pool pool, with [0-9]+ MB free, keeps the space .* until fstrim"))' roomy.json
+}
+
+@test "probe_pool: one who cannot see the pool's fill is refused" {
+    file_has nobody.err 'will not write in /mnt/probed: pool looks like a thin pool'
+    file_has timer.err 'will not write in /mnt/probed: pool looks like a thin pool'
+}
+
+@test "probe_pool: a probe whose overwrites eat the pool is stopped with room to spare" {
+    file_has copying.err 'stopped before the thin pool pool fills'
+    (($(pool_used copied) < 3072))
+}
+
+@test "probe_pool: on a pool that is 88% full it refuses, and writes nothing" {
+    file_has tight.err 'too little room under /mnt/probed: the thin pool pool has 31 MB free'
+    (($(pool_used refused) - $(pool_used tight) <= 2))
+}
+
+@test "probe_snapshot: a snapshot of the volume bounds the probe, and stays valid" {
+    is '.error == null and .setup.working_set_bytes <= 16777216 and
+        (.warnings | any(test("^the snapshot snapshot, .* the probe takes$")))' origin.json
+    file_has large.err 'too little room under /mnt/origin: the snapshot snapshot has'
+    file_has status ' snapshot [0-9]+/262144 '
+}
+
+@test "probe_quota: a user's quota bounds the probe" {
+    is '.error == null and .setup.working_set_bytes == 8388608' sized.json
+    file_has large.err '16 MB is left of the quota'
+}
