@@ -21,6 +21,7 @@ struct options {
     int64_t interval_ns; /* 0 if not given */
     uint64_t count, log_size;
     struct keep keep; /* zeroed if not given */
+    bool records_whole; /* as `why` does: no row is left out, and none comes late */
     bool cmdline, no_cmdline;
     bool lists_processes; /* the command has a view of them, which shows what ps shows */
     const char *input, *log, *record, *prometheus, *sysroot, *columns, *sort;
@@ -34,11 +35,11 @@ struct options {
     uint32_t probe_options; /* which of enum probe_option were given */
     struct requirements requirements;
     bool list_probes;
-    const char *compare;
+    const char *compare, *device;
 
     int64_t watch_ns; /* 0 if not given */
     uint64_t pid;
-    const char *cgroup;
+    const char *cgroup, *program;
     bool probes_headroom;
 
     const char *output, *html;

@@ -8,7 +8,7 @@
 #include "util/text.h"
 #include "views/views.h"
 
-enum { FIRST_LONG = 256, MOST_OPTIONS = 96 };
+enum { FIRST_LONG = 256, MOST_OPTIONS = 112 };
 
 static const char *const mode_words[] = {"direct", "cold", "warm", NULL};
 static const char *const order_words[] = {"auto", "dmy", "mdy", NULL};
@@ -168,6 +168,7 @@ TAKER(requirement)
 
 #define AT(field) offsetof(struct options, field)
 #define SHOWS (FOR_WATCH | FOR_REPLAY)
+#define READS (FOR_REPLAY | FOR_REPORT | FOR_WHY)
 #define EVERY UINT32_MAX
 
 // clang-format off
@@ -193,8 +194,11 @@ const struct option_spec option_specs[] = {
     {0, "all", NULL, SHOWS | FOR_REPORT, "also unused devices", flag, .offset = AT(all)},
     {0, "time", "T", FOR_WHY, "how long to watch (10s)", duration, .offset = AT(watch_ns)},
     {0, "pid", "PID", FOR_WHY, "explain this process, and those that it starts", count, .offset = AT(pid)},
+    {0, "program", "NAME", FOR_WHY, "explain every process of this name", string, .offset = AT(program)},
     {0, "cgroup", "NAME", FOR_WHY, "explain this service, container or cgroup", string, .offset = AT(cgroup)},
     {0, "probe", NULL, FOR_WHY, "then add reads for 2 s, to test for headroom", flag, .offset = AT(probes_headroom)},
+    {0, "record", "DIR", FOR_WHY, "save what was watched, for --input", string, .offset = AT(record)},
+    {0, "input", "FILE", FOR_WHY, "explain a recording, a log or a paste", string, .offset = AT(input)},
     {0, "list", NULL, FOR_PROBE, "describe the probes", flag, .offset = AT(list_probes)},
     {0, "size", "SIZE", FOR_PROBE, "the working set", size, .offset = AT(probe.size_bytes)},
     {0, "time", "T", FOR_PROBE, "length of each step", duration, .offset = AT(probe.time_ns)},
@@ -205,6 +209,11 @@ const struct option_spec option_specs[] = {
     {0, "mode", "MODE", FOR_PROBE, "direct, cold or warm", choice, AT(probe.mode), mode_words, TAKES_MODE},
     {0, "write", NULL, FOR_PROBE, "write, and not read", flag, .offset = AT(probe.write), .probe_option = TAKES_WRITE},
     {0, "rate", "N", FOR_PROBE, "requests per second", rate, .offset = AT(probe.rate), .probe_option = TAKES_RATE},
+    {0, "input", "FILE", FOR_PROBE, "for like: a recording", string, .offset = AT(input), .probe_option = TAKES_INPUT},
+    {0, "device", "NAME", FOR_PROBE, "and whose load", string, .offset = AT(device), .probe_option = TAKES_INPUT},
+    {0, "from", "TIME", FOR_PROBE, NULL, moment, .offset = AT(from), .probe_option = TAKES_INPUT},
+    {0, "to", "TIME", FOR_PROBE, NULL, moment, .offset = AT(to), .probe_option = TAKES_INPUT},
+    {0, "date-order", "ORD", FOR_PROBE, NULL, choice, AT(date_order), order_words, TAKES_INPUT},
     {0, "seed", "N", FOR_PROBE, "for places and data", number, .offset = AT(probe.seed)},
     {0, "compare", "FILE", FOR_PROBE, "with an older --csv", string, .offset = AT(compare)},
     {0, "require", "'KEY<N'", FOR_PROBE, "or exit with 4", requirement, .offset = AT(requirements)},
@@ -213,8 +222,8 @@ const struct option_spec option_specs[] = {
     {0, "evict", NULL, FOR_FILES, "drop the files from the cache, and say what went", flag, .offset = AT(evict)},
     {0, "summarize", NULL, FOR_FILES, "a total for each directory, in place of its files", flag, .offset = AT(summarize)},
     {0, "one-file-system", NULL, FOR_FILES, "leave out what is mounted below the paths", flag, .offset = AT(one_file_system)},
-    {0, "from", "TIME", FOR_REPLAY | FOR_REPORT, "such as 03:00 or -2h", moment, .offset = AT(from)},
-    {0, "to", "TIME", FOR_REPLAY | FOR_REPORT, "end there", moment, .offset = AT(to)},
+    {0, "from", "TIME", READS, "such as 03:00 or -2h", moment, .offset = AT(from)},
+    {0, "to", "TIME", READS, "end there", moment, .offset = AT(to)},
     {0, "html", "FILE", FOR_REPORT, "write one page with charts", string, .offset = AT(html)},
     {0, "csv", NULL, SHOWS | FOR_PROBE | FOR_FILES, "print CSV", flag, .offset = AT(csv)},
     {0, "json", NULL, EVERY, "print JSON", flag, .offset = AT(json)},
@@ -241,7 +250,7 @@ const struct option_spec option_specs[] = {
     {0, "trace", NULL, FOR_WATCH | FOR_RUN, "trace with eBPF", flag, .offset = AT(trace)},
     {0, "prometheus", "FILE", SHOWS | FOR_PROBE, "keep metrics there", string, .offset = AT(prometheus)},
     {0, "sysroot", "DIR", FOR_WATCH, NULL, string, .offset = AT(sysroot)},
-    {0, "date-order", "ORD", FOR_REPLAY | FOR_REPORT, "dmy or mdy in dates", choice, .offset = AT(date_order), .choices = order_words},
+    {0, "date-order", "ORD", READS, "dmy or mdy in dates", choice, .offset = AT(date_order), .choices = order_words},
     {'h', "help", NULL, EVERY, NULL, flag, .offset = AT(help)},
     {'V', "version", NULL, EVERY, NULL, flag, .offset = AT(version)},
     {0, "list-options", NULL, EVERY, NULL, flag, .offset = AT(list_options)},

@@ -55,7 +55,7 @@ static void send_frame(struct head head, const struct frame *frame)
     buf_free(&tables);
 }
 
-static void send_baseline(void *context, const char *device, const struct baseline *baseline)
+static void send_baseline(void *context, const char *device, const struct device_model *baseline)
 {
     (void)context;
     struct head head = {.part = PART_BASELINE};

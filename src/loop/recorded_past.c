@@ -3,27 +3,26 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "model/tables/events.h"
 #include "output/recording.h"
 #include "store/series.h"
 #include "util/clock.h"
-#include "util/text.h"
+#include "why/findings.h"
+#include "why/notes.h"
 
-#define LOOKS_BACK_NS (6 * NS_PER_HOUR)
 #define SUBJECT "How the devices behaved earlier: the service's recording "
 
-/* The last message has no device. */
-struct message {
-    char device[DEVICE_NAME_MAX];
-    struct baseline baseline;
-    bool is_private, is_damaged;
-};
+/* A message is a note for `why`, but for the last, which is one of these letters. */
+enum { WAS_READ = 'r', IS_PRIVATE = 'p', IS_DAMAGED = 'd' };
 
-static void send_baseline(void *context, const char *device, const struct baseline *baseline)
+static void send_model(void *context, const char *device, const struct device_model *model)
 {
     (void)context;
-    struct message message = {.baseline = *baseline};
-    text_copy(message.device, sizeof message.device, device);
-    (void)parent_send(&message, sizeof message); /* a parent that has gone needs no answer */
+    struct buf note = {0};
+    buf_printf(&note, "model %s ", device);
+    model_add_text(&note, model);
+    (void)parent_send(note.bytes, note.length); /* a parent that has gone needs no answer */
+    buf_free(&note);
 }
 
 static bool learn(struct findings *findings)
@@ -33,7 +32,8 @@ static bool learn(struct findings *findings)
         .paths = &(const char *){SERVICE_RECORDING},
         .count = 1,
         .options = {.tables = recorded_tables(),
-                    .from = {MOMENT_EXACT, clock_wall_ns() - LOOKS_BACK_NS}}};
+                    .needs = findings_tables(),
+                    .from = {MOMENT_EXACT, clock_wall_ns() - LOOKS_BACK_S * NS_PER_S}}};
     struct error error;
     const bool opened = series_open(&series, &request, false, &error);
     while (opened && !worker_cancelled && series_next(&series, &error) == NEXT_FOUND)
@@ -46,43 +46,41 @@ static void read_recording(void *argument)
 {
     (void)argument;
     struct findings findings = {0};
-    struct message last = {.device = ""};
+    char last = WAS_READ;
     if (access(SERVICE_RECORDING, R_OK | X_OK) == 0)
-        last.is_damaged = !learn(&findings);
-    else
-        last.is_private = errno == EACCES;
-    findings_visit_baselines(&findings, send_baseline, NULL);
+        last = learn(&findings) ? WAS_READ : IS_DAMAGED;
+    else if (errno == EACCES)
+        last = IS_PRIVATE;
+    findings_visit_baselines(&findings, send_model, NULL);
     (void)parent_send(&last, sizeof last); /* as above */
     findings_free(&findings);
 }
 
-void recorded_past_ask(struct recorded_past *past, struct findings *findings)
+void recorded_past_ask(struct recorded_past *past, struct monitor *monitor)
 {
     struct error ignored;
-    past->findings = findings;
+    past->monitor = monitor;
     past->trouble = SUBJECT "was not read in time.";
     (void)worker_start(&past->worker, "dmon-past", read_recording, NULL, &ignored); /* as it says */
-}
-
-static void take_message(struct recorded_past *past, const struct message *message)
-{
-    if (message->device[0] != '\0')
-        findings_adopt_baseline(past->findings, message->device, &message->baseline);
-    else if (message->is_private)
-        past->trouble = SUBJECT "is private; run as root.";
-    else
-        past->trouble = message->is_damaged ? SUBJECT "cannot be read; see 'dmon report'." : NULL;
 }
 
 static void on_ready(void *context, int16_t events)
 {
     (void)events;
     struct recorded_past *past = context;
-    struct buf bytes = {0};
+    struct buf message = {0};
     const bool is_alive = worker_pump(&past->worker);
-    while (worker_receive(&past->worker, &bytes))
-        take_message(past, (const void *)bytes.bytes);
-    buf_free(&bytes);
+    while (worker_receive(&past->worker, &message)) {
+        if (message.length > 1)
+            monitor_note(past->monitor, EVENT_OF_WHY, buf_text(&message));
+        else if (message.bytes[0] == IS_PRIVATE)
+            past->trouble = SUBJECT "is private; run as root.";
+        else if (message.bytes[0] == IS_DAMAGED)
+            past->trouble = SUBJECT "cannot be read; see 'dmon report'.";
+        else
+            past->trouble = NULL;
+    }
+    buf_free(&message);
     if (!is_alive)
         worker_release(&past->worker);
 }

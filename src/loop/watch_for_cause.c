@@ -2,10 +2,13 @@
 
 #include "loop/monitor.h"
 #include "loop/recorded_past.h"
+#include "model/tables/events.h"
+#include "output/recording.h"
 #include "probes/headroom.h"
 #include "util/clock.h"
 #include "util/signals.h"
 #include "util/text.h"
+#include "why/verdict.h"
 
 #define INTERVAL_NS (500 * NS_PER_MS)
 #define PROBE_NS (2 * NS_PER_S)
@@ -17,6 +20,7 @@ struct watcher {
     struct recorded_past past;
     struct headroom_probe probe;
     struct headroom_trial trial;
+    struct frame frame;
     bool has_watched;
     char device[DEVICE_NAME_MAX]; /* that is probed */
 };
@@ -30,12 +34,20 @@ static void take_frame(void *state, const struct frame *frame)
     struct watcher *watcher = &the_watcher;
     const struct cause_watch *watch = watcher->watch;
     const struct disk_row *row = frame_find(frame, watcher->device);
-    if (!watcher->has_watched) {
-        watch->prepare(watch->context, frame);
-        inquiry_take(watch->inquiry, frame);
-    } else if (row != NULL) {
-        load_add(&watcher->trial.during, row, NULL);
-    }
+    if (row != NULL)
+        load_add(&watcher->trial.during, row);
+    frame_copy_as_recorded(frame, &watcher->frame);
+    watch->take(watch->context, &watcher->frame);
+    if (watcher->has_watched)
+        monitor_note(&watcher->monitor, EVENT_OF_WHY, "aside");
+}
+
+static void note(struct watcher *watcher, const char *word, const char *rest)
+{
+    struct buf text = {0};
+    buf_printf(&text, "%s%s", word, rest);
+    monitor_note(&watcher->monitor, EVENT_OF_WHY, buf_text(&text));
+    buf_free(&text);
 }
 
 static const struct sink sink_inquiry = {.state_size = 1, .take = take_frame};
@@ -92,20 +104,25 @@ static void judge_probe(struct watcher *watcher)
     char line[sizeof progress->failure.text + 32];
     if (progress->has_failed) {
         text_format(line, sizeof line, "Headroom: %s.", progress->failure.text);
-        inquiry_note_unseen(inquiry, line);
+        unseen_note(&inquiry->overview.unseen, line);
         return;
     }
     trial->depth = watcher->probe.plan.depth;
     trial->read_kib = (double)watcher->probe.plan.block_bytes / 1024;
     trial->reads_s = ratio((double)progress->reads, trial->during.seconds);
     trial->read_ms = ratio((double)progress->read_ns / 1e6, (double)progress->reads);
-    headroom_judge(&inquiry->findings.headroom, watcher->device, trial);
-    inquiry_conclude(inquiry);
+    struct headroom headroom;
+    struct buf text = {0};
+    headroom_judge(&headroom, watcher->device, trial);
+    headroom_add_text(&text, &headroom);
+    note(watcher, "headroom ", buf_text(&text));
+    buf_free(&text);
 }
 
 static bool probe(struct watcher *watcher, struct error *error)
 {
     struct inquiry *inquiry = watcher->watch->inquiry;
+    verdict_reach(inquiry);
     const struct finding *cause = cause_to_probe(inquiry);
     const struct load *load =
         cause != NULL ? findings_load_of(&inquiry->findings, cause->device) : NULL;
@@ -138,7 +155,7 @@ static void note_tracing(const struct watcher *watcher)
                     watcher->monitor.trace_refusal.text);
     else
         text_copy(line, sizeof line, tracer_shortfall(tracer));
-    inquiry_note_unseen(watcher->watch->inquiry, line);
+    unseen_note(&watcher->watch->inquiry->overview.unseen, line);
 }
 
 static bool watch_and_probe(struct watcher *watcher, const struct options *options, int64_t time_ns,
@@ -148,20 +165,30 @@ static bool watch_and_probe(struct watcher *watcher, const struct options *optio
     if (!sinks_open_one(&watcher->monitor.sinks, &sink_inquiry,
                         (struct sink_setup){.options = options}, error))
         return false;
-    recorded_past_ask(&watcher->past, &inquiry->findings);
+    char line[PATH_MAX];
+    for (const char *at = watcher->watch->question; text_next_word(&at, '\n', line, sizeof line);)
+        note(watcher, line, "");
+    recorded_past_ask(&watcher->past, &watcher->monitor);
     if (!signals_catch_endings(error) || !monitor_open(&watcher->monitor, options, NULL, error))
         return false;
     monitor_lock_memory();
     note_tracing(watcher);
-    const bool watched = take_samples(watcher, time_ns, error);
-    watcher->has_watched = true;
-    if (!watched)
+    if (!take_samples(watcher, time_ns, error))
         return false;
     if (inquiry->overview.seconds == 0)
         return fail(error, "stopped before the first sample");
-    inquiry_note_unseen(inquiry, watcher->past.trouble);
-    inquiry_conclude(inquiry);
-    return !options->probes_headroom || signals_ending() || probe(watcher, error);
+    watcher->has_watched = true;
+    note(watcher, "aside", "");
+    if (options->probes_headroom && !signals_ending() && !probe(watcher, error))
+        return false;
+    struct name_map *unseen = &inquiry->overview.unseen;
+    unseen_note(unseen, watcher->past.trouble);
+    for (size_t i = 0; i < unseen->count; i++)
+        note(watcher, "unseen ", name_map_name(name_map_at(unseen, i)));
+    monitor_flush_notes(&watcher->monitor);
+    frame_reset(&watcher->monitor.notes); /* that sample was the last */
+    monitor_warn(&watcher->monitor);
+    return true;
 }
 
 bool watch_for_cause(const struct cause_watch *watch, struct error *error)
@@ -170,11 +197,16 @@ bool watch_for_cause(const struct cause_watch *watch, struct error *error)
     struct options options = *watch->options;
     const int64_t time_ns = options.watch_ns;
     options.interval_ns = CLAMP(time_ns / LEAST_SAMPLES, NS_PER_MS, INTERVAL_NS);
+    options.records_whole = true;
     watcher->watch = watch;
-    watcher->monitor.wishes.needs = NEED_REFUSALS;
+    watcher->monitor.wishes.needs = NEED_REFUSALS | NEED_WAKERS;
+    watcher->monitor.wishes.asked_pid = (int32_t)options.pid;
+    watcher->monitor.wishes.asked_program = options.program;
     watcher->monitor.wishes.watched_needs = inquiry_needs();
     watcher->monitor.traces_if_allowed = watcher->monitor.shows_any_device = true;
     const bool ok = watch_and_probe(watcher, &options, time_ns, error);
     recorded_past_close(&watcher->past);
-    return monitor_close(&watcher->monitor, error_while(ok, error)) && ok;
+    const bool closed = monitor_close(&watcher->monitor, error_while(ok, error));
+    frame_free(&watcher->frame);
+    return ok && closed;
 }

@@ -8,10 +8,11 @@
 struct cause_watch {
     const struct options *options;
     struct inquiry *inquiry;
-    /* Sees each frame before the inquiry does. */
-    void (*prepare)(void *context, const struct frame *frame);
+    const char *question; /* the first sample's notes, a line for each; see why/notes.h */
+    /* Gives a frame to the inquiry. */
+    void (*take)(void *context, const struct frame *frame);
     void *context;
 };
 
-/* Leaves the inquiry concluded. A signal that ends dmon only cuts the watch short. */
+/* A signal that ends dmon only cuts the watch short. */
 bool watch_for_cause(const struct cause_watch *watch, struct error *error);

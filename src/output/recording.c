@@ -54,6 +54,47 @@ const struct recorded_tables *recorded_tables(void)
     return &tables;
 }
 
+static void round_as_written(struct table *table)
+{
+    struct buf text = {0};
+    for (size_t c = 0; c < table->schema->count; c++) {
+        const struct column *column = &table->schema->columns[c];
+        for (size_t r = 0; column->storage == STORE_NUMBER && r < table->count; r++) {
+            double *number = (void *)((char *)table_row(table, r) + column->offset);
+            if (column->unrecorded || !known(*number)) {
+                *number = UNKNOWN;
+                continue;
+            }
+            text.length = 0;
+            add_exact_number(&text, *number, column->unit);
+            *number = strtod(buf_text(&text), NULL);
+        }
+    }
+    buf_free(&text);
+}
+
+void frame_copy_as_recorded(const struct frame *frame, struct frame *copy)
+{
+    const struct recorded_tables *tables = recorded_tables();
+    struct buf packed = {0};
+    frame_reset(copy);
+    copy->time = (struct timestamp){timestamp_ms(frame->time) * NS_PER_MS, frame->time.offset_s};
+    copy->interval_s = rounded(frame->interval_s * 1e6) / 1e6;
+    for (size_t i = 0; i < tables->count; i++) {
+        struct table table = *frame_table(frame, tables->at[i]);
+        if (!table.state.collected)
+            continue;
+        table.count = table.state.fresh || tables->at[i]->lasts ? table.count : 0;
+        packed.length = 0;
+        table_pack(&table, &packed);
+        table_unpack(memcpy(arena_take(&copy->texts, packed.length), packed.bytes, packed.length),
+                     copy);
+        round_as_written(frame_open_table(copy, tables->at[i]));
+    }
+    events_set_notes_apart(copy);
+    buf_free(&packed);
+}
+
 static void run_upkeep(void *folder)
 {
     struct error error = {.text = ""};
@@ -97,7 +138,7 @@ static bool open_folder(void *state, struct error *error)
     const struct options *options = sink->spool.setup->options;
     sink->writer = (struct recording_writer){
         {sink->spool.path, recorded_tables(), options->keep, .directory = -1, .marker = -1},
-        .selection = &options->selection,
+        .selection = options->records_whole ? NULL : &options->selection,
         .flusher = &flusher};
     sink->findings = (struct findings){.most = KEPT_FINDINGS,
                                        .selection = &options->selection,
@@ -280,7 +321,8 @@ static void take(void *state, const struct frame *frame)
 static void amend(void *state, const struct frame *frame)
 {
     struct recording_sink *sink = state;
-    if (sink->sent_fresh != 0) /* the very first frame has no rates */
+    /* The very first frame has no rates. */
+    if (sink->sent_fresh != 0 && !sink->spool.setup->options->records_whole)
         send_frame(sink, frame, true);
 }
 

@@ -27,11 +27,6 @@ struct chart_spec {
     bool inverts; /* its tracks hold misses */
 };
 
-static struct phrase say_ms(double ms)
-{
-    return say_seconds(ms / 1000);
-}
-
 static struct phrase say_kib(double kib)
 {
     return say_bytes(kib * 1024);

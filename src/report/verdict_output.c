@@ -3,6 +3,8 @@
 #include "output/formats/format.h"
 #include "report/account_output.h"
 #include "util/text.h"
+#include "why/advice.h"
+#include "why/verdict.h"
 
 enum { TEXT_WIDTH = 79, LINE_BYTES = 4096, SHOWN_ACCOUNTS = 16 };
 
@@ -23,7 +25,7 @@ void verdict_add_text(struct buf *out, const struct inquiry *inquiry)
 {
     const struct name_map *unseen = &inquiry->overview.unseen;
     struct buf verdict = {0};
-    inquiry_add_verdict(inquiry, &verdict);
+    verdict_add_lines(inquiry, &verdict);
     report_add_lines(out, buf_text(&verdict), 0);
     for (size_t i = 0; i < unseen->count; i++) {
         buf_add_text(out, i == 0 ? "Not seen:\n- " : "- ");
@@ -32,20 +34,25 @@ void verdict_add_text(struct buf *out, const struct inquiry *inquiry)
     buf_free(&verdict);
 }
 
+static void add_list(struct buf *out, const char *key, const char *lines)
+{
+    char name[128];
+    size_t count = 0;
+    buf_printf(out, ",\"%s\":[", key);
+    for (const char *at = text_or(lines, ""); text_next_word(&at, '\n', name, sizeof name);) {
+        buf_add_text(out, count++ > 0 ? "," : "");
+        json_add_text(out, name);
+    }
+    buf_add_char(out, ']');
+}
+
 void json_add_finding_members(struct buf *out, const struct finding *finding)
 {
     struct column_list columns = {0};
-    char victim[128];
-    size_t count = 0;
     columns_add_all(&columns, &finding_schema);
     json_add_members(out, &columns, finding);
-    buf_add_text(out, ",\"victims\":[");
-    for (const char *at = text_or(finding->victims, "");
-         text_next_word(&at, '\n', victim, sizeof victim);) {
-        buf_add_text(out, count++ > 0 ? "," : "");
-        json_add_text(out, victim);
-    }
-    buf_add_char(out, ']');
+    add_list(out, "victims", finding->victims);
+    add_list(out, "culprits", finding->culprits);
 }
 
 static void add_number(struct buf *out, const char *before, const char *key, double number)
@@ -86,7 +93,7 @@ static void add_as_one_line(struct buf *out, const struct inquiry *inquiry)
 {
     struct buf paragraphs = {0};
     char line[LINE_BYTES];
-    inquiry_add_verdict(inquiry, &paragraphs);
+    verdict_add_lines(inquiry, &paragraphs);
     for (const char *at = buf_text(&paragraphs); text_next_word(&at, '\n', line, sizeof line);) {
         if (text_after(line, COMMAND_MARK) != NULL || text_after(at, "\n" COMMAND_MARK) != NULL)
             continue;
@@ -115,7 +122,8 @@ void verdict_add_json(struct buf *out, const struct inquiry *inquiry)
         json_add_text(out, name_map_name(name_map_at(&seen->unseen, i)));
     }
     buf_add_char(out, ']');
-    json_add_curve(out, seen->curve_hits != NULL ? &seen->curve : NULL);
+    json_add_accounts(out, &inquiry->accounts, inquiry_curve(inquiry));
+    json_add_curve(out, inquiry_curve(inquiry));
     buf_add_text(out, "}\n");
     buf_free(&verdict);
 }

@@ -8,8 +8,8 @@
 void report_add_lines(struct buf *out, const char *lines, size_t indent);
 void verdict_add_text(struct buf *out, const struct inquiry *inquiry);
 void verdict_add_json(struct buf *out, const struct inquiry *inquiry);
-/* Without the braces. */
 /* The member "accounts", after a comma. `curve` may be NULL. */
 void json_add_accounts(struct buf *out, const struct accounts *accounts,
                        const struct curve_row *curve);
+/* Without the braces. */
 void json_add_finding_members(struct buf *out, const struct finding *finding);

@@ -1,9 +1,8 @@
 #include "why/account.h"
 
-#include "model/tables/procs.h"
 #include "util/text.h"
 #include "why/parameters.h"
-#include "why/user_totals.h"
+#include "why/process_facts.h"
 
 enum { MOST_ACCOUNTS = 256 };
 
@@ -12,18 +11,14 @@ static bool has_wait_table(const struct frame *frame)
     return frame_table(frame, &wait_schema)->count > 0;
 }
 
+bool waits_are_timed(const struct frame *frame)
+{
+    return has_wait_table(frame) && wait_at(frame, 0).exact;
+}
+
 size_t wait_count(const struct frame *frame)
 {
     return frame_table(frame, has_wait_table(frame) ? &wait_schema : &process_schema)->count;
-}
-
-/* Nobody waits for writeback in the background. For a process's other requests someone does, also
- * where no look at it found it waiting. */
-static double waiting_share(const struct process_row *process)
-{
-    const bool awaits = process->read_kib_s >= process->write_kib_s || process->syncs_s > 0;
-    const double in_requests = awaits ? or_zero(process->ops_s * process->op_ms) / 1000 : 0;
-    return max_known(process->wait_pct / 100, min_known(1, in_requests));
 }
 
 struct wait_row wait_at(const struct frame *frame, size_t index)
@@ -39,7 +34,7 @@ struct wait_row wait_at(const struct frame *frame, size_t index)
                                 process->write_kib_s > process->read_kib_s ? WAIT_WRITE : WAIT_READ,
                             .device = process->traced ? process->device : process->waiting_device,
                             .waits_for_pid = UNKNOWN,
-                            .threads = waiting_share(process),
+                            .threads = process_waiting_share(process),
                             .waits_s = UNKNOWN,
                             .kernel_thread = process_is_kernel(process),
                             .own = process->own};
@@ -47,6 +42,16 @@ struct wait_row wait_at(const struct frame *frame, size_t index)
         if (text_equal(text_or(process->waiting_on, ""), wait_class_phrases[kind]))
             wait.kind = kind;
     return wait;
+}
+
+bool wait_is_a_programs(const struct wait_row *wait)
+{
+    return !wait->kernel_thread && !wait->own && wait->command != NULL && wait->threads > 0;
+}
+
+bool wait_is_work(enum wait_class kind)
+{
+    return kind == WAIT_CPU || kind == WAIT_CPU_QUEUE || wait_is_storage(kind);
 }
 
 double account_storage_s(const struct program_account *account)
@@ -135,7 +140,7 @@ void accounts_take_wait(struct accounts *accounts, const struct frame *frame,
                         const struct wait_row *wait)
 {
     const double seconds = wait->threads * wait->interval_s;
-    if (wait->kernel_thread || wait->own || wait->command == NULL || !(seconds > 0))
+    if (!wait_is_a_programs(wait) || !(seconds > 0))
         return;
     struct program_account *account = account_of(accounts, wait->command);
     note_pid(account, wait->pid);

@@ -47,6 +47,12 @@ struct what_if {
 size_t wait_count(const struct frame *frame);
 struct wait_row wait_at(const struct frame *frame, size_t index);
 
+bool waits_are_timed(const struct frame *frame);
+/* It is neither the kernel's nor dmon's own, and has taken time. */
+bool wait_is_a_programs(const struct wait_row *wait);
+/* On a CPU, waiting for one, or waiting for storage. */
+bool wait_is_work(enum wait_class kind);
+
 void accounts_take_wait(struct accounts *accounts, const struct frame *frame,
                         const struct wait_row *wait);
 /* Every wait of the frame but the kernel's and dmon's own. */

@@ -55,7 +55,7 @@ static bool could_take_its_writes(const struct disk_row *row, const struct proce
     const double kib_s = max_known(process_kept_kib_s(process), process->owed_kib_s);
     const struct op_figures *writes = &row->op[OP_WRITE];
     return kib_s > 0 &&
-           (writes->kib_s >= LEAST_WRITTEN_SHARE * kib_s || in_flight(writes) >= IN_USE);
+           (writes->kib_s >= LEAST_WRITTEN_SHARE * kib_s || in_flight(writes) >= HELD_THREADS);
 }
 
 /* Of the devices on which it has files open, the one that passes; NULL if none or several do. */

@@ -4,7 +4,6 @@
 
 #include "util/text.h"
 
-#define LEAST_WAIT_SHARE 0.1
 enum { MOST_VICTIMS = 8 };
 
 double suspect_reader(const struct user_total *program)
@@ -25,7 +24,7 @@ double suspect_mover(const struct user_total *program)
 /* Where no wait is known, the bytes decide. */
 double suspect_waiter(const struct user_total *program)
 {
-    return program->waited_s + program->glimpsed_s + user_moved_kib(program) / (double)GIB;
+    return program->waited_s + user_moved_kib(program) / (double)GIB;
 }
 
 double episode_mean(const struct episode *episode, size_t figure)
@@ -62,15 +61,14 @@ void subject_prepare(struct subject *subject, struct episode *episode)
     user_totals_group(&episode->users, &subject->programs);
 }
 
-/* A journal's thread works for others, so it is named only if it outweighs them tenfold. */
+/* The kernel's threads work for others, so they are never named. */
 const struct user_total *subject_most(const struct subject *subject, suspicion *measure)
 {
     const struct user_total *most = NULL;
     double highest = 0;
     for (size_t i = 0; i < subject->programs.count; i++) {
         const struct user_total *program = &subject->programs.at[i];
-        const bool is_journal = text_after(program->command, "jbd2/") != NULL;
-        const double amount = is_journal ? 0 : measure(program) / (program->is_kernel ? 10 : 1);
+        const double amount = program->is_kernel ? 0 : measure(program);
         if (amount > highest)
             most = program;
         highest = max_known(highest, amount);
@@ -81,13 +79,7 @@ const struct user_total *subject_most(const struct subject *subject, suspicion *
 bool subject_has_waiter(const struct subject *subject, const struct user_total *program)
 {
     return !program->is_kernel && program->waited_s > 0 &&
-           program->waited_s >= LEAST_WAIT_SHARE * subject->episode->matched_s;
-}
-
-double subject_wait_pct(const struct subject *subject, const struct user_total *program)
-{
-    const double seconds = min_known(program->wait_known_s, subject->episode->matched_s);
-    return seconds > 0 ? min_known(100, 100 * program->waited_s / seconds) : UNKNOWN;
+           program->waited_s >= LEAST_LOST_THREADS * subject->episode->matched_s;
 }
 
 const char *cgroup_unit(const char *cgroup)
@@ -114,20 +106,35 @@ struct program_name program_name_of(const struct user_total *program)
     return name;
 }
 
+struct program_files subject_files_of(const struct subject *subject, const struct user_total *program)
+{
+    struct program_files files = {"", ""};
+    bool has_others = false;
+    const struct file_total *file = user_totals_file_of(&subject->episode->users, program, &has_others);
+    if (file == NULL)
+        return files;
+    text_copy(files.path, sizeof files.path, file->path);
+    text_format(files.words, sizeof files.words, "%s%s", file->path, has_others ? " and other files" : "");
+    return files;
+}
+
+void draft_add_culprit(struct draft *draft, const struct user_total *program)
+{
+    char name[96];
+    text_visible(name, sizeof name, process_name_of(program->name, program->pid).text);
+    if (!program->is_unnamed)
+        text_append(draft->culprits, sizeof draft->culprits, "%s\n", name);
+}
+
 void draft_name_process(struct draft *draft, const struct subject *subject,
                         const struct user_total *program)
 {
     if (program == NULL)
         return;
-    const struct file_total *file = user_totals_file_of(&subject->episode->users, program);
     text_copy(draft->process, sizeof draft->process,
               process_name_of(program->name, program->pid).text);
     text_copy(draft->cgroup, sizeof draft->cgroup, program->cgroup);
-    text_copy(draft->file, sizeof draft->file, file != NULL ? file->path : "");
-    const bool has_others =
-        file != NULL && user_totals_has_other_files(&subject->episode->users, program, file);
-    text_format(draft->files, sizeof draft->files, "%s%s", draft->file,
-                has_others ? " and other files" : "");
+    text_copy(draft->file, sizeof draft->file, subject_files_of(subject, program).path);
 }
 
 static size_t count_lines(const char *text)

@@ -3,15 +3,18 @@
 
 #include "model/tables/curve.h"
 #include "why/advice.h"
-#include "why/baseline.h"
 #include "why/finding.h"
 #include "why/headroom.h"
+#include "why/load.h"
 #include "why/user_totals.h"
 
+/* A fault numbers its own figures. These are those of every other kind. */
+enum { FIGURE_REFAULT_KIB_S, FIGURE_EVICTED_KIB_S, FIGURE_MEMORY_LIMIT_KIB, FIGURE_READ_AHEAD_KIB };
 enum { EPISODE_FIGURES = 5 };
 
 /* A zeroed one is empty. */
 struct episode {
+    enum kind kind;
     char device[DEVICE_NAME_MAX];
     char *mount;                            /* of the busiest filesystem on it, or NULL */
     char filesystem[16], filesystem_id[40]; /* of that one */
@@ -30,11 +33,10 @@ struct episode {
     struct load load;
     struct user_totals users;
     struct curve_row *curve; /* the latest, without its points; or NULL */
-    bool sees_every_process;
-    /* For a period of load: */
-    bool is_worse; /* than the device's usual */
+    bool is_timed;           /* its requests' owners were traced */
+    bool is_worse;           /* than the device's usual */
+    bool saw_onset;          /* the device was as usual until just before it */
     struct timestamp worse_since;
-    struct usual_op before[OP_KINDS];
 };
 
 /* An episode as a rule describes it. */
@@ -45,8 +47,8 @@ struct subject {
     struct advice_place where;
     struct programs_seen programs;
     const struct user_total *suspect; /* by the rule's measure; or NULL */
-    const struct baseline *baseline;  /* may be NULL */
     const struct headroom *headroom;  /* never NULL */
+    int64_t now_ns; /* the time of the latest sample, if that is the present; else 0 */
 };
 
 /* How much a program has to do with a cause; 0 for nothing. */
@@ -61,11 +63,10 @@ void episode_free(struct episode *episode);
 
 /* The subject's last two fields are left to the caller. */
 void subject_prepare(struct subject *subject, struct episode *episode);
-/* NULL if the measure is 0 for all. The kernel's threads come after all others. */
+/* NULL if the measure is 0 for all. */
 const struct user_total *subject_most(const struct subject *subject, suspicion *measure);
 /* Whether its waiting was a fair part of the episode. */
 bool subject_has_waiter(const struct subject *subject, const struct user_total *program);
-double subject_wait_pct(const struct subject *subject, const struct user_total *program);
 
 /* For a sentence: "tar[4121] (backup.service)", or "dd (12 processes under sh)". */
 struct program_name {
@@ -73,6 +74,12 @@ struct program_name {
 };
 
 struct program_name program_name_of(const struct user_total *program);
+/* A program's busiest file; and for a sentence that, with "and other files". Both may be empty. */
+struct program_files {
+    char path[272], words[296];
+};
+
+struct program_files subject_files_of(const struct subject *subject, const struct user_total *program);
 /* The last part of its cgroup, if that is a service or a container's scope; or NULL. */
 const char *cgroup_unit(const char *cgroup);
 /* Makes it the draft's process, with its cgroup and its file. It may be NULL. */
@@ -83,3 +90,5 @@ void draft_add_other_waiters(struct draft *draft, const struct subject *subject,
                              const struct user_total *except);
 void draft_add_victim(struct draft *draft, const struct subject *subject,
                       const struct user_total *program);
+/* One without a name is left out. */
+void draft_add_culprit(struct draft *draft, const struct user_total *program);

@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 #define WORD(name) #name,
-const char *const kind_words[] = {EACH_TROUBLE(WORD) EACH_LIMIT(WORD) "not_storage", NULL};
+const char *const kind_words[] = {EACH_KIND(WORD) NULL};
 
 #define FIELD(field, how, unit) COLUMN_FIELD(struct finding, field, how, unit, #field, 8, 0, "")
 #define TEXT(field) FIELD(field, STORE_POINTER, UNIT_TEXT)
@@ -16,7 +16,7 @@ static const struct column columns[] = {
     {FIELD(kind, STORE_WORD, UNIT_TEXT), .words = kind_words}, {FIELD(device, STORE_CHARS, UNIT_TEXT)},
     {FIELD(start, STORE_TIME, UNIT_TIME)}, {FIELD(end, STORE_TIME, UNIT_TIME)},
     {TEXT(text)}, {TEXT(advice)}, {TEXT(process)}, {TEXT(cgroup)}, {TEXT(file)},
-    {TEXT(command)}, {TEXT(undo)},
+    {TEXT(command)}, {TEXT(undo)}, {FIELD(lost_s, STORE_NUMBER, UNIT_MEAN)},
 };
 // clang-format on
 const struct schema finding_schema = {COLUMNS_OF(columns)};
@@ -48,7 +48,7 @@ static void replace(char **slot, const char *text)
 void finding_write(struct finding *finding, const struct draft *draft)
 {
     char text[sizeof draft->evidence + sizeof draft->advice + sizeof draft->aside + 8];
-    text_format(text, sizeof text, "%s: %s%s.", draft->evidence, draft->advice, draft->aside);
+    text_format(text, sizeof text, "%s%s%s%s.", draft->evidence, draft->advice[0] != '\0' ? ": " : "", draft->advice, draft->aside);
     replace(&finding->text, text);
     finding->evidence_length = strlen(draft->evidence);
     replace(&finding->advice, draft->advice);
@@ -59,6 +59,8 @@ void finding_write(struct finding *finding, const struct draft *draft)
     replace(&finding->cgroup, draft->cgroup);
     replace(&finding->file, draft->file);
     replace(&finding->victims, draft->victims);
+    replace(&finding->culprits, draft->culprits);
+    text_copy(finding->program, sizeof finding->program, draft->program);
 }
 
 void finding_add_as_event(struct frame *frame, const struct finding *finding)
@@ -73,7 +75,7 @@ void finding_free(struct finding *finding)
 {
     char *const texts[] = {finding->text,   finding->advice,  finding->process,
                            finding->cgroup, finding->file,    finding->victims,
-                           finding->stack,  finding->command, finding->undo};
+                           finding->stack,  finding->command, finding->undo, finding->culprits};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     *finding = (struct finding){.open = false};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "why/kinds.h"
-#include "why/programs.h"
+#include "model/programs.h"
 
 enum { BUSY_PROGRAMS = 3, COMMAND_MAX = 1024 };
 
@@ -17,12 +17,14 @@ struct finding {
     const char *purpose;  /* the command's heading */
     size_t evidence_length;
     char *process, *cgroup, *file;
-    char *victims; /* a line for each */
-    bool open;     /* it may yet go on */
+    char *victims, *culprits; /* a line for each */
+    double lost_s;            /* the waiting that it explains */
+    bool open;                /* it may yet go on */
     /* For setting one against another: */
-    char *stack;       /* the same for all devices that belong together */
-    uint32_t explains; /* the kinds that are its symptoms there */
-    double waited_s, seconds;
+    char *stack;      /* the same for all devices that belong together */
+    char program[32]; /* that lost most; or empty */
+    double seconds;   /* for which it was seen */
+    bool is_own_pace; /* that program waits for nobody but itself, on a sound device */
     bool concerns_focus;
     /* With `lists_busy`: the programs that moved most or waited, of those that may have used it. */
     struct program_total busy[BUSY_PROGRAMS];
@@ -50,8 +52,7 @@ struct draft {
     char command[COMMAND_MAX], undo[COMMAND_MAX]; /* only advice.c writes these three */
     const char *purpose;
     char process[96], cgroup[192], file[272], victims[800];
-    char files[296]; /* for a sentence on all that the process moves: the file, "and other files" */
-    bool is_much_worse; /* a limit that has made things so */
+    char culprits[320], program[32];
 };
 
 void draft_say(struct draft *draft, const char *pattern, ...) PRINTF_LIKE(2, 3);

@@ -3,34 +3,43 @@
 #include <stdlib.h>
 
 #include "model/history.h"
-#include "model/tables/cgroups.h"
+#include "model/tables/latencies.h"
+#include "model/tables/owners.h"
+#include "model/tables/requests.h"
+#include "why/gather.h"
+#include "why/notes.h"
+#include "why/own_pace.h"
 #include "why/tracked.h"
-#include "why/worst_periods.h"
 
 #define POINT_AT(name) &rule_##name,
-static const struct rule *const rules[] = {EACH_TROUBLE(POINT_AT)};
+static const struct rule *const rules[] = {EACH_FAULT(POINT_AT)};
 
-/* A cause still explains its symptoms so long after its last sign. */
+/* A fault still explains its symptoms so long after its last sign. */
 #define AFTERMATH_S 2.0
 /* One that is not confirmed after so long no longer keeps them waiting. */
 #define LONGEST_DOUBT_S 6.0
-#define LOAD_PAUSE_S 10.0
-#define LONGEST_USUAL_LOAD_S 900.0
-#define LEAST_WORSE_S 2.9
-enum { MOST_BASELINES = 2048, SWEEP_FRAMES = 64, KEPT_ABSENT = 256 };
+/* A report looks for its worst periods among stretches of load that are no longer than this. */
+#define LONGEST_PERIOD_S 900.0
+enum { MOST_MODELS = 2048, SWEEP_FRAMES = 64, KEPT_ABSENT = 256 };
 
-/* What the rules have made of a row, in this frame. */
+struct watched_device {
+    struct device_model *model; /* NULL if there is no room for one */
+    struct tracked *open[KINDS];
+};
+
+/* What has been made of a row, in this frame. */
 struct row_state {
     struct watched_device *watched; /* NULL until it is needed */
-    struct comparison comparison;
-    uint32_t explained, doubted; /* kinds; on the row that stands for a stack */
+    uint32_t explained, doubted;    /* kinds; on the row that stands for a stack */
+    bool is_covered;                /* a layer above it is judged in its place */
 };
 
 struct tracking {
     struct name_map devices;
-    size_t baseline_count;
+    size_t model_count;
     struct open_episode {
         struct tracked *tracked;
+        struct watched_device *watched;
     } * open;
     size_t open_count, open_capacity;
     struct timestamp last_time;
@@ -41,19 +50,22 @@ struct tracking {
     struct disk_list rows;
     struct stacks stacks;
     struct device_users users;
-    bool explains_any;
+    struct parties parties;
+    struct model_reading reading;
+    bool explains_any, has_thrashing;
 };
 
 struct rule_context {
     struct findings *findings;
     const struct frame *frame;
     struct scope *scope;
-    size_t track;
+    enum kind kind;            /* whose rule is looking */
+    const struct blame *blame; /* of the device that is being judged */
 };
 
 static void release_watched(void *record)
 {
-    free(((struct watched_device *)record)->baseline);
+    free(((struct watched_device *)record)->model);
 }
 
 static struct tracking *tracking_of(struct findings *findings)
@@ -76,13 +88,13 @@ static struct row_state *state_of_stack(struct tracking *tracking, const struct 
 }
 
 /* NULL if there is no room for another. */
-static struct baseline *baseline_of(struct tracking *tracking, struct watched_device *watched)
+static struct device_model *model_of(struct tracking *tracking, struct watched_device *watched)
 {
-    if (watched->baseline == NULL && tracking->baseline_count < MOST_BASELINES) {
-        watched->baseline = memory_new(1, sizeof *watched->baseline);
-        tracking->baseline_count++;
+    if (watched->model == NULL && tracking->model_count < MOST_MODELS) {
+        watched->model = memory_new(1, sizeof *watched->model);
+        tracking->model_count++;
     }
-    return watched->baseline;
+    return watched->model;
 }
 
 static struct finding *finding_of(const struct findings *findings, const struct tracked *tracked)
@@ -92,17 +104,22 @@ static struct finding *finding_of(const struct findings *findings, const struct 
                                                         : NULL;
 }
 
-/* A limit that is a finding stays what it was, if later samples blur its evidence. */
+static void write_finding(const struct findings *findings, struct tracked *tracked,
+                          struct finding *finding)
+{
+    tracked_write(tracked, &findings->headroom,
+                  findings->is_current ? findings->tracking->last_time.ns : 0, finding);
+    /* Several disks may take turns in serving the one cache that thrashes. */
+    if (finding->kind == KIND_thrashing && findings->wanted != FIND_EVERY_CAUSE)
+        text_copy(finding->device, sizeof finding->device, "total");
+}
+
 static void write_up(const struct findings *findings, struct tracked *tracked, bool open)
 {
     struct finding *finding = finding_of(findings, tracked);
-    struct draft draft;
     if (finding == NULL)
         return;
-    const enum kind kind = tracked_describe(tracked, findings, &draft);
-    if (kind_is_trouble(kind) || draft.is_much_worse || findings->wanted == FIND_EVERY_CAUSE)
-        tracked_write(tracked, findings, kind, &draft, finding);
-    finding->end = tracked->episode.end;
+    write_finding(findings, tracked, finding);
     finding->open = open;
     if (!open && findings->on_end != NULL)
         findings->on_end(findings->context, finding);
@@ -128,20 +145,24 @@ static void confirm(struct findings *findings, struct tracked *tracked)
     write_up(findings, tracked, true);
 }
 
-static bool is_ripe(const struct findings *findings, struct tracked *tracked)
+/* A few slow requests are a tail only if they come again and again. */
+static bool has_lasted(const struct tracked *tracked)
 {
-    struct draft draft;
+    const struct episode *episode = &tracked->episode;
+    const size_t least_samples = episode->kind == KIND_tail ? 3 : 2;
+    return episode->matched_s >= LEAST_EPISODE_S &&
+           (episode->matches >= least_samples || episode->matched_s >= EPISODE_PAUSE_S) &&
+           tracked->lost_s >= LEAST_LOST_THREADS * episode_length_s(episode);
+}
+
+static bool is_ripe(const struct findings *findings, const struct tracked *tracked)
+{
+    const struct episode *episode = &tracked->episode;
     if (tracked->rule != NULL)
-        return tracked->rule->is_confirmed(&tracked->episode);
-    if (findings->wanted == FIND_EVERY_CAUSE)
-        return true;
-    if (tracked->track != TRACK_WORSE_LOAD || tracked->episode.matched_s < LEAST_WORSE_S)
-        return false;
-    /* Judging is dear, and a long period seldom changes its nature. */
-    if (tracked->episode.matches > 32 && tracked->episode.matches % 32 != 0)
-        return false;
-    tracked_describe(tracked, findings, &draft);
-    return draft.is_much_worse;
+        return tracked->rule->is_confirmed(episode);
+    const bool is_problem = kind_is_trouble(episode->kind) || tracked->caused_s > 0 ||
+                            (episode->kind == KIND_saturated && episode->is_worse);
+    return (is_problem || findings->wanted == FIND_EVERY_CAUSE) && has_lasted(tracked);
 }
 
 static void mark_symptoms(struct tracking *tracking, const struct tracked *tracked,
@@ -155,90 +176,66 @@ static void mark_symptoms(struct tracking *tracking, const struct tracked *track
     tracking->explains_any = true;
 }
 
-static struct tracked *begin_episode(struct rule_context *context, const struct disk_row *row)
-{
-    struct tracking *tracking = context->findings->tracking;
-    const struct frame *frame = context->frame;
-    struct tracked *tracked = memory_new(1, sizeof *tracked);
-    struct episode *episode = &tracked->episode;
-    const char *mount = stack_mount(&tracking->stacks, row);
-    tracked->track = context->track;
-    tracked->rule = context->track < COUNT_OF(rules) ? rules[context->track] : NULL;
-    tracked->watched = state_of(tracking, row)->watched;
-    tracked->stack = memory_copy_text(stack_of(&tracking->stacks, row)->device);
-    text_copy(episode->device, sizeof episode->device, row->device);
-    episode->mount = mount != NULL ? memory_copy_text(mount) : NULL;
-    const struct disk_row *mounted = stack_mounted(&tracking->stacks, row);
-    if (mounted != NULL) {
-        text_copy(episode->filesystem, sizeof episode->filesystem,
-                  text_or(mounted->filesystem, ""));
-        text_copy(episode->filesystem_id, sizeof episode->filesystem_id,
-                  text_or(mounted->filesystem_id, ""));
-    }
-    episode->type = row->type;
-    episode->adds_time = layer_adds_time(frame, row);
-    episode->start = episode->worse_since =
-        timestamp_minus(frame->time, max_known(frame->interval_s,
-                                               tracked->rule != NULL ? tracked->rule->lead_s : 0));
-    episode->is_worse = state_of(tracking, row)->comparison.is_worse;
-    if (episode->is_worse) {
-        episode->worse_since = tracked->watched->baseline->worse_since;
-        memcpy(episode->before, tracked->watched->baseline->usual, sizeof episode->before);
-    }
-    tracked->watched->open[tracked->track] = tracked;
-    ARRAY_PUSH(tracking->open, tracking->open_count, tracking->open_capacity)->tracked = tracked;
-    return tracked;
-}
-
-/* What the causes that were found before it say of its stack. */
+/* What the faults that were found before say of its stack. */
 static struct row_state standing_of(const struct rule_context *context, const struct disk_row *row)
 {
     struct tracking *tracking = context->findings->tracking;
-    if (!tracking->explains_any || context->findings->wanted == FIND_EVERY_CAUSE)
-        return (struct row_state){.watched = NULL};
-    return *state_of_stack(tracking, row);
+    return tracking->explains_any ? *state_of_stack(tracking, row) : (struct row_state){NULL};
 }
 
-static void take_match(struct rule_context *context, const struct match *match)
+/* The open episode of that kind on the row, or a new one; NULL if a fault explains it. */
+static struct tracked *episode_for(struct rule_context *context, const struct disk_row *row,
+                                   enum kind kind)
+{
+    struct tracking *tracking = context->findings->tracking;
+    struct row_state *state = state_of(tracking, row);
+    if (state->watched == NULL)
+        state->watched = name_map_obtain(&tracking->devices, row->device, NULL);
+    struct tracked **open = &state->watched->open[kind];
+    if ((standing_of(context, row).explained & KIND_BIT(kind)) != 0) {
+        if (*open != NULL)
+            (*open)->is_explained = true;
+        return NULL;
+    }
+    if (*open == NULL) {
+        *open = tracked_new(kind, kind < FIRST_MEASURED ? rules[kind] : NULL, &tracking->stacks, row);
+        *ARRAY_PUSH(tracking->open, tracking->open_count, tracking->open_capacity) =
+            (struct open_episode){*open, state->watched};
+    }
+    if (context->findings->lists_busy && (*open)->episode.end.ns != context->frame->time.ns)
+        tracked_note_busy(*open, row, &tracking->users);
+    return *open;
+}
+
+static void weigh(struct rule_context *context, struct tracked *tracked, const struct disk_row *row)
 {
     struct findings *findings = context->findings;
-    struct tracking *tracking = findings->tracking;
-    struct tracked *tracked = state_of(tracking, match->row)->watched->open[context->track];
-    const struct row_state standing = standing_of(context, match->row);
-    const uint32_t bit = KIND_BIT(MIN(context->track, FIRST_LIMIT));
-    if ((standing.explained & bit) != 0) {
-        if (tracked != NULL)
-            tracked->is_explained = true;
-        return;
-    }
-    if (tracked == NULL)
-        tracked = begin_episode(context, match->row);
-    tracked_add_figures(tracked, match, context->frame->interval_s);
-    tracked_prolong(tracked, match, findings, &tracking->users);
     if (!tracked->is_confirmed && is_ripe(findings, tracked)) {
-        tracked->is_deferred = (standing.doubted & bit) != 0;
+        tracked->is_deferred = (standing_of(context, row).doubted & KIND_BIT(tracked->episode.kind)) != 0;
         if (!tracked->is_deferred)
             confirm(findings, tracked);
     }
     if (tracked->explains != 0)
-        mark_symptoms(tracking, tracked, match->row);
+        mark_symptoms(findings->tracking, tracked, row);
 }
 
 void rule_report(struct rule_context *context, const struct match *match)
 {
-    struct tracking *tracking = context->findings->tracking;
-    struct row_state *state = state_of(tracking, match->row);
+    struct findings *findings = context->findings;
+    const struct watched_device *watched = state_of(findings->tracking, match->row)->watched;
     if (!match->matches) {
-        struct tracked *open = state->watched != NULL ? state->watched->open[context->track] : NULL;
+        struct tracked *open = watched != NULL ? watched->open[context->kind] : NULL;
         if (open != NULL)
             tracked_add_figures(open, match, context->frame->interval_s);
         return;
     }
     if (!scope_has(context->scope, match->row->device))
         return;
-    if (state->watched == NULL)
-        state->watched = name_map_obtain(&tracking->devices, match->row->device, NULL);
-    take_match(context, match);
+    struct tracked *tracked = episode_for(context, match->row, context->kind);
+    if (tracked == NULL)
+        return;
+    tracked_take_match(tracked, match, findings->focus, &findings->tracking->users);
+    weigh(context, tracked, match->row);
 }
 
 const struct device_use *rule_users(struct rule_context *context, const struct disk_row *row)
@@ -248,52 +245,114 @@ const struct device_use *rule_users(struct rule_context *context, const struct d
     return device_users_of(&context->findings->tracking->users, row);
 }
 
-struct comparison rule_comparison(const struct rule_context *context, const struct disk_row *row)
-{
-    return state_of(context->findings->tracking, row)->comparison;
-}
-
 struct disk_list rule_rows(const struct rule_context *context)
 {
     return context->findings->tracking->rows;
 }
 
-/* An array's members share one load, which may keep none of them in use. */
-static bool has_own_limit(const struct frame *frame, const struct disk_row *row)
+static bool is_wanted(const struct findings *findings, const struct rule_context *context,
+                      const struct loss *loss)
 {
-    const struct disk_list parents = frame_parents(frame, row);
-    size_t working = 0;
-    for (size_t i = 0; i < parents.count; i++)
-        working +=
-            row_in_flight(parents.rows[i]) >= row_in_flight(row) / (4 * (double)parents.count);
-    return working > 1 || layer_takes_time(frame, row);
+    if (kind_is_trouble(loss->kind) || findings->wanted == FIND_EVERY_CAUSE || findings->keeps_worst)
+        return true;
+    return findings->wanted == FIND_PROBLEMS &&
+           (loss->caused != NULL || context->blame->reading->is_worse);
 }
 
-static void look_at_loads(struct rule_context *context)
+static void take_loss(void *argument, const struct loss *loss)
 {
-    const struct tracking *tracking = context->findings->tracking;
+    struct rule_context *context = argument;
+    struct tracking *tracking = context->findings->tracking;
+    const struct disk_row *row = context->blame->parties->row;
+    struct tracked **open = &state_of(tracking, row)->watched->open[loss->kind];
+    tracking->has_thrashing |= loss->kind == KIND_thrashing;
+    if (!is_wanted(context->findings, context, loss))
+        return;
+    /* A new culprit begins a new episode, so that it is not blamed for the time before it. */
+    if (*open != NULL && episode_length_s(&(*open)->episode) >= LEAST_EPISODE_S &&
+        (*open)->episode.end.ns != context->frame->time.ns &&
+        tracked_lacks_culprit(*open, context->blame, loss))
+        *open = NULL;
+    struct tracked *tracked = episode_for(context, row, loss->kind);
+    if (tracked == NULL)
+        return;
+    tracked_take_loss(tracked, context->blame, loss, &tracking->users);
+    weigh(context, tracked, row);
+}
+
+static bool cover(void *tracking, const struct disk_row *row)
+{
+    struct row_state *state = state_of(tracking, row);
+    const bool is_new = !state->is_covered;
+    state->is_covered = true;
+    return is_new;
+}
+
+/* Reads each working device against its model, has its waits judged, and then learns from it.
+ * Without a context it only learns. */
+static void judge_devices(struct findings *findings, const struct frame *frame,
+                          struct rule_context *context)
+{
+    struct tracking *tracking = findings->tracking;
+    for (size_t i = 0; i < tracking->rows.count; i++) {
+        const struct disk_row *row = tracking->rows.rows[i];
+        const struct disk_list parents = frame_parents(frame, row);
+        for (size_t p = 0; p < parents.count && layer_that_limits(frame, row) == row; p++)
+            frame_walk_down(frame, parents.rows[p], cover, tracking);
+    }
     for (size_t i = 0; i < tracking->rows.count; i++) {
         const struct disk_row *row = tracking->rows.rows[i];
         const struct row_state *state = state_of(tracking, row);
-        if (row_in_flight(row) < IN_USE || state->watched == NULL ||
-            state->watched->baseline == NULL)
+        const bool is_part = row->type == TYPE_PART && frame_parents(frame, row).count > 0;
+        struct device_model *model = is_part ? NULL : model_of(tracking, state->watched);
+        if (model == NULL || !(row->interval_s > 0))
             continue;
-        context->track = state->comparison.is_worse ? TRACK_WORSE_LOAD : TRACK_USUAL_LOAD;
-        const bool is_wanted = state->comparison.is_worse || context->findings->keeps_worst ||
-                               context->findings->wanted == FIND_EVERY_CAUSE;
-        if (is_wanted && has_own_limit(context->frame, row))
-            rule_report(context, &(struct match){row, true, .other = NULL});
+        const bool limits = layer_that_limits(frame, row) == row;
+        gather_parties(&tracking->parties, &tracking->users, row, limits && !state->is_covered);
+        model_read(model, &tracking->parties, &tracking->reading);
+        if (context != NULL && limits && scope_has(context->scope, row->device)) {
+            const struct blame blame = {&tracking->parties,       model,
+                                        &tracking->reading,       findings->focus,
+                                        findings->judges_unnamed, findings->accounts,
+                                        take_loss,                context};
+            context->blame = &blame;
+            blame_device(&blame);
+            context->blame = NULL;
+        }
+        model_learn(model, &tracking->parties, &tracking->reading);
     }
 }
 
-static void end_episode(struct findings *findings, struct tracked *tracked)
+/* Where nobody's waits were timed, the machine's own pressure says whether thrashing costs any. */
+static void judge_machine(struct rule_context *context)
 {
+    const struct frame *frame = context->frame;
+    const struct disk_row *total = frame_total(frame);
+    if (context->findings->tracking->has_thrashing || !machine_thrashes(frame) ||
+        total->machine.pressure_some_pct < 100 * LEAST_LOST_THREADS || waits_are_timed(frame) ||
+        focus_narrows(context->findings->focus) || !scope_has(context->scope, total->device))
+        return;
+    struct tracked *tracked = episode_for(context, total, KIND_thrashing);
+    if (tracked == NULL)
+        return;
+    tracked_take_thrashing(tracked, frame);
+    weigh(context, tracked, total);
+}
+
+static void end_episode(struct findings *findings, struct open_episode open)
+{
+    struct tracked *tracked = open.tracked;
     if (tracked->is_deferred && !tracked->is_confirmed && !tracked->is_explained)
         confirm(findings, tracked);
     write_up(findings, tracked, false);
-    if (findings->keeps_worst && tracked->rule == NULL && !tracked->is_confirmed &&
-        !tracked->is_explained)
-        worst_periods_offer(findings, tracked);
+    if (findings->keeps_worst && !tracked->is_confirmed && !tracked->is_explained &&
+        !kind_is_trouble(tracked->episode.kind)) {
+        struct finding period = {.open = false};
+        write_finding(findings, tracked, &period);
+        worst_periods_offer(findings->worst, &findings->worst_count, period);
+    }
+    if (open.watched->open[tracked->episode.kind] == tracked)
+        open.watched->open[tracked->episode.kind] = NULL;
     tracked_free(tracked);
 }
 
@@ -302,18 +361,18 @@ static double quiet_s(const struct tracked *tracked, const struct frame *frame)
     return (double)(timestamp_ms(frame->time) - timestamp_ms(tracked->episode.end)) / 1000;
 }
 
-static bool goes_on(const struct findings *findings, const struct tracked *tracked,
+static bool goes_on(const struct findings *findings, struct open_episode open,
                     const struct frame *frame)
 {
+    const struct tracked *tracked = open.tracked;
+    if (open.watched->open[tracked->episode.kind] != tracked)
+        return false;
     if (tracked->is_explained && !tracked->is_confirmed)
         return false;
-    if (tracked->rule != NULL)
-        return quiet_s(tracked, frame) <= tracked->rule->pause_s;
-    if (findings->wanted == FIND_EVERY_CAUSE)
-        return true;
-    if (tracked->track == TRACK_USUAL_LOAD && tracked->episode.matched_s >= LONGEST_USUAL_LOAD_S)
+    if (findings->keeps_worst && !tracked->is_confirmed && tracked->rule == NULL &&
+        tracked->episode.matched_s >= LONGEST_PERIOD_S)
         return false;
-    return quiet_s(tracked, frame) <= LOAD_PAUSE_S;
+    return quiet_s(tracked, frame) <= (tracked->rule != NULL ? tracked->rule->pause_s : EPISODE_PAUSE_S);
 }
 
 /* Ends the episodes that have paused for too long; with no frame, all of them. */
@@ -322,11 +381,10 @@ static void end_episodes(struct findings *findings, const struct frame *frame)
     struct tracking *tracking = tracking_of(findings);
     size_t kept = 0;
     for (size_t i = 0; i < tracking->open_count; i++) {
-        struct tracked *tracked = tracking->open[i].tracked;
-        if (frame != NULL && goes_on(findings, tracked, frame))
-            tracking->open[kept++].tracked = tracked;
+        if (frame != NULL && goes_on(findings, tracking->open[i], frame))
+            tracking->open[kept++] = tracking->open[i];
         else
-            end_episode(findings, tracked);
+            end_episode(findings, tracking->open[i]);
     }
     tracking->open_count = kept;
 }
@@ -335,26 +393,14 @@ static bool is_worth_keeping(void *context, void *record)
 {
     struct tracking *tracking = context;
     const struct watched_device *watched = record;
-    for (size_t i = 0; i < TRACKS; i++)
+    for (size_t i = 0; i < KINDS; i++)
         if (watched->open[i] != NULL)
             return true;
-    if (watched->baseline != NULL &&
+    if (watched->model != NULL &&
         frame_find(tracking->users.frame, name_map_name(record)) != NULL)
         return true;
-    tracking->baseline_count -= watched->baseline != NULL;
+    tracking->model_count -= watched->model != NULL;
     return false;
-}
-
-static void take_row(struct tracking *tracking, const struct disk_row *row)
-{
-    struct row_state *state = state_of(tracking, row);
-    state->watched = name_map_obtain(&tracking->devices, row->device, NULL);
-    tracking->rows.rows[tracking->rows.count++] = row;
-    const bool is_part =
-        row->type == TYPE_PART && frame_parents(tracking->users.frame, row).count > 0;
-    struct baseline *baseline = is_part ? NULL : baseline_of(tracking, state->watched);
-    if (baseline != NULL)
-        state->comparison = baseline_take(baseline, row);
 }
 
 static bool shows_any_sign(const struct disk_row *row)
@@ -366,10 +412,31 @@ static bool shows_any_sign(const struct disk_row *row)
            row->errors > 0;
 }
 
-void findings_learn(struct findings *findings, const struct frame *frame)
+static void take_notes(struct findings *findings, const struct frame *frame)
+{
+    char device[DEVICE_NAME_MAX];
+    struct device_model model;
+    size_t index = 0;
+    for (const char *note; (note = notes_next(frame, "model", &index)) != NULL;) {
+        if (!text_next_word(&note, ' ', device, sizeof device))
+            continue;
+        model_from_text(&model, note);
+        findings_adopt_baseline(findings, device, &model);
+    }
+    index = 0;
+    const char *note = notes_next(frame, "headroom", &index);
+    if (note != NULL)
+        headroom_from_text(&findings->headroom, note);
+}
+
+/* False if the frame is not to be judged, or learnt from. */
+static bool begin_frame(struct findings *findings, const struct frame *frame)
 {
     struct tracking *tracking = tracking_of(findings);
     const size_t count = disk_count(frame);
+    take_notes(findings, frame);
+    if (notes_next(frame, "aside", &(size_t){0}) != NULL)
+        return false;
     stacks_begin(&tracking->stacks, frame);
     device_users_begin(&tracking->users, frame);
     if (++tracking->frames % SWEEP_FRAMES == 0 && tracking->devices.count > count + KEPT_ABSENT)
@@ -380,12 +447,21 @@ void findings_learn(struct findings *findings, const struct frame *frame)
     tracking->rows.rows =
         memory_grow(tracking->rows.rows, &tracking->row_capacity, count + 1, sizeof(void *));
     tracking->rows.count = 0;
-    tracking->explains_any = false;
+    tracking->explains_any = tracking->has_thrashing = false;
     for (size_t i = 0; i < count; i++) {
         const struct disk_row *row = disk_at(frame, i);
-        if (row->type != TYPE_TOTAL && shows_any_sign(row))
-            take_row(tracking, row);
+        if (row->type == TYPE_TOTAL || !shows_any_sign(row))
+            continue;
+        state_of(tracking, row)->watched = name_map_obtain(&tracking->devices, row->device, NULL);
+        tracking->rows.rows[tracking->rows.count++] = row;
     }
+    return true;
+}
+
+void findings_learn(struct findings *findings, const struct frame *frame)
+{
+    if (begin_frame(findings, frame))
+        judge_devices(findings, frame, NULL);
 }
 
 static void mark_lasting_symptoms(struct tracking *tracking, const struct frame *frame)
@@ -403,23 +479,29 @@ static void mark_lasting_symptoms(struct tracking *tracking, const struct frame 
 uint64_t findings_tables(void)
 {
     return table_need(&process_schema) | table_need(&active_file_schema) |
-           table_need(&cgroup_schema) | table_need(&curve_schema);
+           table_need(&cgroup_schema) | table_need(&curve_schema) | table_need(&wait_schema) |
+           table_need(&request_schema) | table_need(&owner_schema) | table_need(&latency_schema);
 }
 
 void findings_take(struct findings *findings, const struct frame *frame)
 {
     struct tracking *tracking = tracking_of(findings);
     struct scope scope = {.selection = findings->selection, .frame = frame};
-    struct rule_context context = {findings, frame, &scope, 0};
+    struct rule_context context = {findings, frame, &scope, .blame = NULL};
+    if (frame->before_period) {
+        findings_learn(findings, frame);
+        return;
+    }
+    if (!begin_frame(findings, frame))
+        return;
     if (is_gap(tracking->last_time, frame->time, frame->interval_s))
         end_episodes(findings, NULL);
     tracking->last_time = frame->time;
-    findings_learn(findings, frame);
     mark_lasting_symptoms(tracking, frame);
-    for (; context.track < COUNT_OF(rules); context.track++)
-        rules[context.track]->look(&context, frame);
-    if (findings->wanted != FIND_TROUBLE)
-        look_at_loads(&context);
+    for (context.kind = 0; context.kind < FIRST_MEASURED; context.kind++)
+        rules[context.kind]->look(&context, frame);
+    judge_devices(findings, frame, &context);
+    judge_machine(&context);
     scope_free(&scope);
     end_episodes(findings, frame);
 }
@@ -429,30 +511,39 @@ void findings_visit_baselines(const struct findings *findings, baseline_visitor 
 {
     for (size_t i = 0; findings->tracking != NULL && i < findings->tracking->devices.count; i++) {
         const struct watched_device *watched = name_map_at(&findings->tracking->devices, i);
-        if (watched->baseline != NULL)
-            visit(context, name_map_name(watched), watched->baseline);
+        if (watched->model != NULL)
+            visit(context, name_map_name(watched), watched->model);
     }
 }
 
-void findings_adopt_baseline(void *context, const char *device, const struct baseline *baseline)
+void findings_adopt_baseline(void *context, const char *device, const struct device_model *model)
 {
     struct tracking *tracking = tracking_of(context);
-    struct baseline *own = baseline_of(tracking, name_map_obtain(&tracking->devices, device, NULL));
+    struct device_model *own = model_of(tracking, name_map_obtain(&tracking->devices, device, NULL));
     if (own != NULL)
-        *own = *baseline;
+        *own = *model;
 }
 
 const struct load *findings_load_of(const struct findings *findings, const char *device)
 {
-    const struct watched_device *watched =
-        findings->tracking != NULL ? name_map_find(&findings->tracking->devices, device) : NULL;
-    const struct tracked *latest = NULL;
-    for (size_t track = TRACK_USUAL_LOAD; watched != NULL && track < TRACKS; track++) {
-        const struct tracked *period = watched->open[track];
-        if (period != NULL && (latest == NULL || period->episode.end.ns > latest->episode.end.ns))
-            latest = period;
+    const struct tracked *most = NULL;
+    for (size_t i = 0; findings->tracking != NULL && i < findings->tracking->open_count; i++) {
+        const struct tracked *tracked = findings->tracking->open[i].tracked;
+        if (text_equal(tracked->episode.device, device) && (most == NULL || tracked->lost_s > most->lost_s))
+            most = tracked;
     }
-    return latest != NULL ? &latest->episode.load : NULL;
+    return most != NULL ? &most->episode.load : NULL;
+}
+
+void findings_settle(struct findings *findings, double least_s)
+{
+    const struct tracking *tracking = tracking_of(findings);
+    for (size_t i = 0; i < tracking->open_count; i++) {
+        struct tracked *tracked = tracking->open[i].tracked;
+        const bool is_long_enough = tracked->rule == NULL && tracked->episode.matched_s >= least_s;
+        if (!tracked->is_confirmed && !tracked->is_explained && (tracked->is_deferred || is_long_enough))
+            confirm(findings, tracked);
+    }
 }
 
 void findings_refresh(struct findings *findings)
@@ -501,6 +592,7 @@ static void tracking_free(struct tracking *tracking)
     name_map_clear(&tracking->devices);
     stacks_free(&tracking->stacks);
     device_users_free(&tracking->users);
+    parties_free(&tracking->parties);
     free(tracking->open);
     free(tracking->states);
     free(tracking->rows.rows);

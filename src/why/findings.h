@@ -1,25 +1,19 @@
-/* Turns frames into findings: one for each episode of trouble, and for each limit that has made
- * things much worse. The rules read only what is logged or recorded, so they say the same live and
- * in a replay. */
+/* Turns frames into findings: episodes of a fault, of trouble, or of harm that one program does to
+ * another. It reads only what is logged or recorded, so it says the same live and in a replay. */
 #pragma once
 
 #include "model/selection.h"
 #include "util/name_map.h"
-#include "why/episode.h"
-#include "why/stacks.h"
-
-enum { WORST_PERIODS = 3 };
+#include "why/account.h"
+#include "why/device_model.h"
+#include "why/focus.h"
+#include "why/headroom.h"
+#include "why/worst_periods.h"
 
 enum findings_wanted {
-    FIND_PROBLEMS,    /* without their symptoms */
-    FIND_TROUBLE,     /* the same, without the limits */
-    FIND_EVERY_CAUSE, /* with the symptoms, and the limit of every period of load */
-};
-
-/* The processes whose slowness is to be explained. */
-struct focus {
-    bool (*includes)(void *context, const struct process_row *process); /* NULL for all */
-    void *context;
+    FIND_PROBLEMS,    /* faults, trouble and harm */
+    FIND_TROUBLE,     /* the first two, which are all that should raise an alert */
+    FIND_EVERY_CAUSE, /* also the limits of loads that harm nobody */
 };
 
 /* A zeroed one is ready, once `most` is set. */
@@ -29,7 +23,10 @@ struct findings {
     enum findings_wanted wanted;
     bool keeps_latest; /* when `most` is reached, the oldest go; otherwise new ones are left out */
     bool lists_busy, keeps_worst;
-    struct focus focus;
+    bool is_current;           /* the latest frame is the present, so advice may name a process id */
+    const struct focus *focus; /* may be NULL */
+    bool judges_unnamed;       /* as a struct blame has it */
+    struct accounts *accounts; /* are told what was found of their waits; may be NULL */
     struct headroom headroom;
     void (*on_end)(void *context, const struct finding *finding); /* may be NULL */
     void *context;
@@ -50,16 +47,19 @@ void findings_take(struct findings *findings, const struct frame *frame);
 /* Learns how the frame's devices behave, and looks for nothing. */
 void findings_learn(struct findings *findings, const struct frame *frame);
 /* Calls `visit` with what it has learnt of each device. */
-typedef void baseline_visitor(void *context, const char *device, const struct baseline *baseline);
+typedef void baseline_visitor(void *context, const char *device, const struct device_model *model);
 void findings_visit_baselines(const struct findings *findings, baseline_visitor *visit,
                               void *context);
 /* A visitor, whose context is the findings that are to know the same. */
 baseline_visitor findings_adopt_baseline;
-/* The latest open period of load on the device, or NULL. */
+/* Of the open episode on the device that has cost most, or NULL. */
 const struct load *findings_load_of(const struct findings *findings, const char *device);
 /* Brings the texts of open findings up to date, which findings_take leaves until they are needed.
  */
 void findings_refresh(struct findings *findings);
+/* Makes findings of the open episodes that wait for nothing but time, and of those that were seen
+ * for so many seconds, which in a short watch need not be enough for an episode. */
+void findings_settle(struct findings *findings, double least_s);
 /* Ends what is open, as at the end of a file, and orders all by their start. */
 void findings_finish(struct findings *findings);
 /* The latest finding in the scope that covers its frame or ended within `grace_s` before, or NULL.

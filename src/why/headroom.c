@@ -65,3 +65,23 @@ void headroom_judge(struct headroom *headroom, const char *device,
         text_append(text, sizeof headroom->evidence, ", so it has more to give");
     }
 }
+
+static const char *const found_words[] = {"untried", "unclear", "none", "some"};
+
+void headroom_add_text(struct buf *out, const struct headroom *headroom)
+{
+    buf_printf(out, "%s %s %s", headroom->device, found_words[headroom->found], headroom->evidence);
+}
+
+void headroom_from_text(struct headroom *headroom, const char *text)
+{
+    char found[16];
+    *headroom = (struct headroom){HEADROOM_UNTRIED};
+    if (!text_next_word(&text, ' ', headroom->device, sizeof headroom->device) ||
+        !text_next_word(&text, ' ', found, sizeof found))
+        return;
+    for (uint32_t i = 0; i < COUNT_OF(found_words); i++)
+        if (text_equal(found, found_words[i]))
+            headroom->found = i;
+    text_copy(headroom->evidence, sizeof headroom->evidence, text + strspn(text, " "));
+}

@@ -16,3 +16,6 @@ struct headroom_trial {
 
 void headroom_judge(struct headroom *headroom, const char *device,
                     const struct headroom_trial *trial);
+/* As a note has it: "DEVICE FOUND EVIDENCE". */
+void headroom_add_text(struct buf *out, const struct headroom *headroom);
+void headroom_from_text(struct headroom *headroom, const char *text);

@@ -1,5 +1,5 @@
-/* Answers "why is it slow?" from a stretch of frames: the causes without their symptoms, what was
- * ruled out, and what could not be seen. */
+/* Answers "why is it slow?" from a stretch of frames, and from nothing else: the causes by what they
+ * cost, each program's account, what was ruled out, and what could not be seen. */
 #pragma once
 
 #include "why/findings.h"
@@ -11,43 +11,38 @@ enum { MOST_CAUSES = 8 };
 struct overview {
     struct timestamp start, end;
     double seconds;
-    double busiest_pct_s; /* the busiest device's, added up over time */
-    /* The processes in the focus, or else all in the scope: */
-    struct user_totals users;
-    double waited_s;
-    double blind_s;           /* the longest that their scan was stuck */
-    bool has_unplaced_waiter; /* on a device that is not known */
-    bool is_traced, sees_processes;
+    double scanned_s; /* in which processes could be seen */
+    bool is_traced, has_timed_waits;
+    struct name_map loads; /* of each device in the scope that worked: a struct device_load */
+    struct name_map users; /* the ids of the processes that waited for those */
     struct coverage coverage;
     struct name_map unseen;
     struct curve_row curve;
     char *curve_hits;
 };
 
+struct device_load {
+    struct load load;
+    char place[DEVICE_NAME_MAX + 128]; /* "sdb (/srv)" */
+};
+
+/* It must stay at its address. */
 struct inquiry {
     struct findings findings;
     struct overview overview;
-    /* For a focus: */
-    const char *focus_name; /* as the verdict is to call it; or NULL */
-    double focus_cpu_pct;   /* unknown if it was not measured */
+    struct accounts accounts; /* of the focus, or else of those who use the devices in the scope */
+    struct focus focus;       /* for its user to set, before the first frame */
 
-    /* Once it is concluded: */
-    const struct finding *causes[MOST_CAUSES]; /* the weightiest first; at least one */
+    /* verdict_reach fills these: */
+    const struct finding *causes[MOST_CAUSES]; /* the costliest first; at least one */
     size_t cause_count;
-    struct finding fallback;
+    struct finding unplaced, fallback;
 };
 
-void inquiry_begin(struct inquiry *inquiry, const struct selection *selection, struct focus focus);
+void inquiry_begin(struct inquiry *inquiry, const struct selection *selection);
 /* What must be collected for it. */
 uint64_t inquiry_needs(void);
 void inquiry_take(struct inquiry *inquiry, const struct frame *frame);
-/* One line on what could not be looked at, and how to allow it. A repeated one counts once. */
-void inquiry_note_unseen(struct inquiry *inquiry, const char *text);
-/* It may be called again, after more frames or a probe. */
-void inquiry_conclude(struct inquiry *inquiry);
-/* Adds a line for each paragraph. */
-void inquiry_add_verdict(const struct inquiry *inquiry, struct buf *out);
+/* NULL if reads were not traced. */
+const struct curve_row *inquiry_curve(const struct inquiry *inquiry);
 void inquiry_free(struct inquiry *inquiry);
-
-/* rules/not_storage.c: the cause when no device has one. */
-void fallback_write(struct inquiry *inquiry);

@@ -1,10 +1,9 @@
 #include "why/load.h"
 
-void load_add(struct load *load, const struct disk_row *row, const struct disk_row *total)
+void load_add(struct load *load, const struct disk_row *row)
 {
     const double seconds = or_zero(row->interval_s);
     const double ops_s = or_zero(row->op[OP_READ].per_s) + or_zero(row->op[OP_WRITE].per_s);
-    const double kib_s = or_zero(row->op[OP_READ].kib_s) + or_zero(row->op[OP_WRITE].kib_s);
     load->seconds += seconds;
     if (known(row->busy_pct)) {
         load->busy_s += row->busy_pct / 100 * seconds;
@@ -18,18 +17,9 @@ void load_add(struct load *load, const struct disk_row *row, const struct disk_r
     load->other_calls += or_zero(row->other_calls_s) * seconds;
     load->other_call_s += or_zero(row->other_calls_s * row->other_call_ms) / 1000 * seconds;
     load->ops_squares += ops_s * ops_s * seconds;
-    load->kib_squares += kib_s * kib_s * seconds;
-    if (known(row->metadata_pct + row->sequential_pct)) {
-        load->metadata_kib += row->metadata_pct / 100 * kib_s * seconds;
-        load->classified_kib += kib_s * seconds;
+    if (known(row->sequential_pct)) {
         load->sequential_requests += row->sequential_pct / 100 * ops_s * seconds;
         load->classified_requests += ops_s * seconds;
-    }
-    load->fetched_kib += or_zero(row->fetched_kib_s) * seconds;
-    if (total != NULL) {
-        load->read_in_kib += or_zero(total->machine.read_in_kib_s) * seconds;
-        load->refault_kib += or_zero(total->machine.refault_kib_s) * seconds;
-        load->written_back_kib += or_zero(total->machine.written_kib_s) * seconds;
     }
 }
 
@@ -72,7 +62,6 @@ static struct load_shape shape_of(const struct op_figures op[OP_KINDS], double b
         .depth = max_known(1, waiting / busy_share),
         .busy_pct = busy_pct,
         .read_share = or_zero(op[OP_READ].per_s) * per_op,
-        .flushes_per_op = or_zero(op[OP_FLUSH].per_s) * per_op,
         .sequential_pct = sequential_pct};
 }
 

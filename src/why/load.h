@@ -2,28 +2,22 @@
 #pragma once
 
 #include "model/tables/disks.h"
-
-/* With fewer requests in flight than this, on average, a device holds nobody back. */
-#define IN_USE 0.2
+#include "why/parameters.h"
 
 /* A zeroed one is empty. */
 struct load {
     double seconds, busy_s, busy_known_s;
     double requests[OP_KINDS], kib[OP_KINDS], time_s[OP_KINDS];
     double other_calls, other_call_s;
-    double ops_squares, kib_squares; /* of the rates, over time */
-    /* Traced; the second of each pair is what the first is a part of. */
-    double metadata_kib, classified_kib, sequential_requests, classified_requests;
-    double fetched_kib;
-    /* Of the whole machine meanwhile: */
-    double read_in_kib, refault_kib, written_back_kib;
+    double ops_squares; /* of the rate, over time */
+    double sequential_requests, classified_requests; /* traced */
 };
 
 struct load_shape {
     double ops_s, size_kib, ms;
     double depth; /* while it is busy, so at least 1 */
     double busy_pct;
-    double read_share, flushes_per_op, sequential_pct;
+    double read_share, sequential_pct;
 };
 
 /* The mean number of them in flight. */
@@ -43,13 +37,25 @@ static inline double row_in_flight(const struct disk_row *row)
 /* Requests are waiting there, whether or not any ends. */
 static inline bool row_is_in_use(const struct disk_row *row)
 {
-    return row_in_flight(row) >= IN_USE || row->state == STATE_STALLED;
+    return row_in_flight(row) >= 2 * LEAST_LOST_THREADS || row->state == STATE_STALLED;
 }
 
-/* Most are far quicker than their mean, so it is not what a flush costs. It takes tracing. */
-static inline bool flushes_have_tail(const struct disk_row *row)
+/* The share of the interval in which it had any request. The kernel's own figure moves in jiffies,
+ * and some devices have none. */
+static inline double row_busy_share(const struct disk_row *row)
 {
-    return row->flush_p99_ms >= 8 * row->op[OP_FLUSH].ms;
+    return min_known(min_known(1, row_in_flight(row)), row->busy_pct > 0 ? row->busy_pct / 100 : 1);
+}
+
+/* The mean number in flight while it had any. */
+static inline double row_depth(const struct disk_row *row)
+{
+    return max_known(1, ratio(row_in_flight(row), row_busy_share(row)));
+}
+
+static inline struct phrase say_ms(double ms)
+{
+    return say_seconds(ms / 1000);
 }
 
 /* True unless one is over `factor` times the other. */
@@ -58,8 +64,7 @@ static inline bool are_alike(double a, double b, double factor)
     return !(a > factor * b || b > factor * a);
 }
 
-/* `total` may be NULL. */
-void load_add(struct load *load, const struct disk_row *row, const struct disk_row *total);
+void load_add(struct load *load, const struct disk_row *row);
 struct op_figures load_mean(const struct load *load, enum op op);
 /* The times of all its requests and calls, added up. */
 double load_time_s(const struct load *load);

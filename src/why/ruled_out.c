@@ -2,11 +2,18 @@
 
 #include "model/tables/cgroups.h"
 #include "util/text.h"
-#include "why/inquiry.h"
+#include "why/kinds.h"
 
-static void take_condition(struct inquiry *inquiry, const struct disk_row *row)
+enum { MOST_UNSEEN = 12 };
+
+void unseen_note(struct name_map *unseen, const char *text)
 {
-    struct coverage *seen = &inquiry->overview.coverage;
+    if (!text_empty(text) && unseen->count < MOST_UNSEEN)
+        name_map_obtain(unseen, text, NULL);
+}
+
+static void take_condition(struct coverage *seen, struct name_map *unseen, const struct disk_row *row)
+{
     char line[400];
     seen->sees_space |= known(row->space_used_pct);
     seen->sees_array |= row->type == TYPE_MD && row->health != NULL;
@@ -18,7 +25,7 @@ static void take_condition(struct inquiry *inquiry, const struct disk_row *row)
         text_format(line, sizeof line,
                     "%s: its I/O, since the kernel counts none while queue/iostats is 0.",
                     row->device);
-        inquiry_note_unseen(inquiry, line);
+        unseen_note(unseen, line);
     }
     seen->misses_health |= row->unseen != NULL || row->stale != NULL;
     if (row_is_unwell(row) && seen->unwell[0] == '\0')
@@ -26,18 +33,17 @@ static void take_condition(struct inquiry *inquiry, const struct disk_row *row)
                     text_or(row->health_detail, row->health));
     if (row->unseen != NULL) {
         text_format(line, sizeof line, "%s: %s", row->device, row->unseen);
-        inquiry_note_unseen(inquiry, line);
+        unseen_note(unseen, line);
     }
     if (row->stale != NULL) {
         text_format(line, sizeof line, "%s: these did not answer in time: %s.", row->device,
                     row->stale);
-        inquiry_note_unseen(inquiry, line);
+        unseen_note(unseen, line);
     }
 }
 
-void ruled_out_take(struct inquiry *inquiry, struct scope *scope)
+void ruled_out_take(struct coverage *seen, struct name_map *unseen, struct scope *scope)
 {
-    struct coverage *seen = &inquiry->overview.coverage;
     const struct frame *frame = scope->frame;
     const struct disk_row *total = frame_total(frame);
     seen->sees_cgroups |= frame_table(frame, &cgroup_schema)->count > 0;
@@ -47,27 +53,12 @@ void ruled_out_take(struct inquiry *inquiry, struct scope *scope)
     for (size_t i = 0; i < disk_count(frame); i++) {
         const struct disk_row *row = disk_at(frame, i);
         if (row != total && scope_has(scope, row->device))
-            take_condition(inquiry, row);
+            take_condition(seen, unseen, row);
     }
 }
 
-static void add_unwell(struct buf *out, const struct inquiry *inquiry)
+void ruled_out_add(struct buf *out, const struct coverage *seen, uint32_t found)
 {
-    const char *unwell = inquiry->overview.coverage.unwell;
-    if (unwell[0] == '\0' || inquiry->focus_name != NULL)
-        return;
-    for (size_t i = 0; i < inquiry->cause_count; i++)
-        if (kind_is_trouble(inquiry->causes[i]->kind))
-            return;
-    buf_add_text(out, "Mind the health of ");
-    text_add_visible(out, unwell);
-    buf_add_text(out, ".\n");
-}
-
-/* Only what was looked at, and of which no episode had any sign. */
-void ruled_out_add(struct buf *out, const struct inquiry *inquiry)
-{
-    const struct coverage *seen = &inquiry->overview.coverage;
     const bool is_well = seen->unwell[0] == '\0' && !seen->misses_health;
     const struct {
         const char *words;
@@ -82,13 +73,7 @@ void ruled_out_add(struct buf *out, const struct inquiry *inquiry)
         {"the array", KIND(degraded) | KIND(rebuilding) | KIND(slow_member),
          is_well && seen->sees_array},
         {"memory", KIND(thrashing) | KIND(swapping) | KIND(cache_misses), seen->sees_memory}};
-    uint32_t found = 0;
     size_t count = 0;
-    add_unwell(out, inquiry);
-    for (size_t i = 0; i < inquiry->findings.count; i++)
-        found |= KIND_BIT(inquiry->findings.all[i].kind);
-    for (size_t i = 0; i < inquiry->cause_count; i++)
-        found |= KIND_BIT(inquiry->causes[i]->kind);
     for (size_t i = 0; i < COUNT_OF(topics); i++)
         if (topics[i].was_seen && (topics[i].kinds & found) == 0)
             buf_printf(out, "%s%s", count++ == 0 ? "Ruled out: " : ", ", topics[i].words);

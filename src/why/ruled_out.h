@@ -13,9 +13,9 @@ struct coverage {
     char unwell[300]; /* the first device that was, and how */
 };
 
-struct inquiry;
-
-/* For each frame. It also notes in the inquiry what could not be seen of the devices. */
-void ruled_out_take(struct inquiry *inquiry, struct scope *scope);
-/* Adds the verdict's last lines: bad health that is no cause, and what is ruled out. */
-void ruled_out_add(struct buf *out, const struct inquiry *inquiry);
+/* One line on what could not be looked at, and how to allow it. A repeated one counts once. */
+void unseen_note(struct name_map *unseen, const char *text);
+/* For each frame. It also notes what could not be seen of the devices. */
+void ruled_out_take(struct coverage *seen, struct name_map *unseen, struct scope *scope);
+/* A line with what was looked at, and of which the kinds that were `found` hold no sign. */
+void ruled_out_add(struct buf *out, const struct coverage *seen, uint32_t found);

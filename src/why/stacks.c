@@ -2,15 +2,14 @@
 
 #include <stdlib.h>
 
+#include "model/tables/owners.h"
+#include "util/text.h"
 #include "why/load.h"
 
 /* A volume counts requests before they are merged and split, which alone makes a factor of 2. */
 #define ADDING_FACTOR 3.0
 /* Over a device as busy as this, a volume's requests may only be waiting for a place there. */
 #define FULL_PCT 80.0
-
-#define CROWDED_CPU_PCT 35.0
-#define TIME_SLICES_MS 20.0
 
 void stacks_begin(struct stacks *stacks, const struct frame *frame)
 {
@@ -130,16 +129,37 @@ bool layer_adds_time(const struct frame *frame, const struct disk_row *row)
     return parents.count > 0;
 }
 
-bool layer_may_lack_cpu(const struct frame *frame, const struct disk_row *row, double ms)
+/* Under dm-crypt or RAID 5, the kernel's threads own the requests. */
+static bool hides_owners(const struct frame *frame, const struct disk_row *row)
 {
-    const struct disk_row *total = frame_total(frame);
-    return (row->type == TYPE_LOOP || row->type == TYPE_DM) && ms < TIME_SLICES_MS &&
-           total != NULL && total->machine.cpu_pressure_pct >= CROWDED_CPU_PCT;
+    const struct table *owners = frame_table(frame, &owner_schema);
+    double relayed_pct = 0;
+    for (size_t i = 0; i < owners->count; i++) {
+        const struct owner_row *owner = table_row(owners, i);
+        if (text_equal(text_or(owner->device, ""), row->device))
+            relayed_pct += owner->work == WORK_KERNEL ? owner->device_pct : -owner->device_pct;
+    }
+    return relayed_pct > 0;
 }
 
-bool layer_takes_time(const struct frame *frame, const struct disk_row *row)
+const struct disk_row *layer_that_limits(const struct frame *frame, const struct disk_row *row)
 {
-    if (row->type == TYPE_TOTAL)
-        return false;
-    return frame_parents(frame, row).count == 0 || layer_adds_time(frame, row);
+    /* By the count, since an edited log can have devices that stand on each other. */
+    for (size_t step = 0; step < disk_count(frame); step++) {
+        const struct disk_list parents = frame_parents(frame, row);
+        if (parents.count == 0 || layer_adds_time(frame, row))
+            break;
+        const struct disk_row *busiest = parents.rows[0];
+        for (size_t i = 1; i < parents.count; i++)
+            if (row_in_flight(parents.rows[i]) > row_in_flight(busiest))
+                busiest = parents.rows[i];
+        size_t working = 0;
+        for (size_t i = 0; i < parents.count; i++)
+            working += UNLIKE_FACTOR * row_in_flight(parents.rows[i]) > row_in_flight(busiest);
+        const bool is_timed = row->type != TYPE_PART && row_in_flight(row) > 0;
+        if (is_timed && (working > 1 || hides_owners(frame, busiest)))
+            break;
+        row = busiest;
+    }
+    return row;
 }

@@ -25,7 +25,6 @@ void stacks_free(struct stacks *stacks);
 
 /* Its requests take far longer than those of the devices under it, which have time to spare. */
 bool layer_adds_time(const struct frame *frame, const struct disk_row *row);
-/* A thread serves it, and on crowded CPUs requests that take so long may only wait for that. */
-bool layer_may_lack_cpu(const struct frame *frame, const struct disk_row *row, double ms);
-/* It does that, or is the bottom of its stack. */
-bool layer_takes_time(const struct frame *frame, const struct disk_row *row);
+/* Where the waits for a device are decided: the bottom of its stack, or the first layer on the way
+ * there that adds the time, or that spreads the load over several disks. */
+const struct disk_row *layer_that_limits(const struct frame *frame, const struct disk_row *row);

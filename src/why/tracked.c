@@ -2,10 +2,34 @@
 
 #include <stdlib.h>
 
-#include "model/tables/cgroups.h"
+#include "why/process_facts.h"
+#include "why/words.h"
 
-#define POINT_AT(name) limit_##name,
-static limit_judge *const limits[] = {EACH_LIMIT(POINT_AT)};
+struct tracked *tracked_new(enum kind kind, const struct rule *rule, struct stacks *stacks,
+                            const struct disk_row *row)
+{
+    const struct frame *frame = stacks->frame;
+    struct tracked *tracked = memory_new(1, sizeof *tracked);
+    struct episode *episode = &tracked->episode;
+    const char *mount = stack_mount(stacks, row);
+    tracked->rule = rule;
+    tracked->stack = memory_copy_text(stack_of(stacks, row)->device);
+    episode->kind = kind;
+    text_copy(episode->device, sizeof episode->device, row->device);
+    episode->mount = mount != NULL ? memory_copy_text(mount) : NULL;
+    const struct disk_row *mounted = stack_mounted(stacks, row);
+    if (mounted != NULL) {
+        text_copy(episode->filesystem, sizeof episode->filesystem,
+                  text_or(mounted->filesystem, ""));
+        text_copy(episode->filesystem_id, sizeof episode->filesystem_id,
+                  text_or(mounted->filesystem_id, ""));
+    }
+    episode->type = row->type;
+    episode->adds_time = layer_adds_time(frame, row);
+    episode->start = episode->worse_since =
+        timestamp_minus(frame->time, max_known(frame->interval_s, rule != NULL ? rule->lead_s : 0));
+    return tracked;
+}
 
 void tracked_add_figures(struct tracked *tracked, const struct match *match, double interval_s)
 {
@@ -75,10 +99,10 @@ static double take_use(struct tracked *tracked, const struct device_use *use,
     user_totals_take(&tracked->episode.users, use, frame);
     if (process == NULL || process_is_kernel(process))
         return 0;
-    if (focus->includes != NULL && !focus->includes(focus->context, process))
+    if (!focus_has(focus, frame, process->pid, process->command))
         return 0;
     tracked->concerns_focus = true;
-    return process_waiting_share(process, frame_total(frame));
+    return process_waiting_share(process);
 }
 
 /* Returns how many of the focus's processes waited, on average. */
@@ -99,51 +123,42 @@ static double take_users(struct tracked *tracked, const struct match *match,
     return waiters;
 }
 
-/* A log has no table of processes, but with --top it has the busiest of each row. */
-static void note_busy_shares(struct tracked *tracked, const struct frame *frame,
-                             const struct disk_row *row)
-{
-    for (size_t i = 0; row != NULL && i < row->share_count; i++) {
-        const struct share_row *share = share_of(frame, row, i);
-        program_totals_take(&tracked->busy,
-                            &(struct process_row){.time = frame->time,
-                                                  .interval_s = frame->interval_s,
-                                                  .pid = share->pid,
-                                                  .command = share->command,
-                                                  .read_kib_s = share->read_kib_s,
-                                                  .write_kib_s = share->write_kib_s});
-    }
-}
-
-static void note_busy(struct tracked *tracked, const struct frame *frame, const struct match *match)
-{
-    const struct table *processes = frame_table(frame, &process_schema);
-    const bool is_of_all = match->row->type == TYPE_TOTAL || match->is_of_machine;
-    if (processes->count == 0)
-        note_busy_shares(tracked, frame, is_of_all ? frame_total(frame) : match->row);
-    for (size_t i = 0; i < processes->count; i++) {
-        const struct process_row *process = table_row(processes, i);
-        if (is_of_all || frame_is_over(frame, process->device, match->row->device))
-            program_totals_take(&tracked->busy, process);
-    }
-}
-
-/* A deep queue of writeback is no more waiting than a short one, so requests count as one waiter at
- * most. */
-static double least_waiters(const struct disk_row *row)
-{
-    if (row->type == TYPE_TOTAL)
-        return or_zero(row->machine.pressure_some_pct) / 100;
-    return row->state == STATE_STALLED ? 1 : min_known(1, row_in_flight(row));
-}
-
-void tracked_prolong(struct tracked *tracked, const struct match *match,
-                     const struct findings *findings, struct device_users *users)
+/* A log has no table of processes, but with --top it has the busiest of each row. Untraced, a
+ * process's figures are of all its devices, so only those count that this device can account for. */
+void tracked_note_busy(struct tracked *tracked, const struct disk_row *row,
+                       struct device_users *users)
 {
     const struct frame *frame = users->frame;
     const struct table *processes = frame_table(frame, &process_schema);
-    const struct disk_row *row = match->row;
+    const bool is_of_machine = tracked->episode.kind == KIND_thrashing;
+    row = is_of_machine && frame_total(frame) != NULL ? frame_total(frame) : row;
+    for (size_t i = 0; processes->count == 0 && i < row->share_count; i++) {
+        const struct share_row *share = share_of(frame, row, i);
+        program_totals_take(&tracked->busy, &(struct process_row){.time = frame->time,
+                                                                  .interval_s = frame->interval_s,
+                                                                  .pid = share->pid,
+                                                                  .command = share->command,
+                                                                  .read_kib_s = share->read_kib_s,
+                                                                  .write_kib_s = share->write_kib_s});
+    }
+    for (size_t i = 0; is_of_machine && i < processes->count; i++)
+        program_totals_take(&tracked->busy, table_row(processes, i));
+    const struct device_use *use =
+        processes->count > 0 && !is_of_machine ? device_users_of(users, row) : NULL;
+    for (; use != NULL; use = use->next) {
+        if (use->process == NULL)
+            continue;
+        struct process_row here = *use->process;
+        here.read_kib_s = use->reads ? here.read_kib_s : 0;
+        here.write_kib_s = use->writes ? here.write_kib_s : 0;
+        program_totals_take(&tracked->busy, &here);
+    }
+}
+
+static void prolong(struct tracked *tracked, const struct match *match, const struct frame *frame)
+{
     struct episode *episode = &tracked->episode;
+    tracked_add_figures(tracked, match, frame->interval_s);
     keep_figures(episode, match);
     keep_text(&episode->other, match->other);
     keep_text(&episode->cgroup, match->cgroup);
@@ -151,24 +166,141 @@ void tracked_prolong(struct tracked *tracked, const struct match *match,
     episode->matches++;
     episode->matched_s += or_zero(frame->interval_s);
     episode->end = frame->time;
-    episode->sees_every_process = processes->state.collected && !processes->state.partial;
-    load_add(&episode->load, row, frame_total(frame));
-    tracked->is_of_machine = match->is_of_machine;
-    tracked->explains = tracked->rule != NULL ? tracked->rule->explains & ~match->spares : 0;
-
-    double waiters = processes->count > 0 ? take_users(tracked, match, &findings->focus, users) : 0;
-    if (findings->focus.includes == NULL)
-        waiters = max_known(waiters, least_waiters(row));
-    tracked->waited_s += waiters * or_zero(frame->interval_s);
-    /* The machine's busiest process may never have touched the disk, so `total` names nobody. */
-    for (size_t i = 0; processes->count == 0 && row->type != TYPE_TOTAL && i < row->share_count;
-         i++)
-        user_totals_take_share(&episode->users, share_of(frame, row, i));
-    if (findings->lists_busy && tracked->track != TRACK_USUAL_LOAD)
-        note_busy(tracked, frame, match);
+    load_add(&episode->load, match->row);
 }
 
-static void describe_trouble(const struct rule *rule, struct subject *subject, struct draft *draft)
+void tracked_take_match(struct tracked *tracked, const struct match *match,
+                        const struct focus *focus, struct device_users *users)
+{
+    const struct frame *frame = users->frame;
+    const bool has_processes = frame_table(frame, &process_schema)->count > 0;
+    const struct disk_row *row = match->row;
+    prolong(tracked, match, frame);
+    tracked->explains = tracked->rule->explains & ~match->spares;
+    double waiters = has_processes ? take_users(tracked, match, focus, users) : 0;
+    /* A deep queue of writeback is no more waiting than a short one. */
+    if (!focus_narrows(focus))
+        waiters = max_known(waiters, row->state == STATE_STALLED ? 1 : min_known(1, row_in_flight(row)));
+    /* It costs only the waits that it takes from other causes. */
+    if ((tracked->rule->explains & ANY_LIMIT) != 0 && match->spares != UINT32_MAX)
+        tracked->lost_s += waiters * or_zero(frame->interval_s);
+    /* The machine's busiest process may never have touched the disk, so `total` names nobody. */
+    for (size_t i = 0; !has_processes && row->type != TYPE_TOTAL && i < row->share_count; i++)
+        user_totals_take_share(&tracked->episode.users, share_of(frame, row, i));
+}
+
+static void prolong_measured(struct tracked *tracked, const struct frame *frame,
+                             const struct disk_row *row, const struct cgroup_row *cramped)
+{
+    const struct disk_row *total = frame_total(frame);
+    struct match match = {row, true, .cgroup = cramped != NULL ? cramped->cgroup : NULL};
+    match.figures[FIGURE_REFAULT_KIB_S] = total != NULL ? total->machine.refault_kib_s : UNKNOWN;
+    match.figures[FIGURE_EVICTED_KIB_S] = total != NULL ? total->machine.evicted_kib_s : UNKNOWN;
+    match.figures[FIGURE_MEMORY_LIMIT_KIB] = cramped != NULL ? cramped->memory_limit_kib : UNKNOWN;
+    match.figures[FIGURE_READ_AHEAD_KIB] = row->read_ahead_kib;
+    prolong(tracked, &match, frame);
+}
+
+void tracked_take_thrashing(struct tracked *tracked, const struct frame *frame)
+{
+    const struct disk_row *total = frame_total(frame);
+    prolong_measured(tracked, frame, total, NULL);
+    tracked->lost_s += min_known(1, total->machine.pressure_some_pct / 100) * frame->interval_s;
+}
+
+/* What is taken once a sample: the device's load, and all who use it. */
+static void take_sample(struct tracked *tracked, const struct blame *blame, const struct loss *loss,
+                        struct device_users *users)
+{
+    const struct parties *parties = blame->parties;
+    struct episode *episode = &tracked->episode;
+    if (episode->matches == 0) {
+        episode->worse_since = timestamp_minus(episode->start, blame->model->worse_s);
+        episode->saw_onset = blame->reading->is_worse && blame->model->worse_s < LEAST_EPISODE_S;
+    }
+    episode->is_timed = parties->is_timed;
+    episode->is_worse |= blame->reading->is_worse;
+    prolong_measured(tracked, parties->frame, parties->row, loss->cramped);
+    const struct device_use *use = parties->member_count > 0 ? device_users_of(users, parties->row) : NULL;
+    for (; use != NULL; use = use->next)
+        if (use->file != NULL)
+            user_totals_take(&episode->users, use, parties->frame);
+    for (size_t i = 0; i < parties->member_count; i++)
+        user_totals_take_member(&episode->users, parties, &parties->members[i]);
+}
+
+static void add_to_mean(struct weighted_mean *mean, double figure, double weight)
+{
+    mean->weighted += or_zero(figure * weight);
+    mean->weight += known(figure) ? weight : 0;
+}
+
+/* By the device's time that it took; a lock's holder, by its own wait. */
+static double part_of_blame(const struct member *member, const struct party *party, bool is_by_lock)
+{
+    const double part = is_by_lock
+                            ? ratio(activity_waiting(&member->does), activity_waiting(&party->does))
+                            : ratio(member->does.device_share, party->does.device_share);
+    return known(part) ? part : member == party->first;
+}
+
+void tracked_take_loss(struct tracked *tracked, const struct blame *blame, const struct loss *loss,
+                       struct device_users *users)
+{
+    const struct parties *parties = blame->parties;
+    const struct frame *frame = parties->frame;
+    struct episode *episode = &tracked->episode;
+    if (episode->matches == 0 || episode->end.ns != frame->time.ns)
+        take_sample(tracked, blame, loss, users);
+    double in_focus = 0;
+    for (size_t i = 0; i < parties->member_count; i++) {
+        const struct member *member = &parties->members[i];
+        if (&parties->at[member->party] != loss->victim)
+            continue;
+        const double part = blame_part_of(blame, member);
+        const double lost_s = part * loss->threads * frame->interval_s;
+        struct user_total *user = user_totals_of(&episode->users, member);
+        user->lost_s += lost_s;
+        add_to_mean(&user->now, loss->ms, lost_s);
+        add_to_mean(&user->usual, loss->usual_ms, lost_s);
+        tracked->lost_s += lost_s;
+        tracked->concerns_focus |= part > 0 && member->command != NULL;
+        in_focus += part;
+    }
+    for (size_t i = 0; loss->caused != NULL && i < parties->member_count; i++) {
+        const struct member *member = &parties->members[i];
+        const double caused_s = in_focus * loss->caused[member->party] * frame->interval_s *
+                                part_of_blame(member, &parties->at[member->party], loss->is_by_lock);
+        if (!(caused_s > 0))
+            continue;
+        struct user_total *user = user_totals_of(&episode->users, member);
+        if (user->blamed_s == 0)
+            user->first_blamed = timestamp_minus(frame->time, frame->interval_s);
+        if (user->last_blamed.ns != frame->time.ns)
+            user->blamed_s += frame->interval_s;
+        user->last_blamed = frame->time;
+        user->caused_s += caused_s;
+        user->held_s += loss->is_by_lock ? caused_s : 0;
+        tracked->caused_s += caused_s;
+    }
+}
+
+bool tracked_lacks_culprit(const struct tracked *tracked, const struct blame *blame,
+                           const struct loss *loss)
+{
+    const struct user_totals *users = &tracked->episode.users;
+    for (size_t p = 0; loss->caused != NULL && p < blame->parties->count; p++) {
+        bool has_part = loss->caused[p] < FAIR_SHARE * loss->threads;
+        for (size_t i = 0; !has_part && i < users->user_count; i++)
+            has_part = users->users[i].caused_s + users->users[i].lost_s > 0 &&
+                       text_equal(users->users[i].name, blame->parties->at[p].first->name);
+        if (!has_part)
+            return true;
+    }
+    return false;
+}
+
+static void describe_fault(const struct rule *rule, struct subject *subject, struct draft *draft)
 {
     const struct user_total *suspect =
         rule->suspicion != NULL ? subject_most(subject, rule->suspicion) : NULL;
@@ -184,62 +316,46 @@ static void describe_trouble(const struct rule *rule, struct subject *subject, s
     draft_add_other_waiters(draft, subject, rule->suspect_is_victim ? NULL : suspect);
 }
 
-enum kind tracked_describe(struct tracked *tracked, const struct findings *findings,
-                           struct draft *draft)
+/* A probe decides what a steady load could not. */
+static enum kind kind_after_probe(enum kind kind, const struct headroom *headroom)
+{
+    if (kind != KIND_busy && kind != KIND_serial && kind != KIND_saturated)
+        return kind;
+    if (headroom->found == HEADROOM_NONE)
+        return kind == KIND_serial ? kind : KIND_saturated;
+    return headroom->found == HEADROOM_SOME ? KIND_serial : kind;
+}
+
+void tracked_write(struct tracked *tracked, const struct headroom *headroom, int64_t now_ns,
+                   struct finding *finding)
 {
     static const struct headroom untried;
+    const struct episode *episode = &tracked->episode;
+    struct draft draft = {.purpose = NULL};
     struct subject subject;
     subject_prepare(&subject, &tracked->episode);
-    subject.baseline = tracked->watched->baseline;
-    subject.headroom = text_equal(findings->headroom.device, tracked->episode.device)
-                           ? &findings->headroom
-                           : &untried;
-    *draft = (struct draft){.is_much_worse = false};
-    if (tracked->rule != NULL) {
-        describe_trouble(tracked->rule, &subject, draft);
-        return (enum kind)tracked->track;
-    }
-    size_t limit = 0;
-    while (!limits[limit](&subject, draft) && limit + 1 < COUNT_OF(limits))
-        limit++;
-    return (enum kind)(FIRST_LIMIT + limit);
-}
-
-/* Writeback that nobody waits for holds nobody back, however busy it keeps the disk. */
-static bool is_in_background(const struct episode *episode)
-{
-    const struct load *load = &episode->load;
-    double waited_s = 0;
-    for (size_t i = 0; i < episode->users.user_count; i++) {
-        const struct user_total *user = &episode->users.users[i];
-        waited_s += user->is_kernel ? 0 : user->waited_s + user->glimpsed_s;
-    }
-    return episode->sees_every_process && waited_s < IN_USE / 2 * load->seconds &&
-           load->time_s[OP_READ] + load->other_call_s < IN_USE / 2 * load->seconds &&
-           load->written_back_kib >= load->kib[OP_WRITE] / 2;
-}
-
-void tracked_write(const struct tracked *tracked, const struct findings *findings, enum kind kind,
-                   const struct draft *draft, struct finding *finding)
-{
-    const struct episode *episode = &tracked->episode;
-    const bool is_of_total = tracked->is_of_machine && findings->wanted != FIND_EVERY_CAUSE;
-    finding->kind = kind;
-    text_copy(finding->device, sizeof finding->device, is_of_total ? "total" : episode->device);
+    subject.headroom = text_equal(headroom->device, episode->device) ? headroom : &untried;
+    subject.now_ns = now_ns;
+    finding->kind = kind_after_probe(episode->kind, subject.headroom);
+    if (tracked->rule != NULL)
+        describe_fault(tracked->rule, &subject, &draft);
+    else
+        words_describe(finding->kind, &subject, &draft);
+    text_copy(finding->device, sizeof finding->device, episode->device);
     finding->start = episode->start;
     finding->end = episode->end;
-    finding_write(finding, draft);
+    finding_write(finding, &draft);
     memory_replace_text(&finding->stack, tracked->stack);
-    finding->explains = tracked->explains;
     finding->seconds = episode->matched_s;
-    finding->waited_s = tracked->rule == NULL && is_in_background(episode) ? 0 : tracked->waited_s;
+    finding->lost_s = round_thousandths(tracked->lost_s);
+    finding->is_own_pace = tracked->caused_s == 0 &&
+                           (!kind_is_trouble(episode->kind) || episode->kind == KIND_flush_bound);
     finding->concerns_focus = tracked->concerns_focus;
     finding->busy_count = program_totals_rank(&tracked->busy, finding->busy, BUSY_PROGRAMS, NULL);
 }
 
 void tracked_free(struct tracked *tracked)
 {
-    tracked->watched->open[tracked->track] = NULL;
     episode_free(&tracked->episode);
     program_totals_free(&tracked->busy);
     free(tracked->stack);

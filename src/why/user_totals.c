@@ -3,65 +3,17 @@
 #include <stdlib.h>
 
 #include "util/text.h"
+#include "why/account.h"
 #include "why/advice.h"
 #include "why/load.h"
+#include "why/process_facts.h"
 
-enum { KTHREADD = 2 };
-
-/* Processes of one name that differ more than this do different jobs. */
-#define LIKE_SIZE_FACTOR 4.0
-#define LIKE_RATE_FACTOR 8.0
-#define LEAST_FILE_SHARE 0.1
-#define LEAST_SOLE_FILE_SHARE 0.8
-
-/* Its own writes that ended, as far as that is known. */
-static double written_kib_s(const struct process_row *process)
-{
-    if (process->traced && known(process->owed_kib_s))
-        return process->owed_kib_s;
-    return max_known(process_kept_kib_s(process),
-                     max_known(process->writeback_kib_s, process->owed_kib_s));
-}
-
-/* Nobody waits for writeback in the background. For other requests someone does, also where no look
- * finds it, as in io_getevents or in a process of a few milliseconds. */
-double process_waiting_share(const struct process_row *process, const struct disk_row *total)
-{
-    const double written = written_kib_s(process);
-    const bool may_be_writeback = total == NULL || !(total->machine.written_kib_s < written / 2);
-    const bool awaits = process->read_kib_s >= written || process->syncs_s > 0 || !may_be_writeback;
-    const double in_requests = awaits ? or_zero(process->ops_s * process->op_ms) / 1000 : 0;
-    return max_known(process->wait_pct / 100, min_known(1, in_requests));
-}
-
-static bool is_kernel_name(const char *command)
-{
-    return text_after(command, "kworker/") != NULL || text_after(command, "jbd2/") != NULL;
-}
-
-bool process_is_kernel(const struct process_row *process)
-{
-    const bool has_no_line = process->cmdline == NULL;
-    return (process->ppid == KTHREADD && has_no_line) ||
-           is_kernel_name(text_or(process->command, ""));
-}
-
-/* A server's helper calls itself "SERVER: ROLE". Those that serve a client add more, which changes
- * with each request. */
-static void name_with_role(const struct process_row *process, char *name, size_t size)
-{
-    const char *rest = text_after(text_or(process->cmdline, ""), process->command);
-    const bool has_role = rest != NULL && text_after(rest, ": ") != NULL;
-    size_t words = 0;
-    for (const char *at = rest; has_role && (at = strchr(at + 1, ' ')) != NULL;)
-        words++;
-    const bool is_short = words <= 3 && strpbrk(text_or(rest, ""), "[(") == NULL;
-    text_copy(name, size, has_role && is_short ? process->cmdline : process->command);
-}
+/* A second of waiting counts as much as a quick disk moves in one. */
+#define KIB_PER_WAITED_S (100 * 1024.0)
 
 static double weight_of(const struct user_total *user)
 {
-    return user_moved_kib(user) + user->dirtied_kib + 1024 * (user->waited_s + user->refusals);
+    return user_moved_kib(user) + user->dirtied_kib + KIB_PER_WAITED_S * (user->waited_s + user->caused_s) + 1024 * user->refusals;
 }
 
 /* Without room, it is added to the least of its name, or replaces the least of all. */
@@ -88,50 +40,48 @@ static struct user_total *place_of_user(struct user_totals *totals, const char *
         namesake->processes++;
         return namesake;
     }
-    *least = (struct user_total){.pid = pid, .processes = 1, .is_kernel = is_kernel_name(name)};
+    *least = (struct user_total){.pid = pid, .processes = 1};
     text_copy(least->command, sizeof least->command, name);
     text_copy(least->name, sizeof least->name, command);
     return least;
 }
 
-static void take_process(struct user_totals *totals, const struct device_use *use,
-                         const struct frame *frame)
+static void identify(struct user_total *user, const struct process_row *process,
+                     const struct frame *frame)
 {
-    const struct disk_row *total = frame_total(frame);
-    const struct process_row *process = use->process;
-    const double seconds = or_zero(process->interval_s);
-    const char *waiting_on = text_or(process->waiting_on, "");
-    struct user_total *user = place_of_user(totals, process->command, process->pid);
     if (process->cmdline != NULL)
-        name_with_role(process, user->name, sizeof user->name);
+        process_name_with_role(process, user->name, sizeof user->name);
     if (process->parent != NULL)
         text_copy(user->parent, sizeof user->parent, process->parent);
+    if (process->started_by != NULL)
+        text_copy(user->started_by, sizeof user->started_by, process->started_by);
     if (process->cgroup != NULL && !text_equal(process->cgroup, "/"))
         text_copy_elided(user->cgroup, sizeof user->cgroup, process->cgroup);
     user->is_kernel |= process_is_kernel(process);
     user->can_be_limited |= advice_can_limit(frame, process->cgroup);
-    user->seconds += seconds;
-    user->read_kib += use->reads ? or_zero(process->read_kib_s) * seconds : 0;
-    user->write_kib += use->writes ? written_kib_s(process) * seconds : 0;
-    user->dirtied_kib += use->writes ? process_kept_kib_s(process) * seconds : 0;
-    user->requests += or_zero(process->ops_s) * seconds;
-    user->request_s += or_zero(process->ops_s * process->op_ms) / 1000 * seconds;
-    user->syncs += or_zero(process->syncs_s) * seconds;
-    user->refusals += or_zero(process->refusals_s) * seconds;
-    user->waited_s += process_waiting_share(process, total) * seconds;
-    if (known(process->wait_pct) || known(process->ops_s))
-        user->wait_known_s += seconds;
-    else if (process->waiting_on != NULL)
-        user->glimpsed_s += seconds;
-    user->metadata_s += text_equal(waiting_on, WAITING_METADATA) ? seconds : 0;
-    user->fault_s +=
-        text_equal(waiting_on, WAITING_FAULT) || text_equal(waiting_on, WAITING_SWAP) ? seconds : 0;
+    /* init starts a service's main process, and a server forks helpers of its own name. */
+    user->is_server |= text_has_word("systemd init", ' ', text_or(process->parent, "?")) ||
+                       text_equal(user->parent, user->command);
 }
 
-/* A second of syncing counts as much as a quick disk moves in one. */
+static void take_process(struct user_totals *totals, const struct device_use *use,
+                         const struct frame *frame)
+{
+    const struct process_row *process = use->process;
+    const double seconds = or_zero(process->interval_s);
+    struct user_total *user = place_of_user(totals, process->command, process->pid);
+    identify(user, process, frame);
+    user->seconds += seconds;
+    user->read_kib += use->reads ? or_zero(process->read_kib_s) * seconds : 0;
+    user->write_kib += use->writes ? process_written_kib_s(process) * seconds : 0;
+    user->dirtied_kib += use->writes ? process_kept_kib_s(process) * seconds : 0;
+    user->refusals += or_zero(process->refusals_s) * seconds;
+    user->waited_s += process_waiting_share(process) * seconds;
+}
+
 static double file_weight(const struct file_total *file)
 {
-    return file->moved_kib + 100 * 1024 * file->sync_s;
+    return file->moved_kib + KIB_PER_WAITED_S * file->waited_s;
 }
 
 static struct file_total *place_of_file(struct user_totals *totals, const char *path)
@@ -148,7 +98,7 @@ static struct file_total *place_of_file(struct user_totals *totals, const char *
     }
     if (totals->file_count < MOST_FILES_KEPT || least == NULL)
         least = ARRAY_PUSH(totals->files, totals->file_count, totals->file_capacity);
-    *least = (struct file_total){.size_kib = UNKNOWN};
+    *least = (struct file_total){.pid = UNKNOWN};
     text_copy(least->path, sizeof least->path, name);
     return least;
 }
@@ -167,9 +117,6 @@ static void take_file(struct user_totals *totals, const struct active_file_row *
         file->pid = row->pid;
     }
     file->moved_kib += or_zero(kib_s) * seconds;
-    file->sync_s += or_zero(row->syncs_s * row->sync_ms) / 1000 * seconds;
-    file->fetched_kib += or_zero(row->fetched_kib_s) * seconds;
-    file->size_kib = max_known(file->size_kib, row->size_bytes / 1024);
 }
 
 void user_totals_take(struct user_totals *totals, const struct device_use *use,
@@ -179,6 +126,54 @@ void user_totals_take(struct user_totals *totals, const struct device_use *use,
         take_process(totals, use, frame);
     else
         take_file(totals, use->file);
+}
+
+struct user_total *user_totals_of(struct user_totals *totals, const struct member *member)
+{
+    return place_of_user(totals, text_or(member->command, member->name), member->pid);
+}
+
+static void take_waits_of(struct user_totals *totals, struct user_total *user,
+                          const struct frame *frame)
+{
+    for (size_t i = 0; i < wait_count(frame); i++) {
+        const struct wait_row wait = wait_at(frame, i);
+        user->holds_lock |= wait.waits_for_pid == user->pid;
+        if (wait.pid != user->pid || wait.file == NULL || !wait_is_storage(wait.kind))
+            continue;
+        struct file_total *file = place_of_file(totals, wait.file);
+        const double waited_s = or_zero(wait.threads * wait.interval_s);
+        /* A file that several use is its waiter's more than its mover's. */
+        if (waited_s >= file->waited_s * SMALL_SHARE) {
+            text_copy(file->command, sizeof file->command, user->command);
+            file->pid = user->pid;
+        }
+        file->waited_s += waited_s;
+    }
+}
+
+void user_totals_take_member(struct user_totals *totals, const struct parties *parties,
+                             const struct member *member)
+{
+    const struct activity *does = &member->does;
+    const struct requests requests = activity_requests(does);
+    const double seconds = parties->row->interval_s;
+    struct user_total *user = user_totals_of(totals, member);
+    if (member->process != NULL)
+        identify(user, member->process, parties->frame);
+    user->is_unnamed = member->command == NULL;
+    user->is_server |= does->threads > SERIAL_DEPTH;
+    user->seconds += seconds;
+    user->read_kib += does->op[OP_READ].kib_s * seconds;
+    user->write_kib += does->op[OP_WRITE].kib_s * seconds;
+    user->requests += requests.per_s * seconds;
+    user->request_s += requests.in_flight * seconds;
+    user->waited_s += activity_waiting(does) * seconds;
+    user->working_s += does->working * seconds;
+    user->device_s += does->device_share * seconds;
+    for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
+        user->class_s[kind] += does->waits[kind] * seconds;
+    take_waits_of(totals, user, parties->frame);
 }
 
 void user_totals_take_share(struct user_totals *totals, const struct share_row *share)
@@ -199,12 +194,16 @@ static int heavier_first(const void *left, const void *right)
     return larger_first(keys, COUNT_OF(keys));
 }
 
+/* One that harms the others of its name is not of their job. */
 static bool do_one_job(const struct user_total *a, const struct user_total *b)
 {
+    const double least_kib = LARGE_KIB / UNLIKE_FACTOR;
     return text_equal(a->name, b->name) && text_equal(a->cgroup, b->cgroup) &&
-           are_alike(user_request_kib(a), user_request_kib(b), LIKE_SIZE_FACTOR) &&
-           are_alike(ratio(user_moved_kib(a), a->seconds), ratio(user_moved_kib(b), b->seconds),
-                     LIKE_RATE_FACTOR);
+           (a->caused_s > a->lost_s) == (b->caused_s > b->lost_s) &&
+           are_alike(max_known(least_kib, user_request_kib(a)),
+                     max_known(least_kib, user_request_kib(b)), UNLIKE_FACTOR) &&
+           are_alike(max_known(1, ratio(a->request_s, a->seconds)),
+                     max_known(1, ratio(b->request_s, b->seconds)), UNLIKE_FACTOR);
 }
 
 static void add_to_program(struct user_total *program, const struct user_total *user)
@@ -216,13 +215,28 @@ static void add_to_program(struct user_total *program, const struct user_total *
     program->dirtied_kib += user->dirtied_kib;
     program->requests += user->requests;
     program->request_s += user->request_s;
-    program->syncs += user->syncs;
     program->refusals += user->refusals;
     program->waited_s += user->waited_s;
-    program->glimpsed_s += user->glimpsed_s;
-    program->wait_known_s += user->wait_known_s;
-    program->metadata_s += user->metadata_s;
-    program->fault_s += user->fault_s;
+    for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
+        program->class_s[kind] += user->class_s[kind];
+    program->working_s += user->working_s;
+    program->device_s += user->device_s;
+    program->lost_s += user->lost_s;
+    program->caused_s += user->caused_s;
+    program->held_s += user->held_s;
+    program->now.weighted += user->now.weighted;
+    program->now.weight += user->now.weight;
+    program->usual.weighted += user->usual.weighted;
+    program->usual.weight += user->usual.weight;
+    program->holds_lock |= user->holds_lock;
+    if (user->blamed_s == 0)
+        return;
+    if (program->blamed_s == 0 || user->first_blamed.ns < program->first_blamed.ns)
+        program->first_blamed = user->first_blamed;
+    if (user->last_blamed.ns > program->last_blamed.ns)
+        program->last_blamed = user->last_blamed;
+    program->blamed_s = min_known(program->blamed_s + user->blamed_s,
+                                  seconds_of(program->last_blamed.ns - program->first_blamed.ns));
 }
 
 void user_totals_group(struct user_totals *totals, struct programs_seen *programs)
@@ -253,38 +267,30 @@ static bool is_file_of(const struct user_totals *totals, const struct file_total
 }
 
 const struct file_total *user_totals_file_of(const struct user_totals *totals,
-                                             const struct user_total *program)
+                                             const struct user_total *program, bool *has_others)
 {
     const struct file_total *best = NULL;
+    struct file_total all = {.moved_kib = 0};
     size_t count = 0;
     for (size_t i = 0; i < totals->file_count; i++) {
         const struct file_total *file = &totals->files[i];
         if (!is_file_of(totals, file, program))
             continue;
         count++;
+        all.moved_kib += file->moved_kib;
+        all.waited_s += file->waited_s;
         if (best == NULL || file_weight(file) > file_weight(best))
             best = file;
     }
     /* Without tracing, a file that is read at given offsets shows no rate. */
-    const bool is_only_one = count == 1 && program->requests == 0;
-    if (best == NULL || is_only_one)
+    *has_others = false;
+    if (count <= 1 && (best == NULL || file_weight(best) == 0))
         return best;
-    const double least_kib = LEAST_FILE_SHARE * user_moved_kib(program);
-    return file_weight(best) > 0 && file_weight(best) >= least_kib ? best : NULL;
-}
-
-bool user_totals_has_other_files(const struct user_totals *totals, const struct user_total *program,
-                                 const struct file_total *file)
-{
-    size_t count = 0;
-    double moved_kib = 0;
-    for (size_t i = 0; i < totals->file_count; i++)
-        if (is_file_of(totals, &totals->files[i], program)) {
-            count++;
-            moved_kib += totals->files[i].moved_kib;
-        }
-    const double all_kib = max_known(moved_kib, user_moved_kib(program));
-    return count > 1 && file->moved_kib < LEAST_SOLE_FILE_SHARE * all_kib;
+    /* By its waits where those have files, since files that found no room are missing here. */
+    const double share = all.waited_s > 0 ? best->waited_s / max_known(all.waited_s, program->waited_s)
+                                          : ratio(best->moved_kib, max_known(all.moved_kib, user_moved_kib(program)));
+    *has_others = count > 1 && share < 1 - LEAST_LOST_SHARE;
+    return share >= SMALL_SHARE ? best : NULL;
 }
 
 void user_totals_free(struct user_totals *totals)

@@ -3,6 +3,7 @@
 
 #include "model/shares.h"
 #include "why/device_users.h"
+#include "why/parties.h"
 
 enum { MOST_USERS_KEPT = 48, MOST_FILES_KEPT = 16 };
 
@@ -14,17 +15,26 @@ struct user_total {
     double pid; /* of a program's busiest */
     double processes, seconds;
     double read_kib, write_kib, dirtied_kib; /* the second reached the device */
-    double requests, request_s, syncs, refusals;
-    double waited_s, wait_known_s;
-    double glimpsed_s; /* in samples that found it waiting, though it was too new for a share */
-    double metadata_s, fault_s; /* in samples that found it waiting for that */
+    double requests, request_s, refusals, waited_s;
+    /* Only in an episode of blame.c's: */
+    double class_s[WAIT_CLASSES], working_s, device_s;
+    double lost_s, caused_s;
+    double held_s;   /* of caused_s, by holding a lock */
+    double blamed_s; /* the samples in which it caused any */
+    struct timestamp first_blamed, last_blamed;
+    struct weighted_mean {
+        double weighted, weight;
+    } now, usual; /* its requests' times in ms, by what it lost to them */
+    char started_by[96];
+    bool is_unnamed;            /* it is no process, and its name says what it is */
+    bool is_server, holds_lock; /* so that others would stop with it */
     bool is_kernel, can_be_limited;
     size_t program; /* its place among the programs, once those are made */
 };
 
 struct file_total {
     char path[272], command[32];
-    double pid, moved_kib, sync_s, fetched_kib, size_kib;
+    double pid, moved_kib, waited_s;
 };
 
 /* A zeroed one is empty. */
@@ -39,22 +49,20 @@ struct programs_seen {
     size_t count;
 };
 
-/* The share of the interval for which it was held by storage. `total` may be NULL. */
-double process_waiting_share(const struct process_row *process, const struct disk_row *total);
-bool process_is_kernel(const struct process_row *process);
-
 void user_totals_take(struct user_totals *totals, const struct device_use *use,
                       const struct frame *frame);
+/* Its record, to which nothing is added. */
+struct user_total *user_totals_of(struct user_totals *totals, const struct member *member);
+void user_totals_take_member(struct user_totals *totals, const struct parties *parties,
+                             const struct member *member);
 /* For a log, which has nothing else on processes. */
 void user_totals_take_share(struct user_totals *totals, const struct share_row *share);
 /* Orders the users by their load, and says of each which program it is of. */
 void user_totals_group(struct user_totals *totals, struct programs_seen *programs);
-/* The file that takes a fair part of the program's I/O, or NULL. */
+/* The file that takes a fair part of the program's waits or bytes, or NULL. `has_others` says
+ * whether other files do too. */
 const struct file_total *user_totals_file_of(const struct user_totals *totals,
-                                             const struct user_total *program);
-/* Whether a fair part of what the program moves is in files other than this one of its own. */
-bool user_totals_has_other_files(const struct user_totals *totals, const struct user_total *program,
-                                 const struct file_total *file);
+                                             const struct user_total *program, bool *has_others);
 void user_totals_free(struct user_totals *totals);
 
 static inline double user_moved_kib(const struct user_total *user)

@@ -91,7 +91,7 @@ TEST(the_last_frames_come_back_unchanged)
         assert_string_equal(event->text, "here");
         assert_int_equal(event->start.ns, scene.frame.time.ns);
     }
-    history_copy(&copy, &history);
+    history_add_all(&copy, &history);
     history_clear(&history);
     assert_int_equal(history.bytes, 0);
     assert_null(history_table(&copy, 49, &disk_schema));

@@ -286,13 +286,8 @@ struct pt_regs {
 
 #pragma clang attribute pop
 
-<<<<<<< Updated upstream
 enum pageflags { PG_head, PG_swapbacked };
-enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH, __REQ_META, __REQ_IDLE, __REQ_SWAP };
-=======
-enum pageflags { PG_head };
-enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH, __REQ_META, __REQ_IDLE, __REQ_RAHEAD };
->>>>>>> Stashed changes
+enum req_flag_bits { __REQ_FUA, __REQ_PREFLUSH, __REQ_META, __REQ_IDLE, __REQ_SWAP, __REQ_RAHEAD };
 enum cgroup_subsys_id { io_cgrp_id };
 
 enum {

@@ -191,8 +191,7 @@ int requests_end(const __u64 *arguments)
 {
     const struct request *request = (void *)arguments[0];
     if ((__u8)arguments[1] != 0)
-<<<<<<< Updated upstream
-        count_failure(address_of(request), (__u8)arguments[1]);
+        count_failure(address_of(request), (__u8)arguments[1], request->cmd_flags);
     const unsigned int bytes = request->__data_len;
     if ((unsigned int)arguments[2] < bytes) /* only a part is done */
         return 0;
@@ -209,11 +208,6 @@ SEC("raw_tp")
 int requests_mend(const __u64 *arguments)
 {
     ADD((struct queue *)bpf_map_lookup_elem(&queues, &(__u32){arguments[0]}), ended, arguments[1]);
-=======
-        count_failure(address_of(request), (__u8)arguments[1], request->cmd_flags);
-    if ((unsigned int)arguments[2] >= request->__data_len) /* else only a part is done */
-        end(address_of(request), request->start_time_ns, request->bio);
->>>>>>> Stashed changes
     return 0;
 }
 
@@ -298,15 +292,10 @@ int bios_end(const __u64 *arguments)
 {
     const struct bio *bio = (void *)arguments[1];
     if (bio->bi_status != 0)
-<<<<<<< Updated upstream
-        count_failure(address_of(bio), bio->bi_status);
+        count_failure(address_of(bio), bio->bi_status, bio->bi_opf);
     /* A piece of a split bio ends without ever being queued. It has no vector of its own. */
     if (!end(address_of(bio), 0, key_of_bio(bio)) && bio->bi_max_vecs > 0 && !has_queue(bio))
         note_stranger(disk_of_bio(bio));
-=======
-        count_failure(address_of(bio), bio->bi_status, bio->bi_opf);
-    end(address_of(bio), 0, bio);
->>>>>>> Stashed changes
     return 0;
 }
 

@@ -134,13 +134,9 @@ struct pattern {
 struct amounts {
     __u64 read, written; /* storage. A thread's `written` leaves out what it has `dirtied` */
     __u64 dirtied, written_back, asked, fetched;
-<<<<<<< Updated upstream
-    __u64 syncs, sync_ns, refusals;
-    __u64 logged, changed, freed; /* of the journal, of metadata, and of space */
-=======
-    __u64 syncs, sync_ns, requests, request_ns, writes_ended;
+    __u64 syncs, sync_ns;
     __u64 refusals, over_quota; /* the second are among the first */
->>>>>>> Stashed changes
+    __u64 logged, changed, freed; /* of the journal, of metadata, and of space */
 };
 
 /* What found no room in the map of users, or in those of files. */

@@ -9,14 +9,6 @@
 #include "model/tables/procs.h"
 #include "util/text.h"
 
-<<<<<<< Updated upstream
-/* NULL if it gets none. `stats` is NULL if the device is unknown. */
-static struct process_row *add_row_on(struct trace_sample *sample, const struct device_stats *stats,
-                                      const struct amounts *amounts)
-{
-    if (!frame_table(sample->frame, &traced_process_schema)->state.collected ||
-        sample_is_member(sample, stats))
-=======
 /* "/dev/shm (tmpfs)", for a filesystem that has no device; NULL if no mount shows it. */
 static const char *name_filesystem(struct trace_sample *sample, uint32_t number, int32_t pid)
 {
@@ -36,18 +28,12 @@ static const char *name_filesystem(struct trace_sample *sample, uint32_t number,
     return arena_keep(&sample->frame->texts, name);
 }
 
-/* NULL if it gets none. */
-static struct process_row *add_row(struct trace_sample *sample, uint32_t device, uint32_t pid,
-                                   const struct amounts *amounts)
+/* NULL if it gets none. `stats` is NULL if the device is unknown. */
+static struct process_row *add_row_on(struct trace_sample *sample, const struct device_stats *stats,
+                                      const struct amounts *amounts)
 {
-    if (!frame_table(sample->frame, &traced_process_schema)->state.collected)
-        return NULL;
-    const struct device_stats *stats =
-        device_stats_of_filesystem(sample->devices, device, (int32_t)pid);
-    const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
-    const bool is_placeless = stats == NULL && amounts->refusals > 0;
-    if (!is_placeless && (stats == NULL || did_nothing || sample_is_member(sample, stats)))
->>>>>>> Stashed changes
+    if (!frame_table(sample->frame, &traced_process_schema)->state.collected ||
+        sample_is_member(sample, stats))
         return NULL;
     const bool *running = sample->programs->running;
     struct process_row *row = frame_add_row(sample->frame, &traced_process_schema);
@@ -64,8 +50,6 @@ static struct process_row *add_row(struct trace_sample *sample, uint32_t device,
         row->refusals_s = sample_rate(sample, amounts->refusals);
         row->over_quota_s = sample_rate(sample, amounts->over_quota);
     }
-    if (is_placeless)
-        row->refused_on = name_filesystem(sample, device, (int32_t)pid);
     return row;
 }
 
@@ -76,12 +60,15 @@ static struct process_row *add_row(struct trace_sample *sample, uint32_t device,
     const struct device_stats *stats =
         device_stats_of_filesystem(sample->devices, device, (int32_t)user->pid);
     const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
-    const bool is_placeless = device == UNKNOWN_DEVICE && amounts->refusals > 0;
+    const bool is_placeless = stats == NULL && amounts->refusals > 0;
     if (!is_placeless && (stats == NULL || did_nothing))
         return NULL;
     if (stats != NULL && user->name[0] != '\0')
         ledger_credit(sample->ledger, stats->reading->name, user);
-    return add_row_on(sample, stats, amounts);
+    struct process_row *row = add_row_on(sample, stats, amounts);
+    if (row != NULL && is_placeless)
+        row->refused_on = name_filesystem(sample, device, (int32_t)user->pid);
+    return row;
 }
 
 static const char *task_name(struct frame *frame, const char name[TASK_NAME_BYTES])

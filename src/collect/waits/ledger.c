@@ -252,10 +252,10 @@ static void group_tasks(struct ledger *ledger, struct spent *threads)
     }
 }
 
-/* The command of `dmon run`, and its descendants. Ids go round, so a child may come first. */
+/* The process that is asked about, and its descendants. Ids go round, so a child may come first. */
 static void mark_followed(const struct ledger *ledger)
 {
-    for (bool has_grown = ledger->request->follows; has_grown;) {
+    for (bool has_grown = ledger->request->asked_pid != 0; has_grown;) {
         has_grown = false;
         for (size_t i = 0; i < ledger->count; i++) {
             struct task_seen *task = ledger->processes[i].tasks;
@@ -271,7 +271,7 @@ static void mark_followed(const struct ledger *ledger)
 static bool is_asked_about(const struct ledger *ledger, const struct task_seen *task)
 {
     const struct collect_request *request = ledger->request;
-    return task->followed || task->pid == request->asked_pid || task->pid == request->opened_pid ||
+    return task->followed || task->pid == request->opened_pid ||
            (request->asked_program != NULL &&
             strncmp(task->process_name, request->asked_program, TASK_NAME_MAX - 1) == 0);
 }

@@ -15,6 +15,7 @@ static const struct column columns[] = {
 
 const struct schema event_schema = {COLUMNS_OF(columns), .name = "events",
                                     .row_size = sizeof(struct event_row)};
+const struct schema why_note_schema = {COLUMNS_OF(columns), .row_size = sizeof(struct event_row)};
 
 struct event_row *frame_add_event(struct frame *frame, const char *kind, const char *text)
 {
@@ -28,4 +29,20 @@ struct event_row *frame_add_event(struct frame *frame, const char *kind, const c
 bool event_is(const struct event_row *event, const char *kind)
 {
     return text_equal(text_or(event->kind, ""), kind);
+}
+
+void events_set_notes_apart(struct frame *frame)
+{
+    if (frame_table(frame, &event_schema)->count == 0)
+        return;
+    struct table *events = frame_open_table(frame, &event_schema);
+    struct event_row *rows = events->rows;
+    size_t kept = 0;
+    for (size_t i = 0; i < events->count; i++) {
+        if (event_is(&rows[i], EVENT_OF_WHY))
+            *(struct event_row *)frame_add_row(frame, &why_note_schema) = rows[i];
+        else
+            rows[kept++] = rows[i];
+    }
+    events->count = kept;
 }

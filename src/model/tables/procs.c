@@ -40,7 +40,7 @@ static const struct column columns[] = {
     {PROCESS(over_quota_s, STORE_NUMBER, UNIT_RATE, "quota", 7, 9, "Those of them that a quota refused"), .hidden = true, .adds_up = true},
     {PROCESS(refused_on, STORE_POINTER, UNIT_TEXT, "Refused on", 10, 9, "Their filesystem, if it has no device"), .hidden = true},
     {PROCESS(uid, STORE_NUMBER, UNIT_ID, "UID", 5, 9, "Its owner's id"), .hidden = true, .unrecorded = true},
-    {PROCESS(owed_kib_s, STORE_NUMBER, UNIT_KIB_S, "owed", 6, 9, "What a disk writes for it now"), .hidden = true, .unrecorded = true, .adds_up = true},
+    {PROCESS(owed_kib_s, STORE_NUMBER, UNIT_KIB_S, "owed", 6, 9, "What a disk writes for it now"), .hidden = true, .adds_up = true},
     {PROCESS(idle_s, STORE_NUMBER, UNIT_SECONDS, "idle", 6, 9, "Since it last used storage"), .hidden = true, .unrecorded = true},
     {PROCESS(own, STORE_FLAG, UNIT_FLAG, "Own", 3, 9, "It is dmon's"), .hidden = true},
     {PROCESS(kernel_thread, STORE_FLAG, UNIT_FLAG, "Kernel", 6, 9, "It is a thread of the kernel"), .hidden = true},

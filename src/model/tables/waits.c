@@ -40,7 +40,7 @@ static const struct column columns[] = {
     {WAIT(blocked, STORE_FLAG, UNIT_FLAG, "Blocked", 7, 9, "No signal ends this unknown sleep"), .hidden = true},
     {WAIT(kernel_thread, STORE_FLAG, UNIT_FLAG, "Kernel", 6, 9, "It is a thread of the kernel"), .hidden = true},
     {WAIT(own, STORE_FLAG, UNIT_FLAG, "Own", 3, 9, "It is dmon's"), .hidden = true},
-    {WAIT(followed, STORE_FLAG, UNIT_FLAG, "Run", 3, 9, "dmon run started it"), .hidden = true, .unrecorded = true},
+    {WAIT(followed, STORE_FLAG, UNIT_FLAG, "Run", 3, 9, "It is of the family that run or why was asked about"), .hidden = true},
 };
 // clang-format on
 

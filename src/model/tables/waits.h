@@ -49,7 +49,7 @@ struct wait_row {
     bool blocked; /* of `unknown`: a sleep that no signal ends, as most for storage are */
     bool kernel_thread;
     bool own;      /* dmon, or one of its workers */
-    bool followed; /* the command of `dmon run`, or a descendant */
+    bool followed; /* the command of `dmon run` or the process of `why --pid`, or a descendant */
 };
 
 extern const struct schema wait_schema;

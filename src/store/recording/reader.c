@@ -197,6 +197,7 @@ static void complete_frame(const struct source_options *options, struct frame *f
     frame->lacks_states = disk_count(frame) == 0;
     if (!frame->lacks_states)
         drop_findings(frame_open_table(frame, &event_schema));
+    events_set_notes_apart(frame);
     frame_limit_command_lines(frame, options->command_lines);
     shares_derive(frame, selection != NULL ? selection : &everything);
     log_texts_spell(frame, (options->needs & NEED_TOP) != 0);

@@ -148,9 +148,11 @@ static void spell_table(struct recording_writer *writer, const struct frame *fra
     const bool repeats = schema->lasts && file->size == 0 && table->count > 0;
     if (!table->state.fresh && !repeats)
         return;
-    trim_table(table, frame, writer->selection, &writer->kept);
-    const struct table *kept = frame_table(&writer->kept, schema);
-    listing_add_array(listing, kept->rows, kept->count, schema->row_size);
+    if (writer->selection != NULL) {
+        trim_table(table, frame, writer->selection, &writer->kept);
+        table = frame_table(&writer->kept, schema);
+    }
+    listing_add_array(listing, table->rows, table->count, schema->row_size);
     format_csv.page(&file->text, &(struct page){.listing = listing});
 }
 

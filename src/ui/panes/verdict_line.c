@@ -2,6 +2,7 @@
 
 #include "ui/panes/why_pane.h"
 #include "util/text.h"
+#include "why/verdict.h"
 
 /* A finding stays on the screen this long after it has ended. */
 #define FINDING_GRACE_S 10.0
@@ -80,7 +81,7 @@ static void inquire(const struct shown *shown, struct verdict *verdict)
     struct inquiry inquiry;
     why_inquire(shown, &inquiry, MOST_LEARNT);
     if (inquiry.overview.seconds > 0)
-        inquiry_conclude(&inquiry);
+        verdict_reach(&inquiry);
     verdict->time_ns = shown->frame.time.ns;
     verdict->seconds = inquiry.overview.seconds;
     verdict->count = MIN(inquiry.cause_count, KEPT_CAUSES);
@@ -106,12 +107,13 @@ static void draw_cause(struct verdict *verdict, const struct shown *shown, struc
     if (verdict->count == 0)
         return;
     const enum kind kind = verdict->causes[chosen].kind;
-    if (kind != KIND_not_storage)
+    const bool is_calm = kind == KIND_not_storage || kind == KIND_healthy;
+    if (!is_calm)
         put_format(&line, STYLE_WARM, " %s:", kind_words[kind]);
     else if (selection_narrows(&shown->choices->selection))
         put_text(&line, STYLE_DIM, " On the selected devices:");
     put_spaces(&line, STYLE_PLAIN, 1);
-    put_sentences(line, kind == KIND_not_storage ? STYLE_DIM : STYLE_PLAIN,
+    put_sentences(line, is_calm ? STYLE_DIM : STYLE_PLAIN,
                   verdict->causes[chosen].text);
 }
 

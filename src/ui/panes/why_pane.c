@@ -1,6 +1,8 @@
 #include "ui/panes/why_pane.h"
 
 #include "util/text.h"
+#include "why/advice.h"
+#include "why/verdict.h"
 
 /* The loop knows the devices from further back than the history, but in the past it would know
  * their future too. */
@@ -8,7 +10,8 @@ void why_inquire(const struct shown *shown, struct inquiry *inquiry, uint64_t mo
 {
     const uint64_t first = shown_first_judged(shown);
     struct frame frame = {0};
-    inquiry_begin(inquiry, &shown->choices->selection, (struct focus){NULL, NULL});
+    inquiry_begin(inquiry, &shown->choices->selection);
+    inquiry->findings.is_current = !shown_is_past(shown) && !shown_is_replay(shown);
     if (!shown_is_past(shown))
         findings_visit_baselines(shown->data->findings, findings_adopt_baseline,
                                  &inquiry->findings);
@@ -48,8 +51,8 @@ static void draw_verdict(const struct shown *shown, struct inquiry *inquiry, str
     const struct overview *seen = &inquiry->overview;
     struct buf verdict = {0};
     char line[4096];
-    inquiry_conclude(inquiry);
-    inquiry_add_verdict(inquiry, &verdict);
+    verdict_reach(inquiry);
+    verdict_add_lines(inquiry, &verdict);
     draw_rule(&area, "Why, from %s to %s: %s", timestamp_clock(seen->start).text,
               timestamp_clock(seen->end).text, kind_words[inquiry->causes[0]->kind]);
     for (const char *at = buf_text(&verdict); text_next_word(&at, '\n', line, sizeof line);)

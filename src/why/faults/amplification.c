@@ -1,6 +1,6 @@
 /* The cache fetches several times what programs ask for. Page faults are no part of either figure,
  * so a scan of a mapped file never looks like waste. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { ASKED, FETCHED, WINDOW };
 

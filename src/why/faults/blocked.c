@@ -1,5 +1,5 @@
 /* Processes wait on a frozen filesystem or a suspended volume, while the disk is idle. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { IS_SUSPENDED };
 

@@ -1,5 +1,5 @@
 /* An array lacks a member, or multipath a path. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 /* Each device of a btrfs has the filesystem's health, which is one finding. */
 static bool repeats_an_earlier(struct disk_list rows, size_t index)

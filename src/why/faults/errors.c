@@ -1,5 +1,5 @@
 /* Requests fail, or a device or a filesystem has gone offline or read-only. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { ERRORS_S, IS_OFFLINE, IS_READ_ONLY };
 

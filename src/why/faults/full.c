@@ -1,5 +1,5 @@
 /* A filesystem or thin pool that is being written has no space or inodes left, or soon will not. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { USED_PCT, FREE_KIB, INODES_PCT, IS_FULL, IS_POOL };
 

@@ -1,5 +1,5 @@
 /* An array's resync, recovery or check competes with its users. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { DONE_PCT, MEMBERS_KIB_S, USERS_KIB_S, USERS_MS };
 

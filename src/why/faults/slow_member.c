@@ -1,5 +1,5 @@
 /* One member of an array, or of a btrfs, is far slower than its peers under like load. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { OWN_MS, PEERS_MS, MOST_MEMBERS = 256 }; /* each is set beside all others */
 

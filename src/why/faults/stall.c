@@ -1,5 +1,5 @@
 /* Requests were in flight and none completed. */
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { QUEUE };
 

@@ -1,7 +1,7 @@
 /* A cgroup is held by its own I/O limit. No counter says so: the sign is a rate at the limit while
  * its tasks wait. */
 #include "model/tables/cgroups.h"
-#include "why/rules/rule.h"
+#include "why/faults/rule.h"
 
 enum { USED_PCT, PRESSURE_PCT, DISK_BUSY_PCT };
 

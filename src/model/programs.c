@@ -2,7 +2,7 @@
 
 #include "util/random.h"
 #include "util/text.h"
-#include "why/programs.h"
+#include "model/programs.h"
 
 enum { MOST_PROGRAMS = 4096, SEEN_BITS = 1 << 22 };
 

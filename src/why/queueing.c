@@ -1,0 +1,203 @@
+#include "why/queueing.h"
+
+#include "util/text.h"
+#include "why/load.h"
+#include "why/parameters.h"
+
+static bool waits_for_commits(const struct party *party)
+{
+    const enum wait_class kind = activity_main_wait(&party->does);
+    return kind == WAIT_SYNC || kind == WAIT_JOURNAL;
+}
+
+/* Where the journal's work has no owner, it is done for whoever waits for it. */
+static bool works_for(const struct party *other, const struct party *party)
+{
+    return other == party || (other->first->command == NULL && waits_for_commits(party) &&
+                              text_equal(other->first->name, JOURNAL_PARTY));
+}
+
+static struct activity own_requests(const struct queue_question *question)
+{
+    struct activity own = {.device_share = 0};
+    for (size_t i = 0; i < question->parties->count; i++)
+        if (works_for(&question->parties->at[i], question->party))
+            activity_add(&own, &question->parties->at[i].does);
+    return own;
+}
+
+/* Of the time in flight of some requests: */
+struct stretch {
+    double now;
+    double alone, most_alone; /* what it would be for each alone; and at most */
+    double compared;          /* of `now`, the requests that were seen with far less company */
+};
+
+static struct stretch stretch_of(const struct queue_question *question, const struct activity *own)
+{
+    const double depth = row_depth(question->parties->row);
+    struct stretch stretch = {0};
+    for (enum op op = 0; op < OP_KINDS; op++) {
+        const struct requests requests = own->op[op];
+        if (!(requests.per_s > 0))
+            continue;
+        const struct lone_time lone =
+            model_lone_time(question->model, question->reading, op, requests_size_kib(requests));
+        const double alone = min_known(requests.in_flight, requests.per_s * lone.ms / 1000);
+        stretch.now += requests.in_flight;
+        stretch.alone += alone;
+        stretch.most_alone += min_known(requests.in_flight, requests.per_s * lone.most_ms / 1000);
+        stretch.compared += lone.depth <= max_known(1, depth / 2) ? requests.in_flight : 0;
+    }
+    return stretch;
+}
+
+/* The share of its requests' time in which the device was finishing others'. Untraced, it can only
+ * be said that it may be behind requests that are not far quicker than its own. */
+static double share_behind(const struct queue_question *question, const struct activity *own)
+{
+    const struct parties *parties = question->parties;
+    const struct requests requests = activity_requests(own);
+    double busy = 0;
+    double beside = 0;
+    for (size_t i = 0; i < parties->count; i++) {
+        const struct requests others = activity_requests(&parties->at[i].does);
+        busy += parties->at[i].does.device_share;
+        if (&parties->at[i] != question->party &&
+            !(SLOWER_FACTOR * requests_ms(others) < requests_ms(requests)))
+            beside += others.in_flight;
+    }
+    if (parties->is_timed)
+        return max_known(0, 1 - ratio(own->device_share, min_known(requests.in_flight, busy)));
+    return beside >= HELD_THREADS ? beside / (beside + min_known(1, requests.in_flight)) : 0;
+}
+
+/* By the device's time that each took. Returns the heaviest, or NULL. */
+static const struct party *weigh_others(const struct queue_question *question, bool only_writers,
+                                        double *weights)
+{
+    const struct parties *parties = question->parties;
+    const struct party *heaviest = NULL;
+    for (size_t i = 0; i < parties->count; i++) {
+        const struct activity *does = &parties->at[i].does;
+        const double writing = does->work_share[WORK_WRITEBACK] + does->work_share[WORK_JOURNAL] +
+                               does->work_share[WORK_DISCARD] +
+                               (does->op[OP_READ].per_s > 0 ? 0 : does->work_share[WORK_METADATA]);
+        weights[i] = only_writers ? writing : does->device_share;
+        weights[i] = works_for(&parties->at[i], question->party) ? 0 : weights[i];
+        if (weights[i] > (heaviest != NULL ? weights[heaviest - parties->at] : 0))
+            heaviest = &parties->at[i];
+    }
+    return heaviest;
+}
+
+/* A wait can be far longer than all of the party's own requests: for a slot in a full queue, or for
+ * a commit that must first write what others have changed. One commit serves many threads. */
+static double share_outside_requests(const struct queue_question *question,
+                                     const struct activity *own, double *weights)
+{
+    const struct activity *does = &question->party->does;
+    const struct disk_row *row = question->parties->row;
+    const enum wait_class kind = activity_main_wait(does);
+    if (kind != WAIT_REQUEST_QUEUE && !waits_for_commits(question->party))
+        return 0;
+    const double waiting = min_known(1, activity_waiting(does));
+    const double flushing = kind == WAIT_SYNC ? in_flight(&row->op[OP_FLUSH]) : 0;
+    const double inside = activity_requests(own).in_flight - own->op[OP_FLUSH].in_flight +
+                          max_known(flushing, own->op[OP_FLUSH].in_flight);
+    double others = 0;
+    weigh_others(question, kind != WAIT_REQUEST_QUEUE, weights);
+    for (size_t i = 0; i < question->parties->count; i++)
+        others += weights[i];
+    const double share = min_known(1 - inside / waiting, others / waiting);
+    return share >= 1 - FAIR_SHARE ? min_known(share, 1 - own->device_share / waiting) : 0;
+}
+
+/* Two bounds hold for what the party would gain alone. Its requests would be no quicker than lone
+ * ones, and it would get no more than the device's time that others now take. But even behind its
+ * own requests, each takes no longer than a lone one for each that it keeps in flight. */
+static double harm_share(struct stretch stretch, double behind)
+{
+    const double at_most = min_known(1 - stretch.alone / stretch.now, behind);
+    return max_known(at_most, 1 - stretch.alone * max_known(1, stretch.now) / stretch.now);
+}
+
+static void judge_timed(const struct queue_question *question, const struct activity *own,
+                        struct stretch stretch, struct queueing *result, double *weights)
+{
+    const double outside = share_outside_requests(question, own, weights);
+    const double behind = share_behind(question, own);
+    const bool has_others = outside > 0 || weigh_others(question, false, weights) != NULL;
+    double inside = 0;
+    if (has_others && behind >= FAIR_SHARE) {
+        if (result->is_stretched)
+            inside = harm_share(stretch, behind);
+        /* A few lone requests that were far quicker prove nothing, but they clear nobody either. */
+        const bool is_cleared = known(result->alone_ms) && stretch.alone >= (1 - FAIR_SHARE) * stretch.now;
+        result->is_undecided = inside == 0 && !is_cleared;
+    }
+    result->harm_share = outside + (1 - outside) * inside;
+    result->is_undecided &= outside == 0;
+    if (result->harm_share < FAIR_SHARE)
+        result->harm_share = 0;
+}
+
+/* Untraced, the party must be seen to get slower while the device does, and as another begins. */
+static void judge_untimed(const struct queue_question *question, struct queueing *result,
+                          double *weights)
+{
+    const struct parties *parties = question->parties;
+    const struct party *party = question->party;
+    const struct tally usual = model_usual_of(question->model, party);
+    const struct requests now = activity_requests(&party->does);
+    const bool is_named = party->first->command != NULL;
+    double begun = 0;
+    for (size_t i = 0; i < parties->count; i++) {
+        const struct party *other = &parties->at[i];
+        const bool is_new = other != party && model_finds_new(question->model, other);
+        weights[i] = is_new ? other->does.device_share : 0;
+        begun += weights[i];
+    }
+    /* A log has no waits. One that now gets less done is taken to want what it got before. */
+    const bool has_waits = frame_table(parties->frame, &process_schema)->count > 0;
+    const double least_waiting = is_named && !has_waits ? ratio(usual.time_s, usual.seconds) : 0;
+    const double waiting = max_known(activity_waiting(&party->does), least_waiting);
+    /* Of a process only the bytes are known, and of the others the requests. */
+    const double factor = is_named ? ratio(waiting, now.kib_s) / ratio(usual.time_s, usual.kib)
+                                   : requests_ms(now) / result->alone_ms;
+    const bool was_there = usual.seconds >= LEAST_EPISODE_S / 2 && !model_finds_new(question->model, party);
+    if (question->reading->is_worse && was_there && factor >= SLOWER_FACTOR && begun >= FAIR_SHARE) {
+        result->harm_share = 1 - 1 / factor;
+        result->least_waiting = or_zero(least_waiting);
+        result->alone_ms = is_named ? UNKNOWN : result->alone_ms;
+        result->ms = is_named ? UNKNOWN : result->ms;
+        return;
+    }
+    const bool is_cleared = known(result->alone_ms) && result->alone_ms >= (1 - FAIR_SHARE) * result->ms;
+    result->is_undecided = share_behind(question, &party->does) >= FAIR_SHARE && !is_cleared;
+}
+
+struct queueing queueing_of(const struct queue_question *question, double *weights)
+{
+    const struct parties *parties = question->parties;
+    const struct activity own = own_requests(question);
+    const struct requests requests = activity_requests(&own);
+    struct stretch stretch = stretch_of(question, &own);
+    struct queueing result = {.ms = requests_ms(requests), .alone_ms = UNKNOWN};
+    const double noise = noise_factor(requests.per_s * parties->row->interval_s);
+    result.is_stretched = stretch.now > noise * stretch.most_alone;
+    const struct party *heaviest = weigh_others(question, false, weights);
+    if (!result.is_stretched && heaviest != NULL &&
+        model_serves_in_turn(question->model, question->party, heaviest)) {
+        /* Then the time between completions is what each request takes alone. */
+        stretch.alone = own.device_share;
+        result.is_stretched = true;
+    }
+    if (result.is_stretched || stretch.compared >= (1 - FAIR_SHARE) * stretch.now)
+        result.alone_ms = 1000 * ratio(stretch.alone, requests.per_s);
+    if (parties->is_timed)
+        judge_timed(question, &own, stretch, &result, weights);
+    else
+        judge_untimed(question, &result, weights);
+    return result;
+}

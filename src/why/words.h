@@ -1,0 +1,10 @@
+/* Says in words what blame.c has measured over an episode, and what would help. */
+#pragma once
+
+#include "why/episode.h"
+
+void words_describe(enum kind kind, const struct subject *subject, struct draft *draft);
+/* What a program waits for, after "waits for": "syncs". */
+const char *words_for_wait(enum wait_class kind);
+/* "210 ops/s and 26 MB/s". */
+struct program_name words_for_throughput(const struct load *load);
