@@ -20,7 +20,7 @@ struct options {
     bool all, tree, once, endless, gstat_csv, csv, json, quiet, top, trace, waits;
     int64_t interval_ns; /* 0 if not given */
     uint64_t count, log_size;
-    struct keep keep; /* zeroed if not given */
+    struct keep keep;   /* zeroed if not given */
     bool records_whole; /* as `why` does: no row is left out, and none comes late */
     bool cmdline, no_cmdline;
     bool lists_processes; /* the command has a view of them, which shows what ps shows */

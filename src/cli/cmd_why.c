@@ -17,9 +17,9 @@
 
 struct why {
     struct inquiry inquiry;
-    bool has_question;      /* otherwise it is in the notes of a sample */
-    struct selection named; /* the devices among the arguments that are no paths */
-    struct selection scope; /* those with all that stands on them, and the paths' devices */
+    bool has_question;            /* otherwise it is in the notes of a sample */
+    struct selection named;       /* the devices among the arguments that are no paths */
+    struct selection scope;       /* those with all that stands on them, and the paths' devices */
     const struct selection *read; /* what the reader of an input has found of the arguments */
 };
 

@@ -27,7 +27,7 @@ static void take_frame(struct search *search, const struct frame *frame, const c
     const struct disk_row *match = NULL;
     for (size_t i = 0; i < disk_count(frame); i++) {
         const struct disk_row *row = disk_at(frame, i);
-        if (row->ops_s > 0 && row->type != TYPE_TOTAL)
+        if (row->op[OP_READ].per_s + row->op[OP_WRITE].per_s > 0 && row->type != TYPE_TOTAL)
             name_map_obtain(&search->busy, row->device, NULL);
         if (match == NULL && search->wanted != NULL && is_wanted(search, row))
             match = row;
@@ -99,7 +99,8 @@ static bool shape_load(const struct search *search, struct probe_request *reques
                     "samples, as from 'iostat -x 1 60'",
                     search->device);
     if (shape.ops_s.p99 == 0)
-        return fail(error, "%s was idle for 99%% of that time; choose a busy stretch with --from and --to",
+        return fail(error,
+                    "%s was idle for 99%% of that time; choose a busy stretch with --from and --to",
                     search->device);
     if (!known(shape.ops_s.p99 + shape.kib_s.p99 + shape.read_pct + shape.request_kib))
         return fail(error,
@@ -123,6 +124,7 @@ bool probe_load_read(struct options *options, struct error *error)
 {
     struct search *search = memory_new(1, sizeof *search);
     search->wanted = options->device;
+    search->busy.record_size = 1;
     bool ok = read_input(options, search, error);
     if (ok)
         ok = search->found ? shape_load(search, &options->probe, error)

@@ -9,11 +9,11 @@ struct collect_request {
     bool all;               /* idle rows too */
     bool hides_command_lines;
     int64_t interval_ns;
-    bool follows;        /* tracing will be asked to follow a command */
-    int32_t asked_pid;   /* that command; or a process whose waits are wanted, whatever they are */
+    bool follows;      /* tracing will be asked to follow a command */
+    int32_t asked_pid; /* that command; or a process whose waits are wanted, whatever they are */
     const char *asked_program; /* the same for all of this name; a constant, or NULL */
-    int32_t opened_pid;  /* the process that the user has opened, or 0 */
-    const char *sysroot; /* NULL for this machine */
+    int32_t opened_pid;        /* the process that the user has opened, or 0 */
+    const char *sysroot;       /* NULL for this machine */
     /* Not for a collector that can block: */
     struct sampler *sampler;
     const struct selection *selection; /* no other device will be shown; NULL if any may be */

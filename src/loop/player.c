@@ -144,7 +144,8 @@ static int64_t find_beginning(const struct series_request *files)
 {
     static struct series series;
     struct error told_by_player;
-    const bool found = series_open(&series, files, false, &told_by_player) && series_next(&series, &told_by_player) == NEXT_FOUND;
+    const bool found = series_open(&series, files, false, &told_by_player) &&
+                       series_next(&series, &told_by_player) == NEXT_FOUND;
     const int64_t ns = found ? series.frame->time.ns : 0;
     series_close(&series);
     return ns;
@@ -175,7 +176,8 @@ static struct timestamp find_end(struct source *source)
     return end;
 }
 
-static bool open_at_start(struct player *player, const struct series_request *files, struct error *error)
+static bool open_at_start(struct player *player, const struct series_request *files,
+                          struct error *error)
 {
     const char *name = text_equal(files->paths[0], "-") ? "stdin" : files->paths[0];
     struct source_options everything = files->options;

@@ -16,7 +16,7 @@ struct player {
     struct source_options options;
     bool is_copy; /* of files that cannot seek, or of several */
     int64_t file_bytes;
-int64_t begins_ns; /* of the first sample from --from on */
+    int64_t begins_ns; /* of the first sample from --from on */
     struct source shown, indexer;
     struct history history;
     uint64_t next; /* the number of the frame that `shown` gives next */
@@ -36,7 +36,8 @@ int64_t begins_ns; /* of the first sample from --from on */
     struct findings findings;
 };
 
-/* The player is zeroed. It shows the first frame from --from on. Close it whether or not this succeeds. */
+/* The player is zeroed. It shows the first frame from --from on. Close it whether or not this
+ * succeeds. */
 bool player_open(struct player *player, const struct series_request *files, struct error *error);
 void player_index_until(struct player *player, int64_t deadline_ns);
 double player_indexed_share(const struct player *player);

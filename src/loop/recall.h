@@ -35,7 +35,8 @@ struct recall {
     char trouble[400]; /* or "" */
 };
 
-/* It replaces a question that is still open. `host` may be NULL; another host's samples are refused. */
+/* It replaces a question that is still open. `host` may be NULL; another host's samples are
+ * refused. */
 void recall_ask(struct recall *recall, enum recall_kind kind, int64_t time_ns, const char *host);
 void recall_watch(struct recall *recall, struct poller *poller);
 void recall_close(struct recall *recall);

@@ -75,7 +75,7 @@ static bool find_target(const struct replay_screen *replay, const struct request
         return true;
     }
     if (!screen_parse_time(request->text, &moment, error))
-return false;
+        return false;
     *ns = MAX(resolve_nearby(player, moment), 1);
     if (*ns > timeline->last.ns && player->knows_end)
         return fail(error, "The file runs from %s to %s.", timestamp_plain(timeline->first).text,
@@ -192,7 +192,7 @@ static bool loop(struct replay_screen *replay, struct error *error)
 {
     const struct player *player = &replay->player;
     const uint64_t count = replay->options->count;
-const uint64_t before = player->next - 1; /* the frames of the lead-in */
+    const uint64_t before = player->next - 1; /* the frames of the lead-in */
     replay->due_ns = clock_now_ns() + frame_length_ns(replay);
     while (!replay->screen.quit && (count == 0 || player->next <= before + count)) {
         struct poller poller = {0};

@@ -147,7 +147,8 @@ void screen_turn(struct screen *screen, struct poller *poller)
 bool screen_parse_time(const char *text, struct moment *moment, struct error *error)
 {
     return moment_parse(text, moment) ||
-           fail(error, "'%s' is no time; write 03:00, yesterday 03:00, 2026-01-02 03:00 or -2h.", text);
+           fail(error, "'%s' is no time; write 03:00, yesterday 03:00, 2026-01-02 03:00 or -2h.",
+                text);
 }
 
 void screen_close(struct screen *screen)

@@ -210,6 +210,8 @@ void frame_limit_command_lines(struct frame *frame, enum command_lines kept)
             struct process_row *row = table_row(table, i);
             row->cmdline = limited(frame, row->cmdline, kept);
             row->parent_cmdline = limited(frame, row->parent_cmdline, kept);
+            if (kept == COMMAND_LINES_NONE) /* it has the names of scripts */
+                row->started_by = NULL;
         }
     }
 }

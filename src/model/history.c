@@ -29,7 +29,7 @@ static void empty_slot(struct history *history, uint64_t number)
 
 void history_drop_first(struct history *history)
 {
-empty_slot(history, history->first++);
+    empty_slot(history, history->first++);
 }
 
 /* `before` is the same table in the frame before, or NULL. */
@@ -127,7 +127,7 @@ void history_add_all(struct history *to, const struct history *from)
 {
     struct frame frame = {0};
     if (to->first == to->end)
-to->first = to->end = from->first;
+        to->first = to->end = from->first;
     for (uint64_t number = from->first; number < from->end; number++) {
         history_load(from, number, &frame);
         history_add(to, &frame);

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
+#include "model/programs.h"
 #include "util/random.h"
 #include "util/text.h"
-#include "model/programs.h"
 
 enum { MOST_PROGRAMS = 4096, SEEN_BITS = 1 << 22 };
 

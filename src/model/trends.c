@@ -206,7 +206,8 @@ static void merge_trend(struct trend *into, const struct trend *earlier, bool st
     for (enum span span = SPAN_HOUR; span < SPANS; span++) {
         const int64_t last = into->last_ns / span_slot_ns(span);
         const int64_t earlier_last = earlier->last_ns / span_slot_ns(span);
-        for (int64_t slot = MAX(last, earlier_last) - TREND_SLOTS + 1; slot <= MIN(last, earlier_last); slot++) {
+        for (int64_t slot = MAX(last, earlier_last) - TREND_SLOTS + 1;
+             slot <= MIN(last, earlier_last); slot++) {
             for (size_t i = 0; i < into->figures; i++)
                 figures[i] = slot_at(earlier, span, slot)[i];
             if (!stacked || known(figures[0]))
@@ -230,7 +231,8 @@ void trends_merge(struct trends *trends, const char *packed, size_t size)
             *trend = *earlier;
             continue;
         }
-        const bool is_another_device = trend->id_hash != 0 && earlier->id_hash != 0 && trend->id_hash != earlier->id_hash;
+        const bool is_another_device =
+            trend->id_hash != 0 && earlier->id_hash != 0 && trend->id_hash != earlier->id_hash;
         if (!is_another_device && trend->figures == earlier->figures)
             merge_trend(trend, earlier, text_equal(head.name, OF_WAITS));
         free(earlier->peaks);

@@ -16,7 +16,7 @@ enum device_set {
 
 struct device_sets {
     struct name_map sets[DEVICE_SETS]; /* of names; empty if one of them keeps no counters */
-    struct name_map reached; /* all of the stack, and what is under loop devices' files */
+    struct name_map reached;           /* all of the stack, and what is under loop devices' files */
     struct name_map arrays;            /* the md devices among all of the stack */
     struct own_limits limits;          /* that the probe is under, on any device that it reaches */
     bool counts_flushes;

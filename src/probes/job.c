@@ -132,9 +132,9 @@ struct io_request job_next_request(struct job *job, uint32_t slot)
     const enum op op = next_op(job);
     job->ops++;
     job->figures[op].ops++;
-    return (struct io_request){op, job->base + next_block(job) * length, step_request_bytes(job->step, op),
-                               op == OP_WRITE ? fresh_data(job, slot)
-                                              : job->buffer + slot * length};
+    return (struct io_request){
+        op, job->base + next_block(job) * length, step_request_bytes(job->step, op),
+        op == OP_WRITE ? fresh_data(job, slot) : job->buffer + slot * length};
 }
 
 void job_record(struct job *job, enum op op, int64_t since_ns, int64_t now_ns)

@@ -8,7 +8,8 @@
     DO(overhead) \
     DO(layers) \
     DO(seqwrite) \
-    DO(metadata) DO(readahead) DO(queue) DO(mixed) DO(commit) DO(sustain) DO(neighbour) DO(like) DO(checkup)
+    DO(metadata) \
+    DO(readahead) DO(queue) DO(mixed) DO(commit) DO(sustain) DO(neighbour) DO(like) DO(checkup)
 
 #define DECLARE(name) extern const struct probe probe_##name;
 #define POINT_AT(name) &probe_##name,

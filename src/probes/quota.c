@@ -25,7 +25,8 @@ static double owner_left(const char *device, int kind, uint32_t id)
     char node[DEVICE_NAME_MAX + 8];
     struct dqblk quota;
     text_format(node, sizeof node, "/dev/%s", device);
-    if (id == 0 || quotactl((int)QCMD((uint32_t)Q_GETQUOTA, kind), node, (int)id, (char *)&quota) != 0)
+    if (id == 0 ||
+        quotactl((int)QCMD((uint32_t)Q_GETQUOTA, kind), node, (int)id, (char *)&quota) != 0)
         return UNKNOWN;
     const double used = (double)quota.dqb_curspace;
     return min_known(left_of((double)quota.dqb_bsoftlimit * LIMIT_UNIT, used),

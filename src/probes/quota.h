@@ -4,5 +4,6 @@
 
 #include "collect/sysroot.h"
 
-/* How much more the file, on that device and type of filesystem, may take. Unknown if no quota applies. */
+/* How much more the file, on that device and type of filesystem, may take. Unknown if no quota
+ * applies. */
 double quota_left_bytes(const struct sysroot *root, int fd, const char *device, const char *type);

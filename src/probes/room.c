@@ -129,8 +129,10 @@ static bool look_at_mapper(struct room *room, const char *device, struct name_ma
         return true;
     if (!mapper_call(room->root, device, 0, &reply))
         return !may_run_out(room->root, device, name) ||
-               fail(error, "%s looks like a thin pool or a snapshot, and only root with "
-                           "CAP_SYS_ADMIN can see how full it is", name);
+               fail(error,
+                    "%s looks like a thin pool or a snapshot, and only root with "
+                    "CAP_SYS_ADMIN can see how full it is",
+                    name);
     const struct dm_target_spec *spec = mapper_first_target(&reply);
     if (spec != NULL && text_equal(spec->target_type, "snapshot-origin"))
         add_neighbours(room->root, device, devices);

@@ -25,7 +25,7 @@ struct session {
 struct outcome {
     struct probe_row *row; /* the first: each part has one for its reads, then one for its writes */
     size_t row_count;
-    struct histogram histogram; /* of the first part */
+    struct histogram histogram;      /* of the first part */
     double round_p50_us[MAX_ROUNDS]; /* of the first row */
     size_t rounds;
 };

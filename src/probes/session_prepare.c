@@ -52,12 +52,12 @@ static bool size_scratch(struct session *session, struct error *error)
     const struct phrase needed = say_bytes((double)session->working_set_bytes);
     /* Leave a little, for metadata and for whoever else writes here. */
     if (session->working_set_bytes >= room_bytes - room_bytes / 20)
-        return fail(error, "too little free space in %s: the scratch file needs %s%s, and %s is %s; %s",
-                    target->path, needed.text,
-                    copies > 1 ? " and as much again for its overwrites" : "",
-                    say_bytes((double)target->free_bytes).text,
-                    target->under_quota ? "left of the quota" : "free",
-                    wanted > 0 ? "try a smaller --size" : "free some");
+        return fail(
+            error, "too little free space in %s: the scratch file needs %s%s, and %s is %s; %s",
+            target->path, needed.text, copies > 1 ? " and as much again for its overwrites" : "",
+            say_bytes((double)target->free_bytes).text,
+            target->under_quota ? "left of the quota" : "free",
+            wanted > 0 ? "try a smaller --size" : "free some");
     if (under != NULL && session->working_set_bytes > share)
         return fail(error,
                     "too little room under %s: %s has %s free, of which a probe may take %s, and "
@@ -93,7 +93,8 @@ static bool size_existing(struct session *session, struct error *error)
 static void say_who_keeps_space(struct session *session)
 {
     const struct target *target = &session->target;
-    const bool can_discard = sysfs_number(&target->root, target->disk, "queue/discard_max_bytes") > 0;
+    const bool can_discard =
+        sysfs_number(&target->root, target->disk, "queue/discard_max_bytes") > 0;
     for (size_t i = 0; i < session->room.count; i++) {
         const struct reservoir *under = &session->room.all[i];
         const bool for_good = under->is_snapshot || !can_discard;

@@ -1,4 +1,5 @@
 #include "report/report.h"
+#include "why/advice.h"
 
 #include <inttypes.h>
 

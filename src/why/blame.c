@@ -95,8 +95,9 @@ static void judge_dirty_limit(const struct trial *trial, const struct party *vic
         return;
     for (size_t i = 0; i < parties->count; i++) {
         const struct party *party = &parties->at[i];
-        const bool may_be_blamed = party != victim && party->first->command != NULL &&
-                                   (parties->is_timed || model_finds_new(trial->blame->model, party));
+        const bool may_be_blamed =
+            party != victim && party->first->command != NULL &&
+            (parties->is_timed || model_finds_new(trial->blame->model, party));
         trial->caused[i] = may_be_blamed ? party->does.op[OP_WRITE].kib_s : 0;
         others_kib_s += trial->caused[i];
     }
@@ -163,7 +164,8 @@ static void judge_harm(const struct trial *trial, const struct party *victim)
     const struct queue_question question = {trial->parties, blame->model, blame->reading, victim};
     judgement->queueing = queueing_of(&question, trial->caused);
     const struct queueing *queueing = &judgement->queueing;
-    const double threads = max_known(judgement->left, queueing->least_waiting) * queueing->harm_share;
+    const double threads =
+        max_known(judgement->left, queueing->least_waiting) * queueing->harm_share;
     if (!counts(victim, threads))
         return;
     judgement->left = max_known(0, judgement->left - threads);
@@ -183,7 +185,8 @@ static void tell_accounts(const struct trial *trial)
             continue;
         const double seconds = parties->row->interval_s;
         const double waiting = activity_waiting(&member->does);
-        const double harm = min_known(waiting, judgement->harm * blame_part_of(trial->blame, member));
+        const double harm =
+            min_known(waiting, judgement->harm * blame_part_of(trial->blame, member));
         if (judgement->queueing.is_undecided) {
             account->undecided_s += waiting * seconds;
             continue;

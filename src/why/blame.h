@@ -13,7 +13,7 @@ struct loss {
     enum kind kind;
     const struct party *victim;
     double threads;
-    double ms, usual_ms; /* its requests take so long, and so long alone or before; or unknown */
+    double ms, usual_ms;  /* its requests take so long, and so long alone or before; or unknown */
     const double *caused; /* for each party, its part of `threads`; NULL if nobody is to blame */
     bool is_by_lock;
     const struct cgroup_row *cramped; /* whose limit on memory makes it thrash; or NULL */
@@ -23,9 +23,9 @@ struct blame {
     const struct parties *parties;
     const struct device_model *model;
     const struct model_reading *reading;
-    const struct focus *focus;  /* only its waits are judged */
-    bool judges_unnamed;        /* those too, since the focus may be among them */
-    struct accounts *accounts;  /* is told of the harm; may be NULL */
+    const struct focus *focus; /* only its waits are judged */
+    bool judges_unnamed;       /* those too, since the focus may be among them */
+    struct accounts *accounts; /* is told of the harm; may be NULL */
     void (*take)(void *context, const struct loss *loss);
     void *context;
 };

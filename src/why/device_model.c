@@ -70,15 +70,17 @@ static void read_cells(const struct parties *parties, struct model_reading *read
     }
     const double depth = parties->is_timed ? 0 : row_depth(row);
     for (enum op op = 0; !parties->is_timed && op < OP_KINDS; op++)
-        add_cell(reading, op, depth <= 1 + SMALL_SHARE ? 1 : depth, tally_of(&row->op[op], seconds));
+        add_cell(reading, op, depth <= 1 + SMALL_SHARE ? 1 : depth,
+                 tally_of(&row->op[op], seconds));
 }
 
 /* A mean of few times can be far too low, and more so than too high, since no time is negative. */
 static struct lone_time least_time(const struct tally cells[MODEL_SIZES][MODEL_DEPTHS],
-                                   double size_kib, size_t depths)
+                                   double size_kib)
 {
     struct lone_time least = {UNKNOWN, UNKNOWN, UNKNOWN};
-    for (size_t depth = 0; depth < depths; depth++)
+    const size_t own_size = step_of(size_kib, 4, 4, MODEL_SIZES);
+    for (size_t depth = 0; depth < MODEL_DEPTHS; depth++)
         for (size_t size = 0; size < MODEL_SIZES; size++) {
             const struct tally *cell = &cells[size][depth];
             if (!(cell->requests > 0))
@@ -86,7 +88,9 @@ static struct lone_time least_time(const struct tally cells[MODEL_SIZES][MODEL_D
             const double ms = scaled_ms(cell, size_kib);
             const double most_ms = ms * noise_factor(cell->requests) * noise_factor(cell->requests);
             if (!(most_ms >= least.most_ms))
-                least = (struct lone_time){ms, most_ms, (double)(1U << depth)};
+                least = (struct lone_time){ms, most_ms, least.depth};
+            if (size == own_size && noise_factor(cell->requests) <= 1 / (1 - FAIR_SHARE))
+                least.depth = min_known(least.depth, 1U << depth);
         }
     return least;
 }
@@ -95,7 +99,7 @@ static struct lone_time least_time(const struct tally cells[MODEL_SIZES][MODEL_D
 struct lone_time model_lone_time(const struct device_model *model,
                                  const struct model_reading *reading, enum op op, double size_kib)
 {
-    struct lone_time least = least_time(model->cells[op], size_kib, MODEL_DEPTHS);
+    struct lone_time least = least_time(model->cells[op], size_kib);
     const struct tally *now = &reading->cells[op][step_of(size_kib, 4, 4, MODEL_SIZES)][0];
     const double now_ms = tally_ms(now) / noise_factor(now->requests);
     if (now_ms > least.most_ms)
@@ -179,7 +183,8 @@ static void read_tail(const struct parties *parties, struct model_reading *readi
     reading->tail_share = share >= 1 - FAIR_SHARE - SMALL_SHARE ? share : 0;
 }
 
-/* The factor by which lone requests take longer than lone ones did, if they are most of the load. */
+/* The factor by which lone requests take longer than lone ones did, if they are most of the load.
+ */
 static double lone_factor(const struct device_model *model, const struct parties *parties,
                           const struct model_reading *reading)
 {
@@ -191,14 +196,14 @@ static double lone_factor(const struct device_model *model, const struct parties
             const struct tally *cell = &reading->cells[op][size][0];
             if (!(cell->requests > 0))
                 continue;
-            const struct lone_time past =
-                least_time(model->cells[op], cell->kib / cell->requests, MODEL_DEPTHS);
+            const struct lone_time past = least_time(model->cells[op], cell->kib / cell->requests);
             tally_add(&now, *cell);
             before_s += known(past.ms) ? cell->requests * past.ms / 1000 : cell->time_s;
             most_s += known(past.ms) ? cell->requests * past.most_ms / 1000 : cell->time_s;
         }
     const double all_s = row_in_flight(parties->row) * parties->row->interval_s;
-    const bool is_clear = now.time_s >= all_s / 2 && now.time_s > most_s * noise_factor(now.requests);
+    const bool is_clear =
+        now.time_s >= all_s / 2 && now.time_s > most_s * noise_factor(now.requests);
     return is_clear ? now.time_s / before_s : UNKNOWN;
 }
 
@@ -213,23 +218,26 @@ static double same_load_factor(const struct device_model *model, const struct pa
         const struct tally *usual = &model->usual[op];
         const struct tally these = tally_of(&row->op[op], row->interval_s);
         const double allowed = noise_factor(these.requests) * (1 + SMALL_SHARE) * these.seconds;
-        const bool has_grown = !(these.requests <= allowed * ratio(usual->requests, usual->seconds) &&
-                                 these.kib <= allowed * ratio(usual->kib, usual->seconds));
+        const bool has_grown =
+            !(these.requests <= allowed * ratio(usual->requests, usual->seconds) &&
+              these.kib <= allowed * ratio(usual->kib, usual->seconds));
         if (has_grown && these.time_s > SMALL_SHARE * row_in_flight(row) * these.seconds)
             return UNKNOWN;
         tally_add(&now, these);
         if (these.requests > 0)
-            before_s += has_grown ? these.time_s
-                                  : these.requests * scaled_ms(usual, these.kib / these.requests) / 1000;
+            before_s += has_grown
+                            ? these.time_s
+                            : these.requests * scaled_ms(usual, these.kib / these.requests) / 1000;
     }
     for (size_t i = 0; i < parties->count; i++)
-        if (parties->at[i].first->command != NULL && parties->at[i].does.device_share >= FAIR_SHARE &&
-            model->users[0].name_hash != 0 && model_finds_new(model, &parties->at[i]))
+        if (parties->at[i].first->command != NULL &&
+            parties->at[i].does.device_share >= FAIR_SHARE && model->users[0].name_hash != 0 &&
+            model_finds_new(model, &parties->at[i]))
             return UNKNOWN;
     const double each_ms = 1000 * row_busy_share(row) * row->interval_s / now.requests;
-    const bool is_clear = each_ms * (1 - FAIR_SHARE) >= tally_ms(&model->busy) &&
-                          now.time_s > before_s * noise_factor(now.requests) *
-                                           noise_factor(model->busy.requests);
+    const bool is_clear =
+        each_ms * (1 - FAIR_SHARE) >= tally_ms(&model->busy) &&
+        now.time_s > before_s * noise_factor(now.requests) * noise_factor(model->busy.requests);
     return is_clear ? now.time_s / before_s : UNKNOWN;
 }
 
@@ -249,8 +257,9 @@ static void read_slowness(const struct device_model *model, const struct parties
                           struct model_reading *reading)
 {
     const struct disk_row *row = parties->row;
-    const double usual_sequential_pct = 100 * ratio(model->sequential.requests, model->sequential.seconds) /
-                                        ratio(model->busy.requests, model->busy.seconds);
+    const double usual_sequential_pct =
+        100 * ratio(model->sequential.requests, model->sequential.seconds) /
+        ratio(model->busy.requests, model->busy.seconds);
     double factor = UNKNOWN;
     if (!(row->sequential_pct < usual_sequential_pct - UNLIKE_PATTERN_PCT))
         factor = max_known(lone_factor(model, parties, reading),
@@ -260,7 +269,8 @@ static void read_slowness(const struct device_model *model, const struct parties
         reading->usual_ms = row_shape(row).ms / factor;
     } else if (is_slow_in_itself(row)) {
         /* All that is known of a sound device is that it takes under half as long. */
-        reading->slower_share = 1 - SLOW_ALONE_MS / 2 * row_shape(row).ops_s / 1000 / row_busy_share(row);
+        reading->slower_share =
+            1 - SLOW_ALONE_MS / 2 * row_shape(row).ops_s / 1000 / row_busy_share(row);
     }
 }
 
@@ -283,7 +293,8 @@ void model_read(const struct device_model *model, const struct parties *parties,
     read_tail(parties, reading);
     if (reading->tail_share == 0)
         read_slowness(model, parties, reading);
-    const double ms = reading->tail_share > 0 ? reading->tail_ms : row_shape(row).ms / row_depth(row);
+    const double ms =
+        reading->tail_share > 0 ? reading->tail_ms : row_shape(row).ms / row_depth(row);
     reading->is_short_of_cpu = (row->type == TYPE_LOOP || row->type == TYPE_DM) && total != NULL &&
                                total->machine.cpu_pressure_pct >= CROWDED_CPU_PCT &&
                                ms < TIME_SLICES_MS;
@@ -360,7 +371,7 @@ static void learn_user(struct device_model *model, const struct party *party, do
         if (model->users[i].name_hash == name_hash ||
             model->users[i].did.seconds < user->did.seconds)
             user = &model->users[i];
-    if (user->name_hash != name_hash) 
+    if (user->name_hash != name_hash)
         *user = (struct model_user){.name_hash = name_hash};
     tally_add(&user->did, (struct tally){seconds, did.per_s * seconds, did.kib_s * seconds,
                                          activity_waiting(&party->does) * seconds});

@@ -37,7 +37,7 @@ struct model_reading {
      * than their like, and all taking longer than they should. */
     double tail_share, slower_share;
     double median_ms, tail_ms;
-    double usual_ms; /* what they would have taken before; unknown if it was never quicker */
+    double usual_ms;      /* what they would have taken before; unknown if it was never quicker */
     bool is_short_of_cpu; /* so that its times say nothing of the storage */
 };
 
@@ -45,7 +45,7 @@ struct model_reading {
 struct lone_time {
     double ms;      /* unknown if no such request was seen */
     double most_ms; /* with the error that so few requests leave */
-    double depth;
+    double depth;   /* the least at which enough of them were seen; or unknown */
 };
 
 void model_read(const struct device_model *model, const struct parties *parties,
@@ -54,7 +54,8 @@ void model_learn(struct device_model *model, const struct parties *parties,
                  const struct model_reading *reading);
 struct lone_time model_lone_time(const struct device_model *model,
                                  const struct model_reading *reading, enum op op, double size_kib);
-/* Whether the device has been serving these small requests one at a time, after those large ones. */
+/* Whether the device has been serving these small requests one at a time, after those large ones.
+ */
 bool model_serves_in_turn(const struct device_model *model, const struct party *small,
                           const struct party *large);
 /* What a party of that name usually did there; all 0 if it was not there. */

@@ -106,15 +106,18 @@ struct program_name program_name_of(const struct user_total *program)
     return name;
 }
 
-struct program_files subject_files_of(const struct subject *subject, const struct user_total *program)
+struct program_files subject_files_of(const struct subject *subject,
+                                      const struct user_total *program)
 {
     struct program_files files = {"", ""};
     bool has_others = false;
-    const struct file_total *file = user_totals_file_of(&subject->episode->users, program, &has_others);
+    const struct file_total *file =
+        user_totals_file_of(&subject->episode->users, program, &has_others);
     if (file == NULL)
         return files;
     text_copy(files.path, sizeof files.path, file->path);
-    text_format(files.words, sizeof files.words, "%s%s", file->path, has_others ? " and other files" : "");
+    text_format(files.words, sizeof files.words, "%s%s", file->path,
+                has_others ? " and other files" : "");
     return files;
 }
 

@@ -79,7 +79,8 @@ struct program_files {
     char path[272], words[296];
 };
 
-struct program_files subject_files_of(const struct subject *subject, const struct user_total *program);
+struct program_files subject_files_of(const struct subject *subject,
+                                      const struct user_total *program);
 /* The last part of its cgroup, if that is a service or a container's scope; or NULL. */
 const char *cgroup_unit(const char *cgroup);
 /* Makes it the draft's process, with its cgroup and its file. It may be NULL. */

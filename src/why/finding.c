@@ -48,7 +48,8 @@ static void replace(char **slot, const char *text)
 void finding_write(struct finding *finding, const struct draft *draft)
 {
     char text[sizeof draft->evidence + sizeof draft->advice + sizeof draft->aside + 8];
-    text_format(text, sizeof text, "%s%s%s%s.", draft->evidence, draft->advice[0] != '\0' ? ": " : "", draft->advice, draft->aside);
+    text_format(text, sizeof text, "%s%s%s%s.", draft->evidence,
+                draft->advice[0] != '\0' ? ": " : "", draft->advice, draft->aside);
     replace(&finding->text, text);
     finding->evidence_length = strlen(draft->evidence);
     replace(&finding->advice, draft->advice);
@@ -73,9 +74,9 @@ void finding_add_as_event(struct frame *frame, const struct finding *finding)
 
 void finding_free(struct finding *finding)
 {
-    char *const texts[] = {finding->text,   finding->advice,  finding->process,
-                           finding->cgroup, finding->file,    finding->victims,
-                           finding->stack,  finding->command, finding->undo, finding->culprits};
+    char *const texts[] = {finding->text, finding->advice,  finding->process, finding->cgroup,
+                           finding->file, finding->victims, finding->stack,   finding->command,
+                           finding->undo, finding->culprits};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     *finding = (struct finding){.open = false};

@@ -1,8 +1,8 @@
 /* One cause, as it is shown. */
 #pragma once
 
-#include "why/kinds.h"
 #include "model/programs.h"
+#include "why/kinds.h"
 
 enum { BUSY_PROGRAMS = 3, COMMAND_MAX = 1024 };
 

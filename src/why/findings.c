@@ -198,7 +198,8 @@ static struct tracked *episode_for(struct rule_context *context, const struct di
         return NULL;
     }
     if (*open == NULL) {
-        *open = tracked_new(kind, kind < FIRST_MEASURED ? rules[kind] : NULL, &tracking->stacks, row);
+        *open =
+            tracked_new(kind, kind < FIRST_MEASURED ? rules[kind] : NULL, &tracking->stacks, row);
         *ARRAY_PUSH(tracking->open, tracking->open_count, tracking->open_capacity) =
             (struct open_episode){*open, state->watched};
     }
@@ -211,7 +212,8 @@ static void weigh(struct rule_context *context, struct tracked *tracked, const s
 {
     struct findings *findings = context->findings;
     if (!tracked->is_confirmed && is_ripe(findings, tracked)) {
-        tracked->is_deferred = (standing_of(context, row).doubted & KIND_BIT(tracked->episode.kind)) != 0;
+        tracked->is_deferred =
+            (standing_of(context, row).doubted & KIND_BIT(tracked->episode.kind)) != 0;
         if (!tracked->is_deferred)
             confirm(findings, tracked);
     }
@@ -253,7 +255,8 @@ struct disk_list rule_rows(const struct rule_context *context)
 static bool is_wanted(const struct findings *findings, const struct rule_context *context,
                       const struct loss *loss)
 {
-    if (kind_is_trouble(loss->kind) || findings->wanted == FIND_EVERY_CAUSE || findings->keeps_worst)
+    if (kind_is_trouble(loss->kind) || findings->wanted == FIND_EVERY_CAUSE ||
+        findings->keeps_worst)
         return true;
     return findings->wanted == FIND_PROBLEMS &&
            (loss->caused != NULL || context->blame->reading->is_worse);
@@ -311,10 +314,14 @@ static void judge_devices(struct findings *findings, const struct frame *frame,
         gather_parties(&tracking->parties, &tracking->users, row, limits && !state->is_covered);
         model_read(model, &tracking->parties, &tracking->reading);
         if (context != NULL && limits && scope_has(context->scope, row->device)) {
-            const struct blame blame = {&tracking->parties,       model,
-                                        &tracking->reading,       findings->focus,
-                                        findings->judges_unnamed, findings->accounts,
-                                        take_loss,                context};
+            const struct blame blame = {&tracking->parties,
+                                        model,
+                                        &tracking->reading,
+                                        findings->focus,
+                                        findings->judges_unnamed,
+                                        findings->accounts,
+                                        take_loss,
+                                        context};
             context->blame = &blame;
             blame_device(&blame);
             context->blame = NULL;
@@ -372,7 +379,8 @@ static bool goes_on(const struct findings *findings, struct open_episode open,
     if (findings->keeps_worst && !tracked->is_confirmed && tracked->rule == NULL &&
         tracked->episode.matched_s >= LONGEST_PERIOD_S)
         return false;
-    return quiet_s(tracked, frame) <= (tracked->rule != NULL ? tracked->rule->pause_s : EPISODE_PAUSE_S);
+    return quiet_s(tracked, frame) <=
+           (tracked->rule != NULL ? tracked->rule->pause_s : EPISODE_PAUSE_S);
 }
 
 /* Ends the episodes that have paused for too long; with no frame, all of them. */
@@ -396,8 +404,7 @@ static bool is_worth_keeping(void *context, void *record)
     for (size_t i = 0; i < KINDS; i++)
         if (watched->open[i] != NULL)
             return true;
-    if (watched->model != NULL &&
-        frame_find(tracking->users.frame, name_map_name(record)) != NULL)
+    if (watched->model != NULL && frame_find(tracking->users.frame, name_map_name(record)) != NULL)
         return true;
     tracking->model_count -= watched->model != NULL;
     return false;
@@ -519,7 +526,8 @@ void findings_visit_baselines(const struct findings *findings, baseline_visitor 
 void findings_adopt_baseline(void *context, const char *device, const struct device_model *model)
 {
     struct tracking *tracking = tracking_of(context);
-    struct device_model *own = model_of(tracking, name_map_obtain(&tracking->devices, device, NULL));
+    struct device_model *own =
+        model_of(tracking, name_map_obtain(&tracking->devices, device, NULL));
     if (own != NULL)
         *own = *model;
 }
@@ -529,7 +537,8 @@ const struct load *findings_load_of(const struct findings *findings, const char 
     const struct tracked *most = NULL;
     for (size_t i = 0; findings->tracking != NULL && i < findings->tracking->open_count; i++) {
         const struct tracked *tracked = findings->tracking->open[i].tracked;
-        if (text_equal(tracked->episode.device, device) && (most == NULL || tracked->lost_s > most->lost_s))
+        if (text_equal(tracked->episode.device, device) &&
+            (most == NULL || tracked->lost_s > most->lost_s))
             most = tracked;
     }
     return most != NULL ? &most->episode.load : NULL;
@@ -541,7 +550,8 @@ void findings_settle(struct findings *findings, double least_s)
     for (size_t i = 0; i < tracking->open_count; i++) {
         struct tracked *tracked = tracking->open[i].tracked;
         const bool is_long_enough = tracked->rule == NULL && tracked->episode.matched_s >= least_s;
-        if (!tracked->is_confirmed && !tracked->is_explained && (tracked->is_deferred || is_long_enough))
+        if (!tracked->is_confirmed && !tracked->is_explained &&
+            (tracked->is_deferred || is_long_enough))
             confirm(findings, tracked);
     }
 }

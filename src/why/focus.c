@@ -13,10 +13,12 @@ enum { COMMAND_LENGTH = 15, MOST_REMEMBERED = 65536 };
 
 bool focus_narrows(const struct focus *focus)
 {
-    return focus != NULL && (focus->pid > 0 || focus->program[0] != '\0' || focus->cgroup[0] != '\0');
+    return focus != NULL &&
+           (focus->pid > 0 || focus->program[0] != '\0' || focus->cgroup[0] != '\0');
 }
 
-bool focus_has(const struct focus *focus, const struct frame *frame, double pid, const char *command)
+bool focus_has(const struct focus *focus, const struct frame *frame, double pid,
+               const char *command)
 {
     if (!focus_narrows(focus))
         return true;
@@ -88,7 +90,8 @@ void focus_take(struct focus *focus, const struct frame *frame)
             name_map_obtain(&focus->family, say_id(wait.pid).text, NULL);
         focus->is_found |= focus_has(focus, frame, wait.pid, wait.command);
         if (wait.pid == (double)focus->pid && wait.command != NULL)
-            text_copy(focus->name, sizeof focus->name, process_name_of(wait.command, wait.pid).text);
+            text_copy(focus->name, sizeof focus->name,
+                      process_name_of(wait.command, wait.pid).text);
     }
 }
 

@@ -18,7 +18,8 @@ struct focus {
 
 /* `focus` may be NULL in these two. */
 bool focus_narrows(const struct focus *focus);
-bool focus_has(const struct focus *focus, const struct frame *frame, double pid, const char *command);
+bool focus_has(const struct focus *focus, const struct frame *frame, double pid,
+               const char *command);
 /* Before a frame is judged. */
 void focus_take(struct focus *focus, const struct frame *frame);
 void focus_free(struct focus *focus);

@@ -4,10 +4,10 @@
 #include "model/tables/owners.h"
 #include "util/text.h"
 #include "why/account.h"
-#include "why/process_facts.h"
 #include "why/holders.h"
 #include "why/load.h"
 #include "why/parameters.h"
+#include "why/process_facts.h"
 #include "why/stacks.h"
 #include "why/stand_ins.h"
 
@@ -61,8 +61,8 @@ static void take_mover(struct parties *parties, struct member *member, enum op o
 {
     const struct op_figures *all = &parties->row->op[op];
     const double share = min_known(1, or_zero(ratio(kib_s, all->kib_s)));
-    member->does.op[op] = (struct requests){share * or_zero(all->per_s), or_zero(kib_s),
-                                            share * in_flight(all)};
+    member->does.op[op] =
+        (struct requests){share * or_zero(all->per_s), or_zero(kib_s), share * in_flight(all)};
 }
 
 static void take_movers(struct parties *parties, struct device_users *users)

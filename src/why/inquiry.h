@@ -1,5 +1,5 @@
-/* Answers "why is it slow?" from a stretch of frames, and from nothing else: the causes by what they
- * cost, each program's account, what was ruled out, and what could not be seen. */
+/* Answers "why is it slow?" from a stretch of frames, and from nothing else: the causes by what
+ * they cost, each program's account, what was ruled out, and what could not be seen. */
 #pragma once
 
 #include "why/findings.h"

@@ -9,7 +9,7 @@ struct load {
     double seconds, busy_s, busy_known_s;
     double requests[OP_KINDS], kib[OP_KINDS], time_s[OP_KINDS];
     double other_calls, other_call_s;
-    double ops_squares; /* of the rate, over time */
+    double ops_squares;                              /* of the rate, over time */
     double sequential_requests, classified_requests; /* traced */
 };
 

@@ -10,7 +10,10 @@ enum { CONSIDERED = 16 };
 
 static struct process_name name_of(const struct program_account *account)
 {
-    return process_name_of(account->program, account->pid_count == 1 ? account->pids[0] : UNKNOWN);
+    struct process_name name = process_name_of(account->program, account->pids[0]);
+    if (account->pid_count != 1)
+        text_copy(name.text, sizeof name.text, account->program);
+    return name;
 }
 
 static void write_whole(struct finding *finding, enum kind kind, const struct overview *seen,
@@ -108,7 +111,7 @@ static void say_healthy(const struct inquiry *inquiry, const struct device_load 
         return;
     const double waited_s = account_storage_s(heaviest);
     if (waited_s >= LEAST_LOST_THREADS * seen->seconds)
-        draft_say(draft, ". %s waited longest for it, %s in %s, and nothing was seen to hold it up",
+        draft_say(draft, ". %s waited most, %s in %s, and nobody else was seen to slow it",
                   name_of(heaviest).text, say_seconds(waited_s).text,
                   say_seconds(seen->seconds).text);
 }

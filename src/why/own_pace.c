@@ -34,7 +34,8 @@ static enum kind kind_of_rereading(const struct frame *frame, const struct disk_
     const struct disk_row *total = frame_total(frame);
     const struct table *curves = frame_table(frame, &curve_schema);
     const double read_kib_s = row->op[OP_READ].kib_s;
-    if (total == NULL || !(read_kib_s > 0) || row->fetched_kib_s + row->faulted_kib_s < read_kib_s / 2)
+    if (total == NULL || !(read_kib_s > 0) ||
+        row->fetched_kib_s + row->faulted_kib_s < read_kib_s / 2)
         return KIND_healthy;
     const double elsewhere_kib_s = max_known(0, total->machine.read_in_kib_s - read_kib_s);
     if (total->machine.refault_kib_s - elsewhere_kib_s >= read_kib_s / 2)
@@ -60,8 +61,7 @@ static bool is_held_by_flushes(const struct queue_question *question, double thr
     const struct disk_row *row = question->parties->row;
     const struct op_figures *flushes = &row->op[OP_FLUSH];
     const struct requests writes = question->party->does.op[OP_WRITE];
-    const bool is_workload = flushes->per_s > 1 &&
-                             !(requests_size_kib(writes) >= 2 * LARGE_KIB);
+    const bool is_workload = flushes->per_s > 1 && !(requests_size_kib(writes) >= 2 * LARGE_KIB);
     return is_workload && in_flight(flushes) >= HELD_THREADS * min_known(1, threads);
 }
 
@@ -72,16 +72,18 @@ static enum kind kind_by_depth(const struct queue_question *question,
     const struct activity *does = &question->party->does;
     const struct requests requests = activity_requests(does);
     /* A page fault fetches much, whether or not the program wants it. */
-    const bool is_bulk = requests_size_kib(requests) >= LARGE_KIB &&
-                         activity_main_wait(does) != WAIT_PAGE_FAULT;
+    const bool is_bulk =
+        requests_size_kib(requests) >= LARGE_KIB && activity_main_wait(does) != WAIT_PAGE_FAULT;
     /* A copy or a scan takes what the device gives, and whoever suffers from it is judged apart. */
-    if (is_bulk && parties->sees_waits && requests.in_flight > 0 && question->party->does.threads < 1 + UNLIKE_FACTOR)
+    if (is_bulk && parties->sees_waits && requests.in_flight > 0 &&
+        question->party->does.threads < 1 + UNLIKE_FACTOR)
         return KIND_healthy;
     if (row_depth(parties->row) > SERIAL_DEPTH && queueing->is_stretched &&
         queueing->ms >= 2 * queueing->alone_ms)
         return KIND_saturated;
-    const bool is_unqueued = requests.in_flight <= SERIAL_DEPTH && (parties->is_timed || row_depth(parties->row) <= SERIAL_DEPTH);
-    const bool has_room =                           queueing->alone_ms >= (1 - FAIR_SHARE) * queueing->ms;
+    const bool is_unqueued = requests.in_flight <= SERIAL_DEPTH &&
+                             (parties->is_timed || row_depth(parties->row) <= SERIAL_DEPTH);
+    const bool has_room = queueing->alone_ms >= (1 - FAIR_SHARE) * queueing->ms;
     return !is_bulk && (is_unqueued || has_room) ? KIND_serial : KIND_busy;
 }
 
@@ -111,7 +113,9 @@ enum kind own_pace_kind(const struct queue_question *question, const struct queu
     if (!is_held(question->party, threads))
         return KIND_healthy;
     const double calls = or_zero(row->other_calls_s * row->other_call_ms) / 1000;
-    if (kind == WAIT_METADATA || kind == WAIT_JOURNAL || calls > row_in_flight(row) / 2)
+    /* One look at a thread cannot tell a sync's wait for the journal from any other. */
+    const bool is_journal = kind == WAIT_JOURNAL && question->parties->sees_waits;
+    if (kind == WAIT_METADATA || is_journal || calls > row_in_flight(row) / 2)
         return KIND_metadata;
     if (kind == WAIT_SYNC && is_held_by_flushes(question, threads))
         return KIND_flush_bound;

@@ -133,7 +133,8 @@ static void judge_timed(const struct queue_question *question, const struct acti
         if (result->is_stretched)
             inside = harm_share(stretch, behind);
         /* A few lone requests that were far quicker prove nothing, but they clear nobody either. */
-        const bool is_cleared = known(result->alone_ms) && stretch.alone >= (1 - FAIR_SHARE) * stretch.now;
+        const bool is_cleared =
+            known(result->alone_ms) && stretch.alone >= (1 - FAIR_SHARE) * stretch.now;
         result->is_undecided = inside == 0 && !is_cleared;
     }
     result->harm_share = outside + (1 - outside) * inside;
@@ -165,15 +166,18 @@ static void judge_untimed(const struct queue_question *question, struct queueing
     /* Of a process only the bytes are known, and of the others the requests. */
     const double factor = is_named ? ratio(waiting, now.kib_s) / ratio(usual.time_s, usual.kib)
                                    : requests_ms(now) / result->alone_ms;
-    const bool was_there = usual.seconds >= LEAST_EPISODE_S / 2 && !model_finds_new(question->model, party);
-    if (question->reading->is_worse && was_there && factor >= SLOWER_FACTOR && begun >= FAIR_SHARE) {
+    const bool was_there =
+        usual.seconds >= LEAST_EPISODE_S / 2 && !model_finds_new(question->model, party);
+    if (question->reading->is_worse && was_there && factor >= SLOWER_FACTOR &&
+        begun >= FAIR_SHARE) {
         result->harm_share = 1 - 1 / factor;
         result->least_waiting = or_zero(least_waiting);
         result->alone_ms = is_named ? UNKNOWN : result->alone_ms;
         result->ms = is_named ? UNKNOWN : result->ms;
         return;
     }
-    const bool is_cleared = known(result->alone_ms) && result->alone_ms >= (1 - FAIR_SHARE) * result->ms;
+    const bool is_cleared =
+        known(result->alone_ms) && result->alone_ms >= (1 - FAIR_SHARE) * result->ms;
     result->is_undecided = share_behind(question, &party->does) >= FAIR_SHARE && !is_cleared;
 }
 

@@ -12,7 +12,8 @@ void unseen_note(struct name_map *unseen, const char *text)
         name_map_obtain(unseen, text, NULL);
 }
 
-static void take_condition(struct coverage *seen, struct name_map *unseen, const struct disk_row *row)
+static void take_condition(struct coverage *seen, struct name_map *unseen,
+                           const struct disk_row *row)
 {
     char line[400];
     seen->sees_space |= known(row->space_used_pct);

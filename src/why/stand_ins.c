@@ -3,6 +3,7 @@
 #include "util/text.h"
 #include "why/load.h"
 #include "why/parameters.h"
+#include "why/stacks.h"
 
 static struct activity *add_unnamed(struct parties *parties, const char *name)
 {
@@ -34,10 +35,15 @@ static bool reads_are_paging(const struct frame *frame, const struct disk_row *r
     if (total == NULL || !(total->machine.swap_in_kib_s > 0) || row->type == TYPE_RAM)
         return false;
     double paged_kib_s = total->machine.swap_in_kib_s;
-    for (size_t i = 0; i < disk_count(frame); i++)
-        if (disk_at(frame, i)->type == TYPE_RAM)
-            paged_kib_s -= or_zero(disk_at(frame, i)->op[OP_READ].kib_s);
-    return row->op[OP_READ].kib_s > 0 && are_alike(paged_kib_s, row->op[OP_READ].kib_s, 2);
+    bool has_swap = !known(total->swap_kib); /* a log does not say where it is */
+    for (size_t i = 0; i < disk_count(frame); i++) {
+        const struct disk_row *other = disk_at(frame, i);
+        if (other->type == TYPE_RAM)
+            paged_kib_s -= or_zero(other->op[OP_READ].kib_s);
+        has_swap |= other != total && other->swap_kib > 0 && layer_that_limits(frame, other) == row;
+    }
+    return has_swap && row->op[OP_READ].kib_s > 0 &&
+           are_alike(paged_kib_s, row->op[OP_READ].kib_s, 2);
 }
 
 /* The share of the time for which writers were paused. Untraced, that is known only of the
@@ -48,9 +54,9 @@ static double paused_share(const struct frame *frame, const struct disk_row *row
     if (known(row->throttled_ms) || total == NULL)
         return or_zero(row->throttled_ms / 1000 / row->interval_s);
     const struct host_figures *machine = &total->machine;
-    const bool is_at_limit = row_throttle_kib(total) > 0 &&
-                             machine->dirty_kib + or_zero(machine->writeback_kib) >=
-                                 row_throttle_kib(total);
+    const bool is_at_limit =
+        row_throttle_kib(total) > 0 &&
+        machine->dirty_kib + or_zero(machine->writeback_kib) >= row_throttle_kib(total);
     const bool drains = row->op[OP_WRITE].kib_s >= FAIR_SHARE * machine->written_kib_s &&
                         in_flight(&row->op[OP_WRITE]) >= HELD_THREADS;
     return is_at_limit && drains ? 1 : 0;
@@ -82,7 +88,8 @@ static void complete_waits(struct activity *does, enum wait_class of_reads,
     const double reading = does->op[OP_READ].in_flight;
     const double writing = of_writes == WAIT_OTHER ? 0 : does->op[OP_WRITE].in_flight;
     const double syncing = does->op[OP_FLUSH].in_flight;
-    const double unseen = min_known(1, reading + max_known(writing, syncing)) - activity_waiting(does);
+    const double unseen =
+        min_known(1, reading + max_known(writing, syncing)) - activity_waiting(does);
     if (!(unseen > 0))
         return;
     enum wait_class kind = of_reads;
@@ -111,7 +118,22 @@ static void add_flushes(struct parties *parties)
         syncer = add_unnamed(parties, "syncs");
     syncer->op[OP_FLUSH] = (struct requests){flushes->per_s, 0, in_flight(flushes)};
     /* The kernel counts an empty flush as a write too. */
-    syncer->op[OP_WRITE].in_flight = max_known(0, syncer->op[OP_WRITE].in_flight - in_flight(flushes));
+    syncer->op[OP_WRITE].in_flight =
+        max_known(0, syncer->op[OP_WRITE].in_flight - in_flight(flushes));
+}
+
+/* Processes that come and go between two looks leave no bytes. One of them that was seen to wait
+ * for such requests stands for them all; NULL if there is none. */
+static struct activity *passing_waiter(const struct parties *parties, enum op op)
+{
+    for (size_t i = 0; op != OP_DISCARD && i < parties->member_count; i++) {
+        struct activity *does = &parties->members[i].does;
+        const enum wait_class kind = activity_main_wait(does);
+        const bool writes = kind == WAIT_WRITE || kind == WAIT_SYNC || kind == WAIT_JOURNAL;
+        if (does->threads > 0 && does->threads < 1 - SMALL_SHARE && writes == (op == OP_WRITE))
+            return does;
+    }
+    return NULL;
 }
 
 static void add_unnamed_requests(struct parties *parties)
@@ -124,8 +146,10 @@ static void add_unnamed_requests(struct parties *parties)
         const struct requests requests = unclaimed(parties, op);
         if (requests.per_s == 0 && requests.kib_s == 0)
             continue;
-        struct activity *does = add_unnamed(parties, names[op]);
-        does->op[op] = requests;
+        struct activity *does = passing_waiter(parties, op);
+        if (does == NULL || (op == OP_WRITE && class_of_writes(parties->frame, row) == WAIT_OTHER))
+            does = add_unnamed(parties, names[op]);
+        requests_add(&does->op[op], requests);
         /* Discards that are quicker than the rest only queue with it. */
         if (op == OP_DISCARD && !(row->op[op].ms < row_shape(row).ms / 2))
             does->waits[WAIT_WRITE] = min_known(1, requests.in_flight);

@@ -124,7 +124,8 @@ static double take_users(struct tracked *tracked, const struct match *match,
 }
 
 /* A log has no table of processes, but with --top it has the busiest of each row. Untraced, a
- * process's figures are of all its devices, so only those count that this device can account for. */
+ * process's figures are of all its devices, so only those count that this device can account for.
+ */
 void tracked_note_busy(struct tracked *tracked, const struct disk_row *row,
                        struct device_users *users)
 {
@@ -134,12 +135,13 @@ void tracked_note_busy(struct tracked *tracked, const struct disk_row *row,
     row = is_of_machine && frame_total(frame) != NULL ? frame_total(frame) : row;
     for (size_t i = 0; processes->count == 0 && i < row->share_count; i++) {
         const struct share_row *share = share_of(frame, row, i);
-        program_totals_take(&tracked->busy, &(struct process_row){.time = frame->time,
-                                                                  .interval_s = frame->interval_s,
-                                                                  .pid = share->pid,
-                                                                  .command = share->command,
-                                                                  .read_kib_s = share->read_kib_s,
-                                                                  .write_kib_s = share->write_kib_s});
+        program_totals_take(&tracked->busy,
+                            &(struct process_row){.time = frame->time,
+                                                  .interval_s = frame->interval_s,
+                                                  .pid = share->pid,
+                                                  .command = share->command,
+                                                  .read_kib_s = share->read_kib_s,
+                                                  .write_kib_s = share->write_kib_s});
     }
     for (size_t i = 0; is_of_machine && i < processes->count; i++)
         program_totals_take(&tracked->busy, table_row(processes, i));
@@ -180,7 +182,8 @@ void tracked_take_match(struct tracked *tracked, const struct match *match,
     double waiters = has_processes ? take_users(tracked, match, focus, users) : 0;
     /* A deep queue of writeback is no more waiting than a short one. */
     if (!focus_narrows(focus))
-        waiters = max_known(waiters, row->state == STATE_STALLED ? 1 : min_known(1, row_in_flight(row)));
+        waiters =
+            max_known(waiters, row->state == STATE_STALLED ? 1 : min_known(1, row_in_flight(row)));
     /* It costs only the waits that it takes from other causes. */
     if ((tracked->rule->explains & ANY_LIMIT) != 0 && match->spares != UINT32_MAX)
         tracked->lost_s += waiters * or_zero(frame->interval_s);
@@ -221,7 +224,8 @@ static void take_sample(struct tracked *tracked, const struct blame *blame, cons
     episode->is_timed = parties->is_timed;
     episode->is_worse |= blame->reading->is_worse;
     prolong_measured(tracked, parties->frame, parties->row, loss->cramped);
-    const struct device_use *use = parties->member_count > 0 ? device_users_of(users, parties->row) : NULL;
+    const struct device_use *use =
+        parties->member_count > 0 ? device_users_of(users, parties->row) : NULL;
     for (; use != NULL; use = use->next)
         if (use->file != NULL)
             user_totals_take(&episode->users, use, parties->frame);
@@ -269,8 +273,9 @@ void tracked_take_loss(struct tracked *tracked, const struct blame *blame, const
     }
     for (size_t i = 0; loss->caused != NULL && i < parties->member_count; i++) {
         const struct member *member = &parties->members[i];
-        const double caused_s = in_focus * loss->caused[member->party] * frame->interval_s *
-                                part_of_blame(member, &parties->at[member->party], loss->is_by_lock);
+        const double caused_s =
+            in_focus * loss->caused[member->party] * frame->interval_s *
+            part_of_blame(member, &parties->at[member->party], loss->is_by_lock);
         if (!(caused_s > 0))
             continue;
         struct user_total *user = user_totals_of(&episode->users, member);
@@ -316,11 +321,24 @@ static void describe_fault(const struct rule *rule, struct subject *subject, str
     draft_add_other_waiters(draft, subject, rule->suspect_is_victim ? NULL : suspect);
 }
 
-/* A probe decides what a steady load could not. */
-static enum kind kind_after_probe(enum kind kind, const struct headroom *headroom)
+/* Fetching more of a file than it holds is reading it again. */
+static bool refetches(const struct episode *episode)
 {
+    for (size_t i = 0; i < episode->users.file_count; i++)
+        if (episode->users.files[i].passes > 1 + FAIR_SHARE &&
+            episode->users.files[i].moved_kib >= episode->load.kib[OP_READ] / 2)
+            return true;
+    return false;
+}
+
+/* The whole episode, or a probe, can decide what its samples could not. */
+static enum kind final_kind(const struct episode *episode, const struct headroom *headroom)
+{
+    const enum kind kind = episode->kind;
     if (kind != KIND_busy && kind != KIND_serial && kind != KIND_saturated)
         return kind;
+    if (refetches(episode))
+        return KIND_cache_misses;
     if (headroom->found == HEADROOM_NONE)
         return kind == KIND_serial ? kind : KIND_saturated;
     return headroom->found == HEADROOM_SOME ? KIND_serial : kind;
@@ -336,7 +354,7 @@ void tracked_write(struct tracked *tracked, const struct headroom *headroom, int
     subject_prepare(&subject, &tracked->episode);
     subject.headroom = text_equal(headroom->device, episode->device) ? headroom : &untried;
     subject.now_ns = now_ns;
-    finding->kind = kind_after_probe(episode->kind, subject.headroom);
+    finding->kind = final_kind(episode, subject.headroom);
     if (tracked->rule != NULL)
         describe_fault(tracked->rule, &subject, &draft);
     else

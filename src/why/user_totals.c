@@ -13,7 +13,8 @@
 
 static double weight_of(const struct user_total *user)
 {
-    return user_moved_kib(user) + user->dirtied_kib + KIB_PER_WAITED_S * (user->waited_s + user->caused_s) + 1024 * user->refusals;
+    return user_moved_kib(user) + user->dirtied_kib +
+           KIB_PER_WAITED_S * (user->waited_s + user->caused_s) + 1024 * user->refusals;
 }
 
 /* Without room, it is added to the least of its name, or replaces the least of all. */
@@ -84,14 +85,15 @@ static double file_weight(const struct file_total *file)
     return file->moved_kib + KIB_PER_WAITED_S * file->waited_s;
 }
 
-static struct file_total *place_of_file(struct user_totals *totals, const char *path)
+static struct file_total *place_of_file(struct user_totals *totals, const char *path,
+                                        const char *command)
 {
     struct file_total *least = NULL;
     char name[sizeof least->path];
     text_copy_elided(name, sizeof name, path);
     for (size_t i = 0; i < totals->file_count; i++) {
         struct file_total *file = &totals->files[i];
-        if (text_equal(file->path, name))
+        if (text_equal(file->path, name) && text_equal(file->command, command))
             return file;
         if (least == NULL || file_weight(file) < file_weight(least))
             least = file;
@@ -100,6 +102,7 @@ static struct file_total *place_of_file(struct user_totals *totals, const char *
         least = ARRAY_PUSH(totals->files, totals->file_count, totals->file_capacity);
     *least = (struct file_total){.pid = UNKNOWN};
     text_copy(least->path, sizeof least->path, name);
+    text_copy(least->command, sizeof least->command, command);
     return least;
 }
 
@@ -110,13 +113,12 @@ static void take_file(struct user_totals *totals, const struct active_file_row *
     const double seconds = or_zero(row->interval_s);
     const double written = max_known(row->write_kib_s, row->dirtied_kib_s);
     const double kib_s = known(row->read_kib_s) ? row->read_kib_s + written : row->advance_kib_s;
-    struct file_total *file = place_of_file(totals, row->path);
+    struct file_total *file = place_of_file(totals, row->path, row->command);
     /* Its user is the one of the sample in which it moved most. */
-    if (!(kib_s * seconds < file->moved_kib / 8)) {
-        text_copy(file->command, sizeof file->command, row->command);
+    if (!(kib_s * seconds < file->moved_kib / 8))
         file->pid = row->pid;
-    }
     file->moved_kib += or_zero(kib_s) * seconds;
+    file->passes += or_zero(ratio(1024 * row->fetched_kib_s * seconds, row->size_bytes));
 }
 
 void user_totals_take(struct user_totals *totals, const struct device_use *use,
@@ -141,13 +143,11 @@ static void take_waits_of(struct user_totals *totals, struct user_total *user,
         user->holds_lock |= wait.waits_for_pid == user->pid;
         if (wait.pid != user->pid || wait.file == NULL || !wait_is_storage(wait.kind))
             continue;
-        struct file_total *file = place_of_file(totals, wait.file);
+        struct file_total *file = place_of_file(totals, wait.file, user->command);
         const double waited_s = or_zero(wait.threads * wait.interval_s);
         /* A file that several use is its waiter's more than its mover's. */
-        if (waited_s >= file->waited_s * SMALL_SHARE) {
-            text_copy(file->command, sizeof file->command, user->command);
+        if (waited_s >= file->waited_s * SMALL_SHARE)
             file->pid = user->pid;
-        }
         file->waited_s += waited_s;
     }
 }
@@ -170,7 +170,6 @@ void user_totals_take_member(struct user_totals *totals, const struct parties *p
     user->request_s += requests.in_flight * seconds;
     user->waited_s += activity_waiting(does) * seconds;
     user->working_s += does->working * seconds;
-    user->device_s += does->device_share * seconds;
     for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
         user->class_s[kind] += does->waits[kind] * seconds;
     take_waits_of(totals, user, parties->frame);
@@ -220,7 +219,6 @@ static void add_to_program(struct user_total *program, const struct user_total *
     for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
         program->class_s[kind] += user->class_s[kind];
     program->working_s += user->working_s;
-    program->device_s += user->device_s;
     program->lost_s += user->lost_s;
     program->caused_s += user->caused_s;
     program->held_s += user->held_s;
@@ -287,8 +285,10 @@ const struct file_total *user_totals_file_of(const struct user_totals *totals,
     if (count <= 1 && (best == NULL || file_weight(best) == 0))
         return best;
     /* By its waits where those have files, since files that found no room are missing here. */
-    const double share = all.waited_s > 0 ? best->waited_s / max_known(all.waited_s, program->waited_s)
-                                          : ratio(best->moved_kib, max_known(all.moved_kib, user_moved_kib(program)));
+    const double share =
+        all.waited_s > 0
+            ? best->waited_s / max_known(all.waited_s, program->waited_s)
+            : ratio(best->moved_kib, max_known(all.moved_kib, user_moved_kib(program)));
     *has_others = count > 1 && share < 1 - LEAST_LOST_SHARE;
     return share >= SMALL_SHARE ? best : NULL;
 }

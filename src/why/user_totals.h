@@ -17,7 +17,7 @@ struct user_total {
     double read_kib, write_kib, dirtied_kib; /* the second reached the device */
     double requests, request_s, refusals, waited_s;
     /* Only in an episode of blame.c's: */
-    double class_s[WAIT_CLASSES], working_s, device_s;
+    double class_s[WAIT_CLASSES], working_s;
     double lost_s, caused_s;
     double held_s;   /* of caused_s, by holding a lock */
     double blamed_s; /* the samples in which it caused any */
@@ -35,6 +35,7 @@ struct user_total {
 struct file_total {
     char path[272], command[32];
     double pid, moved_kib, waited_s;
+    double passes; /* how many times over it was fetched into the cache */
 };
 
 /* A zeroed one is empty. */

@@ -16,7 +16,8 @@ static bool concerns(const struct inquiry *inquiry, const struct finding *findin
         return true;
     if (!finding->concerns_focus)
         return inquiry->findings.judges_unnamed;
-    return finding->kind == KIND_errors || finding->kind == KIND_full || finding->lost_s >= LEAST_HARM_S;
+    return finding->kind == KIND_errors || finding->kind == KIND_full ||
+           finding->lost_s >= LEAST_HARM_S;
 }
 
 /* Whether the first, which is of the same stack, leaves nothing for the second to say. */
@@ -24,8 +25,10 @@ static bool makes_needless(const struct finding *a, const struct finding *b)
 {
     const bool is_heavier = a->lost_s > b->lost_s || (a->lost_s == b->lost_s && a > b);
     if (a->kind == b->kind && a->is_own_pace == b->is_own_pace)
-        return is_heavier && (b->culprits == NULL || text_has_word(text_or(a->culprits, ""), '\n', text_or(b->process, "?")));
-    /* How a load runs when nothing is wrong is the background of the trouble, and no second cause. */
+        return is_heavier && (b->culprits == NULL || text_has_word(text_or(a->culprits, ""), '\n',
+                                                                   text_or(b->process, "?")));
+    /* How a load runs when nothing is wrong is the background of the trouble, and no second cause.
+     */
     if (b->is_own_pace)
         return a->is_own_pace ? is_heavier : a->seconds >= SMALL_SHARE * b->seconds;
     return false;
@@ -130,7 +133,10 @@ static void add_culprits(struct buf *out, const struct inquiry *inquiry, const c
         }
     }
     for (size_t i = 0; i < names.count; i++)
-        buf_printf(out, "%s%s", i == 0 ? "" : i + 1 < names.count ? ", " : " and ",
+        buf_printf(out, "%s%s",
+                   i == 0                ? ""
+                   : i + 1 < names.count ? ", "
+                                         : " and ",
                    name_map_name(name_map_at(&names, i)));
     if (names.count == 0)
         buf_add_text(out, "that other load");
@@ -170,7 +176,8 @@ static void add_cause(struct buf *out, const struct inquiry *inquiry, size_t ran
                cause->text);
     add_names(&line, cause);
     add_line(out, &line);
-    if (rank == 0)
+    /* Of a full queue it is not known what latency it hides. */
+    if (rank == 0 && cause->kind != KIND_busy && cause->kind != KIND_saturated)
         verdict_add_prediction(inquiry, cause->program, &line);
     if (line.length > 0)
         add_line(out, &line);

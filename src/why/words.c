@@ -18,15 +18,15 @@ struct cast {
 
 const char *words_for_wait(enum wait_class kind)
 {
-    static const char *const words[WAIT_CLASSES] = {
-        [WAIT_READ] = "reads",
-        [WAIT_WRITE] = "writes",
-        [WAIT_PAGE_FAULT] = "mapped pages",
-        [WAIT_SWAP] = "swapped pages",
-        [WAIT_SYNC] = "syncs",
-        [WAIT_METADATA] = "directories and inodes",
-        [WAIT_DIRTY_LIMIT] = "dirty data to be written",
-        [WAIT_REQUEST_QUEUE] = "a place in the queue"};
+    static const char *const words[WAIT_CLASSES] = {[WAIT_READ] = "reads",
+                                                    [WAIT_WRITE] = "writes",
+                                                    [WAIT_PAGE_FAULT] = "mapped pages",
+                                                    [WAIT_SWAP] = "swapped pages",
+                                                    [WAIT_SYNC] = "syncs",
+                                                    [WAIT_METADATA] = "directories and inodes",
+                                                    [WAIT_LOCK] = "the lock",
+                                                    [WAIT_DIRTY_LIMIT] = "dirty data to be written",
+                                                    [WAIT_REQUEST_QUEUE] = "a place in the queue"};
     return words[kind] != NULL ? words[kind] : wait_class_phrases[kind];
 }
 
@@ -118,10 +118,9 @@ static void say_wait(const struct cast *cast)
     const bool is_of_file = cast->waits_for != WAIT_METADATA && cast->waits_for != WAIT_JOURNAL &&
                             cast->waits_for != WAIT_SWAP;
     if (is_of_file && files.words[0] != '\0')
-        draft_say(cast->draft, " %s %s",
-                  cast->waits_for == WAIT_DIRTY_LIMIT ? "from" : cast->waits_for == WAIT_LOCK ? "on" : "of",
+        draft_say(cast->draft, " %s %s", cast->waits_for == WAIT_DIRTY_LIMIT ? "from" : "of",
                   files.words);
-    draft_say(cast->draft, "%s on %s", cast->waits_for == WAIT_LOCK ? "," : "", cast->subject->place);
+    draft_say(cast->draft, " on %s", cast->subject->place);
 }
 
 static void say_culprit(const struct cast *cast, const struct user_total *culprit)
@@ -169,14 +168,18 @@ static void advise_on_culprit(const struct cast *cast)
     const bool is_job = culprit->processes == 1 && !culprit->is_server && !culprit->holds_lock;
     const bool shares_unit = text_equal(culprit->cgroup, cast->victim->cgroup);
     if (culprit->is_unnamed)
-        draft_advise(cast->draft, subject->episode->is_timed
-                                      ? "see which files get them with 'sudo dmon --trace --view files'"
-                                      : "find whose they are with 'sudo dmon why', or record with --waits");
+        draft_advise(cast->draft,
+                     subject->episode->is_timed
+                         ? "see which files get them with 'sudo dmon --trace --view files'"
+                         : "find whose they are with 'sudo dmon why', or record with --waits");
     else if (cast->waits_for == WAIT_LOCK)
-        draft_advise(cast->draft, "have %s hold the lock for less time, or run it at a quiet hour; "
-                     "to slow it down would make the wait longer", culprit->name);
+        draft_advise(cast->draft,
+                     "have %s hold the lock for less time, or run it at a quiet hour; "
+                     "to slow it down would make the wait longer",
+                     culprit->name);
     else if (is_of_victims_server)
-        draft_advise(cast->draft, "spread the work of %s over more time, or give it storage of its own",
+        draft_advise(cast->draft,
+                     "spread the work of %s over more time, or give it storage of its own",
                      culprit->name);
     else if (is_job && (process.runs_now || !culprit->can_be_limited))
         advise_pause(cast->draft, &process);
@@ -185,7 +188,8 @@ static void advise_on_culprit(const struct cast *cast)
                      culprit->read_kib >= culprit->write_kib ? OP_READ : OP_WRITE,
                      FAIR_SHARE * ratio(user_moved_kib(culprit), culprit->blamed_s));
     else
-        draft_advise(cast->draft, "run %s at a quiet hour, or give it storage of its own", culprit->name);
+        draft_advise(cast->draft, "run %s at a quiet hour, or give it storage of its own",
+                     culprit->name);
 }
 
 static void say_harm(const struct cast *cast)
@@ -213,7 +217,8 @@ static void say_harm(const struct cast *cast)
     if (episode->kind == KIND_discards)
         advise_fewer_discards(draft, &cast->subject->where);
     else if (episode->kind == KIND_swapping)
-        draft_advise(draft, "make the programs use less memory, add some, or move swap to another disk");
+        draft_advise(draft,
+                     "make the programs use less memory, add some, or move swap to another disk");
     else
         advise_on_culprit(cast);
 }
@@ -224,19 +229,22 @@ static void say_slowdown(const struct cast *cast)
     const struct load_shape shape = load_shape(&episode->load);
     const char *place = cast->subject->place;
     if (known(victim_usual_ms(cast)))
-        draft_say(cast->draft, "%s has become slower. Since %s its %s of %s take %s, where like ones took %s",
-                  place, timestamp_clock(episode->worse_since).text, words_for_requests(&episode->load),
-                  say_bytes(shape.size_kib * 1024).text, say_ms(victim_ms(cast)).text,
-                  say_ms(victim_usual_ms(cast)).text);
+        draft_say(cast->draft,
+                  "%s has become slower. Since %s its %s of %s take %s, where like ones took %s",
+                  place, timestamp_clock(episode->worse_since).text,
+                  words_for_requests(&episode->load), say_bytes(shape.size_kib * 1024).text,
+                  say_ms(victim_ms(cast)).text, say_ms(victim_usual_ms(cast)).text);
     else
-        draft_say(cast->draft, "%s is slow. It needs %s for each of its %s of %s, which no sound device does",
+        draft_say(cast->draft,
+                  "%s is slow. It needs %s for each of its %s of %s, which no sound device does",
                   place, say_ms(shape.ms / shape.depth).text, words_for_requests(&episode->load),
                   say_bytes(shape.size_kib * 1024).text);
     if (episode->type == TYPE_NFS)
         draft_advise(cast->draft, "check the server, and the network to it");
     else
-        draft_advise(cast->draft, "check the drive's health and temperature; on a cloud volume, its "
-                                  "quota and burst credit; on an SSD, whether its write cache is used up");
+        draft_advise(cast->draft,
+                     "check the drive's health and temperature; on a cloud volume, its "
+                     "quota and burst credit; on an SSD, whether its write cache is used up");
 }
 
 static void say_tail(const struct cast *cast)
@@ -251,8 +259,9 @@ static void say_tail(const struct cast *cast)
     else
         draft_say(cast->draft, "a few take");
     draft_say(cast->draft, " %s, with no longer a queue before it", say_ms(victim_ms(cast)).text);
-    draft_advise(cast->draft, "check the drive's health and firmware, and the kernel's log for resets; on "
-                              "a virtual disk, ask about its host");
+    draft_advise(cast->draft,
+                 "check the drive's health and firmware, and the kernel's log for resets; on "
+                 "a virtual disk, ask about its host");
 }
 
 static void say_discards(const struct cast *cast)
@@ -272,7 +281,8 @@ static void say_swapping(const struct cast *cast)
     say_wait(cast);
     draft_say(cast->draft, ", which pages in %s",
               say_speed(load_mean(&cast->episode->load, OP_READ).kib_s).text);
-    draft_advise(cast->draft, "make the programs use less memory, add some, or raise their cgroup's limit");
+    draft_advise(cast->draft,
+                 "make the programs use less memory, add some, or raise their cgroup's limit");
 }
 
 static void say_thrashing(const struct cast *cast)
@@ -302,10 +312,11 @@ static void say_cache_misses(const struct cast *cast)
     say_wait(cast);
     draft_say(cast->draft, ". They miss the cache, though the data was read before");
     if (curve != NULL && curve_wanted_bytes(curve) > 0)
-        draft_advise(cast->draft,
-                     "add %s of memory for the cache, which would take misses from %.0f%% to %.0f%%",
-                     say_bytes(curve_wanted_bytes(curve)).text, 100 - curve->hit_pct,
-                     100 - curve->enough_hit_pct);
+        draft_advise(
+            cast->draft,
+            "add %s of memory for the cache, which would take misses from %.0f%% to %.0f%%",
+            say_bytes(curve_wanted_bytes(curve)).text, 100 - curve->hit_pct,
+            100 - curve->enough_hit_pct);
     else
         draft_advise(cast->draft, "let the cache keep that data: look for a limit on memory, or a "
                                   "program that evicts it");
@@ -342,10 +353,12 @@ static void say_metadata(const struct cast *cast)
         draft_say(cast->draft, ", at %s a request", say_ms(load_shape(load).ms).text);
     cast->draft->file[0] = '\0';
     if (cast->waits_for == WAIT_JOURNAL)
-        draft_advise(cast->draft, "change fewer files at a time, or give the filesystem a larger journal");
+        draft_advise(cast->draft,
+                     "change fewer files at a time, or give the filesystem a larger journal");
     else
-        draft_advise(cast->draft, "touch fewer files, or several directories at once; with memory to "
-                                  "spare, a lower vm.vfs_cache_pressure keeps more of them cached");
+        draft_advise(cast->draft,
+                     "touch fewer files, or several directories at once; with memory to "
+                     "spare, a lower vm.vfs_cache_pressure keeps more of them cached");
 }
 
 static void say_serial(const struct cast *cast)
@@ -360,45 +373,50 @@ static void say_serial(const struct cast *cast)
     else
         draft_say(cast->draft, ". With one request at a time");
     draft_say(cast->draft, ", latency sets the speed: each takes %s",
-              say_ms(known(user_request_ms(victim)) ? user_request_ms(victim) : load_shape(load).ms).text);
+              say_ms(known(user_request_ms(victim)) ? user_request_ms(victim) : load_shape(load).ms)
+                  .text);
     if (size_kib > 0)
         draft_say(cast->draft, " for %s", say_bytes(1024 * size_kib).text);
     if (cast->waits_for == WAIT_PAGE_FAULT && size_kib >= LARGE_KIB) {
         /* How much of a mapped page's surroundings a program uses cannot be seen. */
-        draft_say(cast->draft, ". That much is read-ahead, and is wasted unless the program uses it");
+        draft_say(cast->draft,
+                  ". That much is read-ahead, and is wasted unless the program uses it");
         draft_advise(cast->draft, "if it reads here and there, ");
         advise_read_ahead(cast->draft, &cast->subject->where,
                           cast->subject->means[FIGURE_READ_AHEAD_KIB], LARGE_KIB);
     } else if (cast->waits_for == WAIT_SYNC) {
-        draft_advise(cast->draft, "put more work into each sync, or use storage with a lower latency");
+        draft_advise(cast->draft,
+                     "put more work into each sync, or use storage with a lower latency");
     } else {
-        draft_advise(cast->draft, "make several requests at once, or larger ones, or use storage with a lower latency");
+        draft_advise(
+            cast->draft,
+            "make several requests at once, or larger ones, or use storage with a lower latency");
     }
 }
 
-static double by_device_time(const struct user_total *program)
+static double by_time_in_flight(const struct user_total *program)
 {
-    return program->is_unnamed ? 0 : program->device_s;
+    return program->is_unnamed ? 0 : program->request_s;
 }
 
 /* Says who fills the queue, and who waits there. Returns the first, or NULL if nobody does much. */
 static const struct user_total *say_queue(const struct cast *cast)
 {
     const struct load *load = &cast->episode->load;
-    const struct user_total *filler = subject_most(cast->subject, by_device_time);
+    const struct user_total *filler = subject_most(cast->subject, by_time_in_flight);
     double all_s = 0;
     for (size_t i = 0; i < cast->subject->programs.count; i++)
-        all_s += cast->subject->programs.at[i].device_s;
+        all_s += cast->subject->programs.at[i].request_s;
     draft_say(cast->draft, " %s, at %s a request and %s in flight", words_for_throughput(load).text,
               say_ms(load_shape(load).ms).text, say_number(load_time_s(load) / load->seconds).text);
-    if (filler == NULL || filler->device_s < FAIR_SHARE * all_s) {
+    if (filler == NULL || filler->request_s < FAIR_SHARE * all_s) {
         cast->draft->process[0] = cast->draft->cgroup[0] = cast->draft->file[0] = '\0';
         return NULL;
     }
     const struct program_files files = subject_files_of(cast->subject, filler);
     draft_name_process(cast->draft, cast->subject, filler);
     draft_say(cast->draft, ". %s makes %.0f%% of that load%s%s", program_name_of(filler).text,
-              100 * filler->device_s / all_s, files.words[0] != '\0' ? ", in " : "", files.words);
+              100 * filler->request_s / all_s, files.words[0] != '\0' ? ", in " : "", files.words);
     return filler;
 }
 
@@ -407,7 +425,8 @@ static void say_saturated(const struct cast *cast)
     draft_say(cast->draft, "%s is saturated with", cast->subject->place);
     say_queue(cast);
     if (victim_ms(cast) > victim_usual_ms(cast))
-        draft_say(cast->draft, ". With a shorter queue, such a request took %s", say_ms(victim_usual_ms(cast)).text);
+        draft_say(cast->draft, ". With a shorter queue, such a request took %s",
+                  say_ms(victim_usual_ms(cast)).text);
     draft_advise(cast->draft, "ask less of it, or spread the load over more or faster disks; on a "
                               "cloud volume, see what its quota is");
 }
@@ -420,38 +439,50 @@ static void say_busy(const struct cast *cast)
     const struct user_total *filler = say_queue(cast);
     for (size_t i = 0; filler != NULL && i < subject->programs.count; i++) {
         const struct user_total *program = &subject->programs.at[i];
-        if (program != filler && !program->is_unnamed && program->lost_s > (other != NULL ? other->lost_s : 0))
+        if (program != filler && !program->is_unnamed &&
+            program->lost_s > (other != NULL ? other->lost_s : 0))
             other = program;
     }
     if (other != NULL) {
-        draft_say(cast->draft, ". %s waits there too, but whether it would wait less alone cannot be told: "
-                  "too few of its requests were seen without company", program_name_of(other).text);
-        draft_advise(cast->draft, "to decide it, watch while %s starts or stops, or ", filler->name);
+        draft_say(cast->draft,
+                  ". %s waits there too, but whether it would wait less alone cannot be told: "
+                  "too few of its requests were seen without company",
+                  program_name_of(other).text);
+        draft_advise(cast->draft, "to decide it, watch while %s starts or stops, or ",
+                     filler->name);
     } else if (subject->headroom->found == HEADROOM_UNTRIED) {
         draft_say(cast->draft, ". Whether it has more to give cannot be told from a steady load");
     }
     /* The probe adds reads, which cannot show that there is room for writes. */
     if (load_shape(&cast->episode->load).read_share < 0.5) {
-        draft_advise(cast->draft, "compare this with what 'dmon probe mixed' finds there at a quiet hour");
+        draft_advise(cast->draft,
+                     "compare this with what 'dmon probe mixed' finds there at a quiet hour");
     } else if (subject->headroom->found == HEADROOM_UNTRIED && cast->episode->type != TYPE_NFS) {
         draft_advise(cast->draft, "run 'dmon why --probe' under such a load");
         advise_look(cast->draft, "To see whether it has more to give",
                     ARGUMENTS("dmon", "why", "--probe", "--", cast->episode->device));
     } else {
-        draft_advise(cast->draft, "compare this with what 'dmon probe' finds there at a quiet hour");
+        draft_advise(cast->draft,
+                     "compare this with what 'dmon probe' finds there at a quiet hour");
     }
 }
 
 void words_describe(enum kind kind, const struct subject *subject, struct draft *draft)
 {
-    static void (*const sayers[KINDS])(const struct cast *) = {
-        [KIND_discards] = say_discards,         [KIND_swapping] = say_swapping,
-        [KIND_thrashing] = say_thrashing,       [KIND_flush_bound] = say_flush_bound,
-        [KIND_tail] = say_tail,                 [KIND_slowdown] = say_slowdown,
-        [KIND_writeback] = say_writeback,       [KIND_contention] = say_busy,
-        [KIND_metadata] = say_metadata,         [KIND_cache_misses] = say_cache_misses,
-        [KIND_saturated] = say_saturated,       [KIND_serial] = say_serial,
-        [KIND_busy] = say_busy};
+    static void (*const sayers[KINDS])(const struct cast *) = {[KIND_discards] = say_discards,
+                                                               [KIND_swapping] = say_swapping,
+                                                               [KIND_thrashing] = say_thrashing,
+                                                               [KIND_flush_bound] = say_flush_bound,
+                                                               [KIND_tail] = say_tail,
+                                                               [KIND_slowdown] = say_slowdown,
+                                                               [KIND_writeback] = say_writeback,
+                                                               [KIND_contention] = say_busy,
+                                                               [KIND_metadata] = say_metadata,
+                                                               [KIND_cache_misses] =
+                                                                   say_cache_misses,
+                                                               [KIND_saturated] = say_saturated,
+                                                               [KIND_serial] = say_serial,
+                                                               [KIND_busy] = say_busy};
     static const struct user_total nobody = {.is_unnamed = true};
     struct cast cast = cast_of(subject, draft);
     cast.victim = cast.victim != NULL ? cast.victim : &nobody;

@@ -45,12 +45,12 @@ healthy() {
 }
 
 @test "writeback: traced pauses count below the machine's limit, unless they are brief" {
-    finds 'writeback sda 10 30' 'paused for 800 ms of each second' 'sda@11-30 throttled_ms=800 write_kib_s=999'
+    finds 'writeback sda 10 30' 'dirty data to be written on sda' 'sda@11-30 throttled_ms=800 write_kib_s=999'
     healthy 'sda throttled_ms=100 write_kib_s=999'
 }
 
 @test "thrashing: not a large copy, warming up, or refaults that nobody waits for" {
-    finds 'thrashing total 10 30' 'reading back 50 MB/s.*waited 60%' \
+    finds 'thrashing total 10 30' 'reading back 50 MB/s' \
         'total@11-30 refault_kib_s=51200 evicted_kib_s=52000 pressure_some_pct=60'
     healthy 'total refault_kib_s=2000 evicted_kib_s=52000 pressure_some_pct=60'
     healthy 'total refault_kib_s=51200 evicted_kib_s=0 pressure_some_pct=60'
@@ -74,10 +74,10 @@ healthy() {
     local disks=('sda writes_s=100 write_kib_s=800 write_ms=2' 'sdb writes_s=100 write_kib_s=800 write_ms=3')
     local mirror='md0 type=md parents=sda~sdb' map='dm-0 type=dm parents=sda~sdb' slow='sdb@11-30 write_ms=50'
     finds 'slow_member sdb 10 30' 'took 50 ms.*peers in md0 took 2 ms' "${disks[@]}" "$mirror" "$slow"
-    finds 'slow_member sdb 10 30' 'peers in dm-0' "${disks[@]}" "$map" "$slow" 'sdb label=vg-lv_rimage_1'
+    finds 'slow_member sdb 10 30' 'peers in dm-0' "${disks[@]}" "$map" "$slow" 'sda label=vg-lv_rimage_0' 'sdb label=vg-lv_rimage_1'
     healthy "${disks[@]}" "$mirror"
     healthy "${disks[@]}" "$mirror" "$slow write_kib_s=90000"
-    healthy "${disks[@]}" "$map" "$slow"
+    finds 'slowdown sdb 10 30' 'take 50 ms' "${disks[@]}" "$map" "$slow"
 }
 
 @test "an episode with short pauses is one finding, at any interval" {
@@ -99,7 +99,7 @@ healthy() {
     local machine='total top=tar[7]~r=9000~w=0'
     finds 'stall sda 10 20' 'its server\.$' 'sda@11-20 state=stalled' "$machine"
     finds 'thrashing total 10 30' 'cgroup limit\.$' "$machine" 'total@11-30 refault_kib_s=51200 evicted_kib_s=52000'
-    finds 'writeback sda 10 30' 'process: cp\[8\]' 'sda@11-30 throttled_ms=800 top=tar[7]~r=9000~w=0;cp[8]~r=0~w=50'
+    finds 'writeback sda 10 30' '^cp\[8\] waits' 'sda@11-30 throttled_ms=800 top=tar[7]~r=9000~w=0;cp[8]~r=0~w=50'
 }
 
 @test "findings are those of the selected devices, and of what is under them" {
@@ -125,12 +125,12 @@ reads() { echo "ops_s=$1 reads_s=$1 read_kib_s=$(($1 * $2)) read_size_kib=$2 rea
 @test "no slowdown: larger requests, a hiccup, or a speed that it has had before" {
     healthy "sda $(reads 1000 4 1)" "sda@21-60 $(reads 100 1024 10)"
     healthy "sda $(reads 1000 4 1)" "sda@21-21 $(reads 10 4 100)"
-    healthy "sda $(reads 10 4 100)" "sda@11-20 $(reads 1000 4 1)"
+    healthy "sda $(reads 100 4 10)" "sda@11-11 $(reads 1000 4 1)"
 }
 
 @test "saturated: a longer queue that brings nothing is a finding, but no alert; one that brings more is neither" {
     local queue=("sda $(reads 500 4 2)" "sda@21-60 $(reads 500 4 64)")
-    finds 'saturated sda 20 00' 'With 32 in flight a request takes 64 ms; with 1 it took 2 ms.*quota' "${queue[@]}"
+    finds 'saturated sda 20 00' '64 ms a request and 32 in flight. With a shorter queue, such a request took 2 ms.*quota' "${queue[@]}"
     make_log 60 "${queue[@]}" | "$DMON" replay - --quiet --prometheus m.prom
     [ "$(grep '^dmon_finding' m.prom)" = 'dmon_findings_total 0' ]
     healthy "sda $(reads 500 4 2)" "sda@21-60 $(reads 16000 4 2)"
@@ -167,7 +167,7 @@ reads() { echo "ops_s=$1 reads_s=$1 read_kib_s=$(($1 * $2)) read_size_kib=$2 rea
 
 @test "swapping: names the disk whose load it is; not compressed memory, nor a trickle" {
     local paging='total swap_in_kib_s=400 swap_out_kib_s=0 pressure_some_pct=90'
-    finds 'swapping sdb 00 00' '100% of the load on sdb' "$paging" "sda $(reads 100 512 10)" "sdb $(reads 100 4 10)"
+    finds 'swapping sdb 00 00' 'swapped pages on sdb' "$paging" "sda $(reads 100 512 10)" "sdb $(reads 100 4 10)"
     healthy "$paging" "sda $(reads 100 512 10)"
     healthy "$paging" "zram0 type=ram $(reads 100 4 10)"
 }

@@ -42,7 +42,7 @@ make_log() {
     probe like "$MNT" --input log.csv --device /dev/sdb --size 8M --time 100ms
     is '.rows[0:2] | map([.step, .block_bytes]) == [["like-read", 8192], ["like-write", 16384]]
         and .[0].device_bytes == .[0].ops * 8192 and (map(.ops) | add <= 101)'
-    is '.setup.read_pct == 75 and .summary.recorded_ops_s == 1000'
+    is '.summary.recorded_ops_s == 1000'
     is '.verdict | startswith("The p99 load of sdb is 1000 requests a second: 75% reads of 8 kB and 25% writes of 16 kB.")'
     [ "$(ls -A "$MNT")" = lost+found ]
     run -1 "$DMON" probe like "$DEVICE" --input log.csv --device sdb

@@ -13,6 +13,7 @@ worker_of() { pgrep -P "$1" -x "$2"; }
     added=sequential_pct,metadata_pct,mount,space_used_pct,space_free_kib,inodes_used_pct,pool_metadata_pct,errors
     added+=,error_name,health,health_detail,rebuild_pct,temperature_c,wear_pct,block_cache_hit_pct,block_cache_hits
     added+=,block_cache_misses,block_cache_dirty_kib,other_calls_s,other_call_ms,retransmits_s,stale,cpu_pressure_pct
+    added+=,filesystem,filesystem_id,suspected_errors
     [ "$(head -n 1 log.csv)" = "$(head -n 1 "$FIXTURES/log-format-1.csv"),$added" ]
     [ "$(grep -c '^time,' log.csv)" = 1 ]
     [ "$(samples log.csv)" = 5 ]

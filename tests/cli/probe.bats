@@ -4,7 +4,7 @@ load ../rig/rig
 bats_require_minimum_version 1.5.0
 
 @test "--list names every probe" {
-    [ "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" = "seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour checkup" ]
+    [ "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" = "seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour like checkup" ]
 }
 
 @test "seqread's requests are the device's, and the device is not written" {

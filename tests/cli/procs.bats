@@ -144,11 +144,12 @@ row_of() { output=$("$DMON" --view procs --json -b -I 500ms "$@" | jq "select(.p
     is ".device == \"$NAME\" and .write_kib_s > 0"
 }
 
-@test "a wait in io_uring, which counts as I/O pressure, is shown" {
+@test "a wait in io_uring for a pipe is no wait for storage, though it counts as I/O pressure" {
     mkfifo pipe
     exec 8<>pipe
     start "$WORKLOAD" uring pipe
-    eventually sh -c "'$DMON' --view procs --csv -b -I 50ms | grep ',$PID,.*io_uring'"
+    eventually grep -q io_cqring "/proc/$PID/wchan"
+    is '.causes[0].kind == "not_storage" and .accounts[0].seconds.async == 0' <("$DMON" why --pid "$PID" --time 1s --json)
     exec 8>&-
 }
 

@@ -32,7 +32,7 @@ stop_recording() {
     "$DMON" --record rec --cmdline --log log.csv --top --view procs --json -n 4 -I 200ms >live.json
     eventually is_compressed rec
     [ "$(stat -c %a rec rec/* | sort -u | xargs)" = '600 700' ]
-    [ "$(find rec -name '*.csv.gz' | sed 's,rec/,,; s/-.*//' | sort -u | xargs)" = 'cached cgroups curve disks events files latencies procs' ]
+    [ "$(find rec -name '*.csv.gz' | sed 's,rec/,,; s/-.*//' | sort -u | xargs)" = 'cached cgroups curve disks events files latencies owners procs requests waits' ]
     for file in rec/*; do has "$(zcat "$file" | head -n 1)" '^time,interval_s,'; done
     "$DMON" replay rec --csv | cmp - log.csv
     own="select(.pid == $PID) | del(.read_bytes, .write_bytes)"
@@ -212,8 +212,8 @@ stop_recording() {
 }
 
 @test "a disk that is full from the start stops nothing either" {
-    mount_new -t tmpfs -o nr_inodes=12 none
-    touch "$MNT"/filler{1..12} 2>/dev/null || true
+    mount_new -t tmpfs -o nr_inodes=20 none
+    touch "$MNT"/filler{1..20} 2>/dev/null || true
     start "$DMON" --quiet --record "$MNT/rec" --log log.csv -I 20ms 2>err
     eventually grep -q 'No space left' err
     eventually grep -q ,total, log.csv

@@ -79,7 +79,7 @@ programs_of() { "$DMON" report rec --json "$@" | jq -r '[.samples, .programs[].c
         # shellcheck disable=SC2086 # a command and its options
         ASAN_OPTIONS=detect_leaks=0 strace -qq -o calls -e openat "$DMON" $command rec --from 2026-01-03T04:02Z --to 2026-01-03T04:05Z
         tables='disks events procs'
-        [ "$command" != report ] || tables='disks events files procs'
+        [ "$command" != report ] || tables='disks events files latencies procs'
         [ "$(grep -v ENOENT calls | grep -o '[a-z]*-2026[0-9T]*' | sort -u | xargs | sed 's/-20260103T040100//g')" = "$tables" ]
     done
 }

@@ -7,7 +7,7 @@ setup() {
     cp -RP "$FIXTURES/sysroot" root
 }
 
-sample() { run -0 "$DMON" --sysroot root --json -n 1 -I 5ms "$@"; }
+sample() { output=$("$DMON" --sysroot root --json -n 1 -I 5ms "$@"); }
 
 # rows FILTER: true of the object that has each device's row under its name.
 rows() { is -s "INDEX(.device) | $1"; }

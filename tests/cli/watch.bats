@@ -94,7 +94,8 @@ load ../rig/rig
     stop_logging
     is -s "map(select(.device == \"$NAME\")) | last.read_ahead_kib == 1024" log.json
     echo 0 >"/sys/block/$NAME/queue/iostats"
-    run "$DMON" --json -n 1 -I 10ms "$NAME"
+    output=$("$DMON" --json -n 1 -I 10ms "$NAME" 2>said)
+    file_has said "$NAME: its I/O is unknown, not 0"
     is -s '.[0] | .reads_s == null and .busy_pct == null'
 }
 

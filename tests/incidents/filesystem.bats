@@ -5,8 +5,8 @@ source "$BATS_TEST_DIRNAME/stage.bash"
 
 @test "flush_bound: sqlite3 commits on a drive whose flush takes 20 ms" {
     disk
-    tune overhead_us=200 flush_us=20000
     commits "$MNT/db"
+    tune overhead_us=200 flush_us=20000
     ask
     cause flush_bound "$NAME"
     names process "^sqlite3\[$PID\]"
@@ -25,8 +25,8 @@ source "$BATS_TEST_DIRNAME/stage.bash"
 
 @test "no flush_bound: as many commits, with cheap flushes" {
     disk
-    tune overhead_us=3000
     commits "$MNT/db"
+    tune overhead_us=3000
     ask
     cause serial "$NAME"
     names process "^sqlite3\[$PID\]"
@@ -52,10 +52,11 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     as_nobody
     start setsid "${NOBODY[@]:0:4}" rsync --inplace source "$MNT/copy"
     LOOPS+=("$PID")
-    output=$("${NOBODY[@]}" why --json --time 7s "$NAME")
+    ASKER=("${NOBODY[@]}")
+    ask
     cause writeback "$NAME"
     names process '^rsync'
-    is '.unseen | any(test("sudo")) and any(test("other users"))'
+    holds '.unseen | any(test("sudo")) and any(test("other users"))'
 }
 
 @test "no writeback: a writer that the disk keeps up with" {
@@ -64,7 +65,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     tune kib_s=50000 channels=1
     again "dd if=/dev/zero bs=64k count=2 >>$MNT/log; sleep 0.1"
     ask
-    cause not_storage
+    no_trouble
 }
 
 @test "amplification: short runs of a file under a large read-ahead" {
@@ -96,8 +97,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     tune kib_s=20000 channels=1
     start tar -cf /dev/zero "$MNT/table" 2>/dev/null
     ask
-    no_trouble
-    names process "^tar\[$PID\]"
+    cause healthy "$NAME"
 }
 
 @test "full: a log goes on failing to grow" {
@@ -152,7 +152,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     ask
     cause blocked "$NAME"
     names victims "^sqlite3\[$PID\]"
-    says "fsfreeze -u $MNT"
+    names command "^fsfreeze -u $MNT$"
 }
 
 @test "blocked: touch, which has no file open there" {
@@ -183,5 +183,25 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     tune overhead_us=5000
     start du -s "$MNT"
     ABOUT="$frozen $NAME" ask
-    is ".causes | map([.kind, .device]) | sort == [[\"blocked\", \"$frozen\"], [\"metadata\", \"$NAME\"]]"
+    holds ".causes | map([.kind, .device]) | sort == [[\"blocked\", \"$frozen\"], [\"metadata\", \"$NAME\"]]"
+}
+
+@test "flush_bound: each of many files is synced once, and none is given the whole wait" {
+    disk
+    tune overhead_us=4000 flush_us=15000 channels=1
+    again "dd if=/dev/zero of=\$(mktemp -p $MNT) bs=900 count=1 conv=fsync"
+    ask
+    cause flush_bound "$NAME"
+    holds '.causes[0].file == null'
+}
+
+@test "serial: appends with O_SYNC, on a volume without a write cache" {
+    known_disk 64
+    echo 'write through' >"/sys/block/$NAME/queue/write_cache"
+    filesystem ext4
+    tune overhead_us=3000
+    start dd if=/dev/zero of="$MNT/audit.log" bs=200 oflag=sync status=none
+    ask
+    cause serial "$NAME"
+    says "syncs of $MNT/audit.log"
 }

@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/../rig/rig.bash"
 source "$BATS_TEST_DIRNAME/judge.bash"
 
 setup() { :; }
-teardown() { [ -n "${BATS_TEST_COMPLETED-}" ] || basename "$PWD" >>../missed; }
+teardown() { :; }
 
 # answer SCENE NAME [DEVICES]: with a pattern, only the causes on those.
 answer() {

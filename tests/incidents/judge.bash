@@ -16,3 +16,9 @@ first() { is ".causes | .[0].kind == \"$1\" and .[0].device == \"$2\" and (.[1:]
 names() { has "$(jq -r "[.causes[0].$1] | flatten[] // empty" <<<"${output-}")" "$2"; }
 says() { has "$(jq -r .verdict <<<"$output")" "$1"; }
 no_trouble() { is ".causes | length > 0 and (map(.kind) | . - $TROUBLE == .)"; }
+holds() { is "$1"; }
+no_culprit() { is '.causes | all(.culprits == [] and .kind != "contention")'; }
+
+# gains PROGRAM KEY MEASURED LEAST: the prediction is at most a quarter above the measured gain, and at
+# least that share of it.
+gains() { is ".accounts[] | select(.program == \"$1\").what_if.$2 | . <= 1.25 * $3 and . >= $4 * $3"; }

@@ -11,7 +11,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     cause serial "$NAME"
     names process "^dd\[$PID\]"
     names file "^$MNT/data$"
-    says "reads of $MNT/data take"
+    says "reads of $MNT/data on"
 }
 
 @test "serial: a program's speed is not said to be that of one of its files" {
@@ -21,7 +21,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     again "for part in $MNT/part?; do dd if=\$part of=/dev/null bs=4k iflag=direct; done"
     ask
     cause serial "$NAME"
-    says "reads of $MNT/part[1-3] and other files take"
+    says "reads of $MNT/part[1-3] and other files on"
 }
 
 @test "serial: a quick drive, and a script that starts a process for each few reads" {
@@ -39,8 +39,9 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     tune overhead_us=500
     load_as reader read "$MNT/data" 4 1 50000
     again "dd if=/dev/zero of=$MNT/out bs=4k count=150 oflag=dsync"
-    output=$(setpriv --bounding-set -bpf,-perfmon,-sys_admin "$DMON" why --json --time 7s "$NAME")
-    is '.unseen | any(test("cannot trace"))'
+    ASKER=(setpriv --bounding-set '-bpf,-perfmon,-sys_admin' "$DMON")
+    ask
+    holds '.unseen | any(test("cannot trace"))'
     cause serial "$NAME"
     names process '^dd'
 }
@@ -50,10 +51,11 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     tune overhead_us=5000
     as_nobody
     start "${NOBODY[@]:0:4}" dd if="$MNT/data" of=/dev/null bs=4k iflag=direct status=none
-    output=$("${NOBODY[@]}" why --json --time 7s --probe "$MNT")
+    ASKER=("${NOBODY[@]}")
+    ABOUT=$MNT ask --probe
     cause serial "$NAME"
     names process "^dd\[$PID\]"
-    is '.unseen | any(test("^Headroom: cannot read .*sudo"))'
+    holds '.unseen | any(test("^Headroom: cannot read .*sudo"))'
 }
 
 @test "metadata: du walks a cold tree" {
@@ -72,7 +74,8 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     tune overhead_us=5000
     as_nobody
     start "${NOBODY[@]:0:4}" find "$MNT/tree" -size +1M
-    output=$("${NOBODY[@]}" why --json --time 7s "$MNT")
+    ASKER=("${NOBODY[@]}")
+    ABOUT=$MNT ask
     cause metadata "$NAME"
     names process "^find\[$PID\]"
 }
@@ -98,7 +101,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     cause cache_misses "$NAME"
     names process '^sqlite3'
     names file "^$MNT/db$"
-    is '.working_set_bytes > 0 and (.cache_curve | length > 0 and all(.cache_bytes > 0 and .hit_pct >= 0))'
+    holds '.working_set_bytes > 0 and (.cache_curve | length > 0 and all(.cache_bytes > 0 and .hit_pct >= 0))'
 }
 
 @test "cache_misses: a job drops what a random reader needs" {
@@ -122,12 +125,13 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     cause serial "$NAME"
 }
 
-@test "not_storage: a light reader" {
+@test "healthy: a light reader" {
     disk
     tune overhead_us=1000
     load_as reader read "$MNT/data" 4 1 50000
     ask
-    cause not_storage
+    cause healthy "$NAME"
+    holds '.causes[0].advice == null'
 }
 
 @test "not_storage: a program that computes, beside one that keeps the disk busy" {
@@ -152,7 +156,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     ABOUT=' ' ask --pid "$PID"
     cause contention "$NAME"
     names process "^hog\[$hog\]"
-    says "^In [0-9.]+ s, sh\[$PID\] waited [0-9.]+ s for storage"
+    names victims '^dd'
 }
 
 @test "healthy: a large copy between two sound disks" {
@@ -166,7 +170,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     tune overhead_us=200 kib_s=80000 channels=1
     again "cp $source/file $MNT/copy; sync -f $MNT; sleep 60"
     ABOUT="$from $NAME" ask
-    no_trouble
+    cause healthy
 }
 
 @test "healthy: a build" {

@@ -1,17 +1,19 @@
-# Staged incidents, with `dmon why` as the one who must name them.
-.PHONY: test-incidents test-incidents-host test-incidents-guest
-INCIDENT_FILES := device filesystem sharing programs asking
+# Incidents are staged on real devices, and kept as recordings that tests/cli/incidents.bats replays.
+# ONLY='a part of its name' stages just those.
+.PHONY: stage-incidents test-incidents
+INCIDENTS ?= tests/fixtures/incidents
+INCIDENT_FILES := $(filter-out %/guest.bats,$(wildcard tests/incidents/*.bats))
 
+stage-incidents:
+	@contrib/install-deps build test incidents
+	@$(SUBMAKE) test-programs
+	@INCIDENTS=$(abspath $(INCIDENTS)) JOBS=$${JOBS:-2} $(RUN_TESTS) $(INCIDENT_FILES)
+
+# Stages them anew, and leaves the fixtures as they are. Arrays, swap and cgroups need a guest.
 test-incidents:
-	@contrib/install-deps build test vm incidents
-	@$(SUBMAKE) test-programs $(BUILD)/vm/kernel/vmlinuz
-	@$(MAKE) --no-print-directory -k test-incidents-host test-incidents-guest
-
-# They mostly wait, so all files run at once.
-test-incidents-host:
-	@for file in $(INCIDENT_FILES); do $(BATS) --tap tests/incidents/$$file.bats >$(BUILD)/incidents-$$file.tap 2>&1 & done; wait
-	@cat $(INCIDENT_FILES:%=$(BUILD)/incidents-%.tap) | $(COUNT_RESULTS)
-
-test-incidents-guest:
-	@tests/incidents/play-guest $(BUILD)
-	@$(BATS) --tap tests/incidents/guest.bats | $(COUNT_RESULTS)
+	@contrib/install-deps vm
+	@rm -rf $(BUILD)/incidents
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz
+	@$(MAKE) --no-print-directory stage-incidents INCIDENTS=$(BUILD)/incidents
+	@tests/incidents/boot $(BUILD)
+	@INCIDENTS=$(abspath $(BUILD))/incidents $(RUN_TESTS) tests/cli/incidents.bats tests/incidents/guest.bats

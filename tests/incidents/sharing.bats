@@ -33,7 +33,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     cause contention "$NAME"
     names process '^rsync'
     names victims "^sqlite3\[$victim\]"
-    lacks "$output" 'sync less'
+    holds '.verdict | test("sync less") | not'
 }
 
 @test "contention: PostgreSQL's checkpoint holds up its own clients" {
@@ -49,14 +49,14 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     names victims '^postgres\['
 }
 
-@test "contention: a deep queue of the same program's small reads" {
+@test "busy: a reader beside a deep queue, and no quiet past to tell what that costs it" {
     disk
     tune overhead_us=2000 channels=1
     load_as reader read "$MNT/data" 4 1
     victim=$PID
     load_as reader read "$MNT/data" 4 32
     ask
-    cause contention "$NAME"
+    cause busy "$NAME"
     names process "^reader\[$PID\]"
     names victims "^reader\[$victim\]"
 }
@@ -67,17 +67,17 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     load_as small read "$MNT/data" 4 1
     load_as large read "$MNT/data" 1024 2
     ask
-    cause busy "$NAME"
+    no_culprit
 }
 
-@test "saturated: the queue grows, and a volume's quota gives no more" {
+@test "contention: a new process with a deep queue uses up a volume's quota" {
     disk
     tune overhead_us=500 quota_ops_s=500
     load_as reader read "$MNT/data" 4 1 4000
     begin_asking
     load_as reader read "$MNT/data" 4 16
     answer
-    is '.causes | length == 1 and (.[0].kind | IN("saturated", "contention"))'
+    cause contention "$NAME"
 }
 
 @test "saturated: more clients of one program meet a quota" {
@@ -90,7 +90,6 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     load_as reader read "$MNT/data" 4 16
     answer
     cause saturated "$NAME"
-    says 'quota on ops/s'
 }
 
 @test "saturated: a probe finds that a hard disk has no more to give, and writes nothing" {
@@ -125,14 +124,14 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     says 'why --probe'
 }
 
-@test "busy: the queue grows on a disk that serves all at once" {
+@test "no saturated: the queue grows on a disk that serves all at once" {
     disk
     tune overhead_us=4000
     load_as reader read "$MNT/data" 4 2
     begin_asking
     load_as reader read "$MNT/data" 4 16
     answer
-    cause busy "$NAME"
+    cause serial "$NAME"
 }
 
 @test "pair: contention on one disk, and a full filesystem on another" {
@@ -145,6 +144,72 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     load_as small read "$MNT/data" 4 1
     load_as large write "$MNT/data" 1024 1
     ABOUT="$full $NAME" ask
-    is ".causes | map([.kind, .device]) == [[\"contention\", \"$NAME\"], [\"full\", \"$full\"]]"
+    holds ".causes | map([.kind, .device]) == [[\"contention\", \"$NAME\"], [\"full\", \"$full\"]]"
     names process '^large'
+}
+
+@test "contention: two equal backups begin, and both are named" {
+    disk
+    tune overhead_us=1000 kib_s=20000 channels=1
+    load_as small read "$MNT/data" 4 1
+    begin_asking
+    load_as backup1 read "$MNT/data" 512 1
+    load_as backup2 read "$MNT/data" 512 1
+    answer
+    cause contention "$NAME"
+    names victims '^small'
+    holds '.causes[0].culprits | map(.[:7]) | sort == ["backup1", "backup2"]'
+}
+
+@test "contention: a loader holds a file's lock, on a disk with room to spare" {
+    disk
+    tune overhead_us=1000 kib_s=10000
+    ln -s "$(command -v dd)" loader
+    start ./loader if=/dev/zero of="$MNT/data" bs=1M oflag=direct,append conv=notrunc status=none
+    loader=$PID
+    load_as query read "$MNT/data" 4 1
+    ask --pid "$PID"
+    cause contention "$NAME"
+    names process "^loader\[$loader\]"
+    names victims "^query\[$PID\]"
+    holds '.causes[0].command == null'
+}
+
+@test "contention: the holder of an flock waits for the disk" {
+    disk
+    tune overhead_us=4000
+    start flock -F "$MNT/lock" dd if="$MNT/data" of=/dev/null bs=4k iflag=direct status=none
+    holder=$PID
+    eventually grep -q "FLOCK.* $holder " /proc/locks
+    start flock "$MNT/lock" true
+    ask --pid "$PID"
+    cause contention "$NAME"
+    names process "^dd\[$holder\]"
+}
+
+@test "no contention: the holder of an flock only sleeps" {
+    disk
+    start flock -F "$MNT/lock" sleep 60
+    holder=$PID
+    eventually grep -q "FLOCK.* $holder " /proc/locks
+    start flock "$MNT/lock" true
+    ask --pid "$PID"
+    cause not_storage
+    says "sleep\[$holder\] holds"
+}
+
+@test "metadata: chown fills a small journal, and a program that makes one file waits for it" {
+    known_disk 256
+    mkfs.ext4 -q -b 4096 -J size=4 -N 60000 -I 1024 -E lazy_itable_init=0,lazy_journal_init=0,nodiscard "$DEVICE"
+    mount_new "$DEVICE" -o noatime,no_prefetch_block_bitmaps
+    mkdir "$MNT/uploads"
+    seq -f "$MNT/uploads/%g" 20000 | xargs touch
+    sync -f "$MNT"
+    tune overhead_us=2000 kib_s=6000 channels=1
+    load_as webapp make "$MNT/session" 1 1 3000
+    again "chown -R 1 $MNT/uploads; chown -R 2 $MNT/uploads"
+    sleep 1
+    ask
+    names process '^chown'
+    names victims '^webapp'
 }

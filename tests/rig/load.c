@@ -3,6 +3,8 @@
  *   load read FILE KIB THREADS [PAUSE_US]   direct reads at random places
  *   load write FILE KIB THREADS [PAUSE_US]  direct writes likewise
  *   load cached FILE KIB THREADS            reads through the cache, without read-ahead
+ *   load sync FILE KIB THREADS [PAUSE_US]   appends, and syncs each time
+ *   load make FILE KIB THREADS [PAUSE_US]   makes the file, and removes it
  *   load memory - MIB 1                     changes pages of so much memory at random */
 #include <fcntl.h>
 #include <pthread.h>
@@ -15,7 +17,7 @@
 enum { PAGE = 4096 };
 
 static struct {
-    const char *how;
+    const char *how, *path;
     int fd;
     long block_bytes, blocks, pause_us;
 } load;
@@ -43,7 +45,12 @@ static _Noreturn void *transfer_for_ever(void *argument)
     memset(buffer, 'x', (size_t)load.block_bytes);
     for (;;) {
         const long at = rand_r(&seed) % load.blocks * load.block_bytes;
-        if (is("write"))
+        if (is("make"))
+            check(close(creat(load.path, 0600)) | unlink(load.path), load.path);
+        else if (is("sync"))
+            check(write(load.fd, buffer, (size_t)load.block_bytes) < 0 ? -1 : fsync(load.fd),
+                  "sync");
+        else if (is("write"))
             check(pwrite(load.fd, buffer, (size_t)load.block_bytes, at), "write");
         else
             check(pread(load.fd, buffer, (size_t)load.block_bytes, at), "read");
@@ -69,10 +76,14 @@ int main(int argc, char **argv)
     load.how = argv[1];
     if (is("memory"))
         use_memory(strtol(argv[3], NULL, 10));
-    const int flags = is("write") ? O_WRONLY | O_DIRECT : O_RDONLY | (is("read") ? O_DIRECT : 0);
-    load.fd = (int)check(open(argv[2], flags), argv[2]);
+    int flags = is("write") ? O_WRONLY | O_DIRECT : O_RDONLY | (is("read") ? O_DIRECT : 0);
+    if (is("sync") || is("make"))
+        flags = O_WRONLY | O_CREAT | O_APPEND;
+    load.path = argv[2];
+    load.fd = (int)check(open(load.path, flags, 0600), load.path);
     load.block_bytes = strtol(argv[3], NULL, 10) * 1024;
     load.blocks = check(lseek(load.fd, 0, SEEK_END), "lseek") / load.block_bytes;
+    load.blocks += load.blocks == 0;
     load.pause_us = argc > 5 ? strtol(argv[5], NULL, 10) : 0;
     if (is("cached"))
         check(-posix_fadvise(load.fd, 0, 0, POSIX_FADV_RANDOM), "fadvise");

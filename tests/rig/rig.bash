@@ -61,9 +61,9 @@ start() {
     STARTED+=("$PID")
 }
 
-# Waits until a command succeeds. The limit only ends a test that has failed.
+# Waits until a command succeeds. The limit, PATIENCE in seconds, only ends a test that has failed.
 eventually() {
-    local deadline=$((SECONDS + 60))
+    local deadline=$((SECONDS + ${PATIENCE:-60}))
     until "$@" >/dev/null 2>&1; do
         ((SECONDS < deadline)) || { "$@"; return; }
         sleep 0.05

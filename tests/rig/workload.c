@@ -33,8 +33,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/quota.h>
 #include <sys/prctl.h>
+#include <sys/quota.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -125,7 +125,8 @@ static void hold_mapped(const char *path, int leases)
 static void set_quota(const char *device, long user, long kib)
 {
     struct dqblk quota = {.dqb_bhardlimit = (uint64_t)kib, .dqb_valid = QIF_BLIMITS};
-    check(quotactl((int)QCMD((uint32_t)Q_SETQUOTA, USRQUOTA), device, (int)user, (char *)&quota), device);
+    check(quotactl((int)QCMD((uint32_t)Q_SETQUOTA, USRQUOTA), device, (int)user, (char *)&quota),
+          device);
 }
 
 static void pin(const char *path, size_t length)

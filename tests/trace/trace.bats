@@ -133,7 +133,7 @@ cache_is_counted_on() {
     tune kib_s=2048
     start_logging --trace -I 500ms "$NAME"
     start dd if=/dev/zero of="$MNT/file" bs=64k count=3000 status=none
-    eventually sh -c "'$DMON' report log.csv | grep '$NAME held its writers'"
+    eventually sh -c "'$DMON' report log.csv | grep ' writeback$'"
 }
 
 @test "-b with --trace and --top prints what they give" {

@@ -97,7 +97,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
 
 @test "flushes come before merges under a flush finding, and gstat's columns before both" {
     make_log 60 "sda $IDLE" 'sda@21-60 ops_s=50 writes_s=50 write_kib_s=200 write_ms=19 op_ms=19 flushes_s=25 flush_ms=38 busy_pct=98 avg_queue=1 queue=1' \
-        'sda@1-20 ops_s=900 writes_s=900 write_kib_s=3600 write_ms=1 op_ms=1 flushes_s=450 flush_ms=2 busy_pct=98 avg_queue=1 queue=1' >log.csv
+        'sda@1-20 ops_s=50 writes_s=50 write_kib_s=200 write_ms=19 op_ms=19 flushes_s=25 flush_ms=38' >log.csv
     is '.findings[0].kind == "flush_bound"' <("$DMON" report log.csv --json)
     WIDTH=100 TIME=03:00:50 still log.csv
     shows 'ms/w +o/s +ms/o +%busy'
@@ -143,7 +143,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     WIDTH=100 open "$DMON" replay "$FIXTURES/recording-screenshots" --view events -I 1h
     shows contention
     hides 'read [0-9]+%'
-    keys Enter Left && shows 'is slowing .* until [0-9:]+$'
+    keys Enter Left && shows '! postgres .* until [0-9:]+$'
     shows ' kB/r .* lately'
     shows '▆{8}$'
     make_log 9 "loop0 read_kib_s=2109 write_kib_s=23654 $READING" >log.csv

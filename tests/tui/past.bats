@@ -15,7 +15,7 @@ past() {
     BEGUN=$(($(date +%s) - 10810))
     mkdir night
     STEP=10 BEGIN=$BEGUN make_log 1080 "disk1x $READING" 'disk1x@360-363 state=stalled queue=7 ops_s=0' \
-        'disk1x@1074-1076 state=stalled queue=9 ops_s=0' 'disk1x@1079-1079 read_kib_s=51200' 'disk1x@1000-1000 read_kib_s=92160' \
+        'disk1x@1074-1076 state=stalled queue=9 ops_s=0' 'disk1x@1079-1079 read_kib_s=51200' 'disk1x@900-900 read_kib_s=92160' \
         'disk1x@100-100 read_kib_s=204800' |
         awk -F, 'NR == 1 { header = $0; next }
             substr($1, 1, 13) != hour { hour = substr($1, 1, 13); stamp = substr($1, 1, 23); gsub(/[-:]/, "", stamp)
@@ -48,7 +48,7 @@ past() {
     keys -N 61 Right && shows "paused at $(clock $((BEGUN + 4230)))"
     keys 7 && shows "$(clock $((BEGUN + 3630))) +stall"
     keys g && enter 'yesterday 00:00'
-    shows 'no sample near that time'
+    shows 'no sample of that time; this is the nearest'
     keys g && enter now
     hides 'paused at'
 }

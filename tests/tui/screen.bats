@@ -41,8 +41,8 @@ load ../rig/screen
     keys o && shows 'ms/o '
     keys s d && shows 'ms/d'
     keys '<' && shows 'dT 1800.000s'
-    keys '?' && shows 'write a mark into the log'
-    keys Escape && hides 'write a mark'
+    keys '?' && shows 'L\(q\) +Requests in flight'
+    keys Escape && hides 'Requests in flight'
     keys Tab && shows '\[2 Cache\]'
     quit
 }
@@ -116,7 +116,7 @@ load ../rig/screen
     keys Space && shows 'paused at'
     before=$(wc -l <my.csv)
     eventually sh -c "[ \$(wc -l <my.csv) -gt $((before + 6)) ]"
-    keys -N 100 Left && shows 'history begins here'
+    keys -N 100 Left && shows 'history ends here'
     keys Space && hides 'paused at'
     keys l && hides 'log my.csv'
     quit
@@ -233,16 +233,11 @@ load ../rig/screen
     quit
 }
 
-@test "a scan that is stuck on a hung disk is shown as stale, and q still returns" {
-    known_disk 16
-    # The scan opens the files that processes hold, and through this overlay an open reaches the disk.
-    mkdir empty
-    mount_new -t overlay -o "lowerdir=$SERVER:$WORK/empty" none
-    start sh -c "exec sleep 600 <$MNT/disk"
-    eventually grep -q sleep "/proc/$PID/comm"
-    tune hang=1
-    open "$DMON" -I 100ms --view cache
-    shows 'most cache \(stale\)'
+@test "a scan that is stuck is shown as stale, and q still returns" {
+    open "$DMON" -I 100ms
+    eventually pgrep -P "$(dmon_pid)" -x dmon-scan
+    STARTED+=("$(pgrep -P "$(dmon_pid)" -x dmon-scan)")
+    kill -STOP "${STARTED[-1]}"
     keys 1 && shows 'processes .* stale'
     keys 3 && shows 'stale: the scan has been stuck'
     quit

@@ -5,6 +5,7 @@
 
 #include "collect/block/stack.h"
 #include "model/tables/disks.h"
+#include "util/io.h"
 #include "util/text.h"
 
 /* The kernel lists a device by the node that it opened, and a file by its path. Neither is looked
@@ -26,12 +27,19 @@ void swaps_fill(struct inventory *inventory, struct frame *frame)
     char path[PATH_MAX];
     char name[DEVICE_NAME_MAX];
     char first[DEVICE_NAME_MAX];
+    char start[128];
     struct disk_row *total = frame_total(frame);
+    if (total == NULL || !io_read_line(inventory->root->fd, "proc/swaps", start, sizeof start))
+        return;
+    total->swap_kib = 0;
+    if (strchr(start, '\n') == NULL) /* it has only its heading */
+        return;
     struct libmnt_table *table = mnt_new_table();
     struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
     text_format(path, sizeof path, "%s/proc/swaps", inventory->root->path);
-    if (total != NULL && table != NULL && each != NULL && mnt_table_parse_swaps(table, path) == 0) {
-        total->swap_kib = 0;
+    if (table == NULL || each == NULL || mnt_table_parse_swaps(table, path) != 0) {
+        total->swap_kib = UNKNOWN;
+    } else {
         for (struct libmnt_fs *area = NULL; mnt_table_next_fs(table, each, &area) == 0;) {
             const double kib = (double)mnt_fs_get_size(area);
             const char *devices = devices_of(inventory, area, name);

@@ -83,7 +83,7 @@ static const struct table *fold_threads(struct attribution *attribution, const s
 static void take_scanned(struct process_row *row, const struct process_row *scanned)
 {
     row->command = scanned->command;
-    row->user = scanned->user;
+    row->user = text_or(scanned->user, row->user);
     row->ppid = scanned->ppid;
     row->kernel_thread = scanned->kernel_thread;
     row->in_waits = scanned->in_waits;

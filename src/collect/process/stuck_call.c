@@ -125,7 +125,8 @@ void stuck_call_device(const struct file_finder *finder, int32_t pid, int32_t ti
     struct task_call call;
     char path[PATH_MAX] = "";
     char link[32];
-    const struct call_form *form = task_call_read(finder->proc, pid, tid, &call) ? form_of(&call) : NULL;
+    const struct call_form *form =
+        task_call_read(finder->proc, pid, tid, &call) ? form_of(&call) : NULL;
     const uint64_t *arguments = call.arguments;
     device[0] = '\0';
     if (form == NULL)

@@ -72,6 +72,7 @@ struct bio {
 };
 
 struct request {
+    void *end_io;
     struct request_queue *q;
     unsigned int cmd_flags;
     unsigned int __data_len;

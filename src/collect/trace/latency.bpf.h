@@ -105,6 +105,12 @@ INLINE void add_time(const struct in_flight *request, bool own, __u64 ns)
     }
 }
 
+/* The flush that a write has waited for is a request of its own, and is not counted twice. */
+INLINE __u64 queued_ns_of(const struct in_flight *request)
+{
+    return request->follows_flush ? 0 : request->issue_ns - request->start_ns;
+}
+
 INLINE void add_tally(const struct in_flight *request, bool knows_depth, __u64 now_ns)
 {
     struct tally_key key = {request->disk, request->bytes > 0 ? 4 : 0, request->op, knows_depth};
@@ -116,7 +122,7 @@ INLINE void add_tally(const struct in_flight *request, bool knows_depth, __u64 n
     ADD(tally, requests, 1);
     ADD(tally, bytes, request->bytes);
     ADD(tally, ns, now_ns - request->issue_ns);
-    ADD(tally, queued_ns, request->issue_ns - request->start_ns);
+    ADD(tally, queued_ns, queued_ns_of(request));
     ADD(tally, depths, request->depth);
 }
 
@@ -156,7 +162,8 @@ INLINE bool end(__u64 key, __u64 start_ns_or_0, __u64 owner_key)
         return true;
     queue->last_end_ns = now_ns;
     add_tally(&request, request.issue_ns > queue->stranger_end_ns, now_ns);
-    charge_owner(find_owner(owner_key), &request, now_ns - request.start_ns, now_ns - since_ns);
+    charge_owner(find_owner(owner_key), &request,
+                 queued_ns_of(&request) + now_ns - request.issue_ns, now_ns - since_ns);
     return true;
 }
 
@@ -274,6 +281,8 @@ int requests_begin(const __u64 *arguments)
         entry.start_ns = entry.issue_ns;
     if (entry.issue_ns < entry.start_ns)
         entry.issue_ns = entry.start_ns;
+    /* The kernel gives a write a function to end with when it has flushes to go with it. */
+    entry.follows_flush = op == TRACE_WRITE && request->end_io;
     if (op != TRACE_FLUSH)
         entry.device = partition_of_request(request);
     if (entry.device == 0)

@@ -52,7 +52,7 @@ struct in_flight {
     __u32 bytes, depth;
     __u8 op;
     __u8 own;
-    __u8 is_bio;
+    __u8 is_bio : 1, follows_flush : 1;
     __u8 handed_on; /* a bio that went on, as itself, to a queue; its end may never be seen */
 };
 
@@ -135,7 +135,7 @@ struct amounts {
     __u64 read, written; /* storage. A thread's `written` leaves out what it has `dirtied` */
     __u64 dirtied, written_back, asked, fetched;
     __u64 syncs, sync_ns;
-    __u64 refusals, over_quota; /* the second are among the first */
+    __u64 refusals, over_quota;   /* the second are among the first */
     __u64 logged, changed, freed; /* of the journal, of metadata, and of space */
 };
 

@@ -78,7 +78,8 @@ static void take_stack(void *context, const void *key, const void *value)
 {
     struct kernel_census *source = context;
     const struct wait_stack *stack = value;
-    uint64_t *clues = name_map_obtain(&source->stacks[0], key_of(*(const uint64_t *)key).text, NULL);
+    uint64_t *clues =
+        name_map_obtain(&source->stacks[0], key_of(*(const uint64_t *)key).text, NULL);
     for (size_t i = 0; i < STACK_FRAMES && stack->frames[i] != 0; i++) {
         bool added = false;
         char function[SYMBOL_BYTES];
@@ -123,7 +124,7 @@ static void add_task(struct census *census, const struct task_record *record)
                                .gone_io = io_of(record->gone_io),
                                .kernel_thread = record->kernel_thread,
                                .ended = record->ended,
-.runs = record->runs};
+                               .runs = record->runs};
     memcpy(task->name, record->name, sizeof task->name - 1);
     memcpy(task->process_name, record->process_name, sizeof task->process_name - 1);
 }

@@ -280,7 +280,8 @@ static void choose_processes(const struct ledger *ledger)
 {
     struct process *end = ledger->processes + ledger->count;
     for (struct process *process = ledger->processes; process < end; process++) {
-        process->has_rows = process->spent.longest != NULL || is_asked_about(ledger, process->tasks);
+        process->has_rows =
+            process->spent.longest != NULL || is_asked_about(ledger, process->tasks);
         process->has_rows |= process->spent.unknown_s > 0 && known(process->spent.moved.read);
         for (size_t i = 0; i < process->wait_count; i++) {
             struct process *holder = find_process(ledger, process->waits[i].holder_pid);
@@ -291,7 +292,8 @@ static void choose_processes(const struct ledger *ledger)
     for (size_t chosen = 0; chosen < CPU_USERS; chosen++) {
         struct process *most = NULL;
         for (struct process *process = ledger->processes; process < end; process++)
-            if (!process->has_rows && process->spent.cpu_s >= LEAST_CPU_SHARE * ledger->interval_s &&
+            if (!process->has_rows &&
+                process->spent.cpu_s >= LEAST_CPU_SHARE * ledger->interval_s &&
                 (most == NULL || process->spent.cpu_s > most->spent.cpu_s))
                 most = process;
         if (most != NULL)
@@ -345,9 +347,8 @@ static void add_wait_rows(const struct ledger *ledger, const struct process *pro
                 {WAIT_OTHER, other_s > 1e-6 ? other_s : 0}};
     for (size_t i = 0; i < COUNT_OF(rest); i++)
         add_wait_row(ledger, process,
-                     &(struct wait_seen){.what.kind = rest[i].kind,
-                                         .seconds = rest[i].seconds,
-                                         .count = UNKNOWN});
+                     &(struct wait_seen){
+                         .what.kind = rest[i].kind, .seconds = rest[i].seconds, .count = UNKNOWN});
 }
 
 static bool is_active(const struct ledger *ledger, const struct task_seen *task,
@@ -430,12 +431,13 @@ void ledger_fill(struct census *now, const struct census *before,
     frame_reset(&unjoined);
     sort_census(now);
     struct spent *threads = memory_new(now->task_count, sizeof *threads);
-    frame->interval_s = before->taken_ns > 0 ? seconds_of(now->taken_ns - before->taken_ns) : UNKNOWN;
+    frame->interval_s =
+        before->taken_ns > 0 ? seconds_of(now->taken_ns - before->taken_ns) : UNKNOWN;
     struct ledger ledger = {now,
                             before,
                             request,
                             frame,
-&unjoined,
+                            &unjoined,
                             frame->interval_s,
                             .exact = now->timed && before->timed,
                             .dmon = getppid(),

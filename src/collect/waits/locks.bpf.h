@@ -83,7 +83,8 @@ SEC("raw_tp/contention_begin")
 int timed_lock(const __u64 *arguments)
 {
     const __u32 flags = arguments[1];
-    if (flags != CONTENDS_TO_READ && flags != CONTENDS_TO_WRITE && flags != (CONTENDS_PER_CPU | CONTENDS_TO_READ))
+    if (flags != CONTENDS_TO_READ && flags != CONTENDS_TO_WRITE &&
+        flags != (CONTENDS_PER_CPU | CONTENDS_TO_READ))
         return 0;
     struct wait_notes *notes = wait_notes_of(bpf_get_current_task_btf());
     if (!notes)

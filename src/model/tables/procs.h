@@ -27,7 +27,7 @@ struct process_row {
     /* What a disk writes for it now, to order the rows: its writes that ended, or without
      * tracing its likely share of the machine's writeback. */
     double owed_kib_s;
-    double idle_s; /* since it last moved anything to or from storage */
+    double idle_s;    /* since it last moved anything to or from storage */
     double stuck_tid; /* a thread that waited all the time, for a device that is not known */
     bool traced, ended;
     bool idle; /* in this interval */

@@ -87,7 +87,8 @@ static int take_result(struct job *job, const struct io_uring_cqe *done, int64_t
     job_record(job, slot->op, slot->started_ns, now_ns);
     if (done->res < 0)
         return -done->res;
-    return transfer_is_whole(done->res, step_request_bytes(job->step, slot->op), slot->op) ? 0 : errno;
+    return transfer_is_whole(done->res, step_request_bytes(job->step, slot->op), slot->op) ? 0
+                                                                                           : errno;
 }
 
 static bool run_ring(struct job *job)

@@ -150,12 +150,14 @@ static bool run(struct session *session)
     if (rows[COMMIT]->trusted && rows[COMMIT]->p99_us > ETCD_P99_US)
         session_say(session, "A commit's p99, %s, is over the 10 ms that etcd asks for.",
                     say_seconds(rows[COMMIT]->p99_us / 1e6).text);
-    if (rows[PLAIN]->trusted && rows[STREAM]->trusted && rows[PLAIN]->kib_s < 0.6 * rows[STREAM]->kib_s)
+    if (rows[PLAIN]->trusted && rows[STREAM]->trusted &&
+        rows[PLAIN]->kib_s < 0.6 * rows[STREAM]->kib_s)
         session_say(session, "Plain reads of a file get only %s; 'dmon probe layers' says why.",
                     say_speed(rows[PLAIN]->kib_s).text);
     if (rows[RANDOM]->trusted && rows[RANDOM]->p99_us > 10 * rows[RANDOM]->p50_us)
         session_say(session, "Random reads have a long tail; 'dmon probe latency' draws it.");
-    if (rows[PARALLEL]->trusted && rows[RANDOM]->trusted && rows[PARALLEL]->ops_s < 1.5 * rows[RANDOM]->ops_s)
+    if (rows[PARALLEL]->trusted && rows[RANDOM]->trusted &&
+        rows[PARALLEL]->ops_s < 1.5 * rows[RANDOM]->ops_s)
         session_say(session, "It gains little from parallel requests.");
     return true;
 }

@@ -104,9 +104,11 @@ static void conclude(struct session *session, const struct outcome *paced,
                 "times that load, with %.0f in flight%s.",
                 say_seconds(percentile_us(paced, 50) / 1e6).text,
                 say_seconds(percentile_us(paced, 99) / 1e6).text, say_number(factor).text,
-                peak->row->jobs, factor < COMFORTABLE_FACTOR ? ", which leaves little to spare" : "");
+                peak->row->jobs,
+                factor < COMFORTABLE_FACTOR ? ", which leaves little to spare" : "");
     if (paced->histogram.count < 100)
-        session_say(session, "Fewer than 100 requests say little about a p99; try a longer --time.");
+        session_say(session,
+                    "Fewer than 100 requests say little about a p99; try a longer --time.");
 }
 
 static bool run(struct session *session)
@@ -114,8 +116,8 @@ static bool run(struct session *session)
     const double ops_s = session->request.load.ops_s;
     struct outcome paced;
     struct outcome next;
-    struct step step =
-        step_of(session, "like", (uint32_t)CLAMP(ops_s / RATE_PER_JOB, FEWEST_JOBS, MOST_LIKE_JOBS));
+    struct step step = step_of(session, "like",
+                               (uint32_t)CLAMP(ops_s / RATE_PER_JOB, FEWEST_JOBS, MOST_LIKE_JOBS));
     step.rate = ops_s;
     if (driver_run(session, &step, &paced) == NULL)
         return false;

@@ -11,7 +11,7 @@
 struct recording_writer {
     struct folder folder;
     const struct selection *selection; /* NULL to keep every row */
-    struct flusher *flusher; /* is told of each file that is written; may be NULL */
+    struct flusher *flusher;           /* is told of each file that is written; may be NULL */
 
     int64_t start_ns, last_ns; /* of the open segment; 0 if there is none */
     uint64_t bytes;

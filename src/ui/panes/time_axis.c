@@ -85,7 +85,8 @@ static struct phrase say_age(int64_t ms, int64_t step_ms)
     return age;
 }
 
-/* The step is chosen anew at each tick, since a recording's samples are longer than those that follow them. */
+/* The step is chosen anew at each tick, since a recording's samples are longer than those that
+ * follow them. */
 static void put_ticks(struct axis *axis)
 {
     const int width = axis->line.width;
@@ -95,7 +96,8 @@ static void put_ticks(struct axis *axis)
     for (int tick = 0, column = width - 1; tick <= 2 * width / distance && column >= 0; tick++) {
         /* Rounded well down, so that an interval's jitter moves neither the step nor a label. */
         const int across = MIN(distance, column + 1);
-        const int64_t column_ns = (edges_ns[column + 1] - edges_ns[column + 1 - across]) / across / 16 * 15;
+        const int64_t column_ns =
+            (edges_ns[column + 1] - edges_ns[column + 1 - across]) / across / 16 * 15;
         const int64_t step_ms = tick_step_ms(distance * (column_ns / NS_PER_MS));
         age_ms = (age_ms / step_ms + 1) * step_ms;
         const double ns = (double)edges_ns[width] - (double)age_ms * 1e6;

@@ -113,8 +113,7 @@ static void draw_cause(struct verdict *verdict, const struct shown *shown, struc
     else if (selection_narrows(&shown->choices->selection))
         put_text(&line, STYLE_DIM, " On the selected devices:");
     put_spaces(&line, STYLE_PLAIN, 1);
-    put_sentences(line, is_calm ? STYLE_DIM : STYLE_PLAIN,
-                  verdict->causes[chosen].text);
+    put_sentences(line, is_calm ? STYLE_DIM : STYLE_PLAIN, verdict->causes[chosen].text);
 }
 
 void verdict_line_draw(struct verdict *verdict, const struct shown *shown, struct area line,

@@ -100,8 +100,7 @@ static void go_to(struct desk *desk, const struct event_row *event)
     } else {
         const int64_t age_ns = desk->shown.frame.time.ns - event->start.ns;
         desk->shown.choices->span = age_ns < 3600 * NS_PER_S ? SPAN_HOUR : SPAN_DAY;
-        prompt_say(&desk->prompt,
-                   "Its samples are gone, so these are the %s's peaks.",
+        prompt_say(&desk->prompt, "Its samples are gone, so these are the %s's peaks.",
                    span_words[desk->shown.choices->span]);
     }
 }

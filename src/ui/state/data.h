@@ -15,9 +15,9 @@ struct ui_data {
     const struct history *history; /* its last frame is the present */
     const struct trends *trends;
     const struct findings *findings;
-const struct findings *earlier_findings; /* live, from a recording */
-    const struct timeline *notes;          /* for its events */
-    const struct name_map *latency_totals; /* while tracing */
+    const struct findings *earlier_findings; /* live, from a recording */
+    const struct timeline *notes;            /* for its events */
+    const struct name_map *latency_totals;   /* while tracing */
     const struct device_details *details;
     const struct probe_offer *probes;
     size_t probe_count;
@@ -25,7 +25,7 @@ const struct findings *earlier_findings; /* live, from a recording */
     const char *log_path;
     const char *log_name; /* to offer */
     bool records;
-bool recalls; /* a recording can be asked for what the history lacks */
+    bool recalls;      /* a recording can be asked for what the history lacks */
     bool can_trace;    /* nothing is known that would refuse it */
     char trouble[900]; /* with a file that is being written; or "" */
 
@@ -51,7 +51,7 @@ struct request {
         REQUEST_PROBE,       /* number: which; text: the target; and `probe` */
         REQUEST_CANCEL_PROBE,
         REQUEST_RECALL, /* time_ns */
-REQUEST_PLAY,
+        REQUEST_PLAY,
         REQUEST_STEP,        /* number: samples */
         REQUEST_GO_TO,       /* text: a time */
         REQUEST_GO_TO_EVENT, /* the same, and the chosen device stays */

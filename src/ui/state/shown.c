@@ -25,7 +25,8 @@ void shown_play_on(struct shown *shown)
 static bool holds(const struct history *history, int64_t ns)
 {
     const struct history_slot *first = history_slot(history, history->first);
-    return timestamp_minus(first->time, or_zero(first->interval_s)).ns <= ns && history_slot(history, history->end - 1)->time.ns >= ns;
+    return timestamp_minus(first->time, or_zero(first->interval_s)).ns <= ns &&
+           history_slot(history, history->end - 1)->time.ns >= ns;
 }
 
 static void freeze(struct shown *shown)
@@ -33,7 +34,7 @@ static void freeze(struct shown *shown)
     shown_play_on(shown);
     history_add_all(&shown->frozen, shown->data->history);
     trends_add_all(&shown->frozen_trends, shown->data->trends);
-shown->number = shown->frozen.end - 1;
+    shown->number = shown->frozen.end - 1;
     shown->paused = true;
 }
 
@@ -61,10 +62,12 @@ int64_t shown_step(struct shown *shown, int samples)
         return 0;
     }
     const bool is_latest = now.time.ns >= history_slot(live, live->end - 1)->time.ns;
-    return is_latest || shown_pause_at(shown, now.time.ns + NS_PER_MS) ? 0 : now.time.ns + NS_PER_MS;
+    return is_latest || shown_pause_at(shown, now.time.ns + NS_PER_MS) ? 0
+                                                                       : now.time.ns + NS_PER_MS;
 }
 
-void shown_take_past(struct shown *shown, struct history *history, struct trends *trends, int64_t ns)
+void shown_take_past(struct shown *shown, struct history *history, struct trends *trends,
+                     int64_t ns)
 {
     shown_play_on(shown);
     shown->frozen = *history;
@@ -84,7 +87,8 @@ size_t shown_finding_count(const struct shown *shown)
 const struct finding *shown_finding(const struct shown *shown, size_t index)
 {
     const size_t earlier = shown_finding_count(shown) - shown->data->findings->count;
-    return index < earlier ? &shown->data->earlier_findings->all[index] : &shown->data->findings->all[index - earlier];
+    return index < earlier ? &shown->data->earlier_findings->all[index]
+                           : &shown->data->findings->all[index - earlier];
 }
 
 uint64_t shown_first_judged(const struct shown *shown)

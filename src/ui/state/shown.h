@@ -38,12 +38,14 @@ static inline bool shown_is_tall(const struct shown *shown)
 }
 
 void shown_load(struct shown *shown);
-/* Live: pauses, and moves one sample back, none or one on. Returns 0; or the time of that sample, if only a recording can have it. */
+/* Live: pauses, and moves one sample back, none or one on. Returns 0; or the time of that sample,
+ * if only a recording can have it. */
 int64_t shown_step(struct shown *shown, int samples);
 /* Live: pauses at the sample that holds the time. False if the history begins later. */
 bool shown_pause_at(struct shown *shown, int64_t ns);
 /* Live: takes over samples from a recording, and pauses at the time. */
-void shown_take_past(struct shown *shown, struct history *history, struct trends *trends, int64_t ns);
+void shown_take_past(struct shown *shown, struct history *history, struct trends *trends,
+                     int64_t ns);
 void shown_play_on(struct shown *shown);
 
 /* Those of the recording, and then those since dmon began. */
