@@ -42,8 +42,8 @@ struct options {
     const char *cgroup, *program;
     bool probes_headroom;
 
-    const char *output, *html;
-    bool sync, evict, summarize, one_file_system;
+    const char *output, *html, *versus;
+    bool sizing, sync, evict, summarize, one_file_system;
     struct moment from, to;
     uint32_t date_order;
 };

@@ -16,6 +16,7 @@
 #include "util/safe_path.h"
 #include "util/signals.h"
 #include "util/text.h"
+#include "why/inquiry.h"
 
 enum { EXIT_OWN_FAILURE = 125 };
 /* The devices are watched this long before the command starts, to see which are busy already. */
@@ -34,9 +35,22 @@ struct run {
     struct name_map baselines;
     struct own_limits limits;
     struct limit_counts limit_baseline;
+    struct inquiry inquiry; /* into the command's waits */
     struct worker syncer;
     bool started;
 };
+
+/* A sink has no context of its caller's, and there is one run. */
+static struct run the_run;
+
+static void take_frame(void *state, const struct frame *frame)
+{
+    (void)state;
+    if (the_run.started && frame_table(frame, &wait_schema)->state.fresh)
+        inquiry_take(&the_run.inquiry, frame);
+}
+
+static const struct sink sink_waits = {.state_size = 1, .take = take_frame};
 
 static void sync_everything(void *unused)
 {
@@ -166,7 +180,13 @@ static bool start_watching(struct run *run, const struct options *options, struc
         return false;
     if (!signals_catch_endings(error) || !signals_catch(SIGCHLD, error))
         return false;
-    run->monitor.wishes.needs = NEED_NFS;
+    run->monitor.wishes.needs = NEED_NFS | table_need(&wait_schema);
+    run->monitor.wishes.asked_pid = run->child.pid;
+    run->monitor.patience_ns = NS_PER_S; /* for the command's last waits */
+    run->inquiry.focus = (struct focus){.pid = (uint64_t)run->child.pid, .is_followed = true};
+    if (!sinks_open_one(&run->monitor.sinks, &sink_waits, (struct sink_setup){.options = options},
+                        error))
+        return false;
     if (!monitor_open(&run->monitor, options, NULL, error))
         return false;
     struct tracer *tracer = monitor_tracer(&run->monitor);
@@ -241,11 +261,11 @@ static bool account_for(struct run *run, const struct options *options, struct e
     return true;
 }
 
-static bool report(const struct account *account, const struct options *options, int *output,
+static bool report(const struct run *run, const struct options *options, int *output,
                    struct error *error)
 {
     struct buf text = {0};
-    (options->json ? account_add_json : account_add_text)(&text, account);
+    (options->json ? account_add_json : account_add_text)(&text, &run->account, &run->inquiry);
     const bool written = options->output != NULL
                              ? output_finish(output, options->output, &text, error)
                              : io_write_all(STDERR_FILENO, text.bytes, text.length) ||
@@ -272,7 +292,7 @@ static bool run_watched(struct run *run, const struct options *options, int *out
     *status = child_release(&run->child, error);
     if (*status != 0)
         return false;
-    if (!account_for(run, options, error) || !report(&run->account, options, output, error))
+    if (!account_for(run, options, error) || !report(run, options, output, error))
         return false;
     *status = known(run->account.exit_status) ? (int)run->account.exit_status : EXIT_OWN_FAILURE;
     return true;
@@ -280,20 +300,22 @@ static bool run_watched(struct run *run, const struct options *options, int *out
 
 static bool run_command(struct options *options, int *status, struct error *error)
 {
-    static struct run run;
+    struct run *run = &the_run;
     int output = -1;
     if (options->argument_count == 0)
         return fail_usage(error, "name a command, as in 'dmon run -- make'");
     if (!outputs_check(options, NULL, 0, error) || !open_output(options->output, &output, error))
         return false;
-    run.baselines = NAME_MAP_OF(struct baseline, NULL);
-    run.monitor.wishes.follows = true;
-    bool ok = run_watched(&run, options, &output, status, error);
-    if (!run.started && run.child.pid > 0)
-        child_abandon(&run.child);
-    ok &= monitor_close(&run.monitor, error_while(ok, error));
-    name_map_clear(&run.baselines);
-    free(run.account.devices);
+    run->baselines = NAME_MAP_OF(struct baseline, NULL);
+    run->monitor.wishes.follows = true;
+    inquiry_begin(&run->inquiry, NULL);
+    bool ok = run_watched(run, options, &output, status, error);
+    if (!run->started && run->child.pid > 0)
+        child_abandon(&run->child);
+    ok &= monitor_close(&run->monitor, error_while(ok, error));
+    name_map_clear(&run->baselines);
+    free(run->account.devices);
+    inquiry_free(&run->inquiry);
     io_close(&output);
     return ok;
 }

@@ -171,7 +171,7 @@ static bool read_input(struct options *options, struct why *why, struct error *e
          inputs_conclude(&inputs, &series, error);
     series_close(&series);
     inputs_free(&inputs);
-    return ok && (why->inquiry.overview.seconds > 0 ||
+    return ok && (why->inquiry.overview.seconds > 0 || why->inquiry.overview.printed_by != NULL ||
                   fail(error, "the input has no interval to judge; two samples make one"));
 }
 

@@ -90,7 +90,7 @@ static bool shape_load(const struct search *search, struct probe_request *reques
                        struct error *error)
 {
     const struct load_summary *summary = &search->summary;
-    const struct load_shape shape = load_summary_shape(summary);
+    const struct demand shape = load_summary_demand(summary);
     if (search->has_many_hosts)
         return fail(error, "the input has %s of several hosts; give one host's", search->device);
     if (summary->samples == 0)

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/tables/disks.h"
+#include "model/frame.h"
 
 uint64_t table_need(const struct schema *schema)
 {

@@ -26,6 +26,12 @@ struct frame {
     struct disk_index *disk_index;
 };
 
+extern const struct schema disk_schema;
+/* disk_index.c keeps an index of that table. It must be told when a row changes its name or place.
+ */
+void frame_reindex(struct frame *frame);
+void frame_index_free(struct frame *frame);
+
 /* Empties every table, and keeps the memory. */
 void frame_reset(struct frame *frame);
 /* A table that the frame lacks comes back empty and not collected. */

@@ -20,7 +20,8 @@ struct load_sample load_sample_of(const struct disk_row *row)
                                 .writes_s = write->per_s - empty_s,
                                 .read_kib_s = read->kib_s,
                                 .write_kib_s = write->kib_s,
-                                .flushes_s = row->op[OP_FLUSH].per_s};
+                                .flushes_s = row->op[OP_FLUSH].per_s,
+                                .ops_s = row->ops_s};
 }
 
 static void spread_take(struct rate_spread *spread, double rate, double seconds)
@@ -47,7 +48,8 @@ void load_summary_take(struct load_summary *summary, struct load_sample sample)
         return;
     summary->seconds += seconds;
     summary->samples++;
-    spread_take(&summary->ops_s, sample.reads_s + sample.writes_s, seconds);
+    const double ops_s = sample.reads_s + sample.writes_s;
+    spread_take(&summary->ops_s, known(ops_s) ? ops_s : sample.ops_s, seconds);
     spread_take(&summary->kib_s, sample.read_kib_s + sample.write_kib_s, seconds);
     total_take(&summary->reads, sample.reads_s, seconds);
     total_take(&summary->writes, sample.writes_s, seconds);
@@ -81,19 +83,19 @@ static double mean_rate(struct load_total total)
     return ratio(total.amount, total.seconds);
 }
 
-struct load_shape load_summary_shape(const struct load_summary *summary)
+struct demand load_summary_demand(const struct load_summary *summary)
 {
     const double reads_s = mean_rate(summary->reads);
     const double writes_s = mean_rate(summary->writes);
     const double read_kib_s = mean_rate(summary->read_kib);
     const double write_kib_s = mean_rate(summary->write_kib);
-    return (struct load_shape){.ops_s = percentiles_of(&summary->ops_s),
-                               .kib_s = percentiles_of(&summary->kib_s),
-                               .read_pct = 100 * ratio(reads_s, reads_s + writes_s),
-                               .request_kib = ratio(read_kib_s + write_kib_s, reads_s + writes_s),
-                               .read_size_kib = ratio(read_kib_s, reads_s),
-                               .write_size_kib = ratio(write_kib_s, writes_s),
-                               .flushes_s = mean_rate(summary->flushes),
-                               .seconds = summary->seconds,
-                               .interval_s = ratio(summary->seconds, (double)summary->samples)};
+    return (struct demand){.ops_s = percentiles_of(&summary->ops_s),
+                           .kib_s = percentiles_of(&summary->kib_s),
+                           .read_pct = 100 * ratio(reads_s, reads_s + writes_s),
+                           .request_kib = ratio(read_kib_s + write_kib_s, reads_s + writes_s),
+                           .read_size_kib = ratio(read_kib_s, reads_s),
+                           .write_size_kib = ratio(write_kib_s, writes_s),
+                           .flushes_s = mean_rate(summary->flushes),
+                           .seconds = summary->seconds,
+                           .interval_s = ratio(summary->seconds, (double)summary->samples)};
 }

@@ -9,6 +9,7 @@
 struct load_sample {
     double seconds;
     double reads_s, writes_s, read_kib_s, write_kib_s, flushes_s;
+    double ops_s; /* counts only where reads and writes are not known apart */
 };
 
 /* For how long a rate was at each level. */
@@ -34,7 +35,7 @@ struct percentiles {
 };
 
 /* Requests are reads and writes, without flushes and discards. */
-struct load_shape {
+struct demand {
     struct percentiles ops_s, kib_s;
     double read_pct;                                              /* of the requests */
     double request_kib, read_size_kib, write_size_kib, flushes_s; /* means */
@@ -45,4 +46,4 @@ struct load_shape {
 struct load_sample load_sample_of(const struct disk_row *row);
 void load_summary_take(struct load_summary *summary, struct load_sample sample);
 /* What no sample had a figure for is unknown. */
-struct load_shape load_summary_shape(const struct load_summary *summary);
+struct demand load_summary_demand(const struct load_summary *summary);

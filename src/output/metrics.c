@@ -1,5 +1,6 @@
 #include "output/metrics.h"
 #include "model/tables/cgroups.h"
+#include "model/tables/procs.h"
 #include "output/prometheus.h"
 #include "output/prometheus_cgroups.h"
 #include "output/spool.h"
@@ -67,9 +68,10 @@ static bool open_sink(void *state, const struct sink_setup *setup, struct error 
 
 static uint64_t needs(const void *state)
 {
-    (void)state;
+    const struct options *options = ((const struct metrics_sink *)state)->spool.setup->options;
+    const uint64_t of_waits = table_need(&wait_schema) | table_need(&process_schema) | NEED_CGROUPS;
     return NEED_LABELS | NEED_READ_AHEAD | NEED_MEMORY | NEED_NFS | NEED_CONDITION |
-           table_need(&cgroup_schema);
+           table_need(&cgroup_schema) | (options->waits || options->trace ? of_waits : 0);
 }
 
 static void take(void *state, const struct frame *frame)

@@ -8,7 +8,8 @@
 /* A zeroed one is ready. */
 struct cgroup_totals {
     struct name_map cgroups;
-    bool keeps_absent; /* for a recording */
+    struct name_map waits; /* by cgroup: the seconds of each class */
+    bool keeps_absent;     /* for a recording */
 };
 
 void cgroup_totals_take(struct cgroup_totals *totals, const struct selection *selection,

@@ -2,7 +2,9 @@
 
 #include "model/row_sum.h"
 #include "output/formats/format.h"
+#include "report/verdict_output.h"
 #include "util/text.h"
+#include "why/words.h"
 
 enum { TEXT_WIDTH = 79, MOST_PRINTED_FILES = 8 };
 /* Below this, what a program moved is only its start-up. */
@@ -147,29 +149,53 @@ static void add_files_json(struct buf *out, const struct account *account)
     listing_free(&files);
 }
 
-void json_add_curve(struct buf *out, const struct curve_row *curve)
+/* "3.3 s: 3% CPU, 95% waiting for 400 syncs of orders.db". Several threads can pass 100%. */
+static void add_opening(struct buf *out, const struct account *account, const struct inquiry *waits)
 {
-    struct buf sentences = {0};
-    double hits[CURVE_POINTS];
-    const size_t count = curve != NULL ? curve_points(curve, hits) : 0;
-    if (curve != NULL)
-        curve_explain(curve, &sentences);
-    json_add_key(out, "working_set_bytes");
-    json_add_value(out, value_of_number(curve != NULL ? curve->working_set_bytes : UNKNOWN),
-                   UNIT_BYTES);
-    json_add_key(out, "cache_verdict");
-    json_add_value(out, value_of_text(buf_text(&sentences)), UNIT_TEXT);
-    json_add_key(out, "cache_curve");
-    for (size_t i = 0; i < count; i++)
-        buf_printf(out, "%c{\"cache_bytes\":%.0f,\"hit_pct\":%.0f}", i == 0 ? '[' : ',',
-                   curve->step_bytes * (double)(i + 1), hits[i]);
-    buf_add_text(out, count > 0 ? "]" : "null");
-    buf_free(&sentences);
+    const struct program_account sum = accounts_sum(&waits->accounts);
+    const double cpu_s = account->user_s + account->sys_s;
+    const double to_pct = 100 / account->real_s;
+    struct buf line = {0};
+    buf_printf(&line, "%s: %.0f%% CPU", say_seconds(account->real_s).text, cpu_s * to_pct);
+    enum wait_class most = WAIT_READ;
+    for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
+        most = wait_is_storage(kind) && sum.seconds[kind] > sum.seconds[most] ? kind : most;
+    const double others_s = account_storage_s(&sum) - sum.seconds[most];
+    const struct wait_total *longest = account_longest_wait(&sum);
+    const bool is_timed = waits->overview.has_timed_waits;
+    if (sum.seconds[most] * to_pct >= 1) {
+        buf_printf(&line, ", %s%.0f%% waiting for ", is_timed ? "" : "about ",
+                   sum.seconds[most] * to_pct);
+        if (sum.calls[most] >= 1.5 &&
+            (most == WAIT_SYNC || most == WAIT_READ || most == WAIT_WRITE))
+            buf_printf(&line, "%.0f ", sum.calls[most]);
+        buf_add_text(&line, words_for_wait(most));
+        if (longest->kind == most && longest->file[0] != '\0' &&
+            longest->seconds > sum.seconds[most] / 2)
+            buf_printf(&line, " of %s",
+                       strrchr(longest->file, '/') != NULL ? strrchr(longest->file, '/') + 1
+                                                           : longest->file);
+    }
+    if (others_s * to_pct >= 5)
+        buf_printf(&line, ", %.0f%% in other waits for storage", others_s * to_pct);
+    if (sum.seconds[WAIT_CPU_QUEUE] * to_pct >= 5)
+        buf_printf(&line, ", %.0f%% waiting for a CPU", sum.seconds[WAIT_CPU_QUEUE] * to_pct);
+    const double rest_s =
+        account->real_s - cpu_s - sum.seconds[WAIT_CPU_QUEUE] - account_storage_s(&sum);
+    if (rest_s * to_pct >= 5)
+        buf_printf(&line,
+                   is_timed ? ", %.0f%% in waits that are not for storage"
+                            : ", %.0f%% in waits that were not seen; --waits times them",
+                   rest_s * to_pct);
+    text_add_visible(out, buf_text(&line));
+    buf_add_char(out, '\n');
+    buf_free(&line);
 }
 
-void account_add_text(struct buf *out, const struct account *account)
+void account_add_text(struct buf *out, const struct account *account, const struct inquiry *waits)
 {
     struct listing devices = {0};
+    add_opening(out, account, waits);
     buf_printf(out, "time      real %.3f s, user %.3f s, sys %.3f s", account->real_s,
                account->user_s, account->sys_s);
     if (known(account->sync_s))
@@ -215,7 +241,7 @@ void account_add_text(struct buf *out, const struct account *account)
     listing_free(&devices);
 }
 
-void account_add_json(struct buf *out, const struct account *account)
+void account_add_json(struct buf *out, const struct account *account, const struct inquiry *waits)
 {
     struct column_list figures = {0};
     struct listing devices = {0};
@@ -227,6 +253,7 @@ void account_add_json(struct buf *out, const struct account *account)
     json_add_key(out, "devices");
     json_add_rows(out, &devices);
     add_files_json(out, account);
+    json_add_accounts(out, &waits->accounts, account->curve);
     json_add_curve(out, account->curve);
     buf_add_text(out, "}\n");
     listing_free(&devices);

@@ -5,16 +5,16 @@
 #include "report/report.h"
 
 /* So many items of a long list are in view, and the rest are a click away. */
-enum { UNFOLDED_ITEMS = 12 };
+enum { UNFOLDED_ITEMS = 12, MOST_ITEMS = 300 };
 
 /* One host's part of the page. The ids in it end with the summary's place, and then an index. */
 struct html_host {
     const struct summary *summary;
     size_t room_bytes; /* its share of the page */
     struct listing
-        devices;    /* `total`, those with findings, and then by the bytes that they moved */
-    size_t charted; /* so many of the first have charts */
-    size_t listed;  /* so many of the first findings are in the list */
+        devices;     /* `total`, those with findings, and then by the bytes that they moved */
+    size_t charted;  /* so many of the first have charts */
+    bool *is_listed; /* for each finding: the list has room for it */
     /* Whose each finding is, and after them each worst period; NULL for a device that is left out.
      */
     const struct device_summary **owners;
@@ -42,14 +42,15 @@ void html_add_short_text(struct buf *out, const char *text);
 /* html_lists.c */
 
 void html_add_health(struct buf *out, const struct html_host *host);
-/* With the worst periods. It sets `listed`. */
-void html_add_findings(struct buf *out, struct html_host *host);
+/* With the worst periods. */
+void html_add_findings(struct buf *out, const struct html_host *host);
 void html_add_notes(struct buf *out, const struct html_host *host);
 
 /* html_tables.c */
 
 void html_add_device_table(struct buf *out, const struct html_host *host);
-void html_add_programs(struct buf *out, const struct summary *summary);
+void html_add_section(struct buf *out, const struct summary *summary,
+                      const struct section *section);
 void html_add_processes(struct buf *out, const struct device_summary *device);
 
 /* html_axis.c */

@@ -153,7 +153,7 @@ static void add_flags(struct buf *out, const struct html_host *host, const struc
     double labelled = -1;
     for (size_t i = 0; i < html_period_count(host); i++) {
         const bool is_finding = html_is_finding(host, i);
-        if (host->owners[i] != device || (is_finding && i >= host->listed))
+        if (host->owners[i] != device || (is_finding && !host->is_listed[i]))
             continue;
         const struct finding *period = html_period_at(host, i);
         const double share = share_of_width(axis, (double)period->start.ns);

@@ -131,13 +131,10 @@ static size_t gather_series(const struct chart_spec *chart, const struct html_ax
     return count;
 }
 
-/* False if the device has no figures for it. */
+/* False if there are no figures for it. */
 static bool add_chart(struct buf *out, const struct chart_spec *chart, const struct html_axis *axis,
-                      const struct device_summary *device)
+                      const struct series_spec *series, const struct line *lines, size_t count)
 {
-    struct series_spec series[MOST_SERIES];
-    struct line lines[MOST_SERIES];
-    const size_t count = gather_series(chart, axis, device, series, lines);
     double top = chart->unit->least_top;
     if (count == 0)
         return false;
@@ -159,6 +156,25 @@ static bool add_chart(struct buf *out, const struct chart_spec *chart, const str
         add_path(out, &lines[i], series[i].style);
     buf_add_text(out, "</svg></div></figure>\n");
     return true;
+}
+
+/* Each layer is drawn from the base, over those that are higher. */
+static void add_waits(struct buf *out, const struct summary *summary, const struct html_axis *axis)
+{
+    static const struct chart_spec chart = {"Waiting threads", &number, .inverts = false};
+    struct series_spec series[WAIT_CLASSES];
+    struct line lines[WAIT_CLASSES];
+    char styles[WAIT_CLASSES][40];
+    size_t count = 0;
+    for (size_t kind = WAIT_CLASSES; kind-- > 0;) {
+        if (summary->waiting[kind] == NULL)
+            continue;
+        text_format(styles[count], sizeof *styles, "area layer %s", wait_class_words[kind]);
+        series[count] =
+            (struct series_spec){.name = wait_class_words[kind], .style = styles[count]};
+        lines[count++] = (struct line){axis, summary->waiting[kind], false};
+    }
+    add_chart(out, &chart, axis, series, lines, count);
 }
 
 static void add_heading(struct buf *out, const struct device_summary *device)
@@ -186,11 +202,17 @@ static void add_device(struct buf *out, const struct html_host *host, const stru
     add_heading(out, device);
     buf_add_text(out, "<div class=\"stack\">");
     html_add_backdrop(out, host, axis, device);
-    for (size_t i = 0; i < COUNT_OF(charts); i++)
-        has_any |= add_chart(out, &charts[i], axis, device);
+    if (index == 0)
+        add_waits(out, host->summary, axis);
+    for (size_t i = 0; i < COUNT_OF(charts); i++) {
+        struct series_spec series[MOST_SERIES];
+        struct line lines[MOST_SERIES];
+        const size_t count = gather_series(&charts[i], axis, device, series, lines);
+        has_any |= add_chart(out, &charts[i], axis, series, lines, count);
+    }
     buf_add_text(out, has_any ? "</div>" : "<p class=\"remark\">No figures.</p></div>");
     /* The table of programs says more than `total` would. */
-    if (device->type != TYPE_TOTAL || host->summary->program_count == 0)
+    if (device->type != TYPE_TOTAL || host->summary->programs.by_command.count == 0)
         html_add_processes(out, device);
     buf_add_text(out, "</section>\n");
 }

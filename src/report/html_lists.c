@@ -4,8 +4,7 @@
 
 #include "report/html.h"
 
-enum { MOST_ITEMS = 300 };
-enum { HEALTH_ROOM_PCT = 4, FINDINGS_ROOM_PCT = 22, NOTES_ROOM_PCT = 10 };
+enum { HEALTH_ROOM_PCT = 4, NOTES_ROOM_PCT = 10 };
 
 struct list {
     struct buf *out;
@@ -128,15 +127,16 @@ static void add_worst(struct buf *out, const struct html_host *host)
     buf_add_text(out, "</ul>\n");
 }
 
-void html_add_findings(struct buf *out, struct html_host *host)
+void html_add_findings(struct buf *out, const struct html_host *host)
 {
     const struct findings *findings = &host->summary->findings;
     buf_printf(out, "<h2 id=\"findings-%zu\">%s</h2>\n", host->summary->place,
                report_findings_title(host->summary));
     if (findings->count > 0) {
-        struct list list = open_list(out, "periods", host->room_bytes / 100 * FINDINGS_ROOM_PCT);
-        for (; host->listed < findings->count && begin_item(&list); host->listed++)
-            add_period(out, host, host->listed);
+        struct list list = open_list(out, "periods", host->room_bytes);
+        for (size_t i = 0; i < findings->count; i++)
+            if (host->is_listed[i] && begin_item(&list))
+                add_period(out, host, i);
         close_list(&list, findings->count + findings->dropped);
     }
     add_worst(out, host);

@@ -9,21 +9,6 @@ static const char *style_of(const struct column *column)
     return column->unit == UNIT_TEXT ? " class=\"text\"" : "";
 }
 
-/* A column that no row has a figure for would only take room. */
-static void drop_empty_columns(struct listing *listing)
-{
-    size_t kept = 0;
-    for (size_t c = 0; c < listing->columns.count; c++) {
-        const struct column *column = listing->columns.at[c];
-        bool has_any = false;
-        for (size_t r = 0; r < listing->count && !has_any; r++)
-            has_any = column_value(column, listing->entries[r].row).kind != VALUE_ABSENT;
-        if (has_any)
-            listing->columns.at[kept++] = column;
-    }
-    listing->columns.count = kept;
-}
-
 static void open_table(struct buf *out, const char *first_title, const struct column_list *columns)
 {
     buf_add_text(out, "<table><thead><tr>");
@@ -37,40 +22,37 @@ static void open_table(struct buf *out, const char *first_title, const struct co
 
 /* The time of a peak goes under its value. It keeps its month and day, since a log may span many.
  */
-static void add_cell(struct buf *out, const struct column *column, const void *row)
+static void add_cell(struct buf *out, const struct column *column, enum speed_unit speeds,
+                     const void *row)
 {
     struct phrase scratch;
     if (column->unit != UNIT_TIME) {
         buf_printf(out, "<td%s data-t=\"%s\">", style_of(column), column->title);
-        html_add_short_text(out, column_show(column, row, NUMBER_WIDTH, &scratch));
+        html_add_short_text(out, column_show_as(column, row, NUMBER_WIDTH, speeds, &scratch));
         return;
     }
     const struct value value = column_value(column, row);
     if (value.kind == VALUE_TIME)
-        buf_printf(out, "<small>%s</small>", timestamp_plain(*value.time).text + strlen("YYYY-"));
+        buf_printf(out, "<small>%s</small>",
+                   timestamp_plain(*value.time).text +
+                       (timestamp_has_date(*value.time) ? strlen("YYYY-") : 0));
 }
 
-static void add_cells(struct buf *out, const struct column_list *columns, const void *row)
+static void add_cells(struct buf *out, const struct listing *listing, size_t row)
 {
-    for (size_t c = 0; c < columns->count; c++)
-        add_cell(out, columns->at[c], row);
+    for (size_t c = 0; c < listing->columns.count; c++)
+        add_cell(out, listing->columns.at[c], listing->speeds, listing->entries[row].row);
     buf_add_char(out, '\n');
 }
 
-static void add_table(struct buf *out, const struct schema *schema, const void *rows, size_t count,
-                      size_t row_size)
+static void add_table(struct buf *out, const struct listing *listing)
 {
-    struct listing listing = {0};
-    columns_add_all(&listing.columns, schema);
-    listing_add_array(&listing, rows, count, row_size);
-    drop_empty_columns(&listing);
-    open_table(out, NULL, &listing.columns);
-    for (size_t r = 0; r < listing.count; r++) {
+    open_table(out, NULL, &listing->columns);
+    for (size_t r = 0; r < MIN(listing->count, MOST_ROWS); r++) {
         buf_add_text(out, "<tr>");
-        add_cells(out, &listing.columns, listing.entries[r].row);
+        add_cells(out, listing, r);
     }
     buf_add_text(out, "</table>\n");
-    listing_free(&listing);
 }
 
 static void add_device_name(struct buf *out, const struct html_host *host, size_t index)
@@ -102,7 +84,7 @@ void html_add_device_table(struct buf *out, const struct html_host *host)
                  "read_bytes,write_bytes,ops_s,read_ms,write_ms,busy_pct,hit_pct,"
                  "peak_kib_s,peak_kib_s_time,peak_ops_s,peak_ops_s_time,peak_op_ms,peak_op_ms_time,"
                  "peak_p99_ms,peak_p99_ms_time,peak_queue");
-    drop_empty_columns(&devices);
+    listing_drop_empty_columns(&devices);
     buf_printf(out, "<h2 id=\"devices-%zu\">Devices</h2>\n<div class=\"devices\">",
                host->summary->place);
     open_table(out, "Device", &devices.columns);
@@ -112,7 +94,7 @@ void html_add_device_table(struct buf *out, const struct html_host *host)
             open_table(out, "Device", &devices.columns);
         }
         add_device_name(out, host, shown);
-        add_cells(out, &devices.columns, devices.entries[shown].row);
+        add_cells(out, &devices, shown);
     }
     buf_add_text(out, shown > UNFOLDED_ITEMS ? "</table></details></div>\n" : "</table></div>\n");
     if (shown < devices.count)
@@ -122,19 +104,23 @@ void html_add_device_table(struct buf *out, const struct html_host *host)
             shown, devices.count - shown);
 }
 
-void html_add_programs(struct buf *out, const struct summary *summary)
+void html_add_section(struct buf *out, const struct summary *summary, const struct section *section)
 {
-    struct buf remark = {0};
-    if (summary->program_count == 0)
+    const struct listing shown = section_shown(section);
+    char remark[4096];
+    if (shown.count + section->remarks.length == 0)
         return;
-    buf_printf(out, "<div id=\"programs-%zu\"><h2>Programs</h2>\n", summary->place);
-    add_table(out, &program_schema, summary->programs, summary->program_count,
-              sizeof *summary->programs);
-    report_add_programs_remark(&remark, summary);
-    if (remark.length > 0)
-        buf_printf(out, "<p class=\"remark\">%s</p>\n", buf_text(&remark));
+    buf_printf(out, "<div id=\"%s-%zu\"><h2>%s</h2>\n", section->key, summary->place,
+               section->title);
+    if (shown.count > 0)
+        add_table(out, &shown);
+    for (const char *at = section->remarks.bytes;
+         section->remarks.length > 0 && text_next_word(&at, '\n', remark, sizeof remark);) {
+        buf_add_text(out, "<p class=\"remark\">");
+        html_add_text(out, remark);
+        buf_add_text(out, "</p>\n");
+    }
     buf_add_text(out, "</div>\n");
-    buf_free(&remark);
 }
 
 void html_add_processes(struct buf *out, const struct device_summary *device)
@@ -143,6 +129,11 @@ void html_add_processes(struct buf *out, const struct device_summary *device)
         return;
     /* Under the charts, it could be taken to follow their zoom. */
     buf_add_text(out, "<p class=\"remark whole\">Busiest over the whole report</p>");
-    add_table(out, &process_total_schema, device->processes, device->process_count,
-              sizeof *device->processes);
+    struct listing listing = {0};
+    columns_add_all(&listing.columns, &process_total_schema);
+    listing_add_array(&listing, device->processes, device->process_count,
+                      sizeof *device->processes);
+    listing_drop_empty_columns(&listing);
+    add_table(out, &listing);
+    listing_free(&listing);
 }

@@ -293,8 +293,12 @@ function addEvents(host, device, from, to) {
 function addValues(host, device, from, to) {
   for (const chart of device.charts) {
     const worst = chart.svg.hasAttribute('data-lowest') ? Math.min : Math.max;
-    for (const series of chart.series) {
-      const figures = figuresOf(host, series).slice(from, to).filter(figure => !Number.isNaN(figure));
+    for (const [i, series] of chart.series.entries()) {
+      // A layer's path is its top, and the next one's is its base.
+      const below = series.style.includes('layer') && i + 1 < chart.series.length ? figuresOf(host, chart.series[i + 1]) : null;
+      const figures = figuresOf(host, series).slice(from, to)
+        .map((figure, at) => figure - (below?.[from + at] || 0))
+        .filter(figure => !Number.isNaN(figure));
       add(tip, 'span', `key ${series.style}`, series.name ? `${chart.title}, ${series.name}` : chart.title);
       if (figures.length > 0) add(tip, 'b', '', SAY[chart.unit](worst(...figures)));
       else add(tip, 'b', 'unknown', 'unknown');

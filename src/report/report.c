@@ -1,19 +1,21 @@
 #include "report/report.h"
-#include "why/advice.h"
 
 #include <inttypes.h>
 
 #include "output/formats/format.h"
+#include "report/hosts.h"
 #include "report/verdict_output.h"
 #include "util/text.h"
+#include "why/advice.h"
 
 enum { TEXT_WIDTH = 79, SHOWN_EVENTS = 40 };
 
 static struct phrase with_offset(struct timestamp time)
 {
     struct phrase phrase = timestamp_plain(time);
-    text_append(phrase.text, sizeof phrase.text, " %s",
-                timestamp_rfc3339(time).text + strlen("YYYY-MM-DDThh:mm:ss.fff"));
+    if (timestamp_has_date(time))
+        text_append(phrase.text, sizeof phrase.text, " %s",
+                    timestamp_rfc3339(time).text + strlen("YYYY-MM-DDThh:mm:ss.fff"));
     return phrase;
 }
 
@@ -26,7 +28,8 @@ struct phrase report_end_time(const struct summary *summary, const struct findin
 {
     const size_t date_length = strlen("YYYY-MM-DD ");
     struct phrase end = report_time(summary, finding->end);
-    if (strncmp(end.text, timestamp_plain(finding->start).text, date_length) == 0)
+    if (timestamp_has_date(finding->end) &&
+        strncmp(end.text, timestamp_plain(finding->start).text, date_length) == 0)
         text_copy(end.text, sizeof end.text, end.text + date_length);
     return end;
 }
@@ -124,52 +127,6 @@ void report_add_busy(struct buf *out, const struct finding *finding)
         buf_add_char(out, '.');
 }
 
-static bool programs_outwrite_devices(const struct summary *summary)
-{
-    double by_programs = 0;
-    double by_busiest = 0; /* mostly `total`, which has no loop devices */
-    for (size_t i = 0; i < summary->program_count; i++)
-        by_programs += or_zero(summary->programs[i].write_bytes);
-    for (size_t i = 0; i < summary->devices.count; i++) {
-        const struct device_summary *device = name_map_at(&summary->devices, i);
-        by_busiest = max_known(by_busiest, device->bytes[OP_WRITE]);
-    }
-    return by_programs > 1.5 * by_busiest + (double)MIB;
-}
-
-void report_add_programs_remark(struct buf *out, const struct summary *summary)
-{
-    if (summary->some_untraced)
-        buf_add_text(out, "Without --trace, what a process moves in the interval in which it ends "
-                          "is not seen, so short ones are missed.");
-    if (summary->some_untraced && summary->some_traced)
-        buf_add_text(out, " A device's own processes are those of the traced samples only.");
-    if (!programs_outwrite_devices(summary))
-        return;
-    buf_separate(out, " ");
-    buf_add_text(out, "The disks got less than is shown as written: the kernel charges a program "
-                      "for each whole folio that it makes dirty.");
-}
-
-static void add_programs(struct buf *out, const struct summary *summary)
-{
-    struct listing programs = {0};
-    if (summary->program_count == 0)
-        return;
-    columns_pick(&programs.columns, &program_schema,
-                 "read_bytes,write_bytes,processes,command,pid,parent");
-    listing_add_array(&programs, summary->programs, summary->program_count,
-                      sizeof *summary->programs);
-    buf_add_text(out, "\nPrograms\n");
-    text_add_table(out, &programs, NULL, NULL);
-    struct buf remark = {0};
-    report_add_programs_remark(&remark, summary);
-    if (remark.length > 0)
-        text_add_wrapped(out, buf_text(&remark), TEXT_WIDTH, 0);
-    buf_free(&remark);
-    listing_free(&programs);
-}
-
 static void add_unwell(struct buf *out, const struct summary *summary)
 {
     struct buf line = {0};
@@ -213,7 +170,7 @@ const char *report_worst_title(const struct summary *summary)
         return summary->findings.count > 0 ? "Other busy periods" : "Worst periods";
     const bool has_times = summary->samples > 0 && !summary->lacks_states;
     return summary->findings.count == 0 && has_times
-               ? "No device kept requests waiting for a fifth of any sample: not_storage."
+               ? "Nothing was held back by a device for long: healthy, or not_storage."
                : NULL;
 }
 
@@ -274,10 +231,14 @@ static void add_device(struct buf *out, const struct summary *summary,
     for (enum op op = 0; op < OP_KINDS; op++)
         if (device->requests[op] >= 0.5 || device->bytes[op] > 0)
             add_op(out, device, op);
+    if (out->length == before && device->ops_s.sum > 0)
+        buf_printf(out, "  %-13s %s a second, of %s on average\n", "requests",
+                   say_number(device->ops_s.sum / device->ops_s.weight).text,
+                   say_mean_ms(device->op_ms).text);
     if (device->busy_pct.sum > 0)
         buf_printf(out, "  %-13s %.1f%% of %s, with a mean queue of %s\n", "busy",
                    device->busy_pct.sum / device->busy_pct.weight,
-                   say_seconds(device->seconds).text,
+                   device->seconds > 0 ? say_seconds(device->seconds).text : "the time",
                    say_number(ratio(device->avg_queue.sum, device->avg_queue.weight)).text);
     if (device->stalled_s > 0)
         buf_printf(out, "  %-13s %s\n", "stalled", say_seconds(device->stalled_s).text);
@@ -289,7 +250,8 @@ static void add_device(struct buf *out, const struct summary *summary,
              &peaks[PEAK_OP_MS]);
     add_peak(out, summary, "peak queue", say_number(peaks[PEAK_QUEUE].value), &peaks[PEAK_QUEUE]);
     /* The table of programs says more than `total` would. */
-    const bool lists_processes = device->type != TYPE_TOTAL || summary->program_count == 0;
+    const bool lists_processes =
+        device->type != TYPE_TOTAL || summary->programs.by_command.count == 0;
     for (size_t i = 0; lists_processes && i < device->process_count; i++) {
         buf_printf(out, "  %-13s ", i == 0 ? "processes" : "");
         text_add_visible(out, device->processes[i].name.text);
@@ -297,7 +259,9 @@ static void add_device(struct buf *out, const struct summary *summary,
                    say_bytes(device->processes[i].write_bytes).text);
     }
     if (out->length == before)
-        buf_add_text(out, known(device->requests[OP_READ]) ? "  idle\n" : "  no figures\n");
+        buf_add_text(out, known(device->requests[OP_READ]) || device->ops_s.weight > 0
+                              ? "  idle\n"
+                              : "  no figures\n");
     if (known(peaks[PEAK_SPACE].value))
         buf_printf(out, "  %-13s %.1f%% at most\n", "space used", peaks[PEAK_SPACE].value);
 }
@@ -317,15 +281,22 @@ static void add_events(struct buf *out, const struct summary *summary)
                    timeline->event_count - shown + timeline->events_left_out);
 }
 
+/* What an option has asked for takes the place of the details. */
 static void add_host(struct buf *out, const struct summary *summary)
 {
+    const bool is_whole = summary->asked_sections == 0;
     struct listing devices = {0};
     add_unwell(out, summary);
-    add_findings(out, summary);
-    buf_add_char(out, '\n');
+    if (is_whole || summary->findings.count > 0) {
+        add_findings(out, summary);
+        buf_add_char(out, '\n');
+    }
     report_add_span(out, summary);
     buf_add_char(out, '\n');
-    add_programs(out, summary);
+    for (size_t i = 0; i < (is_whole ? summary->section_count : summary->asked_sections); i++)
+        section_add_text(out, &summary->sections[i]);
+    if (!is_whole)
+        return;
     summary_fill_listing(summary, &devices);
     for (size_t i = 0; i < devices.count; i++)
         add_device(out, summary, devices.entries[i].row);
@@ -333,15 +304,35 @@ static void add_host(struct buf *out, const struct summary *summary)
     listing_free(&devices);
 }
 
-void report_add_text(struct buf *out, const struct summary *summaries, size_t count)
+static void add_ranking(struct buf *out, const struct summary *const *hosts, size_t count)
 {
+    buf_add_text(out, "Hosts, by the time lost\n");
+    for (size_t i = 0; i < count; i++) {
+        const bool is_healthy = host_is_healthy(hosts[i]);
+        if (is_healthy && i > 0 && host_is_healthy(hosts[i - 1]))
+            buf_add_text(out, ", ");
+        else
+            buf_add_text(out, is_healthy ? "  Healthy, with no finding: " : "  ");
+        text_add_visible(out, hosts[i]->host);
+        if (!is_healthy) {
+            buf_add_text(out, "  ");
+            host_add_line(out, hosts[i]);
+        }
+        buf_add_text(out, !is_healthy || i + 1 == count ? "\n" : "");
+    }
+}
+
+void report_add_text(struct buf *out, const struct summary *const *hosts, size_t count)
+{
+    if (count > 1)
+        add_ranking(out, hosts, count);
     for (size_t i = 0; i < count; i++) {
         if (count > 1) {
-            buf_add_text(out, i > 0 ? "\n== " : "== ");
-            text_add_visible(out, summaries[i].host);
+            buf_add_text(out, "\n== ");
+            text_add_visible(out, hosts[i]->host);
             buf_add_text(out, "\n\n");
         }
-        add_host(out, &summaries[i]);
+        add_host(out, hosts[i]);
     }
 }
 
@@ -404,8 +395,10 @@ void report_add_json(struct buf *out, const struct summary *summary)
         buf_add_char(out, '}');
     }
     buf_add_char(out, ']');
-    add_json_array(out, "programs", &program_schema, summary->programs, summary->program_count,
-                   sizeof *summary->programs);
+    for (size_t i = 0; i < summary->section_count; i++)
+        section_add_json(out, &summary->sections[i]);
+    json_add_key(out, "lost_s");
+    json_add_value(out, value_of_number(host_lost_s(summary)), UNIT_MEAN);
     add_json_array(out, "notes", &(struct schema){COLUMNS_OF(event_columns)}, timeline->events,
                    timeline->event_count, sizeof(struct event));
     buf_printf(out, ",\"notes_left_out\":%" PRIu64 "}\n", timeline->events_left_out);

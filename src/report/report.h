@@ -4,11 +4,11 @@
 #include "report/summary.h"
 #include "util/buf.h"
 
-/* There is one summary for each host. */
-void report_add_text(struct buf *out, const struct summary *summaries, size_t count);
+/* The hosts are ranked; see hosts.h. */
+void report_add_text(struct buf *out, const struct summary *const *hosts, size_t count);
 void report_add_json(struct buf *out, const struct summary *summary);
 /* They must have been made with charts. */
-void report_add_html(struct buf *out, const struct summary *summaries, size_t count);
+void report_add_html(struct buf *out, const struct summary *const *hosts, size_t count);
 
 /* With its offset if the report has several, as across the end of summer time. */
 struct phrase report_time(const struct summary *summary, struct timestamp time);
@@ -23,8 +23,6 @@ void report_add_health(struct buf *out, const struct summary *summary,
 void report_add_span(struct buf *out, const struct summary *summary);
 /* Who was busy during it, as a sentence; nothing if that is unknown. */
 void report_add_busy(struct buf *out, const struct finding *finding);
-/* What a reader must know of its table of programs, if anything. */
-void report_add_programs_remark(struct buf *out, const struct summary *summary);
 /* The heading of its findings. */
 const char *report_findings_title(const struct summary *summary);
 /* That of its worst periods, or a sentence in their place; NULL for nothing. */

@@ -1,5 +1,6 @@
 /* The report as one page that loads nothing. It is whole without its script, which adds the values
  * under the pointer and the zoom. */
+#include "report/hosts.h"
 #include "report/html.h"
 
 /* The hosts share the page, which stays under 2 MB until there are too many to get the least. */
@@ -17,7 +18,7 @@ static const char script_hash[] = {
 #include "page_hash.inc"
 };
 
-static void add_head(struct buf *out, const struct summary *summaries, size_t count)
+static void add_head(struct buf *out, const struct summary *first, size_t count)
 {
     buf_printf(out,
                "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -26,24 +27,35 @@ static void add_head(struct buf *out, const struct summary *summaries, size_t co
                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                "<title>dmon report",
                script_hash);
-    if (count == 1 && summaries->host[0] != '\0') {
+    if (count == 1 && first->host[0] != '\0') {
         buf_add_text(out, ": ");
-        html_add_text(out, summaries->host);
+        html_add_text(out, first->host);
     }
     buf_add_text(out, "</title>\n<style>");
     buf_add(out, style, sizeof style);
     buf_add_text(out, "</style></head><body>\n");
 }
 
-static void add_host_links(struct buf *out, const struct summary *summaries, size_t count)
+static void add_ranking(struct buf *out, const struct summary *const *hosts, size_t count)
 {
-    buf_add_text(out, "<nav aria-label=\"Hosts\">Hosts:");
+    struct buf line = {0};
+    buf_add_text(out, "<h1>Hosts, by the time lost</h1><ul class=\"hosts\">");
     for (size_t i = 0; i < count; i++) {
-        buf_printf(out, " <a href=\"#host-%zu\">", summaries[i].place);
-        html_add_text(out, summaries[i].host);
-        buf_add_text(out, "</a>");
+        const bool is_healthy = host_is_healthy(hosts[i]);
+        if (is_healthy && i > 0 && host_is_healthy(hosts[i - 1]))
+            buf_add_text(out, ", ");
+        else
+            buf_add_text(out, is_healthy ? "\n<li>Healthy, with no finding: " : "\n<li>");
+        buf_printf(out, "<a href=\"#host-%zu\">", hosts[i]->place);
+        html_add_text(out, hosts[i]->host);
+        buf_add_text(out, is_healthy ? "</a>" : "</a> ");
+        line.length = 0;
+        if (!is_healthy)
+            host_add_line(&line, hosts[i]);
+        html_add_text(out, buf_text(&line));
     }
-    buf_add_text(out, "</nav>\n");
+    buf_add_text(out, "</ul>\n");
+    buf_free(&line);
 }
 
 static void add_link(struct buf *out, const struct summary *summary, const char *id,
@@ -65,7 +77,9 @@ static void add_header(struct buf *out, const struct html_host *host)
     add_link(out, summary, "findings", "Findings",
              summary->findings.count + summary->findings.dropped);
     add_link(out, summary, "devices", "Devices", host->devices.count);
-    add_link(out, summary, "programs", "Programs", summary->program_count);
+    for (size_t i = 0; i < summary->section_count; i++)
+        add_link(out, summary, summary->sections[i].key, summary->sections[i].title,
+                 summary->sections[i].table.count);
     add_link(out, summary, "notes", "Notes",
              summary->timeline.event_count + summary->timeline.events_left_out);
     add_link(out, summary, "charts", "Charts", host->charted);
@@ -83,21 +97,24 @@ static void add_host(struct buf *out, const struct summary *summary, size_t room
     add_header(out, &host);
     html_add_health(out, &host);
     html_add_findings(out, &host);
-    html_add_device_table(out, &host);
-    html_add_programs(out, summary);
+    for (size_t i = 0; i < summary->section_count; i++) {
+        if (i == summary->asked_sections)
+            html_add_device_table(out, &host);
+        html_add_section(out, summary, &summary->sections[i]);
+    }
     html_add_notes(out, &host);
     html_add_charts(out, &host, end_bytes - MIN(out->length, end_bytes));
     buf_add_text(out, "</article>\n");
     html_host_free(&host);
 }
 
-void report_add_html(struct buf *out, const struct summary *summaries, size_t count)
+void report_add_html(struct buf *out, const struct summary *const *hosts, size_t count)
 {
-    add_head(out, summaries, count);
+    add_head(out, hosts[0], count);
     if (count > 1)
-        add_host_links(out, summaries, count);
+        add_ranking(out, hosts, count);
     for (size_t i = 0; i < count; i++)
-        add_host(out, &summaries[i], MAX(PAGE_ROOM_BYTES / count, LEAST_ROOM_BYTES));
+        add_host(out, hosts[i], MAX(PAGE_ROOM_BYTES / count, LEAST_ROOM_BYTES));
     buf_add_text(out, "<script>");
     buf_add(out, script, sizeof script);
     buf_add_text(out, "</script>\n</body></html>\n");

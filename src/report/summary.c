@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/history.h"
+#include "report/file_totals.h"
 #include "util/text.h"
 
 /* These bound the memory of a log in which devices, or trouble, keep coming. */
@@ -17,6 +18,7 @@ static void release_device(void *record)
     free(device->id);
     free(device->health_detail);
     free(device->processes);
+    study_free(device->study);
 }
 
 void summary_init(struct summary *summary, const struct selection *selection, bool with_charts)
@@ -25,9 +27,10 @@ void summary_init(struct summary *summary, const struct selection *selection, bo
                                 .timeline.slot_count = TIMELINE_MOST_SLOTS,
                                 .findings = {.most = MOST_FINDINGS,
                                              .selection = selection,
+                                             .focus = &summary->focus,
                                              .lists_busy = true,
                                              .keeps_worst = true},
-                                .all_programs.counts_processes = true,
+                                .programs.counts_processes = true,
                                 .devices = NAME_MAP_OF(struct device_summary, release_device)};
 }
 
@@ -123,20 +126,23 @@ static void take_charts(struct summary *summary, struct device_summary *device,
     }
 }
 
-static void take_figures(struct device_summary *device, const struct disk_row *row)
+static void take_figures(struct device_summary *device, const struct frame *frame,
+                         const struct disk_row *row)
 {
     const double seconds = row->interval_s;
+    /* Pasted samples of unknown length add up to nothing, but weigh the same in a mean. */
+    const double weight = known(seconds) || frame->printed_by == NULL ? seconds : 1;
     device->seconds += or_zero(seconds);
     for (size_t i = 0; i < OP_KINDS; i++) {
         const double requests = row->op[i].per_s * seconds;
         device->requests[i] = add_known(device->requests[i], requests);
         device->bytes[i] = add_known(device->bytes[i], row->op[i].kib_s * 1024 * seconds);
-        weigh(&device->ms[i], row->op[i].ms, requests);
+        weigh(&device->ms[i], row->op[i].ms, row->op[i].per_s * weight);
     }
-    weigh(&device->op_ms, row->op_ms, row->ops_s * seconds);
-    weigh(&device->busy_pct, row->busy_pct, seconds);
-    weigh(&device->avg_queue, row->avg_queue, seconds);
-    weigh(&device->ops_s, row->ops_s, seconds);
+    weigh(&device->op_ms, row->op_ms, row->ops_s * weight);
+    weigh(&device->busy_pct, row->busy_pct, weight);
+    weigh(&device->avg_queue, row->avg_queue, weight);
+    weigh(&device->ops_s, row->ops_s, weight);
     weigh(&device->hit_pct, row->hit_pct, row->asked_kib_s * seconds);
     const double values[PEAKS] = {
         known(row->kib_s) ? row->kib_s : row->op[OP_READ].kib_s + row->op[OP_WRITE].kib_s,
@@ -177,7 +183,14 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
     device->type = row->type;
     keep_text(&device->label, row->label);
     keep_text(&device->id, row->id);
-    take_figures(device, row);
+    if (summary->makes_studies && row->type != TYPE_TOTAL &&
+        (row->interval_s > 0 || frame->printed_by != NULL)) {
+        if (device->study == NULL && row_is_active(row))
+            device->study = study_new(device->seconds);
+        if (device->study != NULL)
+            study_take(device->study, &summary->users, row, &summary->focus);
+    }
+    take_figures(device, frame, row);
     take_health(device, row);
     summary->hides_failures |= row_hides_failures(row);
     if (!frame->lacks_states)
@@ -195,20 +208,61 @@ static void take_processes(struct summary *summary, const struct frame *frame)
     const struct selection *selection = summary->findings.selection;
     const struct disk_row *total = frame_total(frame);
     if (processes->count > 0 && total != NULL) {
-        summary->some_traced |= known(total->oldest_ms);
-        summary->some_untraced |= !known(total->oldest_ms);
+        const bool sees_ends = known(total->oldest_ms) || waits_are_timed(frame);
+        summary->some_traced |= sees_ends;
+        summary->some_untraced |= !sees_ends;
     }
     for (size_t i = 0; i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
-        if (selection == NULL ||
+        if (focus_has(&summary->focus, frame, process->pid, process->command) &&
             selection_covers_user(selection, frame, process->command, process->device))
-            program_totals_take(&summary->all_programs, process);
+            program_totals_take(&summary->programs, process);
+    }
+    summary->names_programs |= processes->count > 0 || (total != NULL && total->share_count > 0);
+    summary->names_files |= frame_table(frame, &active_file_schema)->count > 0;
+    if (!focus_narrows(&summary->focus))
+        file_totals_take(&summary->files, frame, selection);
+}
+
+static void take_waits(struct summary *summary, const struct frame *frame)
+{
+    double threads[WAIT_CLASSES] = {0};
+    for (size_t i = 0; i < wait_count(frame); i++) {
+        const struct wait_row wait = wait_at(frame, i);
+        const bool is_elsewhere =
+            wait_is_storage(wait.kind) &&
+            !selection_covers_user(summary->findings.selection, frame, wait.command, wait.device);
+        if (is_elsewhere || !wait_is_a_programs(&wait) ||
+            !focus_has(&summary->focus, frame, wait.pid, wait.command))
+            continue;
+        accounts_take_wait(&summary->accounts, frame, &wait);
+        threads[wait.kind] += wait_is_storage(wait.kind) ? wait.threads : 0;
+    }
+    double sum = 0;
+    const struct track_slots *below = NULL;
+    for (size_t kind = 0; summary->chart_bytes > 0 && wait_count(frame) > 0 && kind < WAIT_CLASSES;
+         kind++) {
+        struct track_slots **track = &summary->waiting[kind];
+        if (*track == NULL && threads[kind] > 0) {
+            *track = timeline_new_track(&summary->timeline);
+            if (below != NULL)
+                memcpy((*track)->peaks, below->peaks, summary->timeline.slot_count * sizeof(float));
+        }
+        sum += threads[kind];
+        below = *track != NULL ? *track : below;
+        if (*track != NULL)
+            timeline_put(&summary->timeline, *track, sum);
     }
 }
 
 bool summary_take(struct summary *summary, const struct frame *frame, const struct listing *rows,
                   struct error *error)
 {
+    focus_take(&summary->focus, frame);
+    findings_take(&summary->findings, frame);
+    if (frame->before_period || frame->since_boot)
+        return true;
+    summary->seconds += or_zero(frame->interval_s);
     summary->changes_offset |=
         summary->samples > 0 && frame->time.offset_s != summary->previous.offset_s;
     if (summary->samples > 0 && is_gap(summary->previous, frame->time, frame->interval_s))
@@ -216,8 +270,9 @@ bool summary_take(struct summary *summary, const struct frame *frame, const stru
     summary->samples++;
     summary->previous = frame->time;
     timeline_advance(&summary->timeline, frame);
-    findings_take(&summary->findings, frame);
+    device_users_begin(&summary->users, frame);
     take_processes(summary, frame);
+    take_waits(summary, frame);
     summary->lacks_states |= frame->lacks_states;
     /* The processes on `total` may have used any device of the log. */
     const bool has_all = rows->count == disk_count(frame);
@@ -241,12 +296,7 @@ static int busier_first(const void *left, const void *right)
 
 void summary_finish(struct summary *summary)
 {
-    struct program_total rest;
     findings_finish(&summary->findings);
-    summary->program_count =
-        program_totals_rank(&summary->all_programs, summary->programs, SHOWN_PROGRAMS, &rest);
-    if (rest.read_bytes + rest.write_bytes > 0)
-        summary->programs[summary->program_count++] = rest;
     for (size_t i = 0; i < summary->devices.count; i++) {
         struct device_summary *device = name_map_at(&summary->devices, i);
         if (device->process_count > 1)
@@ -281,7 +331,13 @@ void summary_free(struct summary *summary)
     name_map_clear(&summary->devices);
     free(summary->handovers);
     findings_free(&summary->findings);
-    program_totals_free(&summary->all_programs);
+    program_totals_free(&summary->programs);
+    accounts_free(&summary->accounts);
+    focus_free(&summary->focus);
+    device_users_free(&summary->users);
+    name_map_clear(&summary->files);
+    for (size_t i = 0; i < summary->section_count; i++)
+        section_free(&summary->sections[i]);
     timeline_free(&summary->timeline);
 }
 

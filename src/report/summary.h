@@ -4,6 +4,8 @@
 #include "model/listing.h"
 #include "model/shares.h"
 #include "model/timeline.h"
+#include "report/section.h"
+#include "report/study.h"
 #include "why/findings.h"
 
 /* What a device's charts are drawn from. A slot keeps the largest value, and the worst of hits is
@@ -27,7 +29,7 @@ enum chart_track {
     CHART_TRACKS
 };
 enum { PEAK_KIB_S, PEAK_OPS_S, PEAK_OP_MS, PEAK_QUEUE, PEAK_BUSY, PEAK_SPACE, PEAK_P99_MS, PEAKS };
-enum { KEPT_PROCESSES = 32, SHOWN_PROCESSES = 5, SHOWN_PROGRAMS = 20 };
+enum { KEPT_PROCESSES = 32, SHOWN_PROCESSES = 5, MOST_SECTIONS = 6 };
 
 /* A sum with the weight that makes it a mean. */
 struct weighted {
@@ -59,6 +61,7 @@ struct device_summary {
     } peaks[PEAKS];
     struct process_total *processes; /* the busiest first, once finished */
     size_t process_count;
+    struct study *study; /* NULL unless the summary makes them, and the device has worked */
     bool is_charted;
     struct track_slots *charts[CHART_TRACKS]; /* NULL for a figure that was never known */
 };
@@ -84,17 +87,27 @@ struct summary {
     struct handover *handovers;
     size_t handover_count, handover_capacity;
     struct findings findings;
+    double seconds; /* of the samples whose length is known */
+    bool makes_studies;
+    struct device_users users;
     /* Of a recording's processes: */
-    struct program_totals all_programs;
-    struct program_total programs[SHOWN_PROGRAMS + 1]; /* once finished; the rest comes last */
-    size_t program_count;
+    struct focus focus;
+    struct program_totals programs;
+    struct accounts accounts;
+    struct name_map files;
+    /* For each class, the threads that wait in it or in an earlier one; NULL if none ever did. */
+    struct track_slots *waiting[WAIT_CLASSES];
+    bool names_programs, names_files;
     bool some_traced, some_untraced;
     struct timeline timeline;
+    /* Once it is finished. Those that an option has asked for come first. */
+    struct section sections[MOST_SECTIONS];
+    size_t section_count, asked_sections;
 };
 
 extern const struct schema summary_schema, process_total_schema;
 
-/* `selection` may be NULL. */
+/* It must stay at its address. */
 void summary_init(struct summary *summary, const struct selection *selection, bool with_charts);
 /* Leaves its charts their share of the memory, as one of so many hosts. */
 void summary_share_memory(struct summary *summary, size_t hosts);

@@ -1,7 +1,6 @@
 #include "report/verdict_output.h"
 
 #include "output/formats/format.h"
-#include "report/account_output.h"
 #include "util/text.h"
 #include "why/advice.h"
 #include "why/verdict.h"
@@ -34,11 +33,12 @@ void verdict_add_text(struct buf *out, const struct inquiry *inquiry)
     buf_free(&verdict);
 }
 
-static void add_list(struct buf *out, const char *key, const char *lines)
+void json_add_lines(struct buf *out, const char *key, const char *lines)
 {
-    char name[128];
+    char name[LINE_BYTES];
     size_t count = 0;
-    buf_printf(out, ",\"%s\":[", key);
+    json_add_key(out, key);
+    buf_add_char(out, '[');
     for (const char *at = text_or(lines, ""); text_next_word(&at, '\n', name, sizeof name);) {
         buf_add_text(out, count++ > 0 ? "," : "");
         json_add_text(out, name);
@@ -51,8 +51,8 @@ void json_add_finding_members(struct buf *out, const struct finding *finding)
     struct column_list columns = {0};
     columns_add_all(&columns, &finding_schema);
     json_add_members(out, &columns, finding);
-    add_list(out, "victims", finding->victims);
-    add_list(out, "culprits", finding->culprits);
+    json_add_lines(out, "victims", finding->victims);
+    json_add_lines(out, "culprits", finding->culprits);
 }
 
 static void add_number(struct buf *out, const char *before, const char *key, double number)
@@ -86,6 +86,26 @@ void json_add_accounts(struct buf *out, const struct accounts *accounts,
         buf_add_text(out, "}}");
     }
     buf_add_char(out, ']');
+}
+
+void json_add_curve(struct buf *out, const struct curve_row *curve)
+{
+    struct buf sentences = {0};
+    double hits[CURVE_POINTS];
+    const size_t count = curve != NULL ? curve_points(curve, hits) : 0;
+    if (curve != NULL)
+        curve_explain(curve, &sentences);
+    json_add_key(out, "working_set_bytes");
+    json_add_value(out, value_of_number(curve != NULL ? curve->working_set_bytes : UNKNOWN),
+                   UNIT_BYTES);
+    json_add_key(out, "cache_verdict");
+    json_add_value(out, value_of_text(buf_text(&sentences)), UNIT_TEXT);
+    json_add_key(out, "cache_curve");
+    for (size_t i = 0; i < count; i++)
+        buf_printf(out, "%c{\"cache_bytes\":%.0f,\"hit_pct\":%.0f}", i == 0 ? '[' : ',',
+                   curve->step_bytes * (double)(i + 1), hits[i]);
+    buf_add_text(out, count > 0 ? "]" : "null");
+    buf_free(&sentences);
 }
 
 /* Without the commands and their headings, since a command must stand alone. */

@@ -228,6 +228,13 @@ int series_copy(struct series *series, struct error *error)
         series_check_samples(series, error);
     if (first != NEXT_FOUND)
         return -1;
+    if (!timestamp_has_date(series->frame->time)) {
+        error_set(error, 0, false,
+                  "%s has no dates, so it can be shown only from one plain file, "
+                  "and without --from or --to",
+                  name);
+        return -1;
+    }
     int fd = open_unnamed();
     if (fd >= 0 && write_frames(series, fd, error))
         return fd;

@@ -2,13 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "store/csv_reader.h"
 #include "store/recording/reader.h"
 #include "util/text.h"
 
-static const struct source_kind *const kinds[] = {&source_kind_capture, &source_kind_log};
+/* A paste may come after a long mail, or after sar's other tables. The log comes last, since it
+ * takes a line apart to look at it. */
+static const struct source_kind *const kinds[] = {&source_kind_paste, &source_kind_capture,
+                                                  &source_kind_log};
+enum { MOST_LINES_BEFORE_PASTE = 20000 };
 
 /* A time, a separator, and a number. */
 bool source_looks_like_a_row(const char *line)
@@ -27,14 +32,14 @@ static bool recognise(struct source *source, struct error *error)
 {
     size_t tried = 0;
     error->text[0] = '\0';
-    while (tried < MAX_TITLE_LINES) {
+    while (tried < MOST_LINES_BEFORE_PASTE) {
         const enum next next = lines_next(&source->lines, error);
         if (next == NEXT_FAILED)
             return false;
         if (next == NEXT_END)
             break;
         tried += !line_is_blank(source->lines.text);
-        for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        for (size_t i = 0; i < (tried <= MAX_TITLE_LINES ? COUNT_OF(kinds) : 1); i++)
             if (kinds[i]->recognise(source, error)) {
                 source->kind = kinds[i];
                 return error->text[0] == '\0';
@@ -47,8 +52,9 @@ static bool recognise(struct source *source, struct error *error)
     if (tried == 0)
         return fail(error, "%s is empty", source->lines.input.name);
     return fail(error,
-                "%s:1: neither a log (no header with the columns time and device) nor a "
-                "capture (no line 'TS SECONDS'); see dmon-log(5)",
+                "%s:1: neither a log (no header with the columns time and device), nor a capture "
+                "(no line 'TS SECONDS'), nor a table of iostat, sar -d or gstat with its header; "
+                "see dmon-log(5)",
                 source->lines.input.name);
 }
 
@@ -157,6 +163,7 @@ void source_close(struct source *source)
 {
     if (source->kind != NULL)
         source->kind->close(source);
+    free(source->paste);
     frame_free(&source->frame);
     buf_free(&source->warnings);
     lines_close(&source->lines);

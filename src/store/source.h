@@ -1,4 +1,5 @@
-/* Frames from a log or a capture, whichever a file turns out to be, or from a recording's folder.
+/* Frames from a log, a capture or a paste, whichever a file turns out to be, or from a recording's
+ * folder.
  */
 #pragma once
 
@@ -18,6 +19,7 @@ struct source {
     struct source_options options;
     const struct source_kind *kind;
     void *reader;
+    struct paste *paste;        /* what the first lines said, until the kind is known */
     struct column_list columns; /* a log's own, in its order */
     struct frame frame;
     /* Of the frame before, to tell a file that was sorted: */
@@ -41,7 +43,8 @@ struct source_kind {
     void (*seek_time)(struct source *source, int64_t ns);
 };
 
-extern const struct source_kind source_kind_log, source_kind_capture, source_kind_recording;
+extern const struct source_kind source_kind_log, source_kind_capture, source_kind_paste,
+    source_kind_recording;
 /* The times of its first and last sample, whatever --from and --to say; false if none can be read.
  */
 bool recording_source_span(struct source *source, struct timestamp *begins, struct timestamp *ends);

@@ -20,7 +20,8 @@ static struct phrase spell(struct timestamp time, const char *between, bool with
     struct tm t;
     struct phrase out = {""};
     if (time.ns >= NUMBERED_NS) {
-        text_format(out.text, sizeof out.text, "#%d", (int)((time.ns - NUMBERED_NS) / NS_PER_S));
+        text_format(out.text, sizeof out.text, "#%d",
+                    (int)((time.ns - NUMBERED_NS + NS_PER_S - 1) / NS_PER_S));
         return out;
     }
     if (!timestamp_has_clock(time)) {

@@ -187,6 +187,23 @@ size_t accounts_rank(const struct accounts *accounts, const struct program_accou
     return count;
 }
 
+struct program_account accounts_sum(const struct accounts *accounts)
+{
+    struct program_account sum = {.wait_count = 1};
+    for (size_t i = 0; i < accounts->by_program.count; i++) {
+        const struct program_account *account = name_map_at(&accounts->by_program, i);
+        const struct wait_total *longest = account_longest_wait(account);
+        for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++) {
+            sum.seconds[kind] += account->seconds[kind];
+            sum.calls[kind] += account->calls[kind];
+        }
+        sum.blocked_s += account->blocked_s;
+        if (longest != NULL && longest->seconds > sum.waits[0].seconds)
+            sum.waits[0] = *longest;
+    }
+    return sum;
+}
+
 void accounts_free(struct accounts *accounts)
 {
     name_map_clear(&accounts->by_program);

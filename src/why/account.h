@@ -62,6 +62,8 @@ struct program_account *accounts_find(const struct accounts *accounts, const cha
 /* Those that waited longest for storage first. Returns their number. */
 size_t accounts_rank(const struct accounts *accounts, const struct program_account **ranked,
                      size_t most);
+/* All as one, with only the longest of their waits. */
+struct program_account accounts_sum(const struct accounts *accounts);
 void accounts_free(struct accounts *accounts);
 
 double account_storage_s(const struct program_account *account);

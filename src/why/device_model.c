@@ -89,7 +89,8 @@ static struct lone_time least_time(const struct tally cells[MODEL_SIZES][MODEL_D
             const double most_ms = ms * noise_factor(cell->requests) * noise_factor(cell->requests);
             if (!(most_ms >= least.most_ms))
                 least = (struct lone_time){ms, most_ms, least.depth};
-            if (size == own_size && noise_factor(cell->requests) <= 1 / (1 - FAIR_SHARE))
+            if (size == own_size && depth + 1 < MODEL_DEPTHS &&
+                noise_factor(cell->requests) <= 1 / (1 - FAIR_SHARE))
                 least.depth = min_known(least.depth, 1U << depth);
         }
     return least;
@@ -105,6 +106,38 @@ struct lone_time model_lone_time(const struct device_model *model,
     if (now_ms > least.most_ms)
         least = (struct lone_time){tally_ms(now), tally_ms(now), 1};
     return least;
+}
+
+void model_add_cells(struct model_reading *sum, const struct model_reading *reading)
+{
+    for (enum op op = 0; op < OP_KINDS; op++)
+        for (size_t size = 0; size < MODEL_SIZES; size++)
+            for (size_t depth = 0; depth < MODEL_DEPTHS; depth++) {
+                struct tally *cell = &sum->cells[op][size][depth];
+                cell->seconds = 0; /* so that it forgets nothing */
+                tally_add(cell, reading->cells[op][size][depth]);
+            }
+}
+
+double model_compare_cells(const struct model_reading *before, const struct model_reading *after)
+{
+    struct tally then = {0};
+    struct tally now = {0};
+    double all_s = 0;
+    for (enum op op = 0; op < OP_KINDS; op++)
+        for (size_t size = 0; size < MODEL_SIZES; size++)
+            for (size_t depth = 0; depth < MODEL_DEPTHS; depth++) {
+                const struct tally *old = &before->cells[op][size][depth];
+                const struct tally *new = &after->cells[op][size][depth];
+                all_s += new->time_s;
+                /* The last depth has no upper end, so its requests need not be alike. */
+                if (!(new->requests > 0) || noise_factor(old->requests) > 1 + FAIR_SHARE ||
+                    depth + 1 == MODEL_DEPTHS)
+                    continue;
+                now.time_s += new->time_s;
+                then.time_s += new->requests *scaled_ms(old, new->kib / new->requests) / 1000;
+            }
+    return now.time_s >= all_s / 2 ? ratio(now.time_s, then.time_s) : UNKNOWN;
 }
 
 /* The depth or the size of the requests in which the time was spent, beside that of all. Near 1,

@@ -54,6 +54,10 @@ void model_learn(struct device_model *model, const struct parties *parties,
                  const struct model_reading *reading);
 struct lone_time model_lone_time(const struct device_model *model,
                                  const struct model_reading *reading, enum op op, double size_kib);
+void model_add_cells(struct model_reading *sum, const struct model_reading *reading);
+/* How many times longer requests take than those of their kind, size and depth did; unknown unless
+ * most of them have such a match. */
+double model_compare_cells(const struct model_reading *before, const struct model_reading *after);
 /* Whether the device has been serving these small requests one at a time, after those large ones.
  */
 bool model_serves_in_turn(const struct device_model *model, const struct party *small,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "util/text.h"
+#include "why/pasted.h"
 
 enum { MOST_VICTIMS = 8 };
 
@@ -50,6 +51,7 @@ void subject_prepare(struct subject *subject, struct episode *episode)
 {
     subject->episode = episode;
     subject->length_s = episode_length_s(episode);
+    subject->length = say_length(episode->end, subject->length_s);
     subject->suspect = NULL;
     subject->where = (struct advice_place){episode->device, episode->type, episode->mount,
                                            episode->filesystem, episode->filesystem_id};

@@ -43,6 +43,7 @@ struct episode {
 struct subject {
     const struct episode *episode;
     double length_s, means[EPISODE_FIGURES];
+    struct phrase length;
     char place[DEVICE_NAME_MAX + 128]; /* "sdb (/srv)" */
     struct advice_place where;
     struct programs_seen programs;

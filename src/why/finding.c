@@ -11,12 +11,19 @@ const char *const kind_words[] = {EACH_KIND(WORD) NULL};
 #define FIELD(field, how, unit) COLUMN_FIELD(struct finding, field, how, unit, #field, 8, 0, "")
 #define TEXT(field) FIELD(field, STORE_POINTER, UNIT_TEXT)
 
+static struct value lost_s(const struct column *column, const void *any)
+{
+    (void)column;
+    const struct finding *finding = any;
+    return value_of_number(finding->counts_samples ? UNKNOWN : finding->lost_s);
+}
+
 // clang-format off
 static const struct column columns[] = {
     {FIELD(kind, STORE_WORD, UNIT_TEXT), .words = kind_words}, {FIELD(device, STORE_CHARS, UNIT_TEXT)},
     {FIELD(start, STORE_TIME, UNIT_TIME)}, {FIELD(end, STORE_TIME, UNIT_TIME)},
     {TEXT(text)}, {TEXT(advice)}, {TEXT(process)}, {TEXT(cgroup)}, {TEXT(file)},
-    {TEXT(command)}, {TEXT(undo)}, {FIELD(lost_s, STORE_NUMBER, UNIT_MEAN)},
+    {TEXT(command)}, {TEXT(undo)}, {COLUMN_DERIVED(lost_s, UNIT_MEAN, "", 8, 0, "")},
 };
 // clang-format on
 const struct schema finding_schema = {COLUMNS_OF(columns)};

@@ -19,6 +19,7 @@ struct finding {
     char *process, *cgroup, *file;
     char *victims, *culprits; /* a line for each */
     double lost_s;            /* the waiting that it explains */
+    bool counts_samples;      /* their length is unknown, so lost_s only ranks it */
     bool open;                /* it may yet go on */
     /* For setting one against another: */
     char *stack;      /* the same for all devices that belong together */

@@ -9,6 +9,7 @@
 #include "why/gather.h"
 #include "why/notes.h"
 #include "why/own_pace.h"
+#include "why/pasted.h"
 #include "why/tracked.h"
 
 #define POINT_AT(name) &rule_##name,
@@ -44,6 +45,8 @@ struct tracking {
     size_t open_count, open_capacity;
     struct timestamp last_time;
     uint64_t frames;
+    double pasted_s; /* of samples that another program printed */
+    struct frame to_judge;
     /* Of the frame in hand: */
     struct row_state *states;
     size_t state_capacity, row_capacity;
@@ -155,14 +158,18 @@ static bool has_lasted(const struct tracked *tracked)
            tracked->lost_s >= LEAST_LOST_THREADS * episode_length_s(episode);
 }
 
-static bool is_ripe(const struct findings *findings, const struct tracked *tracked)
+static bool is_looked_for(const struct findings *findings, const struct tracked *tracked)
 {
     const struct episode *episode = &tracked->episode;
+    return findings->wanted == FIND_EVERY_CAUSE || kind_is_trouble(episode->kind) ||
+           tracked->caused_s > 0 || (episode->kind == KIND_saturated && episode->is_worse);
+}
+
+static bool is_ripe(const struct findings *findings, const struct tracked *tracked)
+{
     if (tracked->rule != NULL)
-        return tracked->rule->is_confirmed(episode);
-    const bool is_problem = kind_is_trouble(episode->kind) || tracked->caused_s > 0 ||
-                            (episode->kind == KIND_saturated && episode->is_worse);
-    return (is_problem || findings->wanted == FIND_EVERY_CAUSE) && has_lasted(tracked);
+        return tracked->rule->is_confirmed(&tracked->episode);
+    return is_looked_for(findings, tracked) && has_lasted(tracked);
 }
 
 static void mark_symptoms(struct tracking *tracking, const struct tracked *tracked,
@@ -467,6 +474,9 @@ static bool begin_frame(struct findings *findings, const struct frame *frame)
 
 void findings_learn(struct findings *findings, const struct frame *frame)
 {
+    if (frame->since_boot)
+        return;
+    frame = pasted_frame_to_judge(frame, &tracking_of(findings)->to_judge);
     if (begin_frame(findings, frame))
         judge_devices(findings, frame, NULL);
 }
@@ -493,12 +503,14 @@ uint64_t findings_tables(void)
 void findings_take(struct findings *findings, const struct frame *frame)
 {
     struct tracking *tracking = tracking_of(findings);
-    struct scope scope = {.selection = findings->selection, .frame = frame};
-    struct rule_context context = {findings, frame, &scope, .blame = NULL};
-    if (frame->before_period) {
+    if (frame->before_period || frame->since_boot) {
         findings_learn(findings, frame);
         return;
     }
+    frame = pasted_frame_to_judge(frame, &tracking->to_judge);
+    tracking->pasted_s += frame->printed_by != NULL ? frame->interval_s : 0;
+    struct scope scope = {.selection = findings->selection, .frame = frame};
+    struct rule_context context = {findings, frame, &scope, .blame = NULL};
     if (!begin_frame(findings, frame))
         return;
     if (is_gap(tracking->last_time, frame->time, frame->interval_s))
@@ -544,15 +556,24 @@ const struct load *findings_load_of(const struct findings *findings, const char 
     return most != NULL ? &most->episode.load : NULL;
 }
 
+/* A paste is often one block, so there a fault needs no more than the rest do. Faults were opened
+ * before their symptoms, and so come first here too. */
 void findings_settle(struct findings *findings, double least_s)
 {
     const struct tracking *tracking = tracking_of(findings);
     for (size_t i = 0; i < tracking->open_count; i++) {
         struct tracked *tracked = tracking->open[i].tracked;
-        const bool is_long_enough = tracked->rule == NULL && tracked->episode.matched_s >= least_s;
-        if (!tracked->is_confirmed && !tracked->is_explained &&
-            (tracked->is_deferred || is_long_enough))
-            confirm(findings, tracked);
+        const bool is_long_enough = (tracked->rule == NULL || tracking->pasted_s > 0) &&
+                                    tracked->episode.matched_s >= least_s;
+        if (tracked->is_confirmed || tracked->is_explained || !is_looked_for(findings, tracked) ||
+            !(tracked->is_deferred || is_long_enough))
+            continue;
+        confirm(findings, tracked);
+        for (size_t o = i + 1; o < tracking->open_count; o++) {
+            struct tracked *other = tracking->open[o].tracked;
+            other->is_explained |= (tracked->explains & KIND_BIT(other->episode.kind)) != 0 &&
+                                   text_equal(other->stack, tracked->stack);
+        }
     }
 }
 
@@ -575,6 +596,8 @@ static int earlier_first(const void *left, const void *right)
 
 void findings_finish(struct findings *findings)
 {
+    if (tracking_of(findings)->pasted_s > 0)
+        findings_settle(findings, findings->tracking->pasted_s / 2);
     end_episodes(findings, NULL);
     if (findings->count > 1)
         qsort(findings->all, findings->count, sizeof *findings->all, earlier_first);
@@ -600,6 +623,7 @@ static void tracking_free(struct tracking *tracking)
     for (size_t i = 0; i < tracking->open_count; i++)
         tracked_free(tracking->open[i].tracked);
     name_map_clear(&tracking->devices);
+    frame_free(&tracking->to_judge);
     stacks_free(&tracking->stacks);
     device_users_free(&tracking->users);
     parties_free(&tracking->parties);

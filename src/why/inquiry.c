@@ -6,6 +6,7 @@
 #include "model/tables/cgroups.h"
 #include "util/text.h"
 #include "why/notes.h"
+#include "why/pasted.h"
 #include "why/stacks.h"
 
 enum { KEPT_FINDINGS = 4096, MOST_USERS = 65536 };
@@ -99,6 +100,22 @@ static void take_gaps(struct inquiry *inquiry, const struct frame *frame)
         unseen_note(unseen, note);
 }
 
+static void take_paste(struct overview *seen, const struct frame *frame)
+{
+    seen->printed_by = frame->printed_by;
+    seen->has_times |= !frame->lacks_states && !frame->since_boot;
+    unseen_note(&seen->unseen,
+                "Programs, files, errors, and what stands on what: these figures have "
+                "none of them. 'sudo dmon why' on that machine sees them.");
+    if (frame->may_be_since_boot)
+        unseen_note(&seen->unseen,
+                    "Whether the first block is iostat's average since boot: 'iostat "
+                    "-xty 1 60' prints only samples, with their times.");
+    if (text_equal(frame->printed_by, "sar"))
+        unseen_note(&seen->unseen,
+                    "Reads and writes apart, and trouble that is shorter than sar's interval.");
+}
+
 static void take_curve(struct overview *seen, const struct frame *frame)
 {
     const struct table *curves = frame_table(frame, &curve_schema);
@@ -112,6 +129,11 @@ static void take_curve(struct overview *seen, const struct frame *frame)
 void inquiry_take(struct inquiry *inquiry, const struct frame *frame)
 {
     struct overview *seen = &inquiry->overview;
+    if (frame->printed_by != NULL)
+        take_paste(seen, frame);
+    if (frame->since_boot)
+        return;
+    frame = pasted_frame_to_judge(frame, &inquiry->to_judge);
     struct scope scope = {.selection = inquiry->findings.selection, .frame = frame};
     if (!frame->before_period)
         take_gaps(inquiry, frame);
@@ -145,6 +167,7 @@ const struct curve_row *inquiry_curve(const struct inquiry *inquiry)
 void inquiry_free(struct inquiry *inquiry)
 {
     findings_free(&inquiry->findings);
+    frame_free(&inquiry->to_judge);
     finding_free(&inquiry->unplaced);
     finding_free(&inquiry->fallback);
     accounts_free(&inquiry->accounts);

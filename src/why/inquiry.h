@@ -13,8 +13,10 @@ struct overview {
     double seconds;
     double scanned_s; /* in which processes could be seen */
     bool is_traced, has_timed_waits;
-    struct name_map loads; /* of each device in the scope that worked: a struct device_load */
-    struct name_map users; /* the ids of the processes that waited for those */
+    const char *printed_by; /* of a paste; or NULL */
+    bool has_times;         /* a sample of it has those of requests */
+    struct name_map loads;  /* of each device in the scope that worked: a struct device_load */
+    struct name_map users;  /* the ids of the processes that waited for those */
     struct coverage coverage;
     struct name_map unseen;
     struct curve_row curve;
@@ -33,8 +35,11 @@ struct inquiry {
     struct accounts accounts; /* of the focus, or else of those who use the devices in the scope */
     struct focus focus;       /* for its user to set, before the first frame */
 
+    struct frame to_judge;
+
     /* verdict_reach fills these: */
-    const struct finding *causes[MOST_CAUSES]; /* the costliest first; at least one */
+    const struct finding
+        *causes[MOST_CAUSES]; /* the costliest first; none only if a paste shows nothing */
     size_t cause_count;
     struct finding unplaced, fallback;
 };

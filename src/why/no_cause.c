@@ -1,6 +1,7 @@
 #include "why/no_cause.h"
 
 #include "util/text.h"
+#include "why/pasted.h"
 #include "why/words.h"
 
 enum { CONSIDERED = 16 };
@@ -78,22 +79,6 @@ static const struct device_load *busiest_device(const struct overview *seen)
     return most;
 }
 
-/* All the accounts as one. */
-static struct program_account sum_of(const struct accounts *accounts)
-{
-    struct program_account sum = {.wait_count = 0};
-    for (size_t i = 0; i < accounts->by_program.count; i++) {
-        const struct program_account *account = name_map_at(&accounts->by_program, i);
-        const struct wait_total *longest = account_longest_wait(account);
-        for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
-            sum.seconds[kind] += account->seconds[kind];
-        sum.blocked_s += account->blocked_s;
-        if (longest != NULL && longest->seconds > sum.waits[0].seconds)
-            sum.waits[0] = *longest;
-    }
-    return sum;
-}
-
 static void say_healthy(const struct inquiry *inquiry, const struct device_load *device,
                         struct draft *draft)
 {
@@ -120,7 +105,7 @@ static enum kind say_of_focus(const struct inquiry *inquiry, struct draft *draft
 {
     const struct overview *seen = &inquiry->overview;
     const char *name = inquiry->focus.name;
-    const struct program_account sum = sum_of(&inquiry->accounts);
+    const struct program_account sum = accounts_sum(&inquiry->accounts);
     const struct wait_total *longest = &sum.waits[0];
     const double unseen_s = sum.blocked_s + (seen->has_timed_waits ? sum.seconds[WAIT_UNKNOWN] : 0);
     const double waited_s = account_storage_s(&sum) - sum.seconds[WAIT_LOCK];
@@ -170,7 +155,8 @@ void no_cause_write(struct inquiry *inquiry)
         text_copy(inquiry->fallback.device, DEVICE_NAME_MAX, name_map_name(device));
     } else {
         draft_say(&draft, "It is not storage. %s waited for it in %s",
-                  seen->loads.count > 0 ? "Little" : "Nothing", say_seconds(seen->seconds).text);
+                  seen->loads.count > 0 ? "Little" : "Nothing",
+                  say_length(seen->end, seen->seconds).text);
         draft_advise(&draft, "look at the CPU, locks and the network; if the slowness comes and "
                              "goes, watch longer with --time, or record");
     }

@@ -50,6 +50,9 @@ static enum kind kind_of_rereading(const struct frame *frame, const struct disk_
 /* Many paced clients can add up to a thread's time, and yet each has time to spare. */
 static bool is_held(const struct party *party, double threads)
 {
+    /* Requests without a name may be those of any number of such clients. */
+    if (party->first->command == NULL)
+        return threads >= 1 - LEAST_LOST_SHARE;
     return threads >= HELD_THREADS &&
            (party->most_waiting >= HELD_THREADS || threads >= HELD_THREADS * party->does.threads);
 }

@@ -28,6 +28,8 @@ struct tracked *tracked_new(enum kind kind, const struct rule *rule, struct stac
     episode->adds_time = layer_adds_time(frame, row);
     episode->start = episode->worse_since =
         timestamp_minus(frame->time, max_known(frame->interval_s, rule != NULL ? rule->lead_s : 0));
+    if (frame->time.ns >= NUMBERED_NS) /* so that it bears this sample's number */
+        episode->start.ns = episode->worse_since.ns = episode->start.ns + NS_PER_MS;
     return tracked;
 }
 
@@ -366,6 +368,7 @@ void tracked_write(struct tracked *tracked, const struct headroom *headroom, int
     memory_replace_text(&finding->stack, tracked->stack);
     finding->seconds = episode->matched_s;
     finding->lost_s = round_thousandths(tracked->lost_s);
+    finding->counts_samples = episode->end.ns >= NUMBERED_NS;
     finding->is_own_pace = tracked->caused_s == 0 &&
                            (!kind_is_trouble(episode->kind) || episode->kind == KIND_flush_bound);
     finding->concerns_focus = tracked->concerns_focus;

@@ -46,6 +46,8 @@ static int costlier_first(const void *left, const void *right)
 void verdict_reach(struct inquiry *inquiry)
 {
     struct findings *findings = &inquiry->findings;
+    if (inquiry->overview.printed_by != NULL && !inquiry->overview.has_times)
+        return;
     findings_settle(findings, inquiry->overview.seconds / 2);
     findings_refresh(findings);
     const struct finding **causes = memory_new(findings->count + 1, sizeof(void *));
@@ -211,6 +213,14 @@ static void add_closing_lines(struct buf *out, const struct inquiry *inquiry)
 void verdict_add_lines(const struct inquiry *inquiry, struct buf *out)
 {
     const struct finding *first = inquiry->causes[0];
+    if (inquiry->cause_count == 0) {
+        buf_printf(out,
+                   "Nothing can be told from these figures, since %s.\n"
+                   "Try: take samples while it is slow, with 'iostat -xty 1 60'\n",
+                   inquiry->overview.seconds > 0 ? "they have no latency and no queue"
+                                                 : "they are an average since boot");
+        return;
+    }
     if (focus_narrows(&inquiry->focus) && first->device[0] != '\0' && !first->concerns_focus) {
         text_add_visible(out, inquiry->focus.name);
         buf_add_text(out, " waits for a device that cannot be seen, so what follows may not "

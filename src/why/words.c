@@ -236,9 +236,10 @@ static void say_slowdown(const struct cast *cast)
                   say_ms(victim_ms(cast)).text, say_ms(victim_usual_ms(cast)).text);
     else
         draft_say(cast->draft,
-                  "%s is slow. It needs %s for each of its %s of %s, which no sound device does",
-                  place, say_ms(shape.ms / shape.depth).text, words_for_requests(&episode->load),
-                  say_bytes(shape.size_kib * 1024).text);
+                  "%s is slow. Its %s of %s take %s each, and it does only %s a second, "
+                  "which no sound device does",
+                  place, words_for_requests(&episode->load), say_bytes(shape.size_kib * 1024).text,
+                  say_ms(shape.ms).text, say_number(shape.ops_s).text);
     if (episode->type == TYPE_NFS)
         draft_advise(cast->draft, "check the server, and the network to it");
     else
@@ -269,8 +270,8 @@ static void say_discards(const struct cast *cast)
     const struct op_figures discards = load_mean(&cast->episode->load, OP_DISCARD);
     draft_say(cast->draft, "%s spent %.0f%% of %s on discards (%s a second, %s each, %s)",
               cast->subject->place, 100 * min_known(1, in_flight(&discards)),
-              say_seconds(cast->subject->length_s).text, say_number(discards.per_s).text,
-              say_ms(discards.ms).text, say_speed(discards.kib_s).text);
+              cast->subject->length.text, say_number(discards.per_s).text, say_ms(discards.ms).text,
+              say_speed(discards.kib_s).text);
     if (!cast->victim->is_unnamed)
         draft_say(cast->draft, ". %s sends them", program_name_of(cast->victim).text);
     advise_fewer_discards(cast->draft, &cast->subject->where);
@@ -290,7 +291,7 @@ static void say_thrashing(const struct cast *cast)
     const struct episode *episode = cast->episode;
     const double *mean = cast->subject->means;
     draft_say(cast->draft, "The cache thrashed for %s, reading back %s while it evicted %s",
-              say_seconds(cast->subject->length_s).text, say_speed(mean[FIGURE_REFAULT_KIB_S]).text,
+              cast->subject->length.text, say_speed(mean[FIGURE_REFAULT_KIB_S]).text,
               say_speed(mean[FIGURE_EVICTED_KIB_S]).text);
     if (episode->type != TYPE_TOTAL) {
         draft_say(cast->draft, ". ");
@@ -327,7 +328,7 @@ static void say_flush_bound(const struct cast *cast)
     const struct op_figures flushes = load_mean(&cast->episode->load, OP_FLUSH);
     say_wait(cast);
     draft_say(cast->draft, ". The device spent %.0f%% of %s on flushes (%s a second, %s each)",
-              100 * min_known(1, in_flight(&flushes)), say_seconds(cast->subject->length_s).text,
+              100 * min_known(1, in_flight(&flushes)), cast->subject->length.text,
               say_number(flushes.per_s).text, say_ms(flushes.ms).text);
     draft_advise(cast->draft, "sync less often, or use a drive whose cache survives a power cut");
 }
@@ -336,7 +337,7 @@ static void say_writeback(const struct cast *cast)
 {
     say_wait(cast);
     draft_say(cast->draft, ". The kernel held its writers for %s, draining at %s",
-              say_seconds(cast->subject->length_s).text,
+              cast->subject->length.text,
               say_speed(load_mean(&cast->episode->load, OP_WRITE).kib_s).text);
     draft_advise(cast->draft, "write less at once, or to a faster disk");
 }

@@ -10,7 +10,7 @@ TEST(percentiles_are_of_time_and_steady_rates_are_exact)
     load_summary_take(&summary, (struct load_sample){80, 750, 250, 3000, 4000, 2});
     load_summary_take(&summary, (struct load_sample){19, 1500, 500, 6000, 8000, 2});
     load_summary_take(&summary, (struct load_sample){1, 7500, 2500, 30000, 40000, 2});
-    const struct load_shape shape = load_summary_shape(&summary);
+    const struct demand shape = load_summary_demand(&summary);
     assert_figure(shape.ops_s.p50, 100);
     assert_figure(shape.ops_s.p95, 1000);
     assert_figure(shape.ops_s.p99, 2000);
@@ -24,7 +24,7 @@ TEST(what_no_sample_has_is_unknown)
 {
     static struct load_summary summary;
     load_summary_take(&summary, (struct load_sample){1, UNKNOWN, UNKNOWN, 8, 0, UNKNOWN});
-    const struct load_shape shape = load_summary_shape(&summary);
+    const struct demand shape = load_summary_demand(&summary);
     assert_unknown(shape.ops_s.p99);
     assert_unknown(shape.ops_s.max);
     assert_unknown(shape.flushes_s);

@@ -39,8 +39,6 @@ struct disk_row {
 #define ROW_FIGURES_AT offsetof(struct disk_row, queue)
 #define ROW_FIGURES ((sizeof(struct disk_row) - ROW_FIGURES_AT) / sizeof(double))
 
-extern const struct schema disk_schema;
-
 static inline size_t disk_count(const struct frame *frame)
 {
     return frame->tables[0].count;
@@ -74,8 +72,6 @@ double row_throttle_kib(const struct disk_row *total);
 /* NULL if there is no such row. A row that has been searched for must keep its name and its
  * position, or the frame be reindexed. */
 struct disk_row *frame_find(const struct frame *frame, const char *device);
-void frame_reindex(struct frame *frame);
-void frame_index_free(struct frame *frame);
 struct disk_list {
     const struct disk_row **rows;
     size_t count;

@@ -54,7 +54,8 @@ static void draw_verdict(const struct shown *shown, struct inquiry *inquiry, str
     verdict_reach(inquiry);
     verdict_add_lines(inquiry, &verdict);
     draw_rule(&area, "Why, from %s to %s: %s", timestamp_clock(seen->start).text,
-              timestamp_clock(seen->end).text, kind_words[inquiry->causes[0]->kind]);
+              timestamp_clock(seen->end).text,
+              inquiry->cause_count > 0 ? kind_words[inquiry->causes[0]->kind] : "unknown");
     for (const char *at = buf_text(&verdict); text_next_word(&at, '\n', line, sizeof line);)
         draw_verdict_line(&area, line);
     cut_top(&area, 1);

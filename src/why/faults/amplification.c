@@ -45,7 +45,7 @@ static void describe(const struct subject *subject, struct draft *draft)
     draft_say(draft,
               "%s fetched %.1f times what programs asked for (%s for %s, over %s), so read-ahead",
               subject->episode->device, mean[FETCHED] / mean[ASKED], say_speed(mean[FETCHED]).text,
-              say_speed(mean[ASKED]).text, say_seconds(subject->length_s).text);
+              say_speed(mean[ASKED]).text, subject->length.text);
     if (known(mean[WINDOW]))
         draft_say(draft, " (%.0f kB)", mean[WINDOW]);
     draft_say(draft, " is wasted");

@@ -75,7 +75,7 @@ static void describe(const struct subject *subject, struct draft *draft)
         draft_say(draft, "%s has become read-only", subject->place);
     else
         draft_say(draft, "%s had %.0f error%s in %s", subject->place, max_known(1, count),
-                  count >= 1.5 ? "s" : "", say_seconds(subject->length_s).text);
+                  count >= 1.5 ? "s" : "", subject->length.text);
     if (!text_empty(episode->other))
         draft_say(draft, " (%s)", episode->other);
     if (subject->suspect != NULL && !subject_has_waiter(subject, subject->suspect))

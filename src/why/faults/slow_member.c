@@ -84,6 +84,18 @@ static void look_at_btrfs(struct rule_context *context, struct disk_list rows, s
     compare_members(context, members, count, text_or(rows.rows[first]->mount, "btrfs"));
 }
 
+/* A paste does not say what stands on what. Two disks with a like load may be chance. */
+static void look_at_paste(struct rule_context *context, struct disk_list rows)
+{
+    const struct disk_row *disks[MOST_MEMBERS];
+    size_t count = 0;
+    for (size_t i = 0; i < rows.count && count < MOST_MEMBERS; i++)
+        if (rows.rows[i]->type == TYPE_DISK)
+            disks[count++] = rows.rows[i];
+    if (count > 2)
+        compare_members(context, disks, count, "");
+}
+
 static void look(struct rule_context *context, const struct frame *frame)
 {
     for (size_t i = 0; i < disk_count(frame); i++) {
@@ -93,6 +105,8 @@ static void look(struct rule_context *context, const struct frame *frame)
             look_at_array(context, frame, row);
     }
     const struct disk_list rows = rule_rows(context);
+    if (frame->printed_by != NULL)
+        look_at_paste(context, rows);
     for (size_t i = 0; i < rows.count; i++)
         if (rows.rows[i]->filesystem_id != NULL)
             look_at_btrfs(context, rows, i);
@@ -105,10 +119,13 @@ static bool is_confirmed(const struct episode *episode)
 
 static void describe(const struct subject *subject, struct draft *draft)
 {
-    draft_say(draft, "%s took %s a request where its peers in %s took %s under like load, for %s",
+    const char *whole = text_or(subject->episode->other, "");
+    draft_say(draft, "%s took %s a request where its peers%s%s took %s under like load, for %s",
               subject->episode->device, say_ms(subject->means[OWN_MS]).text,
-              subject->episode->other, say_ms(subject->means[PEERS_MS]).text,
-              say_seconds(subject->length_s).text);
+              whole[0] != '\0' ? " in " : "", whole, say_ms(subject->means[PEERS_MS]).text,
+              subject->length.text);
+    if (whole[0] == '\0')
+        draft_say(draft, ". That they are its peers is a guess, from their like load");
     draft_advise(draft, "check its health, and think of replacing it");
 }
 

@@ -54,7 +54,7 @@ static void describe(const struct subject *subject, struct draft *draft)
     const struct episode *episode = subject->episode;
     const char *place = text_or(episode->other, "");
     draft_say(draft, "%s stalled for %s with %s in flight and none completed",
-              subject->episode->device, say_seconds(subject->length_s).text,
+              subject->episode->device, subject->length.text,
               episode->peaks[QUEUE] > 0 ? say_number(episode->peaks[QUEUE]).text : "requests");
     if (text_equal(place, "server")) {
         draft_say(draft, ", since its NFS server does not answer");

@@ -81,7 +81,7 @@ static void describe(const struct subject *subject, struct draft *draft)
     const double *mean = subject->means;
     const char *unit = cgroup_unit(text_or(episode->cgroup, ""));
     draft_say(draft, "%s. It used %.0f%% of that for %s", episode->other,
-              min_known(100, mean[USED_PCT]), say_seconds(subject->length_s).text);
+              min_known(100, mean[USED_PCT]), subject->length.text);
     if (known(mean[PRESSURE_PCT]))
         draft_say(draft, " and waited %.0f%% of the time", mean[PRESSURE_PCT]);
     if (known(mean[DISK_BUSY_PCT]))

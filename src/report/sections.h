@@ -1,0 +1,7 @@
+/* Makes the tables of a finished summary. To add one, write a function that fills a section. */
+#pragma once
+
+#include "report/summary.h"
+
+/* `before` is the period of --versus, or NULL. */
+void sections_fill(struct summary *summary, const struct summary *before, bool with_sizing);
