@@ -1,6 +1,7 @@
 # Tests and checks. Each suite that needs more than bats keeps its own rules.mk.
 BATS = BUILD=$(abspath $(BUILD)) bats --timing --print-output-on-failure
-RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload $(BUILD)/rig/reread $(BUILD)/rig/as_zfs.so $(BUILD)/rig/load
+RIG := $(BUILD)/rig/slowdisk $(BUILD)/rig/workload $(BUILD)/rig/reread $(BUILD)/rig/as_zfs.so $(BUILD)/rig/load \
+	$(BUILD)/rig/phases
 # The rig is no part of the product, so it is built the same whatever CFLAGS says.
 RIG_COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(WARNINGS) -O2
 RUN_TESTS = BUILD=$(abspath $(BUILD)) tests/run
@@ -18,11 +19,7 @@ $(BUILD)/rig/workload: tests/rig/workload.c
 	@mkdir -p $(@D)
 	$(RIG_COMPILE) -o $@ $< $$($(PKG_CONFIG) --cflags --libs liburing) -pthread
 
-$(BUILD)/rig/reread: tests/rig/reread.c
-	@mkdir -p $(@D)
-	$(RIG_COMPILE) -o $@ $<
-
-$(BUILD)/rig/load: tests/rig/load.c
+$(BUILD)/rig/reread $(BUILD)/rig/load $(BUILD)/rig/phases: $(BUILD)/rig/%: tests/rig/%.c
 	@mkdir -p $(@D)
 	$(RIG_COMPILE) -o $@ $< -pthread
 

@@ -1,16 +1,25 @@
 #include "model/account.h"
 
+/* A filesystem can multiply small synced writes, but not by so much. */
+#define MOST_AMPLIFICATION 100.0
+
+/* Untraced, it is the one that moved least of those that can hold the command's bytes. If none can,
+ * as while they are still dirty, it is the one that moved most. */
 const struct device_account *account_main_device(const struct account *account, bool writing)
 {
+    const double own = writing ? account->storage_write_bytes - or_zero(account->cancelled_bytes)
+                               : account->storage_read_bytes;
     const struct device_account *best = NULL;
     double best_rank = 0;
     for (size_t i = 0; i < account->device_count; i++) {
         const struct device_account *device = &account->devices[i];
         const bool is_traced = account->knows_devices && device->type != TYPE_NFS;
-        if (is_traced && !(writing ? device->got_writes : device->got_reads))
+        const double bytes = writing ? device->write_bytes : device->read_bytes;
+        if (is_traced ? !(writing ? device->got_writes : device->got_reads)
+                      : bytes > MOST_AMPLIFICATION * own)
             continue;
-        const double rank =
-            (writing ? device->write_bytes : device->read_bytes) * (device->other_io ? 1e-3 : 1);
+        const double fit = is_traced || !(bytes >= 0.9 * own) ? bytes : own + own * own / bytes;
+        const double rank = fit * (device->other_io ? 1e-3 : 1);
         best = rank > best_rank ? device : best;
         best_rank = max_known(best_rank, rank);
     }

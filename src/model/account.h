@@ -44,6 +44,6 @@ struct account {
 
 extern const struct schema account_schema, device_account_schema, file_account_schema;
 
-/* Of the command's devices, or else of all, the one that read, or wrote, most; NULL if none did.
- * Those with other I/O come last. */
+/* The device that did the command's reads, or its writes; NULL if none can have. Those with other
+ * I/O come last. */
 const struct device_account *account_main_device(const struct account *account, bool writing);

@@ -228,6 +228,9 @@ static bool describe(struct target *target, struct error *error)
     if (target->kind == TARGET_DIRECTORY)
         apply_quota(target, first);
     target->read_ahead_kib = sysfs_number(&target->root, target->disk, "queue/read_ahead_kb");
+    char btrfs[BTRFS_FOLDER_MAX];
+    if (text_equal(target->filesystem, "btrfs") && mounts_find_btrfs(&target->root, first, btrfs))
+        target->read_ahead_kib = mounts_btrfs_read_ahead_kib(&target->root, btrfs);
     /* A buffer's pages need not be contiguous, and each then takes a segment of the request. */
     target->unsplit_bytes =
         min_known(1024 * sysfs_number(&target->root, target->disk, "queue/max_sectors_kb"),

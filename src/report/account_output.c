@@ -226,8 +226,8 @@ void account_add_text(struct buf *out, const struct account *account, const stru
     const bool names_reader = add_ratio(out, account, false);
     const bool names_writer = add_ratio(out, account, true);
     if ((names_reader || names_writer) && !account->knows_devices)
-        add_sentence(out,
-                     "That disk was the busiest; only --trace proves that the command used it.");
+        add_sentence(
+            out, "That disk fits its bytes best; only --trace proves that the command used it.");
     add_limit(out, account);
     char shared[300] = "";
     for (size_t i = 0; i < account->device_count; i++)

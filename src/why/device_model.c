@@ -74,7 +74,13 @@ static void read_cells(const struct parties *parties, struct model_reading *read
                  tally_of(&row->op[op], seconds));
 }
 
-/* A mean of few times can be far too low, and more so than too high, since no time is negative. */
+/* A mean of few times can be far too low, and more so than too high, since no time is negative.
+ * Of exponential times, one mean in 100,000 is too low by more than this. */
+static double shortfall_factor(double requests)
+{
+    return exp(4.3 / sqrt(requests) + 4 / requests);
+}
+
 static struct lone_time least_time(const struct tally cells[MODEL_SIZES][MODEL_DEPTHS],
                                    double size_kib)
 {
@@ -86,7 +92,7 @@ static struct lone_time least_time(const struct tally cells[MODEL_SIZES][MODEL_D
             if (!(cell->requests > 0))
                 continue;
             const double ms = scaled_ms(cell, size_kib);
-            const double most_ms = ms * noise_factor(cell->requests) * noise_factor(cell->requests);
+            const double most_ms = ms * shortfall_factor(cell->requests);
             if (!(most_ms >= least.most_ms))
                 least = (struct lone_time){ms, most_ms, least.depth};
             if (size == own_size && depth + 1 < MODEL_DEPTHS &&
@@ -106,6 +112,14 @@ struct lone_time model_lone_time(const struct device_model *model,
     if (now_ms > least.most_ms)
         least = (struct lone_time){tally_ms(now), tally_ms(now), 1};
     return least;
+}
+
+double model_ms_at(const struct device_model *model, enum op op, double size_kib, double depth)
+{
+    const size_t deep = step_of(rounded(depth), 1, 2, MODEL_DEPTHS);
+    const struct tally *cell = &model->cells[op][step_of(size_kib, 4, 4, MODEL_SIZES)][deep];
+    const bool is_sure = deep + 1 < MODEL_DEPTHS && noise_factor(cell->requests) <= 1 + FAIR_SHARE;
+    return is_sure ? scaled_ms(cell, size_kib) : UNKNOWN;
 }
 
 void model_add_cells(struct model_reading *sum, const struct model_reading *reading)
@@ -351,9 +365,8 @@ static bool is_served_after(const struct party *small, const struct party *large
 bool model_serves_in_turn(const struct device_model *model, const struct party *small,
                           const struct party *large)
 {
-    return model->behind_s >= LEAST_EPISODE_S / 2 &&
-           model->behind_s >= (1 - LEAST_LOST_SHARE) * model->beside_s &&
-           is_served_after(small, large);
+    return model->behind_s >= LEAST_EPISODE_S &&
+           model->behind_s >= (1 - SMALL_SHARE) * model->beside_s && is_served_after(small, large);
 }
 
 static void learn_order(struct device_model *model, const struct parties *parties)
@@ -392,6 +405,15 @@ bool model_finds_new(const struct device_model *model, const struct party *party
     const struct tally usual = model_usual_of(model, party);
     const struct requests now = activity_requests(&party->does);
     return !(now.kib_s <= UNLIKE_FACTOR * ratio(usual.kib, usual.seconds));
+}
+
+bool model_came_later(const struct device_model *model, const struct party *party,
+                      const struct party *other)
+{
+    if (model_finds_new(model, party) != model_finds_new(model, other))
+        return model_finds_new(model, party);
+    return model_usual_of(model, party).seconds + LEAST_EPISODE_S <
+           model_usual_of(model, other).seconds;
 }
 
 /* A new one takes the place of the one that was there for the shortest time. */

@@ -54,6 +54,8 @@ void model_learn(struct device_model *model, const struct parties *parties,
                  const struct model_reading *reading);
 struct lone_time model_lone_time(const struct device_model *model,
                                  const struct model_reading *reading, enum op op, double size_kib);
+/* What such requests have taken among so many; unknown if too few were seen. */
+double model_ms_at(const struct device_model *model, enum op op, double size_kib, double depth);
 void model_add_cells(struct model_reading *sum, const struct model_reading *reading);
 /* How many times longer requests take than those of their kind, size and depth did; unknown unless
  * most of them have such a match. */
@@ -66,5 +68,7 @@ bool model_serves_in_turn(const struct device_model *model, const struct party *
 struct tally model_usual_of(const struct device_model *model, const struct party *party);
 /* It does several times what it usually did. */
 bool model_finds_new(const struct device_model *model, const struct party *party);
+bool model_came_later(const struct device_model *model, const struct party *party,
+                      const struct party *other);
 /* The factor by which a mean of so many random times may be too high. */
 double noise_factor(double requests);

@@ -10,7 +10,7 @@
 
 /* A fault numbers its own figures. These are those of every other kind. */
 enum { FIGURE_REFAULT_KIB_S, FIGURE_EVICTED_KIB_S, FIGURE_MEMORY_LIMIT_KIB, FIGURE_READ_AHEAD_KIB };
-enum { EPISODE_FIGURES = 5 };
+enum { EPISODE_FIGURES = 6 };
 
 /* A zeroed one is empty. */
 struct episode {
@@ -29,6 +29,7 @@ struct episode {
         double seconds[EPISODE_FIGURES], weighted[EPISODE_FIGURES];
     } sums, since_match;
     double peaks[EPISODE_FIGURES], firsts[EPISODE_FIGURES], lasts[EPISODE_FIGURES];
+    double rises[EPISODE_FIGURES]; /* each step up, added up */
     /* Of the samples that matched: */
     struct load load;
     struct user_totals users;

@@ -27,6 +27,7 @@ struct finding {
     double seconds;   /* for which it was seen */
     bool is_own_pace; /* that program waits for nobody but itself, on a sound device */
     bool concerns_focus;
+    bool is_withdrawn; /* it was a forecast, and has proved wrong */
     /* With `lists_busy`: the programs that moved most or waited, of those that may have used it. */
     struct program_total busy[BUSY_PROGRAMS];
     size_t busy_count;
@@ -44,7 +45,8 @@ static inline bool kind_is_trouble(enum kind kind)
 static inline bool finding_is_near(const struct finding *finding, struct timestamp time,
                                    double grace_s)
 {
-    return finding->start.ns < time.ns && seconds_of(time.ns - finding->end.ns) <= grace_s;
+    return !finding->is_withdrawn && finding->start.ns < time.ns &&
+           seconds_of(time.ns - finding->end.ns) <= grace_s;
 }
 
 /* A finding while it is being written. A zeroed one is empty. */

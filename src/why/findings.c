@@ -123,8 +123,8 @@ static void write_up(const struct findings *findings, struct tracked *tracked, b
     if (finding == NULL)
         return;
     write_finding(findings, tracked, finding);
-    finding->open = open;
-    if (!open && findings->on_end != NULL)
+    finding->open = open && !tracked->is_withdrawn;
+    if (!open && !tracked->is_withdrawn && findings->on_end != NULL)
         findings->on_end(findings->context, finding);
 }
 
@@ -223,6 +223,11 @@ static void weigh(struct rule_context *context, struct tracked *tracked, const s
             (standing_of(context, row).doubted & KIND_BIT(tracked->episode.kind)) != 0;
         if (!tracked->is_deferred)
             confirm(findings, tracked);
+    }
+    if (tracked->rule != NULL && tracked->rule->is_withdrawn != NULL &&
+        tracked->rule->is_withdrawn(&tracked->episode) != tracked->is_withdrawn) {
+        tracked->is_withdrawn = !tracked->is_withdrawn;
+        write_up(findings, tracked, true);
     }
     if (tracked->explains != 0)
         mark_symptoms(findings->tracking, tracked, row);
@@ -599,6 +604,14 @@ void findings_finish(struct findings *findings)
     if (tracking_of(findings)->pasted_s > 0)
         findings_settle(findings, findings->tracking->pasted_s / 2);
     end_episodes(findings, NULL);
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->all[i].is_withdrawn)
+            finding_free(&findings->all[i]);
+        else
+            findings->all[kept++] = findings->all[i];
+    }
+    findings->count = kept;
     if (findings->count > 1)
         qsort(findings->all, findings->count, sizeof *findings->all, earlier_first);
 }

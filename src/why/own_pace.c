@@ -74,9 +74,13 @@ static enum kind kind_by_depth(const struct queue_question *question,
     const struct parties *parties = question->parties;
     const struct activity *does = &question->party->does;
     const struct requests requests = activity_requests(does);
-    /* A page fault fetches much, whether or not the program wants it. */
-    const bool is_bulk =
-        requests_size_kib(requests) >= LARGE_KIB && activity_main_wait(does) != WAIT_PAGE_FAULT;
+    /* A fault at a new place fetches a whole window, whether or not the program wants it. */
+    const struct disk_row *row = parties->row;
+    const bool jumps = activity_main_wait(does) == WAIT_PAGE_FAULT &&
+                       !(row->faulted_kib_s > UNLIKE_FACTOR * row->faults_s * row->read_ahead_kib);
+    const bool is_bulk = requests_size_kib(requests) >= LARGE_KIB && !jumps;
+    if (jumps && activity_waiting(does) <= SERIAL_DEPTH)
+        return KIND_serial;
     /* A copy or a scan takes what the device gives, and whoever suffers from it is judged apart. */
     if (is_bulk && parties->sees_waits && requests.in_flight > 0 &&
         question->party->does.threads < 1 + UNLIKE_FACTOR)

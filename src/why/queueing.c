@@ -30,6 +30,7 @@ static struct activity own_requests(const struct queue_question *question)
 struct stretch {
     double now;
     double alone, most_alone; /* what it would be for each alone; and at most */
+    double unshared;          /* what it has been with only its own number in flight; or unknown */
     double compared;          /* of `now`, the requests that were seen with far less company */
 };
 
@@ -46,6 +47,9 @@ static struct stretch stretch_of(const struct queue_question *question, const st
         const double alone = min_known(requests.in_flight, requests.per_s * lone.ms / 1000);
         stretch.now += requests.in_flight;
         stretch.alone += alone;
+        stretch.unshared += requests.per_s / 1000 *
+                            model_ms_at(question->model, op, requests_size_kib(requests),
+                                        activity_requests(own).in_flight);
         stretch.most_alone += min_known(requests.in_flight, requests.per_s * lone.most_ms / 1000);
         stretch.compared += lone.depth <= max_known(1, depth / 2) ? requests.in_flight : 0;
     }
@@ -72,6 +76,19 @@ static double share_behind(const struct queue_question *question, const struct a
     return beside >= HELD_THREADS ? beside / (beside + min_known(1, requests.in_flight)) : 0;
 }
 
+/* Loads that share a queue all slow each other. The blame goes to the one that came later, or that
+ * takes more of the device; and to both if they are equal. */
+static bool may_be_blamed(const struct queue_question *question, const struct party *other)
+{
+    const struct party *party = question->party;
+    if (works_for(other, party))
+        return false;
+    if (model_came_later(question->model, other, party))
+        return true;
+    const double factor = model_came_later(question->model, party, other) ? 2 : 1 - FAIR_SHARE;
+    return other->does.device_share >= factor * party->does.device_share;
+}
+
 /* By the device's time that each took. Returns the heaviest, or NULL. */
 static const struct party *weigh_others(const struct queue_question *question, bool only_writers,
                                         double *weights)
@@ -84,7 +101,7 @@ static const struct party *weigh_others(const struct queue_question *question, b
                                does->work_share[WORK_DISCARD] +
                                (does->op[OP_READ].per_s > 0 ? 0 : does->work_share[WORK_METADATA]);
         weights[i] = only_writers ? writing : does->device_share;
-        weights[i] = works_for(&parties->at[i], question->party) ? 0 : weights[i];
+        weights[i] = may_be_blamed(question, &parties->at[i]) ? weights[i] : 0;
         if (weights[i] > (heaviest != NULL ? weights[heaviest - parties->at] : 0))
             heaviest = &parties->at[i];
     }
@@ -115,11 +132,13 @@ static double share_outside_requests(const struct queue_question *question,
 
 /* Two bounds hold for what the party would gain alone. Its requests would be no quicker than lone
  * ones, and it would get no more than the device's time that others now take. But even behind its
- * own requests, each takes no longer than a lone one for each that it keeps in flight. */
+ * own requests, each takes no longer than a lone one for each that it keeps in flight, nor
+ * longer than they did when so many were all there was. */
 static double harm_share(struct stretch stretch, double behind)
 {
     const double at_most = min_known(1 - stretch.alone / stretch.now, behind);
-    return max_known(at_most, 1 - stretch.alone * max_known(1, stretch.now) / stretch.now);
+    const double longest = min_known(stretch.alone * max_known(1, stretch.now), stretch.unshared);
+    return max_known(at_most, 1 - max_known(longest, stretch.alone) / stretch.now);
 }
 
 static void judge_timed(const struct queue_question *question, const struct activity *own,
@@ -191,14 +210,19 @@ struct queueing queueing_of(const struct queue_question *question, double *weigh
     const double noise = noise_factor(requests.per_s * parties->row->interval_s);
     result.is_stretched = stretch.now > noise * stretch.most_alone;
     const struct party *heaviest = weigh_others(question, false, weights);
-    if (!result.is_stretched && heaviest != NULL &&
-        model_serves_in_turn(question->model, question->party, heaviest)) {
-        /* Then the time between completions is what each request takes alone. */
-        stretch.alone = own.device_share;
-        result.is_stretched = true;
-    }
-    if (result.is_stretched || stretch.compared >= (1 - FAIR_SHARE) * stretch.now)
+    const bool was_compared = stretch.compared >= (1 - FAIR_SHARE) * stretch.now;
+    if (result.is_stretched || was_compared) {
         result.alone_ms = 1000 * ratio(stretch.alone, requests.per_s);
+    } else if (heaviest != NULL &&
+               model_serves_in_turn(question->model, question->party, heaviest)) {
+        /* Then the time between completions is what each request takes alone, times the number
+         * that the device serves at once. That is no more than the other keeps in flight. */
+        const double at_once = max_known(1, activity_requests(&heaviest->does).in_flight);
+        stretch.alone = min_known(stretch.now, own.device_share * at_once);
+        result.is_stretched = true;
+        result.alone_ms =
+            at_once <= SERIAL_DEPTH ? 1000 * ratio(stretch.alone, requests.per_s) : UNKNOWN;
+    }
     if (parties->is_timed)
         judge_timed(question, &own, stretch, &result, weights);
     else

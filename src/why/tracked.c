@@ -49,6 +49,8 @@ static void keep_figures(struct episode *episode, const struct match *match)
         episode->sums.seconds[i] += episode->since_match.seconds[i];
         episode->sums.weighted[i] += episode->since_match.weighted[i];
         episode->peaks[i] = max_known(episode->peaks[i], match->figures[i]);
+        if (episode->matches > 0 && match->figures[i] > episode->lasts[i])
+            episode->rises[i] += match->figures[i] - episode->lasts[i];
         episode->lasts[i] = match->figures[i];
         if (episode->matches == 0)
             episode->firsts[i] = match->figures[i];
@@ -80,6 +82,8 @@ static bool is_in_cgroup(const struct match *match, const struct process_row *pr
 
 static bool is_concerned(const struct match *match, const struct device_use *use)
 {
+    if (match->refuses && use->process != NULL)
+        return use->process->refusals_s > 0 || (use->writes && use->process->write_kib_s > 0);
     return match->cgroup == NULL || use->process == NULL || is_in_cgroup(match, use->process);
 }
 
@@ -320,7 +324,8 @@ static void describe_fault(const struct rule *rule, struct subject *subject, str
     if (suspect != NULL && strstr(draft->evidence, program_name_of(suspect).text) == NULL)
         text_format(draft->aside, sizeof draft->aside, " (busiest process: %s)",
                     process_name_of(suspect->name, suspect->pid).text);
-    draft_add_other_waiters(draft, subject, rule->suspect_is_victim ? NULL : suspect);
+    if (!rule->names_victims)
+        draft_add_other_waiters(draft, subject, rule->suspect_is_victim ? NULL : suspect);
 }
 
 /* Fetching more of a file than it holds is reading it again. */
@@ -371,6 +376,7 @@ void tracked_write(struct tracked *tracked, const struct headroom *headroom, int
     finding->counts_samples = episode->end.ns >= NUMBERED_NS;
     finding->is_own_pace = tracked->caused_s == 0 &&
                            (!kind_is_trouble(episode->kind) || episode->kind == KIND_flush_bound);
+    finding->is_withdrawn = tracked->is_withdrawn;
     finding->concerns_focus = tracked->concerns_focus;
     finding->busy_count = program_totals_rank(&tracked->busy, finding->busy, BUSY_PROGRAMS, NULL);
 }

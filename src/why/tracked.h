@@ -13,7 +13,7 @@ struct tracked {
     struct program_totals busy;
     bool concerns_focus;
     bool is_deferred; /* it would be confirmed, but something else may yet explain it */
-    bool is_explained, is_confirmed, is_kept;
+    bool is_explained, is_confirmed, is_withdrawn, is_kept;
     uint64_t number; /* of its finding, counting those dropped */
 };
 

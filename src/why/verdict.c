@@ -12,6 +12,8 @@ enum { SPELLED_CAUSES = 3 };
 /* A fault counts for a focus if it costs that time, or makes its calls fail. */
 static bool concerns(const struct inquiry *inquiry, const struct finding *finding)
 {
+    if (finding->is_withdrawn)
+        return false;
     if (!focus_narrows(&inquiry->focus) || finding->kind >= FIRST_MEASURED)
         return true;
     if (!finding->concerns_focus)

@@ -207,3 +207,14 @@ reads() { echo "ops_s=$1 reads_s=$1 read_kib_s=$(($1 * $2)) read_size_kib=$2 rea
     is '.drain_s == 30' <(drain 'dirty_kib=1000 writeback_kib=2000')
     is '.drain_s == 15000' <(drain 'dirty_kib=1499000 writeback_kib=1000')
 }
+
+@test "full: not space that comes back" {
+    local falling=() cycle=()
+    for at in $(seq 18); do
+        falling+=("sda@$at-$at space_free_kib=$((30000 - 1000 * at))")
+        cycle+=("sda@$at-$at space_free_kib=$((30000 - 1000 * (at % 6)))")
+    done
+    export MORE_COLUMNS=,space_used_pct,space_free_kib
+    SAMPLES=18 finds 'full sda 00 18' 'no space left in' 'sda space_used_pct=89 write_kib_s=1000' "${falling[@]}"
+    is '. == []' <(findings_of 18 'sda space_used_pct=89 write_kib_s=1000' "${cycle[@]}")
+}

@@ -296,3 +296,15 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     run -2 "$DMON" --group name --threads
     run -2 "$DMON" --group name --view cache
 }
+
+@test "a process on an overlay whose layers have relative paths is on their disk" {
+    private_disk 64M
+    filesystem ext4
+    mkdir "$MNT"/{lower,upper,work}
+    echo text >"$MNT/lower/file"
+    store=${MNT##*/}
+    mount_new -t overlay -o "lowerdir=$store/lower,upperdir=$store/upper,workdir=$store/work" none
+    start sh -c "exec sleep 600 <$MNT/file"
+    eventually grep -q sleep "/proc/$PID/comm"
+    is -s "any(.pid == $PID)" <("$DMON" --view procs --json --all -n 1 -I 50ms "$NAME")
+}

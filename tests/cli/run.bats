@@ -86,3 +86,13 @@ account() { "$DMON" run --json --output account.json "$@"; }
         fi
     done
 }
+
+@test "untraced, a command is not set against a stranger's disk that moved far more" {
+    private_disk 64M
+    own=$DEVICE
+    private_disk 64M
+    mkfifo go gone
+    start sh -c "cat go; dd if=/dev/zero of=$DEVICE bs=1M count=16 oflag=direct status=none; echo >gone"
+    "$DMON" run --output report -- sh -c "echo >go; dd if=/dev/zero of=$own bs=4k count=100 oflag=direct status=none; cat gone"
+    lacks "$(xargs <report)" "the disk $NAME"
+}

@@ -96,3 +96,43 @@ row() { output=$("$DMON" --json -n 1 -I 20ms "$NAME" | grep -v '"total"'); }
     stop_logging
     is -s "map(select(.device == \"$NAME\").errors) | add == 1" log.json
 }
+
+# Repeats a script until it is killed.
+keep_trying() { start sh -c "while :; do $1; sleep 0.05; done" 2>/dev/null; }
+
+@test "full: its victims are those whose calls fail, and a deleted file that holds the space is named" {
+    private_disk 64M
+    filesystem ext4
+    cold_file "$MNT/table" 1
+    touch "$MNT/log"
+    start sh -c "exec 3>$MNT/old.log && rm $MNT/old.log && { cat /dev/zero >&3; touch filled; exec sleep 600; }" 2>/dev/null
+    holder=$PID
+    eventually grep -q sleep "/proc/$holder/comm"
+    keep_trying "dd if=/dev/zero of=$MNT/log bs=1M count=8"
+    keep_trying "cat $MNT/table >/dev/null"
+    is ".causes[0] | .kind == \"full\" and (.victims | length > 0 and all(startswith(\"dd\"))) and
+        (.text | contains(\"$MNT/old.log is deleted\") and contains(\"sleep[$holder]\"))" <("$DMON" why --json --time 2s "$MNT")
+}
+
+@test "full: a refused call counts on any filesystem, at any fill" {
+    mount_new -t tmpfs -o size=64k none
+    keep_trying "dd if=/dev/zero of=$MNT/log bs=64k count=2"
+    is ".causes[0] | .kind == \"full\" and (.text | startswith(\"$MNT (tmpfs) has no room\"))" <("$DMON" why --json --time 2s --pid "$PID")
+    kill "$PID"
+    private_disk 320M
+    filesystem btrfs
+    btrfs quota enable "$MNT"
+    btrfs subvolume create "$MNT/home"
+    btrfs qgroup limit 1M "$MNT/home"
+    keep_trying "dd if=/dev/zero of=$MNT/home/log bs=1M count=2 conv=notrunc"
+    is ".causes | any(.kind == \"full\" and .device == \"$NAME\" and (.text | test(\"^A quota\")))" <("$DMON" why --json --time 2s --pid "$PID")
+}
+
+@test "btrfs's read-ahead is its own, not the device's" {
+    private_disk 320M
+    filesystem btrfs
+    blockdev --setra 32 "$DEVICE"
+    echo 512 >"/sys/fs/btrfs/$(blkid -p -o value -s UUID "$DEVICE")/bdi/read_ahead_kb"
+    row
+    is '.read_ahead_kib == 512'
+}

@@ -12,6 +12,7 @@ FUZZ_MAKE = BUILD=$(BUILD)/fuzz CC=$(CLANG) TRACE=0 \
 FUZZ_SEEDS_diskstats = tests/fixtures/cases/*.txt
 FUZZ_SEEDS_capture = tests/fixtures/cases/*.txt
 FUZZ_SEEDS_log = tests/fixtures/log-format-1.csv tests/fuzz/seeds/log/*
+FUZZ_SEEDS_paste = tests/fixtures/pastes/*
 FUZZ_SEEDS_probe_csv = tests/fixtures/probe-format-1.csv
 FUZZ_SEEDS_recording = tests/fuzz/seeds/recording/*
 FUZZ_SEEDS_proc = tests/fuzz/seeds/proc/*

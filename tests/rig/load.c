@@ -2,16 +2,19 @@
  *
  *   load read FILE KIB THREADS [PAUSE_US]   direct reads at random places
  *   load write FILE KIB THREADS [PAUSE_US]  direct writes likewise
+ *   load aio FILE KIB THREADS               direct reads through io_submit
  *   load cached FILE KIB THREADS            reads through the cache, without read-ahead
  *   load sync FILE KIB THREADS [PAUSE_US]   appends, and syncs each time
  *   load make FILE KIB THREADS [PAUSE_US]   makes the file, and removes it
  *   load memory - MIB 1                     changes pages of so much memory at random */
 #include <fcntl.h>
+#include <linux/aio_abi.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { PAGE = 4096 };
@@ -36,6 +39,19 @@ static bool is(const char *how)
     return strcmp(load.how, how) == 0;
 }
 
+static void read_through_aio(const char *buffer, long at)
+{
+    static _Thread_local aio_context_t context;
+    struct iocb request = {.aio_fildes = (__u32)load.fd,
+                           .aio_buf = (size_t)buffer,
+                           .aio_nbytes = (__u64)load.block_bytes,
+                           .aio_offset = at};
+    if (context == 0)
+        check(syscall(SYS_io_setup, 1, &context), "io_setup");
+    check(syscall(SYS_io_submit, context, 1, &(struct iocb *){&request}), "io_submit");
+    check(syscall(SYS_io_getevents, context, 1, 1, &(struct io_event){0}, NULL), "io_getevents");
+}
+
 static _Noreturn void *transfer_for_ever(void *argument)
 {
     (void)argument;
@@ -45,7 +61,9 @@ static _Noreturn void *transfer_for_ever(void *argument)
     memset(buffer, 'x', (size_t)load.block_bytes);
     for (;;) {
         const long at = rand_r(&seed) % load.blocks * load.block_bytes;
-        if (is("make"))
+        if (is("aio"))
+            read_through_aio(buffer, at);
+        else if (is("make"))
             check(close(creat(load.path, 0600)) | unlink(load.path), load.path);
         else if (is("sync"))
             check(write(load.fd, buffer, (size_t)load.block_bytes) < 0 ? -1 : fsync(load.fd),
@@ -76,7 +94,7 @@ int main(int argc, char **argv)
     load.how = argv[1];
     if (is("memory"))
         use_memory(strtol(argv[3], NULL, 10));
-    int flags = is("write") ? O_WRONLY | O_DIRECT : O_RDONLY | (is("read") ? O_DIRECT : 0);
+    int flags = is("write") ? O_WRONLY | O_DIRECT : O_RDONLY | (is("cached") ? 0 : O_DIRECT);
     if (is("sync") || is("make"))
         flags = O_WRONLY | O_CREAT | O_APPEND;
     load.path = argv[2];

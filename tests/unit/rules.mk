@@ -9,10 +9,12 @@ $(UNIT_BUILD)/product.a: $(filter-out %/main.o,$(OBJECTS)) $(UNIT_BUILD)/scene.o
 	$(AR) qcs $@ $^
 
 $(UNIT_PROGRAMS) $(UNIT_BUILD)/soak: %: %.o $(UNIT_BUILD)/product.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $$($(PKG_CONFIG) --libs cmocka) $(LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $$($(PKG_CONFIG) --libs cmocka) $(LIBS)
 
 # It replaces malloc, so only the programs that watch the heap get it.
 $(UNIT_BUILD)/test_sampler $(UNIT_BUILD)/soak: $(UNIT_BUILD)/heap.o
+
+$(UNIT_BUILD)/test_blame: $(UNIT_BUILD)/simulated_disk.o
 
 unit-programs: $(UNIT_PROGRAMS)
 

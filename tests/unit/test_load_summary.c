@@ -6,10 +6,10 @@
 TEST(percentiles_are_of_time_and_steady_rates_are_exact)
 {
     static struct load_summary summary;
-    load_summary_take(&summary, (struct load_sample){900, 75, 25, 300, 400, 2});
-    load_summary_take(&summary, (struct load_sample){80, 750, 250, 3000, 4000, 2});
-    load_summary_take(&summary, (struct load_sample){19, 1500, 500, 6000, 8000, 2});
-    load_summary_take(&summary, (struct load_sample){1, 7500, 2500, 30000, 40000, 2});
+    load_summary_take(&summary, (struct load_sample){900, 75, 25, 300, 400, 2, 0});
+    load_summary_take(&summary, (struct load_sample){80, 750, 250, 3000, 4000, 2, 0});
+    load_summary_take(&summary, (struct load_sample){19, 1500, 500, 6000, 8000, 2, 0});
+    load_summary_take(&summary, (struct load_sample){1, 7500, 2500, 30000, 40000, 2, 0});
     const struct demand shape = load_summary_demand(&summary);
     assert_figure(shape.ops_s.p50, 100);
     assert_figure(shape.ops_s.p95, 1000);
@@ -23,7 +23,7 @@ TEST(percentiles_are_of_time_and_steady_rates_are_exact)
 TEST(what_no_sample_has_is_unknown)
 {
     static struct load_summary summary;
-    load_summary_take(&summary, (struct load_sample){1, UNKNOWN, UNKNOWN, 8, 0, UNKNOWN});
+    load_summary_take(&summary, (struct load_sample){1, UNKNOWN, UNKNOWN, 8, 0, UNKNOWN, 0});
     const struct demand shape = load_summary_demand(&summary);
     assert_unknown(shape.ops_s.p99);
     assert_unknown(shape.ops_s.max);

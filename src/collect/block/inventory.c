@@ -13,7 +13,8 @@
 struct item {
     struct device_info info;
     struct identity *identity;
-    char disk[DEVICE_NAME_MAX]; /* itself, unless it is a partition */
+    char disk[DEVICE_NAME_MAX];   /* itself, unless it is a partition */
+    char btrfs[BTRFS_FOLDER_MAX]; /* its folder, or "" */
     uint64_t completions;
     uint32_t major, minor;
     bool has_stack, has_label, has_read_ahead, has_iostats, was_read, was_moving;
@@ -188,6 +189,10 @@ static void read_settings(const struct inventory *inventory, struct item *item,
         if (!known(item->info.read_ahead_kib) && is_queue_empty(snapshot, place, item->disk))
             item->info.read_ahead_kib =
                 sysfs_number(inventory->root, item->disk, "queue/read_ahead_kb");
+        if (!item->has_read_ahead)
+            mounts_find_btrfs(inventory->root, name_map_name(item), item->btrfs);
+        if (item->btrfs[0] != '\0')
+            item->info.read_ahead_kib = mounts_btrfs_read_ahead_kib(inventory->root, item->btrfs);
         item->has_read_ahead = true;
     }
     if (item->info.empty && moving)

@@ -11,6 +11,7 @@
 #include "collect/block/stack.h"
 #include "collect/block/zfs_pools.h"
 #include "util/io.h"
+#include "util/number.h"
 #include "util/text.h"
 
 /* Under a sysroot "self" is dmon, in its container; the host's mounts are its first process's. */
@@ -38,22 +39,42 @@ static bool device_of_source(const struct sysroot *root, const char *source,
     return stack_find_by_name(root, text_or(text_after(name, "mapper/"), name), device);
 }
 
-static void add_btrfs_siblings(const struct sysroot *root, const char *device, struct buf *devices)
+bool mounts_find_btrfs(const struct sysroot *root, const char *device,
+                       char folder[BTRFS_FOLDER_MAX])
 {
     DIR *filesystems = io_open_directory(root->fd, "sys/fs/btrfs");
-    for (const struct dirent *each; (each = io_next_entry(filesystems)) != NULL;) {
-        char path[PATH_MAX];
-        text_format(path, sizeof path, "sys/fs/btrfs/%s/devices/%s", each->d_name, device);
-        if (!io_exists(root->fd, path))
-            continue;
-        text_format(path, sizeof path, "sys/fs/btrfs/%s/devices", each->d_name);
-        DIR *members = io_open_directory(root->fd, path);
-        for (const struct dirent *member; (member = io_next_entry(members)) != NULL;)
-            if (!text_equal(member->d_name, device))
-                buf_printf(devices, " %s", member->d_name);
-        io_close_directory(members);
+    char path[PATH_MAX];
+    bool found = false;
+    for (const struct dirent *each; !found && (each = io_next_entry(filesystems)) != NULL;) {
+        text_format(folder, BTRFS_FOLDER_MAX, "sys/fs/btrfs/%s", each->d_name);
+        text_format(path, sizeof path, "%s/devices/%s", folder, device);
+        found = io_exists(root->fd, path);
     }
     io_close_directory(filesystems);
+    if (!found)
+        folder[0] = '\0';
+    return found;
+}
+
+double mounts_btrfs_read_ahead_kib(const struct sysroot *root, const char *folder)
+{
+    char path[BTRFS_FOLDER_MAX + 32];
+    char text[32];
+    text_format(path, sizeof path, "%s/bdi/read_ahead_kb", folder);
+    return io_read_line(root->fd, path, text, sizeof text) ? number_after(text, "") : UNKNOWN;
+}
+
+static void add_btrfs_siblings(const struct sysroot *root, const char *device, struct buf *devices)
+{
+    char path[BTRFS_FOLDER_MAX + 16];
+    if (!mounts_find_btrfs(root, device, path))
+        return;
+    text_append(path, sizeof path, "/devices");
+    DIR *members = io_open_directory(root->fd, path);
+    for (const struct dirent *member; (member = io_next_entry(members)) != NULL;)
+        if (!text_equal(member->d_name, device))
+            buf_printf(devices, " %s", member->d_name);
+    io_close_directory(members);
 }
 
 static void add_member(struct buf *devices, const char *device)
@@ -309,12 +330,23 @@ const struct mount *mounts_of_file(const struct mounts *mounts, const struct sta
     return mounts_of_number(mounts, makedev(file->stx_dev_major, file->stx_dev_minor));
 }
 
+/* In a container the upper directory's path means nothing, and leads back to the overlay. A
+ * relative one is from where its mounter stood, which for Docker is above the mount point. */
 const char *mounts_devices_under(const struct mounts *mounts, const struct mount *mount)
 {
-    /* In a container the upper directory's path means nothing, and leads back to the overlay. */
-    if (mount->upper != NULL && io_exists(AT_FDCWD, mount->upper))
-        mount = mounts_of_path(mounts, mount->upper);
-    return mount != NULL ? mount->devices : "";
+    char path[2 * PATH_MAX];
+    if (mount->upper == NULL)
+        return mount->devices;
+    for (size_t length = mount->upper[0] == '/' ? 1 : strlen(mount->target); length-- > 0;) {
+        if (length > 0 && mount->target[length] != '/')
+            continue;
+        text_format(path, sizeof path, "%.*s/%s", (int)length, mount->target,
+                    mount->upper + (mount->upper[0] == '/'));
+        const struct mount *under = io_exists(AT_FDCWD, path) ? mounts_of_path(mounts, path) : NULL;
+        if (under != NULL)
+            return under->devices;
+    }
+    return mount->devices;
 }
 
 void mounts_devices_of_file(const struct mounts *mounts, const struct sysroot *root,

@@ -58,4 +58,10 @@ void mounts_devices_of_file(const struct mounts *mounts, const struct sysroot *r
                             const struct statx *file, char *devices, size_t size);
 /* The devices that take what is written there. The mount may be of another table. */
 const char *mounts_devices_under(const struct mounts *mounts, const struct mount *mount);
+/* The folder in sysfs of the btrfs that a device is part of; false, and "", if there is none. */
+enum { BTRFS_FOLDER_MAX = 64 };
+bool mounts_find_btrfs(const struct sysroot *root, const char *device,
+                       char folder[BTRFS_FOLDER_MAX]);
+/* btrfs has a window of its own, and takes no notice of its devices'. */
+double mounts_btrfs_read_ahead_kib(const struct sysroot *root, const char *folder);
 void mounts_free(struct mounts *mounts);

@@ -122,7 +122,9 @@ bool mountstats_next(const char **cursor, struct mount_stats *stats)
     stats->calls = (struct call_counters){.replies = 0};
     stats->ports[0] = stats->port_count = 0;
     bool in_operations = false;
-    for (line = next_line(line); *line == '\t' || *line == '\n'; line = next_line(line)) {
+    /* Not by their indentation, since a server's name for itself can span lines. */
+    for (line = next_line(line); *line != '\0' && text_after(line, "device ") == NULL;
+         line = next_line(line)) {
         const char *words = line + strspn(line, " \t");
         if (in_operations)
             take_operation(words, stats);

@@ -49,13 +49,18 @@ static void take_pair(const char *word, struct device_amounts *device)
 /* By words, since some kernels put a device that has no figures on the line of the next. */
 void amounts_parse(const char *text, struct amounts_list *list)
 {
+    struct device_amounts *latest = NULL;
     list->count = 0;
     for (const char *at = text; *(at += strspn(at, " \n")) != '\0'; at += strcspn(at, " \n")) {
         struct device_amounts device;
-        if (scan_device(&at, &device))
-            *ARRAY_PUSH(list->all, list->count, list->capacity) = device;
-        else if (list->count > 0)
-            take_pair(at, &list->all[list->count - 1]);
+        if (scan_device(&at, &device)) {
+            latest = ARRAY_PUSH(list->all, list->count, list->capacity);
+            *latest = device;
+        } else if (at[strcspn(at, "= \n")] != '=') {
+            latest = NULL; /* "(unknown)", for a hidden path of an NVMe drive */
+        } else if (latest != NULL) {
+            take_pair(at, latest);
+        }
     }
 }
 

@@ -1,7 +1,8 @@
-/* A filesystem or thin pool that is being written has no space or inodes left, or soon will not. */
+/* Calls are refused for want of space; or a filesystem or thin pool that is being written has no
+ * space or inodes left, or soon will not. */
 #include "why/faults/rule.h"
 
-enum { USED_PCT, FREE_KIB, INODES_PCT, IS_FULL, IS_POOL };
+enum { USED_PCT, FREE_KIB, INODES_PCT, IS_FULL, IS_POOL, OVER_QUOTA };
 
 /* Any large copy would fill its disk if it went on, so a forecast counts only near the end. */
 #define WATCHED_PCT 80.0
@@ -24,49 +25,73 @@ static bool stands_on_full_pool(const struct frame *frame, const struct disk_row
     return false;
 }
 
-static bool has_writer(struct rule_context *context, const struct disk_row *row, bool refused_only)
+struct writers {
+    bool any;
+    const struct process_row *refused; /* or NULL */
+};
+
+static struct writers writers_of(struct rule_context *context, const struct disk_row *row)
 {
+    struct writers writers = {false, NULL};
     for (const struct device_use *use = rule_users(context, row); use != NULL; use = use->next) {
-        const struct process_row *process = use->process;
-        if (process != NULL && process->refusals_s > 0)
-            return true;
-        if (process != NULL && !refused_only && use->writes && process->write_kib_s > 0)
-            return true;
+        if (use->process == NULL)
+            continue;
+        writers.any |= use->writes && use->process->write_kib_s > 0;
+        if (use->process->refusals_s > 0)
+            writers.refused = use->process;
     }
-    return false;
+    return writers;
 }
 
-/* A pool counts no request, and those that it holds show nowhere. A refused write reaches no
- * device, and a refused call without a descriptor is known of no device. */
-static bool is_written(struct rule_context *context, const struct frame *frame,
-                       const struct disk_row *row)
+static void report(struct rule_context *context, const struct disk_row *row, bool is_full,
+                   const struct process_row *refused)
 {
-    if (is_pool(row) || row->op[OP_WRITE].kib_s > 0 || has_writer(context, row, false))
-        return true;
-    const struct disk_row *total = frame_total(frame);
-    return has_health(row, "full") && total != NULL && has_writer(context, total, true);
+    const char *detail = is_pool(row) ? row->health_detail : row->deleted_files;
+    rule_report(context,
+                &(struct match){row, true,
+                                .figures = {row->space_used_pct, row->space_free_kib,
+                                            row->inodes_used_pct, is_full, is_pool(row),
+                                            refused != NULL && refused->over_quota_s > 0},
+                                .other = row->type == TYPE_TOTAL ? refused->refused_on : detail,
+                                .refuses = is_full && !is_pool(row),
+                                .spares = is_pool(row) && is_full ? 0 : UINT32_MAX});
 }
 
+/* A refused call without a descriptor, such as mkdir, is known of no device. It is put down to one
+ * that is full, and else to the machine. */
 static void look(struct rule_context *context, const struct frame *frame)
 {
+    const struct disk_row *total = frame_total(frame);
+    const bool has_refusals = total != NULL && total->refusals_s > 0;
+    const struct process_row *unplaced = has_refusals ? writers_of(context, total).refused : NULL;
+    bool is_placed = false;
     for (size_t i = 0; i < disk_count(frame); i++) {
         const struct disk_row *row = disk_at(frame, i);
-        if (!(max_known(row->space_used_pct, row->inodes_used_pct) >= WATCHED_PCT) &&
-            !(row->pool_metadata_pct >= WATCHED_PCT))
+        const double used_pct =
+            max_known(max_known(row->space_used_pct, row->inodes_used_pct), row->pool_metadata_pct);
+        if (row == total || !(has_refusals || used_pct >= WATCHED_PCT) ||
+            stands_on_full_pool(frame, row))
             continue;
-        const bool is_full = has_health(row, "full") || has_writer(context, row, true);
-        /* Delayed writes take their space long before the device sees them. */
-        const bool may_fill = !is_full && (frame_total(frame) == NULL || is_pool(row) ||
-                                           !(frame_total(frame)->machine.dirtied_kib_s == 0));
-        if (stands_on_full_pool(frame, row) || !(may_fill || is_written(context, frame, row)))
-            continue;
-        rule_report(context,
-                    &(struct match){row, true,
-                                    .figures = {row->space_used_pct, row->space_free_kib,
-                                                row->inodes_used_pct, is_full, is_pool(row)},
-                                    .other = row->health_detail, .refuses = is_full,
-                                    .spares = is_pool(row) && is_full ? 0 : UINT32_MAX});
+        struct writers writers = writers_of(context, row);
+        if (writers.refused != NULL &&
+            !text_equal(text_or(writers.refused->device, ""), row->device))
+            writers.refused = NULL; /* it was on a filesystem above */
+        if (has_health(row, "full") && unplaced != NULL && unplaced->refused_on == NULL)
+            writers.refused = unplaced;
+        is_placed |=
+            writers.refused != NULL && unplaced != NULL && writers.refused->pid == unplaced->pid;
+        const bool is_full = has_health(row, "full") || writers.refused != NULL;
+        /* A pool counts no request, and delayed writes take their space before a device sees them.
+         */
+        const bool is_written =
+            is_pool(row) || row->op[OP_WRITE].kib_s > 0 || writers.any || writers.refused != NULL;
+        const bool may_fill = used_pct >= WATCHED_PCT &&
+                              (is_written || total == NULL || !(total->machine.dirtied_kib_s == 0));
+        if (is_full ? is_written : may_fill)
+            report(context, row, is_full, writers.refused);
     }
+    if (unplaced != NULL && !is_placed)
+        report(context, total, true, unplaced);
 }
 
 /* At the rate since the episode began; unknown if it does not fall. */
@@ -95,11 +120,19 @@ static bool ends_soon(double used_pct, double left_s)
     return used_pct >= WATCHED_PCT && left_s <= horizon_s;
 }
 
+/* Space that comes back, as when a log is begun anew, is not filling up. */
+static bool has_come_back(const struct episode *episode)
+{
+    const double lost_kib = episode->firsts[FREE_KIB] - episode->lasts[FREE_KIB];
+    return episode->peaks[IS_FULL] == 0 && episode->rises[FREE_KIB] > max_known(0, lost_kib / 2) &&
+           !(episode->lasts[INODES_PCT] > episode->peaks[USED_PCT]);
+}
+
 static bool is_confirmed(const struct episode *episode)
 {
     if (episode->lasts[IS_FULL] > 0)
         return true;
-    return episode->matched_s >= LEAST_TREND_S &&
+    return episode->matched_s >= LEAST_TREND_S && !has_come_back(episode) &&
            (ends_soon(episode->lasts[USED_PCT], space_left_s(episode)) ||
             ends_soon(episode->lasts[INODES_PCT], inodes_left_s(episode)));
 }
@@ -116,6 +149,19 @@ static void say_state(const struct subject *subject, bool of_inodes, struct draf
     const size_t used = of_inodes ? INODES_PCT : USED_PCT;
     if (episode->peaks[IS_FULL] > 0 && episode->lasts[IS_POOL] > 0)
         draft_say(draft, "%s is full (%s)", subject->place, text_or(episode->other, "a thin pool"));
+    else if (episode->type == TYPE_TOTAL)
+        draft_say(draft, "%s has no room%s",
+                  text_or(episode->other, "A filesystem that cannot be told"),
+                  episode->peaks[OVER_QUOTA] > 0 ? " under a quota" : "");
+    else if (episode->peaks[OVER_QUOTA] > 0)
+        draft_say(draft, "A quota on %s is used up, with the filesystem %.0f%% used",
+                  subject->place, episode->peaks[USED_PCT]);
+    else if (episode->peaks[IS_FULL] > 0 && episode->peaks[used] < NEARLY_FULL_PCT)
+        draft_say(draft, "%s refuses writes for want of space, though only %.0f%% is used. %s",
+                  subject->place, episode->peaks[USED_PCT],
+                  text_equal(episode->filesystem, "btrfs")
+                      ? "Its room for metadata has probably run out"
+                      : "A project's quota or a directory's index may have run out");
     else if (episode->peaks[IS_FULL] > 0)
         draft_say(draft, "%s has no %s left, at %.0f%% used, and is being written", subject->place,
                   of_inodes ? "inodes" : "space", episode->peaks[used]);
@@ -138,11 +184,31 @@ static void describe(const struct subject *subject, struct draft *draft)
                   program_name_of(subject->suspect).text);
     if (episode->lasts[IS_POOL] > 0) {
         draft_advise(draft, "grow the pool with lvextend, or trim or remove its volumes");
+        draft_add_other_waiters(draft, subject, subject->suspect);
         return;
     }
-    draft_advise(draft, of_inodes ? "delete files" : "delete or move files, or grow it");
-    advise_look(draft, "To see where they are",
-                ARGUMENTS("du", "-xh", of_inodes ? "--inodes" : "-d2", "--", episode->mount));
+    for (size_t i = 0; i < subject->programs.count; i++)
+        if (subject->programs.at[i].refusals > 0)
+            draft_add_victim(draft, subject, &subject->programs.at[i]);
+    if (episode->type != TYPE_TOTAL && !text_empty(episode->other)) {
+        draft_say(draft, ". %s", episode->other);
+        draft_advise(draft, "restart that program or have it close the file; du does not see it");
+    } else if (episode->peaks[OVER_QUOTA] > 0) {
+        draft_advise(draft, "delete files, or raise the quota");
+    } else if (episode->type == TYPE_TOTAL) {
+        draft_advise(draft,
+                     "look at df and df -i where it writes; on btrfs, at 'btrfs filesystem usage'");
+    } else if (text_equal(episode->filesystem, "btrfs")) {
+        draft_advise(
+            draft, "delete files or snapshots, or balance it; 'btrfs filesystem usage' says which");
+        /* With -x, du would stop at each subvolume. */
+        advise_look(draft, "To see where they are",
+                    ARGUMENTS("du", "-h", "-d2", "--", episode->mount));
+    } else {
+        draft_advise(draft, of_inodes ? "delete files" : "delete or move files, or grow it");
+        advise_look(draft, "To see where they are",
+                    ARGUMENTS("du", "-xh", of_inodes ? "--inodes" : "-d2", "--", episode->mount));
+    }
 }
 
 const struct rule rule_full = {.pause_s = 30,
@@ -150,5 +216,7 @@ const struct rule rule_full = {.pause_s = 30,
                                            KIND(writeback) | SLOWNESS,
                                .look = look,
                                .is_confirmed = is_confirmed,
+                               .is_withdrawn = has_come_back,
+                               .names_victims = true,
                                .describe = describe,
                                .suspicion = suspect_filler};

@@ -27,9 +27,11 @@ struct rule {
     uint32_t explains; /* the kinds that are its symptoms, anywhere in its stack */
     void (*look)(struct rule_context *context, const struct frame *frame);
     bool (*is_confirmed)(const struct episode *episode);
+    bool (*is_withdrawn)(const struct episode *episode); /* may be NULL */
     void (*describe)(const struct subject *subject, struct draft *draft);
     suspicion *suspicion;   /* whom it may name; may be NULL */
     bool suspect_is_victim; /* so it is no culprit */
+    bool names_victims;     /* otherwise they are all who wait */
 };
 
 #define DECLARE_RULE(name) extern const struct rule rule_##name;

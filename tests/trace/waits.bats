@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+# Where a program's time goes: each class, at each level of evidence.
+load ../rig/rig
+load ../rig/loads
+bats_require_minimum_version 1.5.0
+
+teardown() {
+    stop_loads
+    rig_teardown
+}
+
+# waits_in CLASS [MORE OF THE FILTER]: the process PID is seen so, timed and by a look.
+waits_in() {
+    local level
+    for level in --waits ''; do
+        start "$DMON" --view waits --json -I 100ms ${level:+"$level"} >"waits$level.json"
+        eventually jq -se "any(.pid == $WAITER and .class == \"$1\" and .threads > 0.3 and .exact == $([ -n "$level" ] && echo true || echo false)
+            ${level:+${2-}})" "waits$level.json"
+        kill "$PID"
+    done
+}
+
+phases_on() {
+    disk 320 "$1"
+    tune overhead_us=2000
+    keep_program_cached "$BUILD/rig/phases"
+    "$DMON" run --waits --json --output account.json -- "$BUILD/rig/phases" "$MNT/data" "$MNT/new" 40 >own.json
+    is '.accounts[] | select(.program == "phases").seconds | .read >= 0.07 and .page_fault >= 0.07 and .sync >= 0.07 and
+        .other >= 0.07 and .cpu > 0 and .swap + .lock + .frozen + .remote == 0' account.json
+}
+
+@test "reads, faults, syncs and sleep are told apart, on ext4" { phases_on ext4; }
+@test "reads, faults, syncs and sleep are told apart, on XFS" { phases_on xfs; }
+@test "reads, faults, syncs and sleep are told apart, on btrfs" { phases_on btrfs; }
+
+@test "run opens with where the time went, and counts the syncs" {
+    disk
+    tune overhead_us=5000
+    "$DMON" run --waits --output report -- dd if=/dev/zero of="$MNT/orders.db" bs=4k count=40 oflag=dsync status=none
+    has "$(head -n 1 report)" '^[0-9.]+ m?s: [0-9]+% CPU, [0-9]+% waiting for 40 syncs of orders.db'
+}
+
+@test "a wait that has not ended counts, with its device and its file" {
+    disk
+    tune hang=1
+    load_as reader read "$MNT/data" 4 1
+    WAITER=$PID waits_in read "and .device == \"$NAME\" and .file == \"$MNT/data\""
+}
+
+@test "a program that waits for AIO or io_uring waits for storage" {
+    disk
+    tune overhead_us=20000
+    load_as innodb aio "$MNT/data" 4 1
+    WAITER=$PID waits_in async "and .device == \"$NAME\""
+}
+
+@test "a file's lock names its holder, and so does flock" {
+    disk
+    tune overhead_us=1000 kib_s=4000
+    start dd if=/dev/zero of="$MNT/data" bs=1M oflag=direct,append conv=notrunc status=none
+    holder=$PID
+    load_as query read "$MNT/data" 4 1
+    WAITER=$PID waits_in lock "and .waits_for == \"dd[$holder]\""
+    start flock -F lock sleep 600
+    holder=$PID
+    eventually grep -q "FLOCK.* $holder " /proc/locks
+    start flock lock true
+    WAITER=$PID waits_in lock "and .waits_for == \"sleep[$holder]\""
+}
+
+@test "a frozen filesystem and a hung FUSE daemon have their classes" {
+    disk
+    fsfreeze --freeze "$MNT"
+    start touch "$MNT/new"
+    WAITER=$PID waits_in frozen
+    tune hang=1
+    start dd if="$SERVER/disk" of=/dev/null bs=4k count=1 iflag=direct
+    waiter=$PID
+    WAITER=$PID waits_in remote
+    is '.causes | any(.kind == "blocked" and (.text | test("file server")))' <("$DMON" why --pid "$waiter" --time 1s --json)
+}
+
+@test "waits are recorded and replayed, and each cgroup's add up in the metrics" {
+    disk
+    tune overhead_us=5000
+    load_as reader read "$MNT/data" 4 1
+    "$DMON" --waits --view waits --csv -n 5 -I 100ms --record rec --prometheus m.prom --columns time,pid,class,device,threads >live.csv
+    grep ",$PID,read," live.csv >own.csv
+    diff own.csv <("$DMON" replay rec --view waits --csv --columns time,pid,class,device,threads | grep ",$PID,read,")
+    file_has m.prom '^dmon_cgroup_wait_seconds_total\{cgroup="/[^"]*",class="read"\} 0\.[0-9]+'
+}
+
+@test "why gives the same answer from its recording, and the report and the screen agree with it" {
+    disk
+    tune overhead_us=1000 kib_s=10000 channels=1
+    load_as reader read "$MNT/data" 4 1
+    reader=$PID
+    start "$DMON" why --json --time 1h --record rec "$MNT" >live.json
+    asker=$PID
+    samples_reach() { (($("$DMON" report rec --json | jq .samples) >= $1)); }
+    eventually samples_reach 3
+    load_as backup read "$MNT/data" 512 2
+    eventually samples_reach $(($("$DMON" report rec --json | jq .samples) + 7))
+    kill "$asker" && wait "$asker"
+    local same='del(.verdict, .causes[]["text", "advice", "command", "undo"])'
+    diff <(jq "$same" live.json) <("$DMON" why --json --input rec | jq "$same")
+    is ".causes[0] | .kind == \"contention\" and .culprits == [\"backup[$PID]\"] and .victims == [\"reader[$reader]\"] and
+        .command == \"kill -STOP $PID\"" live.json
+    is '.causes[0].command == null' <("$DMON" why --json --input rec)
+    local what='[.kind, .device, .start, .end, .culprits, .victims, .lost_s]'
+    [ "$("$DMON" report rec --json "$NAME" | jq -c ".findings[] | $what")" = "$(jq -c ".causes[0] | $what" live.json)" ]
+    terminal 100 30
+    enter "$DMON replay rec $NAME -I 1h --view events"
+    shows "contention +$NAME"
+    keys Enter w
+    shows 'Why, .*: contention'
+    shows "backup\[$PID\]"
+    run -1 "$DMON" why --time 1s --record rec
+    has "$output" 'holds a recording already'
+}
