@@ -1,15 +1,22 @@
 #include "loop/live_screen.h"
 
+#include <unistd.h>
+
 #include "collect/block/lookup.h"
+#include "loop/headroom_test.h"
 #include "loop/probe_menu.h"
 #include "loop/recall.h"
 #include "loop/screen.h"
 #include "model/latency_totals.h"
+#include "model/tables/events.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 #define KEY_PATIENCE_NS (100 * NS_PER_MS)
 #define LOG_PATIENCE_NS (500 * NS_PER_MS)
 #define LONGEST_INTERVAL_NS (3600 * NS_PER_S)
+#define ROOT_NOTICE "As root, dmon would also see other users' processes, and time each wait."
+#define ROOT_NOTICE_NS (5 * NS_PER_S)
 enum { KEPT_FINDINGS = 64 };
 
 struct live_screen {
@@ -21,7 +28,8 @@ struct live_screen {
     struct findings findings; /* of every device, since keys change the selection */
     struct timeline notes;
     struct recall recall;
-    int64_t began_ns;
+    struct headroom_test test;
+    int64_t test_ends_ns, began_ns;
     bool has_asked_for_day;
     struct name_map latency_totals;
     struct device_details details;
@@ -36,6 +44,11 @@ static void take_frame(void *state, const struct frame *frame)
 {
     (void)state;
     struct live_screen *live = &the_screen;
+    headroom_test_take(&live->test, frame);
+    if (live->test.is_running)
+        monitor_note(&live->monitor, EVENT_OF_WHY, "aside");
+    if (live->screen.ui != NULL && frame->time.ns - live->began_ns > ROOT_NOTICE_NS)
+        ui_take_back(live->screen.ui, ROOT_NOTICE);
     history_add(&live->history, frame);
     trends_take(&live->trends, frame);
     findings_take(&live->findings, frame);
@@ -96,6 +109,55 @@ static bool toggle_trace(struct live_screen *live, struct error *error)
     }
     say_shortfall(live);
     return true;
+}
+
+static bool offer_headroom_test(struct live_screen *live, struct error *error)
+{
+    struct inquiry inquiry;
+    char plan[DEVICE_NAME_MAX + 128];
+    if (!live->data.is_privileged)
+        return fail(error, "The test for headroom reads the device itself, which needs root.");
+    if (live->test.is_running || ui_is_paused(live->screen.ui))
+        return fail(error, "The test for headroom needs the present, and one test at a time.");
+    ui_inquire(live->screen.ui, &inquiry);
+    const bool planned = headroom_test_plan(&live->test, &inquiry, error);
+    inquiry_free(&inquiry);
+    if (!planned)
+        return false;
+    headroom_test_describe(&live->test, plan, sizeof plan);
+    ui_offer(live->screen.ui, REQUEST_START_HEADROOM,
+             "This loads %s. Enter starts it, and any other key does not.", plan);
+    return true;
+}
+
+/* Samples begin and end with the added reads, whatever the interval. */
+static bool start_headroom_test(struct live_screen *live, struct error *error)
+{
+    monitor_sample_now(&live->monitor);
+    if (!headroom_test_start(&live->test, error))
+        return false;
+    live->test_ends_ns = clock_now_ns() + HEADROOM_TEST_NS;
+    monitor_note(&live->monitor, EVENT_OF_WHY, "aside");
+    ui_say(live->screen.ui, "Testing %s...", live->test.plan.device);
+    return true;
+}
+
+static void watch_headroom_test(struct live_screen *live, struct poller *poller)
+{
+    struct headroom found;
+    struct error error;
+    if (!live->test.is_running)
+        return;
+    poller_wake_by(poller, live->test_ends_ns);
+    if (clock_now_ns() < live->test_ends_ns)
+        return;
+    monitor_sample_now(&live->monitor);
+    if (headroom_test_judge(&live->test, &live->monitor, &found, &error))
+        ui_say(live->screen.ui, "%s: %s.", found.device, found.evidence);
+    else
+        ui_say(live->screen.ui, "%s", error.text);
+    headroom_test_stop(&live->test);
+    live->screen.dirty = true;
 }
 
 static bool choose_interval(struct live_screen *live, int64_t interval_ns, struct error *error)
@@ -201,6 +263,10 @@ static bool try_request(struct live_screen *live, const struct request *request,
         return true;
     case REQUEST_TRACE:
         return toggle_trace(live, error);
+    case REQUEST_OFFER_HEADROOM:
+        return offer_headroom_test(live, error);
+    case REQUEST_START_HEADROOM:
+        return start_headroom_test(live, error);
     case REQUEST_GO_TO:
         return go_to(live, request->text, error);
     case REQUEST_RECALL:
@@ -262,6 +328,8 @@ static bool loop(struct live_screen *live, struct error *error)
     if (monitor->options->input != NULL || monitor->options->sysroot == NULL)
         ask_recording(live, RECALL_OPENING, live->began_ns);
     monitor_lock_memory();
+    if (!live->data.is_privileged && monitor->options->sysroot == NULL)
+        ui_say(live->screen.ui, ROOT_NOTICE);
     say_shortfall(live);
     while (!live->screen.quit && !monitor_is_done(monitor)) {
         struct poller poller = {0};
@@ -274,6 +342,7 @@ static bool loop(struct live_screen *live, struct error *error)
         monitor->wishes.opened_pid = ui_opened_pid(live->screen.ui);
         probe_job_watch(&live->menu.job, &poller);
         watch_recording(live, &poller);
+        watch_headroom_test(live, &poller);
         if (!monitor_adjust(monitor, error) || !monitor_turn(monitor, &poller, error))
             return false;
     }
@@ -319,14 +388,17 @@ bool live_screen_run(const struct options *options, struct error *error)
                                   .earlier_findings = &live->recall.findings,
                                   .notes = &live->notes,
                                   .details = &live->details,
-                                  .records = options->record != NULL};
-    live->findings = (struct findings){.most = KEPT_FINDINGS, .keeps_latest = true};
+                                  .records = options->record != NULL,
+                                  .is_privileged = geteuid() == 0};
+    live->findings = (struct findings){
+        .most = KEPT_FINDINGS, .keeps_latest = true, .has_keys = live->data.is_privileged};
     live->recall = (struct recall){options, &live->findings, .notes = &live->notes};
     text_copy(live->log_path, sizeof live->log_path, text_or(options->log, ""));
     bool ok = open_all(live, options, error) && loop(live, error);
     screen_close(&live->screen);
     probe_job_cancel(&live->menu.job, KEY_PATIENCE_NS);
     ok &= monitor_close(&live->monitor, error_while(ok, error));
+    headroom_test_stop(&live->test);
     recall_close(&live->recall);
     probe_menu_free(&live->menu);
     trends_clear(&live->trends);

@@ -1,28 +1,24 @@
 #include "loop/watch_for_cause.h"
 
-#include "loop/monitor.h"
+#include "loop/headroom_test.h"
 #include "loop/recorded_past.h"
 #include "model/tables/events.h"
 #include "output/recording.h"
-#include "probes/headroom.h"
 #include "util/clock.h"
 #include "util/signals.h"
 #include "util/text.h"
 #include "why/verdict.h"
 
 #define INTERVAL_NS (500 * NS_PER_MS)
-#define PROBE_NS (2 * NS_PER_S)
-enum { LEAST_SAMPLES = 4, MOST_ADDED_DEPTH = 16 };
+enum { LEAST_SAMPLES = 4 };
 
 struct watcher {
     const struct cause_watch *watch;
     struct monitor monitor;
     struct recorded_past past;
-    struct headroom_probe probe;
-    struct headroom_trial trial;
+    struct headroom_test test;
     struct frame frame;
     bool has_watched;
-    char device[DEVICE_NAME_MAX]; /* that is probed */
 };
 
 /* A sink has no context of its caller's, and there is one watch. */
@@ -33,9 +29,7 @@ static void take_frame(void *state, const struct frame *frame)
     (void)state;
     struct watcher *watcher = &the_watcher;
     const struct cause_watch *watch = watcher->watch;
-    const struct disk_row *row = frame_find(frame, watcher->device);
-    if (row != NULL)
-        load_add(&watcher->trial.during, row);
+    headroom_test_take(&watcher->test, frame);
     frame_copy_as_recorded(frame, &watcher->frame);
     watch->take(watch->context, &watcher->frame);
     if (watcher->has_watched)
@@ -68,80 +62,26 @@ static bool take_samples(struct watcher *watcher, int64_t time_ns, struct error 
     return true;
 }
 
-static struct headroom_plan plan_probe(const char *device, const struct load *load)
-{
-    const struct load_shape shape = load_shape(load);
-    const double size_kib =
-        shape.read_share >= 0.5 ? load_mean(load, OP_READ).size_kib : shape.size_kib;
-    struct headroom_plan plan = {
-        .block_bytes = 4 * KIB * (uint64_t)CLAMP(rounded(or_zero(size_kib) / 4), 1, 256),
-        .depth = (uint32_t)CLAMP(rounded(shape.depth / 2), 2, MOST_ADDED_DEPTH),
-        .is_sequential = shape.sequential_pct >= 70,
-        .time_ns = PROBE_NS + INTERVAL_NS / 5};
-    text_copy(plan.device, sizeof plan.device, device);
-    return plan;
-}
-
-/* The weightiest cause that a probe could settle, or NULL. */
-static const struct finding *cause_to_probe(const struct inquiry *inquiry)
-{
-    const uint32_t kinds = KIND(busy) | KIND(serial) | KIND(saturated) | KIND(contention);
-    for (size_t i = 0; i < inquiry->cause_count; i++) {
-        const struct finding *cause = inquiry->causes[i];
-        const bool goes_on = seconds_of(inquiry->overview.end.ns - cause->end.ns) <= 1;
-        if ((KIND_BIT(cause->kind) & kinds) != 0 && goes_on &&
-            device_type_by_name(cause->device) != TYPE_NFS)
-            return cause;
-    }
-    return NULL;
-}
-
-static void judge_probe(struct watcher *watcher)
-{
-    struct inquiry *inquiry = watcher->watch->inquiry;
-    const struct headroom_progress *progress = watcher->probe.progress;
-    struct headroom_trial *trial = &watcher->trial;
-    char line[sizeof progress->failure.text + 32];
-    if (progress->has_failed) {
-        text_format(line, sizeof line, "Headroom: %s.", progress->failure.text);
-        unseen_note(&inquiry->overview.unseen, line);
-        return;
-    }
-    trial->depth = watcher->probe.plan.depth;
-    trial->read_kib = (double)watcher->probe.plan.block_bytes / 1024;
-    trial->reads_s = ratio((double)progress->reads, trial->during.seconds);
-    trial->read_ms = ratio((double)progress->read_ns / 1e6, (double)progress->reads);
-    struct headroom headroom;
-    struct buf text = {0};
-    headroom_judge(&headroom, watcher->device, trial);
-    headroom_add_text(&text, &headroom);
-    note(watcher, "headroom ", buf_text(&text));
-    buf_free(&text);
-}
-
 static bool probe(struct watcher *watcher, struct error *error)
 {
     struct inquiry *inquiry = watcher->watch->inquiry;
+    struct headroom_test *test = &watcher->test;
+    struct headroom found;
+    struct error hindrance;
+    char plan[DEVICE_NAME_MAX + 128];
     verdict_reach(inquiry);
-    const struct finding *cause = cause_to_probe(inquiry);
-    const struct load *load =
-        cause != NULL ? findings_load_of(&inquiry->findings, cause->device) : NULL;
-    if (load == NULL) {
-        warn_user(
-            "no probe was made: no disk is under a load whose headroom would decide anything");
+    if (!headroom_test_plan(test, inquiry, &hindrance)) {
+        warn_user("no probe was made: %s", hindrance.text);
         return true;
     }
-    const struct headroom_plan plan = plan_probe(cause->device, load);
-    warn_user("probing %s for 2 s with %u direct reads of %s at a time; nothing is written",
-              plan.device, plan.depth, say_bytes((double)plan.block_bytes).text);
-    text_copy(watcher->device, sizeof watcher->device, plan.device);
-    watcher->trial.before = *load;
-    bool ok = headroom_start(&watcher->probe, &plan, error);
-    if (ok)
-        ok = take_samples(watcher, PROBE_NS, error);
-    if (ok && !signals_ending())
-        judge_probe(watcher);
-    headroom_stop(&watcher->probe);
+    headroom_test_describe(test, plan, sizeof plan);
+    warn_user("probing %s", plan);
+    const bool ok =
+        headroom_test_start(test, error) && take_samples(watcher, HEADROOM_TEST_NS, error);
+    if (ok && !signals_ending() &&
+        !headroom_test_judge(test, &watcher->monitor, &found, &hindrance))
+        unseen_note(&inquiry->overview.unseen, hindrance.text);
+    headroom_test_stop(test);
     return ok;
 }
 

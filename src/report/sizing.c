@@ -45,14 +45,15 @@ static void say_mix(struct buf *out, const struct sizing_row *row, double held_s
     const struct demand *demand = &row->demand;
     text_add_visible(out, row->device);
     buf_add_text(out, ": ");
-    if (!known(demand->read_pct))
+    const double read_pct = round(demand->read_pct);
+    if (!known(read_pct))
         buf_add_text(out, "its reads and writes were not counted apart");
-    if (demand->read_pct > 0)
-        buf_printf(out, "%.0f%% reads of %s", demand->read_pct,
+    if (read_pct > 0)
+        buf_printf(out, "%.0f%% reads of %s", read_pct,
                    say_bytes(1024 * demand->read_size_kib).text);
-    if (demand->read_pct < 100)
-        buf_printf(out, "%s%.0f%% writes of %s", demand->read_pct > 0 ? " and " : "",
-                   100 - demand->read_pct, say_bytes(1024 * demand->write_size_kib).text);
+    if (read_pct < 100)
+        buf_printf(out, "%s%.0f%% writes of %s", read_pct > 0 ? " and " : "", 100 - read_pct,
+                   say_bytes(1024 * demand->write_size_kib).text);
     if (known(demand->flushes_s))
         buf_printf(out, ", and %s flushes a second, which are not counted as writes",
                    say_number(demand->flushes_s).text);

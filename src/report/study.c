@@ -5,7 +5,7 @@
 #include "why/gather.h"
 #include "why/pasted.h"
 
-enum { MOST_PROGRAMS = 256 };
+enum { MOST_PROGRAMS = 256, MOST_COMPARED_DEPTH = 1 << MODEL_DEPTHS };
 
 struct study *study_new(double idle_s)
 {
@@ -18,14 +18,14 @@ struct study *study_new(double idle_s)
 
 /* A device that is never idle sets the pace, unless it was seen to serve many requests as quickly
  * as a few. */
-static bool holds_back(const struct study *study, const struct disk_row *row,
-                       const struct model_reading *reading)
+static bool holds_back(const struct study *study, const struct disk_row *row)
 {
     const struct load_shape shape = row_shape(row);
     const enum op op = shape.read_share >= 0.5 ? OP_READ : OP_WRITE;
-    const struct lone_time lone = model_lone_time(&study->model, reading, op, shape.size_kib);
-    const bool has_room = shape.depth > SERIAL_DEPTH && lone.depth <= shape.depth / 2 &&
-                          lone.ms >= (1 - FAIR_SHARE) * row->op[op].ms;
+    bool has_room = false;
+    for (uint32_t fewer = 1; fewer <= shape.depth / 2 && fewer <= MOST_COMPARED_DEPTH; fewer *= 2)
+        has_room |= model_ms_at(&study->model, op, shape.size_kib, fewer) >=
+                    (1 - FAIR_SHARE) * row->op[op].ms;
     return row->state == STATE_STALLED || (row_busy_share(row) >= 1 - SMALL_SHARE && !has_room);
 }
 
@@ -61,7 +61,7 @@ void study_take(struct study *study, struct device_users *users, const struct di
     }
     gather_parties(&parties, users, row, true);
     model_read(&study->model, &parties, &reading);
-    study->held_s += holds_back(study, row, &reading) ? row->interval_s : 0;
+    study->held_s += holds_back(study, row) ? row->interval_s : 0;
     model_learn(&study->model, &parties, &reading);
     model_add_cells(&study->whole, &reading);
     load_add(&study->load, row);

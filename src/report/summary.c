@@ -193,6 +193,7 @@ static void take_row(struct summary *summary, const struct frame *frame, const s
     take_figures(device, frame, row);
     take_health(device, row);
     summary->hides_failures |= row_hides_failures(row);
+    summary->names_programs |= row->share_count > 0;
     if (!frame->lacks_states)
         device->stalled_s = add_known(device->stalled_s,
                                       row->state == STATE_STALLED ? or_zero(row->interval_s) : 0);
@@ -218,7 +219,7 @@ static void take_processes(struct summary *summary, const struct frame *frame)
             selection_covers_user(selection, frame, process->command, process->device))
             program_totals_take(&summary->programs, process);
     }
-    summary->names_programs |= processes->count > 0 || (total != NULL && total->share_count > 0);
+    summary->names_programs |= processes->count > 0;
     summary->names_files |= frame_table(frame, &active_file_schema)->count > 0;
     if (!focus_narrows(&summary->focus))
         file_totals_take(&summary->files, frame, selection);

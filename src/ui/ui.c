@@ -19,6 +19,7 @@ EACH_VIEW(DECLARE)
 static const struct view_screen *const screens[] = {EACH_VIEW(POINT_AT)};
 
 struct ui {
+    enum request_kind offered; /* Enter asks for it, as the next key */
     struct desk desk;
     void *states[MOST_VIEWS]; /* each screen's own */
     struct column_chooser chooser;
@@ -61,6 +62,7 @@ void ui_close(struct ui *ui)
     prompt_free(&desk->prompt);
     listing_free(&desk->devices.table.listing);
     listing_free(&desk->scratch);
+    buf_free(&desk->folded);
     frame_free(&desk->shown.frame);
     shown_play_on(&desk->shown);
     free(ui);
@@ -77,7 +79,10 @@ static void draw_view(struct ui *ui, struct area area)
 static void draw_middle(struct ui *ui, struct area area)
 {
     static const struct hint of_help[] = {{ACTION_DOWN, "more"}, {ACTION_BACK, "back"}, {0}};
-    static const struct hint of_why[] = {{ACTION_BACK, "back"}, {ACTION_TRACE, "trace"}, {0}};
+    static const struct hint of_why[] = {{ACTION_BACK, "back"},
+                                         {ACTION_TRACE, "trace"},
+                                         {ACTION_HEADROOM, "test for headroom"},
+                                         {0}};
     static const struct hint of_columns[] = {{ACTION_PAUSE, "on or off"},
                                              {ACTION_EARLIER, "earlier"},
                                              {ACTION_LATER, "later"},
@@ -185,8 +190,12 @@ static void take_input(struct ui *ui, struct input_event input)
     const bool replays = shown_is_replay(&desk->shown);
     if (input.action == ACTION_NONE && input.byte == 0)
         return;
+    const enum request_kind offered = ui->offered;
+    ui->offered = REQUEST_NONE;
     desk->prompt.message[0] = '\0';
-    if (desk->prompt.question != NULL) {
+    if (offered != REQUEST_NONE && input.action == ACTION_ENTER) {
+        desk_ask(desk, offered, 0, "");
+    } else if (desk->prompt.question != NULL) {
         prompt_take(&desk->prompt, input);
     } else if (input.pasted) {
         ui_say(ui, "Pasted text is taken only at a prompt.");
@@ -273,6 +282,26 @@ void ui_say(struct ui *ui, const char *pattern, ...)
     va_start(arguments, pattern);
     text_vformat(ui->desk.prompt.message, sizeof ui->desk.prompt.message, pattern, arguments);
     va_end(arguments);
+}
+
+void ui_take_back(struct ui *ui, const char *message)
+{
+    if (text_equal(ui->desk.prompt.message, message))
+        ui->desk.prompt.message[0] = '\0';
+}
+
+void ui_offer(struct ui *ui, enum request_kind kind, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(ui->desk.prompt.message, sizeof ui->desk.prompt.message, pattern, arguments);
+    va_end(arguments);
+    ui->offered = kind;
+}
+
+void ui_inquire(const struct ui *ui, struct inquiry *inquiry)
+{
+    why_inquire(&ui->desk.shown, inquiry, HISTORY_FRAMES);
 }
 
 void ui_offer_target(struct ui *ui, const char *target)

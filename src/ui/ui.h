@@ -4,6 +4,7 @@
 
 #include "ui/state/choices.h"
 #include "ui/state/data.h"
+#include "why/inquiry.h"
 
 /* The choices stay the caller's, and keys change them. */
 struct ui *ui_open(struct ui_choices *choices, const struct ui_data *data, struct error *error);
@@ -26,6 +27,11 @@ void ui_play_on(struct ui *ui);
 bool ui_is_paused(const struct ui *ui);
 /* Shows a line until the next key. */
 void ui_say(struct ui *ui, const char *pattern, ...) PRINTF_LIKE(2, 3);
+void ui_take_back(struct ui *ui, const char *message);
+/* The same line, and if that key is Enter, it makes the request. */
+void ui_offer(struct ui *ui, enum request_kind kind, const char *pattern, ...) PRINTF_LIKE(3, 4);
+/* What `w` shows. The caller frees it. */
+void ui_inquire(const struct ui *ui, struct inquiry *inquiry);
 void ui_offer_target(struct ui *ui, const char *target);
 void ui_choose_device(struct ui *ui, const char *device);
 void ui_close(struct ui *ui);

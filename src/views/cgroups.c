@@ -1,4 +1,6 @@
 /* Services, containers and pods. */
+#include <limits.h>
+
 #include "model/tables/cgroups.h"
 #include "util/text.h"
 #include "views/cgroup_tree.h"
@@ -14,6 +16,17 @@ static bool is_worth_a_row(const struct view_filter *filter, const struct cgroup
     return filter->idle_too || is_top || has_limit || row->device != NULL || row->cached_kib > 0;
 }
 
+static bool is_folded_away(const struct view_filter *filter, const struct cgroup_row *row)
+{
+    char folded[PATH_MAX];
+    const char *path = text_or(row->cgroup, "");
+    for (const char *at = text_or(filter->folded, "");
+         text_next_word(&at, '\n', folded, sizeof folded);)
+        if (cgroup_contains(folded, path) && !text_equal(folded, path))
+            return true;
+    return false;
+}
+
 static bool list(const struct view_filter *filter, const struct frame *frame,
                  struct listing *listing)
 {
@@ -21,7 +34,7 @@ static bool list(const struct view_filter *filter, const struct frame *frame,
     struct scope scope = {.selection = filter->selection, .frame = frame};
     for (size_t i = 0; i < cgroups->count; i++) {
         const struct cgroup_row *row = table_row(cgroups, i);
-        if (!is_worth_a_row(filter, row))
+        if (!is_worth_a_row(filter, row) || is_folded_away(filter, row))
             continue;
         if (scope_has_user(&scope, row->name, row->device) ||
             scope_has_user(&scope, row->cgroup, row->device))

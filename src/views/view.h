@@ -11,6 +11,7 @@ struct view_filter {
     bool idle_too;                    /* --all */
     bool on_screen, for_programs, traced, threads;
     enum grouping grouping;
+    const char *folded; /* cgroups whose children are hidden, a line for each; may be NULL */
     const char *cgroup; /* only its processes, and those below it; may be NULL */
 };
 

@@ -50,6 +50,7 @@ struct subject {
     struct programs_seen programs;
     const struct user_total *suspect; /* by the rule's measure; or NULL */
     const struct headroom *headroom;  /* never NULL */
+    bool has_keys;                    /* as findings have it */
     int64_t now_ns; /* the time of the latest sample, if that is the present; else 0 */
 };
 
@@ -63,7 +64,7 @@ double episode_mean(const struct episode *episode, size_t figure);
 double episode_length_s(const struct episode *episode);
 void episode_free(struct episode *episode);
 
-/* The subject's last two fields are left to the caller. */
+/* The subject's last three fields are left to the caller. */
 void subject_prepare(struct subject *subject, struct episode *episode);
 /* NULL if the measure is 0 for all. */
 const struct user_total *subject_most(const struct subject *subject, suspicion *measure);

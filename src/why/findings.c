@@ -111,7 +111,8 @@ static void write_finding(const struct findings *findings, struct tracked *track
                           struct finding *finding)
 {
     tracked_write(tracked, &findings->headroom,
-                  findings->is_current ? findings->tracking->last_time.ns : 0, finding);
+                  findings->is_current ? findings->tracking->last_time.ns : 0, findings->has_keys,
+                  finding);
     /* Several disks may take turns in serving the one cache that thrashes. */
     if (finding->kind == KIND_thrashing && findings->wanted != FIND_EVERY_CAUSE)
         text_copy(finding->device, sizeof finding->device, "total");

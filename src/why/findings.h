@@ -24,6 +24,7 @@ struct findings {
     bool keeps_latest; /* when `most` is reached, the oldest go; otherwise new ones are left out */
     bool lists_busy, keeps_worst;
     bool is_current; /* the latest frame is the present, so advice may name a process id */
+    bool has_keys;   /* for the live screen, as root, so advice names keys and not commands */
     const struct focus *focus; /* may be NULL */
     bool judges_unnamed;       /* as a struct blame has it */
     struct accounts *accounts; /* are told what was found of their waits; may be NULL */

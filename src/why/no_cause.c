@@ -53,6 +53,8 @@ bool no_cause_write_unplaced(struct inquiry *inquiry)
                   wait->file[0] != '\0' ? ", at " : "", wait->file);
         draft_advise(&draft, wait->kind == WAIT_REMOTE
                                  ? "check the server or the FUSE daemon behind that mount"
+                             : inquiry->findings.has_keys
+                                 ? "press t and 8 to see where"
                                  : "see where with 'sudo dmon --waits --view waits'");
         text_visible(draft.victims, sizeof draft.victims - 1, name.text);
         text_append(draft.victims, sizeof draft.victims, "\n");
@@ -157,8 +159,10 @@ void no_cause_write(struct inquiry *inquiry)
         draft_say(&draft, "It is not storage. %s waited for it in %s",
                   seen->loads.count > 0 ? "Little" : "Nothing",
                   say_length(seen->end, seen->seconds).text);
-        draft_advise(&draft, "look at the CPU, locks and the network; if the slowness comes and "
-                             "goes, watch longer with --time, or record");
+        draft_advise(&draft,
+                     "look at the CPU, locks and the network; if the slowness comes and goes, %s",
+                     inquiry->findings.has_keys ? "leave this open and look at the Events, under 7"
+                                                : "watch longer with --time, or record");
     }
     write_whole(&inquiry->fallback, kind, seen, &draft);
 }

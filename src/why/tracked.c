@@ -352,7 +352,7 @@ static enum kind final_kind(const struct episode *episode, const struct headroom
 }
 
 void tracked_write(struct tracked *tracked, const struct headroom *headroom, int64_t now_ns,
-                   struct finding *finding)
+                   bool has_keys, struct finding *finding)
 {
     static const struct headroom untried;
     const struct episode *episode = &tracked->episode;
@@ -361,6 +361,7 @@ void tracked_write(struct tracked *tracked, const struct headroom *headroom, int
     subject_prepare(&subject, &tracked->episode);
     subject.headroom = text_equal(headroom->device, episode->device) ? headroom : &untried;
     subject.now_ns = now_ns;
+    subject.has_keys = has_keys;
     finding->kind = final_kind(episode, subject.headroom);
     if (tracked->rule != NULL)
         describe_fault(tracked->rule, &subject, &draft);

@@ -35,7 +35,7 @@ bool tracked_lacks_culprit(const struct tracked *tracked, const struct blame *bl
 /* Notes the programs that used its device in this sample. */
 void tracked_note_busy(struct tracked *tracked, const struct disk_row *row,
                        struct device_users *users);
-/* `now_ns` is as a subject has it. */
+/* `now_ns` and `has_keys` are as a subject has them. */
 void tracked_write(struct tracked *tracked, const struct headroom *headroom, int64_t now_ns,
-                   struct finding *finding);
+                   bool has_keys, struct finding *finding);
 void tracked_free(struct tracked *tracked);

@@ -167,7 +167,9 @@ static void advise_on_culprit(const struct cast *cast)
                                       text_equal(culprit->parent, culprit->command);
     const bool is_job = culprit->processes == 1 && !culprit->is_server && !culprit->holds_lock;
     const bool shares_unit = text_equal(culprit->cgroup, cast->victim->cgroup);
-    if (culprit->is_unnamed)
+    if (culprit->is_unnamed && subject->has_keys)
+        draft_advise(cast->draft, "press t to trace them, and 5 to see which files get them");
+    else if (culprit->is_unnamed)
         draft_advise(cast->draft,
                      subject->episode->is_timed
                          ? "see which files get them with 'sudo dmon --trace --view files'"
@@ -455,16 +457,21 @@ static void say_busy(const struct cast *cast)
         draft_say(cast->draft, ". Whether it has more to give cannot be told from a steady load");
     }
     /* The probe adds reads, which cannot show that there is room for writes. */
-    if (load_shape(&cast->episode->load).read_share < 0.5) {
-        draft_advise(cast->draft,
-                     "compare this with what 'dmon probe mixed' finds there at a quiet hour");
-    } else if (subject->headroom->found == HEADROOM_UNTRIED && cast->episode->type != TYPE_NFS) {
+    const bool reads = load_shape(&cast->episode->load).read_share >= 0.5;
+    const bool is_worth_testing =
+        reads && subject->headroom->found == HEADROOM_UNTRIED && cast->episode->type != TYPE_NFS;
+    if (subject->has_keys) {
+        draft_advise(cast->draft, is_worth_testing
+                                      ? "press x to test whether it has more to give"
+                                      : "press P at a quiet hour, and compare this with a probe");
+    } else if (is_worth_testing) {
         draft_advise(cast->draft, "run 'dmon why --probe' under such a load");
         advise_look(cast->draft, "To see whether it has more to give",
                     ARGUMENTS("dmon", "why", "--probe", "--", cast->episode->device));
     } else {
         draft_advise(cast->draft,
-                     "compare this with what 'dmon probe' finds there at a quiet hour");
+                     "compare this with what 'dmon probe%s' finds there at a quiet hour",
+                     reads ? "" : " mixed");
     }
 }
 

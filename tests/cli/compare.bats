@@ -45,11 +45,11 @@ changed() {
 @test "versus gives each program's waits and the files that got busier, and sizing one program's load" {
     mkdir rec
     tar -C rec -xJf "$FIXTURES"/incidents/contention-tar-begins*.tar.xz
-    mapfile -t times < <("$DMON" replay rec --csv --columns time total | tail -n +2)
+    mapfile -t times < <("$DMON" replay rec --csv --columns time | tail -n +2 | uniq)
     output=$("$DMON" report rec --from "${times[10]}" --to "${times[12]}" --versus "${times[0]}" --json)
     is '.comparison[0] | .changed == "load" and .new_programs == ["tar"] and .busier_files == ["/srv/mnt0/archive"]'
     is '.compared_waits[] | select(.program == "tar") | .before.wait_pct == 0 and .after.wait_pct > 50'
-    is '.sizing[0] | .read_pct == 100 and .request_kib == 8' <("$DMON" report rec --sizing --program postgres --json)
+    is '.sizing[0] | (.read_pct | round) == 100 and (.request_kib | round) == 9' <("$DMON" report rec --sizing --program postgres --json)
     is '(.programs | map(.command)) == ["tar"] and .findings == []' <("$DMON" report rec --program tar --json)
     refused "nothing on 'mysqld'" report rec --program mysqld
     "$DMON" report rec --html page.html

@@ -50,7 +50,7 @@ make_log() {
 }
 
 @test "like takes a paste, and syncs as often as its device was flushed" {
-    { iostat_block 0.00 0.00 9.00 9.00 0.00 && iostat_block 0.00 0.00 400.00 800.00 200.00 &&
+    { iostat_block 0.00 0.00 0.00 0.00 0.00 && iostat_block 0.00 0.00 400.00 800.00 200.00 &&
         iostat_block 0.00 0.00 400.00 800.00 200.00; } >paste.txt
     private_disk 64M --direct-io=on
     filesystem ext4

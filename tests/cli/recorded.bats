@@ -78,9 +78,10 @@ programs_of() { "$DMON" report rec --json "$@" | jq -r '[.samples, .programs[].c
     for command in report 'replay --view procs --csv'; do
         # shellcheck disable=SC2086 # a command and its options
         ASAN_OPTIONS=detect_leaks=0 strace -qq -o calls -e openat "$DMON" $command rec --from 2026-01-03T04:02Z --to 2026-01-03T04:05Z
-        tables='disks events procs'
-        [ "$command" != report ] || tables='disks events files latencies procs'
-        [ "$(grep -v ENOENT calls | grep -o '[a-z]*-2026[0-9T]*' | sort -u | xargs | sed 's/-20260103T040100//g')" = "$tables" ]
+        # A report learns the devices from the hour before.
+        opened='disks-20260103T040100 events-20260103T040100 procs-20260103T040100'
+        [ "$command" != report ] || opened=$(echo {disks,events,files,latencies,procs}-20260103T0{3,4}0100)
+        [ "$(grep -v ENOENT calls | grep -o '[a-z]*-2026[0-9T]*' | sort -u | xargs)" = "$opened" ]
     done
 }
 

@@ -24,7 +24,7 @@ record() {
     has "$("$DMON" replay whole --view procs --csv)" 'count=987654321.*--key=hunter2'
     lacks "$("$DMON" replay whole --view procs --csv --no-cmdline)" 'job.sh'
     record none --no-cmdline
-    lacks "$(zcat none/*; cat none.printed)" 'job.sh|987654321'
+    lacks "$(zcat none/*; cat none.printed)" 'sh job.sh|hunter2|987654321'
 }
 
 @test "every command takes --cmdline and --no-cmdline" {

@@ -22,6 +22,7 @@ teardown() {
     rig_teardown
 }
 
+# shellcheck disable=SC2120 # most tests give no options
 # start_asking [OPTIONS]: the shortest watch that is promised, of the disk NAME unless ABOUT says
 # otherwise. ASKER is the command, if it is not plain dmon.
 start_asking() {
@@ -34,7 +35,7 @@ start_asking() {
 
 # The same, and returns 2.5 s into the watch.
 begin_asking() {
-    start_asking "$@"
+    start_asking
     eventually pgrep -P "$ASKING" -x dmon-scan
     sleep 2.5
 }

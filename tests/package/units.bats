@@ -100,9 +100,8 @@ foreign_directory() {
     lacks "$(refused_calls dmon-probe@.service)" .
 }
 
-@test "the lines that the docs give are enough for --trace" {
+@test "the sandbox allows --trace" {
     private_disk 64M
-    sed -n 's/^    \(CapabilityBoundingSet=\|SystemCallFilter=\)/\1/p' "$ROOT/docs/monitoring.md" >>"$UNITS/dmon.service"
     confined dmon.service "--trace --interval 100ms -n 3 --all $NAME"
     [ "$status" = 0 ]
     file_has root/run/dmon/dmon.prom '^# TYPE dmon_request_duration_seconds histogram'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The account beside a program's own clock, and pasted output beside dmon's own figures.
+# shellcheck disable=SC2016 # jq has variables too
 load ../rig/rig
 load ../rig/loads
 
@@ -24,9 +25,9 @@ phases_agree_on() {
     /usr/lib/sysstat/sadc -S DISK 1 5 sa &
     own=$("$DMON" --csv -n 4 "$NAME" | "$DMON" report - --json | jq -c '.devices[0] | [.ops_s, .read_ms]')
     wait $!
-    sar -d -p -f sa >sar
-    sadf -d sa -- -d -p >sadf
-    for form in text json sar sadf; do
+    sar -d -p -f sa >table
+    sadf -d sa -- -d -p >fields
+    for form in text json table fields; do
         is -s "map(select(.device == \"$NAME\" and .state == \"ok\")) | length >= 3 and
             (map(.ops_s) | add / length | near(${own}[0]; 0.05)) and (map(.op_ms) | add / length | near(${own}[1]; 0.05)) and
             (map(.read_kib_s / .ops_s) | add / length | near(16; 0.01))" <("$DMON" replay "$form" --json)

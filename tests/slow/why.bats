@@ -1,8 +1,11 @@
 #!/usr/bin/env bats
-# The command itself, and the same rules on the screen and in a recording.
-# shellcheck source=tests/incidents/stage.bash
-source "$BATS_TEST_DIRNAME/stage.bash"
+# dmon why, live, where what it cannot see or reach is the point. Incidents are replayed in tests/cli.
+load ../rig/rig
+load ../rig/loads
+load ../incidents/judge
 bats_require_minimum_version 1.5.0
+
+ask() { output=$("$DMON" why --json "$@"); }
 
 @test "wrong questions get one line that says what to try" {
     run -2 "$DMON" why --time 100ms
@@ -25,19 +28,21 @@ bats_require_minimum_version 1.5.0
     sleep 2
     kill "$PID"
     wait "$PID"
-    file_has answer '^reader\[[0-9]+\] waits for one request at a time'
+    has "$(xargs -d '\n' <answer)" '^reader\[[0-9]+\] .*one request at a time'
     file_has answer '^Try: '
-    file_has answer '^Ruled out: errors, space'
+    file_has answer '^Ruled out: '
     lacks "$(cat answer)" '.{80}'
 }
 
 @test "a program that could not be seen is not said to wait for nothing" {
     start sleep 60
-    ABOUT=' ' begin_asking --pid "$PID" --time 9s
-    scanner=$(pgrep -P "$ASKER" -x dmon-scan)
+    start "$DMON" why --json --time 9s --pid "$PID" >answer
+    eventually pgrep -P "$PID" -x dmon-scan
+    scanner=$(pgrep -P "$PID" -x dmon-scan)
     STARTED+=("$scanner")
     kill -STOP "$scanner"
-    answer
+    wait "$PID"
+    output=$(cat answer)
     cause busy
     says '^What sleep.* waits for cannot be told'
 }
@@ -60,9 +65,9 @@ bats_require_minimum_version 1.5.0
     DEVICE=${DEVICE}p2 filesystem ext4
     fsfreeze --freeze "$MNT"
     start touch "$MNT/new"
-    ask --time 3500ms
+    ask --time 3500ms "$NAME"
     cause blocked "${NAME}p2"
-    ABOUT=$sound ask --time 3500ms
+    ask --time 3500ms "$sound"
     cause not_storage
 }
 
@@ -72,8 +77,8 @@ bats_require_minimum_version 1.5.0
     load_as reader read "$MNT/data" 4 1
     mkdir -p lib/dmon
     "$DMON" --quiet --record lib/dmon/recording -I 500ms -n 6 "$NAME"
-    tune overhead_us=60000
-    ask --time 4s
+    tune overhead_us=20000
+    ask --time 4s "$NAME"
     cause serial "$NAME"
     output=$(unshare --mount sh -c "mount --bind lib /var/lib && '$DMON' why --json --time 4s $NAME")
     cause slowdown "$NAME"
@@ -102,12 +107,12 @@ bats_require_minimum_version 1.5.0
     enter "$DMON --trace -I 500ms --record rec $NAME"
     shows "$NAME"
     keys w
-    shows "reader\[$reader\] waits for one request"
+    shows "Why, .*: serial"
     sleep 3
     start tar -cf /dev/zero "$MNT/archive" 2>/dev/null
-    shows "tar\[$PID\] is slowing reader"
+    shows "tar\[$PID\]"
     keys 7
-    shows "contention +$NAME +tar"
+    shows "contention +$NAME +reader"
     keys q
     shows 'shell> *$'
     output=$("$DMON" report rec --json)

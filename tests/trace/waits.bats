@@ -99,7 +99,7 @@ phases_on() {
     asker=$PID
     samples_reach() { (($("$DMON" report rec --json | jq .samples) >= $1)); }
     eventually samples_reach 3
-    load_as backup read "$MNT/data" 512 2
+    load_as backup read "$MNT/data" 512 1
     eventually samples_reach $(($("$DMON" report rec --json | jq .samples) + 7))
     kill "$asker" && wait "$asker"
     local same='del(.verdict, .causes[]["text", "advice", "command", "undo"])'

@@ -58,7 +58,7 @@ reader() {
     WIDTH=120 HEIGHT=40 open "$DMON" replay "$FIXTURES/recording-screenshots" --view events -I 1h
     shows contention
     hides 'read [0-9]+%'
-    keys Enter && shows '! postgres.* waits'
+    keys Enter && shows '! contention on loop3801. postgres waits behind tar'
     shows '^│ postgres \(3\) +r +[0-9]+k/s +waits'
     keys Enter && shows 'process +[0-9]+ tar -c'
     keys Enter && shows 'cgroup +/'

@@ -143,7 +143,7 @@ frames() { screen | sed 's/[^┌┐└┘]/ /g; s/ *$//'; }
     WIDTH=100 open "$DMON" replay "$FIXTURES/recording-screenshots" --view events -I 1h
     shows contention
     hides 'read [0-9]+%'
-    keys Enter Left && shows '! postgres .* until [0-9:]+$'
+    keys Enter Left && shows '! contention on loop3801. postgres .* until [0-9:]+$'
     shows ' kB/r .* lately'
     shows '▆{8}$'
     make_log 9 "loop0 read_kib_s=2109 write_kib_s=23654 $READING" >log.csv

@@ -215,8 +215,12 @@ load ../rig/screen
 @test "as nobody the views say what is unknown, and t says what is missing" {
     as_nobody
     open "${NOBODY[*]}" -I 200ms --view procs
-    shows 'run as root to see'
+    shows 'As root, dmon would also see'
+    keys 3 && shows 'run as root to see'
     keys 2 && shows 'root sees them all'
+    keys w && shows 'which only root can trace'
+    hides 't trace|x test'
+    keys x && shows 'needs root'
     keys t && shows 'cannot trace: it needs root'
     quit
 }
@@ -300,6 +304,9 @@ load ../rig/screen
     shows 'limit: 20 reads/s on vdf, set on shop.slice'
     keys Enter && shows 'Active in /shop.slice/db.service'
     keys Escape && shows '\[6 Cgroups\]'
+    keys Up c && shows '^ {2}shop.slice \+'
+    hides db.service
+    keys c && shows '^ {3}db.service'
     keys 1 f md0 Enter Enter && shows 'health +degraded rebuilding.* lacks 1 of its 2'
     quit
 }

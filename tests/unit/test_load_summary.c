@@ -23,7 +23,7 @@ TEST(percentiles_are_of_time_and_steady_rates_are_exact)
 TEST(what_no_sample_has_is_unknown)
 {
     static struct load_summary summary;
-    load_summary_take(&summary, (struct load_sample){1, UNKNOWN, UNKNOWN, 8, 0, UNKNOWN, 0});
+    load_summary_take(&summary, (struct load_sample){1, UNKNOWN, UNKNOWN, 8, 0, UNKNOWN, UNKNOWN});
     const struct demand shape = load_summary_demand(&summary);
     assert_unknown(shape.ops_s.p99);
     assert_unknown(shape.ops_s.max);

@@ -46,12 +46,22 @@ teardown() { :; }
     [ "$(sort writable | xargs -d '\n' printf '%s;')" = '/ /;/ /srv/data;/home /home;/root /root;/srv/data /srv/data;' ]
 }
 
-@test "--trace without its drop-in stops restarting, and says what to add" {
-    [ "$(head -n 1 without-drop-in)" = failed ]
-    file_has without-drop-in 'cannot trace.*systemctl edit'
+@test "as shipped, the service times waits, and has them by cgroup" {
+    file_has waits.prom '^dmon_cgroup_wait_seconds_total\{.*name="waiter.service".*class="io_limit"'
+    is -s 'any(.command == "dd" and .class == "io_limit" and .exact)' waits.json
 }
 
-@test "with the lines that it names, the service traces" {
+@test "each kind of advised command has its effect, and its undoing takes that back" {
+    [ "$(xargs <advice-pause)" = 'running paused running' ]
+    [ "$(xargs <advice-limit)" = 'none rbps=some none' ]
+    [ ! -s advice-lasting ]
+    [ "$(xargs <advice-thaw)" = 'frozen thawed frozen' ]
+    [ ! -e injected ]
+    [ "$(xargs <advice-resume)" = 'Suspended Active Suspended' ]
+    has "$(xargs <advice-window)" '^16 [0-9]{3,} 16$'
+}
+
+@test "the service's sandbox allows --trace" {
     file_has traced.prom '^dmon_request_duration_seconds_count'
 }
 

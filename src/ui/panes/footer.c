@@ -31,8 +31,11 @@ static void draw_notes(const struct shown *shown, int end)
 static void put_hint(struct area *line, const struct shown *shown, struct hint hint)
 {
     const struct phrase key = keys_name(hint.action);
+    const bool needs_root = hint.action == ACTION_TRACE || hint.action == ACTION_HEADROOM;
     if (hint.action == ACTION_TRACE && shown->data->latency_totals != NULL)
         hint.label = "untrace";
+    else if (needs_root && !shown->data->is_privileged)
+        return;
     if (!keys_applies(hint.action, shown_is_replay(shown)) ||
         shown_width(key.text) + shown_width(hint.label) + 3 > line->width)
         return;

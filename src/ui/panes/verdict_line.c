@@ -2,7 +2,6 @@
 
 #include "ui/panes/why_pane.h"
 #include "util/text.h"
-#include "why/verdict.h"
 
 /* A finding stays on the screen this long after it has ended. */
 #define FINDING_GRACE_S 10.0
@@ -41,15 +40,57 @@ static struct found find(const struct shown *shown, const char *device)
     return found;
 }
 
-/* As many as fit, or else the beginning of the first. */
-static void put_sentences(struct area line, enum style style, const char *text)
+/* From the finding's data, for a line that has no room for its sentences. */
+static void say_briefly(const struct finding *finding, char *text, size_t size)
 {
-    char kept[1024];
-    text_copy(kept, sizeof kept, text);
-    for (size_t at = strlen(kept); at > 1; at--)
-        if (kept[at - 1] == ' ' && kept[at - 2] == '.' && shown_width(kept) > line.width)
-            kept[at - 1] = '\0';
-    put_cut(&line, style, kept);
+    const char *culprits = text_or(finding->culprits, "");
+    const int culprit_length = (int)strcspn(culprits, "\n");
+    text_copy(text, size, kind_words[finding->kind]);
+    if (finding->device[0] != '\0')
+        text_append(text, size, " on %s", finding->device);
+    text_append(text, size, ". ");
+    if (finding->program[0] != '\0' && culprit_length > 0)
+        text_append(text, size, "%s waits behind %.*s. ", finding->program, culprit_length,
+                    culprits);
+    else if (finding->program[0] != '\0')
+        text_append(text, size, "%s waits for it. ", finding->program);
+    text_append(text, size, "w says more.");
+}
+
+/* Cuts sentences off the end until it fits. False if even the first does not. */
+static bool fit_sentences(char *text, int width)
+{
+    for (size_t at = strlen(text); at > 1; at--)
+        if (text[at - 1] == ' ' && text[at - 2] == '.' && shown_width(text) > width)
+            text[at - 1] = '\0';
+    return shown_width(text) <= width;
+}
+
+static struct verdict_cause cause_of(const struct finding *finding)
+{
+    struct verdict_cause cause = {.kind = finding->kind};
+    text_copy(cause.device, sizeof cause.device, finding->device);
+    text_format(cause.culprit, sizeof cause.culprit, "%.*s",
+                (int)strcspn(text_or(finding->culprits, ""), "[\n"),
+                text_or(finding->culprits, ""));
+    text_format(cause.text, sizeof cause.text, "%.*s.", (int)finding->evidence_length,
+                finding->text);
+    say_briefly(finding, cause.brief, sizeof cause.brief);
+    return cause;
+}
+
+/* Whole sentences only, and never without the culprit. `heading` goes before the full ones. */
+static void put_cause(struct area line, enum style style, struct verdict_cause cause,
+                      const char *heading, enum style heading_style)
+{
+    if (fit_sentences(cause.text, line.width - shown_width(heading)) &&
+        strstr(cause.text, cause.culprit) != NULL) {
+        put_text(&line, heading_style, heading);
+        put_text(&line, style, cause.text);
+        return;
+    }
+    fit_sentences(cause.brief, line.width);
+    put_cut(&line, style, cause.brief);
 }
 
 static void draw_finding(const struct shown *shown, struct area line, struct found found)
@@ -64,7 +105,7 @@ static void draw_finding(const struct shown *shown, struct area line, struct fou
     if (found.best->end.ns > shown->frame.time.ns && shown_is_past(shown))
         put_right(&line, STYLE_DIM, more);
     put_text(&line, goes_on ? STYLE_ALARM : STYLE_DIM, " ! ");
-    put_sentences(line, goes_on ? STYLE_BOLD : STYLE_DIM, found.best->text);
+    put_cause(line, goes_on ? STYLE_BOLD : STYLE_DIM, cause_of(found.best), "", STYLE_PLAIN);
 }
 
 static bool is_current(const struct shown *shown, const struct verdict *verdict)
@@ -80,18 +121,11 @@ static void inquire(const struct shown *shown, struct verdict *verdict)
 {
     struct inquiry inquiry;
     why_inquire(shown, &inquiry, MOST_LEARNT);
-    if (inquiry.overview.seconds > 0)
-        verdict_reach(&inquiry);
     verdict->time_ns = shown->frame.time.ns;
     verdict->seconds = inquiry.overview.seconds;
     verdict->count = MIN(inquiry.cause_count, KEPT_CAUSES);
-    for (size_t i = 0; i < verdict->count; i++) {
-        const struct finding *cause = inquiry.causes[i];
-        verdict->causes[i].kind = cause->kind;
-        text_copy(verdict->causes[i].device, DEVICE_NAME_MAX, cause->device);
-        text_format(verdict->causes[i].text, sizeof verdict->causes[i].text, "%.*s",
-                    (int)cause->evidence_length, cause->text);
-    }
+    for (size_t i = 0; i < verdict->count; i++)
+        verdict->causes[i] = cause_of(inquiry.causes[i]);
     inquiry_free(&inquiry);
 }
 
@@ -108,12 +142,14 @@ static void draw_cause(struct verdict *verdict, const struct shown *shown, struc
         return;
     const enum kind kind = verdict->causes[chosen].kind;
     const bool is_calm = kind == KIND_not_storage || kind == KIND_healthy;
+    char heading[64] = "";
     if (!is_calm)
-        put_format(&line, STYLE_WARM, " %s:", kind_words[kind]);
+        text_format(heading, sizeof heading, "%s: ", kind_words[kind]);
     else if (selection_narrows(&shown->choices->selection))
-        put_text(&line, STYLE_DIM, " On the selected devices:");
+        text_copy(heading, sizeof heading, "On the selected devices: ");
     put_spaces(&line, STYLE_PLAIN, 1);
-    put_sentences(line, is_calm ? STYLE_DIM : STYLE_PLAIN, verdict->causes[chosen].text);
+    put_cause(line, is_calm ? STYLE_DIM : STYLE_PLAIN, verdict->causes[chosen], heading,
+              is_calm ? STYLE_DIM : STYLE_WARM);
 }
 
 void verdict_line_draw(struct verdict *verdict, const struct shown *shown, struct area line,

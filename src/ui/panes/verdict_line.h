@@ -5,15 +5,17 @@
 
 enum { KEPT_CAUSES = 4 };
 
+struct verdict_cause {
+    enum kind kind;
+    char device[DEVICE_NAME_MAX], culprit[64], text[800], brief[320];
+};
+
 /* The causes that `w` would give, kept for a few seconds. A zeroed one has them found anew. */
 struct verdict {
     int64_t time_ns;
     double seconds;
     size_t count;
-    struct {
-        enum kind kind;
-        char device[DEVICE_NAME_MAX], text[400];
-    } causes[KEPT_CAUSES];
+    struct verdict_cause causes[KEPT_CAUSES];
 };
 
 /* Of several causes, it prefers one on the device. */

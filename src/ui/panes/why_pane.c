@@ -12,6 +12,7 @@ void why_inquire(const struct shown *shown, struct inquiry *inquiry, uint64_t mo
     struct frame frame = {0};
     inquiry_begin(inquiry, &shown->choices->selection);
     inquiry->findings.is_current = !shown_is_past(shown) && !shown_is_replay(shown);
+    inquiry->findings.has_keys = inquiry->findings.is_current && shown->data->is_privileged;
     if (!shown_is_past(shown))
         findings_visit_baselines(shown->data->findings, findings_adopt_baseline,
                                  &inquiry->findings);
@@ -25,6 +26,8 @@ void why_inquire(const struct shown *shown, struct inquiry *inquiry, uint64_t mo
             inquiry_take(inquiry, &frame);
     }
     frame_free(&frame);
+    if (inquiry->overview.seconds > 0)
+        verdict_reach(inquiry);
 }
 
 /* Part of a command may do something else than the whole, so it is never cut or wrapped. */
@@ -51,7 +54,6 @@ static void draw_verdict(const struct shown *shown, struct inquiry *inquiry, str
     const struct overview *seen = &inquiry->overview;
     struct buf verdict = {0};
     char line[4096];
-    verdict_reach(inquiry);
     verdict_add_lines(inquiry, &verdict);
     draw_rule(&area, "Why, from %s to %s: %s", timestamp_clock(seen->start).text,
               timestamp_clock(seen->end).text,
@@ -60,10 +62,10 @@ static void draw_verdict(const struct shown *shown, struct inquiry *inquiry, str
         draw_verdict_line(&area, line);
     cut_top(&area, 1);
     if (!seen->is_traced)
-        draw_paragraph(&area, STYLE_CALM,
-                       shown_is_replay(shown)
-                           ? "Not seen: single requests, since this was not traced."
-                           : "Not seen: single requests; t traces them.");
+        draw_line(&area, STYLE_CALM, "Not seen: single requests%s.",
+                  shown_is_past(shown)         ? ", since this was not traced"
+                  : shown->data->is_privileged ? "; t traces them"
+                                               : ", which only root can trace");
     for (size_t i = 0; i < seen->unseen.count; i++) {
         text_format(line, sizeof line, "Not seen: %s",
                     name_map_name(name_map_at(&seen->unseen, i)));

@@ -17,6 +17,42 @@ static enum style cell_style(const struct column *column, const void *any)
                                                                                   : STYLE_PLAIN;
 }
 
+/* A cell's callback has no context. */
+static const struct desk *drawn;
+
+/* Volumes go by their names, and a folded cgroup has a plus sign. */
+static const char *cell_text(const struct column *column, const void *any)
+{
+    static char text[512];
+    const struct cgroup_row *row = any;
+    char device[DEVICE_NAME_MAX];
+    text[0] = '\0';
+    if (text_equal(column->key, "name") &&
+        text_has_word(text_or(drawn->folded.bytes, ""), '\n', text_or(row->cgroup, "")))
+        text_format(text, sizeof text, "%s +", text_or(row->name, ""));
+    for (const char *at = text_or(row->device, "");
+         text_equal(column->key, "device") && text_next_word(&at, ' ', device, sizeof device);) {
+        const struct disk_row *disk = frame_find(&drawn->shown.frame, device);
+        const bool is_volume = disk != NULL && disk->type == TYPE_DM;
+        text_append(text, sizeof text, "%s%s", text[0] != '\0' ? " " : "",
+                    is_volume ? text_or(disk->label, device) : device);
+    }
+    return text[0] != '\0' ? text : NULL;
+}
+
+static void toggle_fold(struct buf *folded, const char *cgroup)
+{
+    struct buf next = {0};
+    char path[PATH_MAX];
+    for (const char *at = buf_text(folded); text_next_word(&at, '\n', path, sizeof path);)
+        if (!text_equal(path, cgroup))
+            buf_printf(&next, "%s\n", path);
+    if (!text_has_word(buf_text(folded), '\n', cgroup))
+        buf_printf(&next, "%s\n", cgroup);
+    buf_free(folded);
+    *folded = next;
+}
+
 /* What a narrow table has no room for. */
 static void draw_chosen(struct area area, const struct cgroup_row *row)
 {
@@ -53,17 +89,15 @@ static const char *legend(const struct desk *desk, const struct table_state *sta
 
 static uint64_t draw(struct desk *desk, void *state, struct area area)
 {
-    static const struct hint hints[] = {{ACTION_ENTER, "its processes"},
-                                        {ACTION_ACTIVE, "active"},
-                                        {ACTION_FILTER, "filter"},
-                                        {ACTION_SORT_NEXT, "sort"},
-                                        {ACTION_COLUMNS, "columns"},
-                                        {ACTION_UNITS, "units"},
-                                        {ACTION_WHY, "why"},
-                                        {0}};
+    static const struct hint hints[] = {
+        {ACTION_ENTER, "its processes"}, {ACTION_TREE, "fold"},      {ACTION_ACTIVE, "active"},
+        {ACTION_FILTER, "filter"},       {ACTION_SORT_NEXT, "sort"}, {ACTION_COLUMNS, "columns"},
+        {ACTION_UNITS, "units"},         {ACTION_WHY, "why"},        {0}};
     (void)state;
     const struct table_state *cgroups = &frame_table(&desk->shown.frame, &cgroup_schema)->state;
     desk->footer.hints = hints;
+    drawn = desk;
+    desk_table(desk)->text = cell_text;
     cache_line_draw(&desk->shown, &area);
     desk_draw_strip(desk, &area, NULL);
     struct area line = cut_bottom(&area, area.height > 3);
@@ -84,10 +118,13 @@ static bool take(struct desk *desk, void *state, struct input_event input)
 {
     (void)state;
     const struct cgroup_row *chosen = desk_fill_table(desk, &desk->shown.frame, NULL, "cgroup");
-    if (input.action != ACTION_ENTER || chosen == NULL)
+    if ((input.action != ACTION_ENTER && input.action != ACTION_TREE) || chosen == NULL)
         return desk_take_table(desk, input);
     desk_table(desk)->has_moved = true;
-    places_open(&desk->places, SUBJECT_CGROUP, text_or(chosen->cgroup, "/"), UNKNOWN);
+    if (input.action == ACTION_TREE)
+        toggle_fold(&desk->folded, text_or(chosen->cgroup, "/"));
+    else
+        places_open(&desk->places, SUBJECT_CGROUP, text_or(chosen->cgroup, "/"), UNKNOWN);
     return true;
 }
 

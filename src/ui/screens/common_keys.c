@@ -46,9 +46,13 @@ static bool take_plain_request(struct desk *desk, enum action action)
         enum action action;
         enum request_kind kind;
         int number;
-    } plain[] = {{ACTION_QUIT, REQUEST_QUIT, 0},       {ACTION_HALVE, REQUEST_HALVE, 0},
-                 {ACTION_DOUBLE, REQUEST_DOUBLE, 0},   {ACTION_TRACE, REQUEST_TRACE, 0},
-                 {ACTION_NEXT_EVENT, REQUEST_JUMP, 1}, {ACTION_PREVIOUS_EVENT, REQUEST_JUMP, -1}};
+    } plain[] = {{ACTION_QUIT, REQUEST_QUIT, 0},
+                 {ACTION_HALVE, REQUEST_HALVE, 0},
+                 {ACTION_DOUBLE, REQUEST_DOUBLE, 0},
+                 {ACTION_TRACE, REQUEST_TRACE, 0},
+                 {ACTION_HEADROOM, REQUEST_OFFER_HEADROOM, 0},
+                 {ACTION_NEXT_EVENT, REQUEST_JUMP, 1},
+                 {ACTION_PREVIOUS_EVENT, REQUEST_JUMP, -1}};
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         if (plain[i].action == action)
             return desk_ask(desk, plain[i].kind, plain[i].number, "");

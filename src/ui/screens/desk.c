@@ -46,6 +46,7 @@ struct view_filter desk_filter(const struct desk *desk)
                                 .on_screen = true,
                                 .traced = frame_traces_users(&desk->shown.frame),
                                 .threads = choices->threads,
+                                .folded = desk->folded.bytes,
                                 .grouping = shows_members ? GROUP_BY_NOTHING : choices->grouping,
                                 .cgroup = opened->kind == SUBJECT_CGROUP ? opened->name : NULL};
 }

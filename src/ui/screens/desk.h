@@ -17,6 +17,7 @@ struct desk {
     struct request request;               /* what the last key asks of the loop */
     uint64_t lasting_needs;               /* they stay when their view is left */
     char probe_target[PATH_MAX];
+    struct buf folded; /* as a view's filter has it */
 };
 
 /* How a view looks and what its keys do. */

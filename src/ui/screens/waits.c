@@ -166,7 +166,7 @@ static void draw_remark(const struct shown *shown, const struct waiting *waiting
                                        : "The waits come with the next sample.");
     else if (waiting->is_exact)
         draw_line(&line, STYLE_DIM, "In threads, on average over the last %s.", length.text);
-    else if (shown->data->can_trace && !shown_is_past(shown))
+    else if (shown->data->is_privileged && !shown_is_past(shown))
         draw_line(&line, STYLE_DIM,
                   "Threads over the last %s, by one look a sample; t times each wait.",
                   length.text);

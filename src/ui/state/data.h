@@ -25,9 +25,9 @@ struct ui_data {
     const char *log_path;
     const char *log_name; /* to offer */
     bool records;
-    bool recalls;      /* a recording can be asked for what the history lacks */
-    bool can_trace;    /* nothing is known that would refuse it */
-    char trouble[900]; /* with a file that is being written; or "" */
+    bool recalls;       /* a recording can be asked for what the history lacks */
+    bool is_privileged; /* live, and as root: it may trace, and read a device */
+    char trouble[900];  /* with a file that is being written; or "" */
 
     /* In a replay: */
     const struct timeline *timeline;
@@ -45,6 +45,8 @@ struct request {
         REQUEST_LOG,  /* text: the file to start, unless a log is to stop */
         REQUEST_MARK, /* text */
         REQUEST_TRACE,
+        REQUEST_OFFER_HEADROOM, /* answered by ui_offer */
+        REQUEST_START_HEADROOM,
         REQUEST_SAVE,        /* the choices */
         REQUEST_DETAILS,     /* text: the device */
         REQUEST_FIND_TARGET, /* text: the device; answered by ui_offer_target */

@@ -8,6 +8,7 @@ enum action {
     ACTION_QUIT,
     ACTION_HELP,
     ACTION_WHY,
+    ACTION_HEADROOM,
     ACTION_VIEW,
     ACTION_NEXT_VIEW,
     ACTION_HALVE,
