@@ -6,7 +6,7 @@
 
 struct sysroot {
     int fd;
-    bool own;         /* this machine, so libudev and procps, whose paths are fixed, apply */
+    bool own;         /* this machine, so libudev, whose paths are fixed, applies */
     const char *path; /* "" for this machine */
 };
 

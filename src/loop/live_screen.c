@@ -9,6 +9,7 @@
 #include "loop/screen.h"
 #include "model/latency_totals.h"
 #include "model/tables/events.h"
+#include "output/recording.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -29,6 +30,7 @@ struct live_screen {
     struct timeline notes;
     struct recall recall;
     struct headroom_test test;
+    struct frame noted;
     int64_t test_ends_ns, began_ns;
     bool has_asked_for_day;
     struct name_map latency_totals;
@@ -47,6 +49,11 @@ static void take_frame(void *state, const struct frame *frame)
     headroom_test_take(&live->test, frame);
     if (live->test.is_running)
         monitor_note(&live->monitor, EVENT_OF_WHY, "aside");
+    if (frame_table(frame, &event_schema)->count > 0 && live->test_ends_ns != 0) {
+        /* The test's notes are for the verdict, and no events. */
+        frame_copy_as_recorded(frame, &live->noted);
+        frame = &live->noted;
+    }
     if (live->screen.ui != NULL && frame->time.ns - live->began_ns > ROOT_NOTICE_NS)
         ui_take_back(live->screen.ui, ROOT_NOTICE);
     history_add(&live->history, frame);
@@ -399,6 +406,7 @@ bool live_screen_run(const struct options *options, struct error *error)
     probe_job_cancel(&live->menu.job, KEY_PATIENCE_NS);
     ok &= monitor_close(&live->monitor, error_while(ok, error));
     headroom_test_stop(&live->test);
+    frame_free(&live->noted);
     recall_close(&live->recall);
     probe_menu_free(&live->menu);
     trends_clear(&live->trends);

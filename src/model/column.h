@@ -124,6 +124,9 @@ struct column {
     .width = (its_width), .priority = (its_priority), .storage = STORE_DERIVED, \
     .derive = (function)
 
+struct frame;
+struct table;
+
 struct schema {
     const struct column *columns;
     size_t count;
@@ -139,6 +142,8 @@ struct schema {
         const char *name_key;
         bool rest_by_device; /* so that each device's rows still add up */
         bool has_no_rest;    /* its rows hold one another, so no sum of them means anything */
+        /* Instead of all that: joins small rows in its own way, and loses none of their sum. */
+        void (*condense)(const struct table *table, struct frame *kept);
     } trimming;
 };
 

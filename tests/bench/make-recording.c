@@ -1,6 +1,6 @@
-/* make-recording DIR HOURS DEVICES [traced]: a recording at 5 s that ends now, of a machine whose
- * devices, 20 processes and 4 files are busy in every sample. Every counter is drawn anew each
- * time, which is the worst that a real machine can be for gzip. */
+/* make-recording DIR HOURS DEVICES [waits|traced]: a recording at 5 s that ends now, of a machine
+ * whose devices, 20 processes and 4 files are busy in every sample. Every counter is drawn anew
+ * each time, which is the worst that a real machine can be for gzip. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,10 @@
 #include "model/tables/cgroups.h"
 #include "model/tables/files.h"
 #include "model/tables/latencies.h"
+#include "model/tables/owners.h"
 #include "model/tables/procs.h"
+#include "model/tables/requests.h"
+#include "model/tables/waits.h"
 #include "output/recording.h"
 #include "store/recording/upkeep.h"
 #include "store/recording/writer.h"
@@ -23,6 +26,7 @@ enum {
     PROCESSES = 20,
     FILES = 32,
     ACTIVE_FILES = 4,
+    REQUEST_CELLS = 6,
     SAMPLES_PER_CENSUS = 12,
     SAMPLES_PER_MEASURE = 3
 };
@@ -230,16 +234,62 @@ static void add_cgroups(struct frame *frame, size_t devices)
     }
 }
 
+/* Each process runs, reads, syncs and sleeps, and owns some of its device's requests. */
+static void add_waits(struct frame *frame, size_t devices)
+{
+    static const enum wait_class kinds[] = {WAIT_CPU, WAIT_CPU_QUEUE, WAIT_READ, WAIT_SYNC,
+                                            WAIT_OTHER};
+    for (size_t i = 0; i < PROCESSES * COUNT_OF(kinds); i++) {
+        const size_t process = i / COUNT_OF(kinds);
+        struct wait_row *row = frame_add_row(frame, &wait_schema);
+        row->pid = 41200 + 7 * (double)process;
+        row->command = "postgres";
+        row->kind = kinds[i % COUNT_OF(kinds)];
+        row->threads = about(200) / 1000;
+        row->exact = true;
+        if (!wait_is_storage(row->kind))
+            continue;
+        row->device = numbered(frame, "nvme", process % devices, "n1");
+        row->file =
+            numbered(frame, "/srv/data0/base/16384/", 16400 + 3 * (process % ACTIVE_FILES), "");
+        row->waits_s = about(500) / 5;
+    }
+    waits_sort(frame_open_table(frame, &wait_schema));
+    for (size_t i = 0; i < devices * MAX(PROCESSES / devices, 1) * 2; i++) {
+        struct owner_row *row = frame_add_row(frame, &owner_schema);
+        row->device = numbered(frame, "nvme", i / 2 / MAX(PROCESSES / devices, 1), "n1");
+        row->pid = 41200 + 7 * (double)(i / 2 % PROCESSES);
+        row->command = "postgres";
+        row->op = i % 2 == 0 ? OP_READ : OP_WRITE;
+        row->requests_s = about(400) / 5;
+        row->kib_s = 8 * row->requests_s;
+        row->op_ms = about(700) / 1000;
+        row->device_pct = about(400) / 100;
+    }
+    for (size_t i = 0; i < devices * REQUEST_CELLS; i++) {
+        struct request_row *row = frame_add_row(frame, &request_schema);
+        row->device = numbered(frame, "nvme", i / REQUEST_CELLS, "n1");
+        row->op = i % 2 == 0 ? OP_READ : OP_WRITE;
+        row->size_kib = 16;
+        row->depth = row->mean_depth = 1U << (i % REQUEST_CELLS / 2);
+        row->requests_s = about(500) / 5;
+        row->kib_s = 8 * row->requests_s;
+        row->op_ms = about(700) / 1000;
+        row->queued_ms = about(10) / 1000;
+    }
+}
+
 int main(int argc, char **argv)
 {
     static struct recording_writer writer;
     static const struct selection everything;
     struct frame frame = {0};
-    struct error error = {.text = "usage: make-recording DIR HOURS DEVICES [traced]"};
+    struct error error = {.text = "usage: make-recording DIR HOURS DEVICES [waits|traced]"};
     uint64_t hours = 0;
     uint64_t devices = 0;
     bool ok =
         argc >= 4 && parse_u64(argv[2], &hours) && parse_u64(argv[3], &devices) && devices > 0;
+    const bool traced = argc > 4 && text_equal(argv[4], "traced");
     const int64_t end_ns = clock_wall_ns() / NS_PER_HOUR * NS_PER_HOUR;
     writer.folder =
         (struct folder){argv[1], recorded_tables(), {.text = "all"}, .directory = -1, .marker = -1};
@@ -249,9 +299,11 @@ int main(int argc, char **argv)
         frame_reset(&frame);
         frame.time = (struct timestamp){ns + 317 * NS_PER_MS, 0};
         frame.interval_s = 5 + (about(200) - 200) / 1e6;
-        add_disks(&frame, devices, argc > 4);
+        add_disks(&frame, devices, traced);
         add_processes(&frame, devices);
-        add_active_files(&frame, argc > 4);
+        add_active_files(&frame, traced);
+        if (argc > 4)
+            add_waits(&frame, devices);
         add_cgroups(&frame, devices);
         add_files(&frame, ns / STEP_NS % SAMPLES_PER_CENSUS == 0);
         ok = recording_append(&writer, &frame, &error);

@@ -2,11 +2,12 @@
  *
  *   meter diskstats              reads /proc/diskstats once a second, and does nothing else
  *   meter reads FILE             a bare loop of 4 KiB preads for 0.3 s; prints us per read
- *   meter cpu PID...             prints the ns of CPU that they have used, ended threads included
- *   meter time COMMAND...        prints its real seconds and its peak resident KiB
- *   meter pty SECONDS COMMAND... runs it on a 120x40 terminal. Prints its pid; then the ms until
- *                                "total" was drawn, and the bytes a second of the second half
- *   meter keys COMMAND...        types at it there; prints the mean and the longest ms to an answer
+ *   meter pipe                   two processes pass a byte to and fro for 0.3 s; prints us per
+ * round meter cpu PID...             prints the ns of CPU that they have used, ended threads
+ * included meter time COMMAND...        prints its real seconds and its peak resident KiB meter pty
+ * SECONDS COMMAND... runs it on a 120x40 terminal. Prints its pid; then the ms until "total" was
+ * drawn, and the bytes a second of the second half meter keys COMMAND...        types at it there;
+ * prints the mean and the longest ms to an answer
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -50,6 +51,27 @@ static int time_reads(const char *path)
             if (pread(fd, buffer, 4096, at) != 4096)
                 return 1;
     return printf("%f\n", (now() - start) * 1e6 / (double)count) < 0;
+}
+
+static int time_pipe(void)
+{
+    int there[2];
+    int back[2];
+    if (pipe(there) != 0 || pipe(back) != 0)
+        return 1;
+    const pid_t pid = fork();
+    if (pid == 0) {
+        close(there[1]);
+        while (read(there[0], buffer, 1) == 1 && write(back[1], buffer, 1) == 1) {
+        }
+        _exit(0);
+    }
+    const double start = now();
+    long count = 0;
+    for (; pid > 0 && now() < start + 0.3; count++)
+        if (write(there[1], buffer, 1) != 1 || read(back[0], buffer, 1) != 1)
+            return 1;
+    return pid < 0 || printf("%f\n", (now() - start) * 1e6 / (double)count) < 0;
 }
 
 static int time_command(char **command)
@@ -151,6 +173,8 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "diskstats") == 0)
         return watch_diskstats();
+    if (argc == 2 && strcmp(argv[1], "pipe") == 0)
+        return time_pipe();
     if (argc == 3 && strcmp(argv[1], "reads") == 0)
         return time_reads(argv[2]);
     if (argc > 2 && strcmp(argv[1], "cpu") == 0)

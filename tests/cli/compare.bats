@@ -67,7 +67,7 @@ changed() {
 }
 
 @test "sizing says when the disk held the load back, and not for one that is busy and has room" {
-    make_log 60 "sda $(reads 500 2)" "sda@21-60 $(reads 500 64)" "sdb $(reads 5000 0.2)" "sdb@2-60 $(reads 40000 0.2)" 'sdb@1-1 reads_s=2000 busy_pct=40' >log.csv
+    make_log 60 "sda $(reads 500 2)" "sda@21-60 $(reads 500 64)" "sdb $(reads 5000 0.2)" "sdb@2-60 $(reads 40000 0.2)" "sdb@1-1 $(reads 2000 0.2)" >log.csv
     is '.sizing | map([.device, .capped]) == [["sda", true], ["sdb", false]]' <("$DMON" report log.csv --sizing --json)
     has "$("$DMON" report log.csv --sizing sda | xargs)" 'the need may be higher.*Provision at least 750 requests'
 }

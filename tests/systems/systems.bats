@@ -116,7 +116,7 @@ built_on() {
     PROGRAM=/dmon
 }
 
-@test "built on Debian 11, with the older procps, it probes and names processes, and says that it cannot trace" {
+@test "built on Debian 11, it probes and names processes, and says that it cannot trace" {
     built_on bullseye
     [ -n "$(find root -name 'libprocps.so*')" ]
     probes

@@ -19,7 +19,7 @@ reader() {
     WIDTH=120 open "$DMON" -I 200ms "$idle" "$NAME"
     shows "^┌ $NAME "
     shows "^│ dd if=.* r +[0-9]+k/s .*││ .*/data +advances"
-    shows "^ serial: .*$NAME"
+    shows "^ serial.*$NAME"
     keys Home && shows "^┌ $idle "
     hides '^│ dd '
 }

@@ -1,5 +1,9 @@
 #include "model/tables/owners.h"
+#include "model/row_sum.h"
 #include "model/tables/latencies.h"
+#include "util/text.h"
+
+enum { RECORDED_OWNERS = 4 };
 
 static const char *const work_words[] = {"own",  "writeback", "journal", "metadata", "discard",
                                          "swap", "kernel",    "unknown", NULL};
@@ -22,6 +26,25 @@ static const struct column columns[] = {
 };
 // clang-format on
 
-const struct schema owner_schema = {COLUMNS_OF(columns), .name = "owners",
-                                    .row_size = sizeof(struct owner_row),
-                                    .key_offset = offsetof(struct owner_row, device)};
+/* A device's rows come together, the weightiest first. The others are added up by name. */
+static void condense(const struct table *owners, struct frame *kept)
+{
+    const struct owner_row *rows = owners->rows;
+    struct name_map places = {0};
+    char key[256];
+    size_t rank = 0;
+    for (size_t i = 0; i < owners->count; i++) {
+        struct owner_row row = rows[i];
+        rank = i > 0 && text_equal(row.device, rows[i - 1].device) ? rank + 1 : 0;
+        if (rank >= RECORDED_OWNERS)
+            row.pid = UNKNOWN;
+        text_format(key, sizeof key, "%s %.0f %d %d %s", row.device, row.pid, (int)row.op,
+                    (int)row.work, text_or(row.command, ""));
+        row_fold(kept, &owner_schema, &places, key, &row);
+    }
+    name_map_clear(&places);
+}
+
+const struct schema owner_schema = {
+    COLUMNS_OF(columns), .name = "owners", .trimming.condense = condense,
+    .row_size = sizeof(struct owner_row), .key_offset = offsetof(struct owner_row, device)};

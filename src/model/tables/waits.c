@@ -44,7 +44,15 @@ static const struct column columns[] = {
 };
 // clang-format on
 
+static void condense(const struct table *waits, struct frame *kept)
+{
+    waits_condense(
+        waits, (struct wait_limits){.processes = 6, .names = 16, .files = 2, .least_threads = 0.02},
+        kept);
+}
+
 const struct schema wait_schema = {COLUMNS_OF(columns), .name = "waits",
+                                   .trimming.condense = condense,
                                    .row_size = sizeof(struct wait_row)};
 
 struct weight {

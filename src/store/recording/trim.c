@@ -136,6 +136,10 @@ void trim_table(const struct table *table, const struct frame *frame,
 {
     const struct schema *schema = table->schema;
     frame_open_table(kept, schema);
+    if (schema->trimming.condense != NULL) {
+        schema->trimming.condense(table, kept);
+        return;
+    }
     if (schema->trimming.matters != NULL) {
         (schema->trimming.has_no_rest ? keep_first : keep_what_matters)(table, frame, selection,
                                                                         kept);
