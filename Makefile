@@ -1,6 +1,6 @@
 # `make` builds build/dmon and installs nothing. `make run` and `make test` first install what they
 # lack. CONTRIBUTING.md lists the other targets.
-VERSION := 2.0.0
+VERSION := 3.0.0
 PREFIX ?= /usr/local
 BUILD ?= build
 PKG_CONFIG ?= pkg-config

@@ -16,6 +16,7 @@ DATA_FILES = \
 	contrib/completions/dmon.bash:$(DATADIR)/bash-completion/completions/dmon \
 	contrib/completions/dmon.zsh:$(ZSHDIR)/_dmon \
 	contrib/completions/dmon.fish:$(DATADIR)/fish/vendor_completions.d/dmon.fish \
+	contrib/prometheus/dashboard.json:$(DATADIR)/dmon/dashboard.json \
 	contrib/prometheus/alerts.yml:$(DATADIR)/dmon/alerts.yml
 
 DIST := dmon-$(VERSION)

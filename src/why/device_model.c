@@ -109,7 +109,7 @@ struct lone_time model_lone_time(const struct device_model *model,
     struct lone_time least = least_time(model->cells[op], size_kib);
     const struct tally *now = &reading->cells[op][step_of(size_kib, 4, 4, MODEL_SIZES)][0];
     const double now_ms = tally_ms(now) / noise_factor(now->requests);
-    if (now_ms > least.most_ms)
+    if (now_ms > least.most_ms && !reading->pays_for_bulk)
         least = (struct lone_time){tally_ms(now), tally_ms(now), 1};
     return least;
 }
@@ -321,13 +321,29 @@ static void read_slowness(const struct device_model *model, const struct parties
     }
 }
 
+static bool has_new_bulk(const struct device_model *model, const struct parties *parties)
+{
+    for (size_t i = 0; parties->is_timed && i < parties->count; i++) {
+        const struct party *party = &parties->at[i];
+        const struct requests requests = activity_requests(&party->does);
+        const double seen_s = model_usual_of(model, party).seconds;
+        const bool is_new =
+            model_finds_new(model, party) ||
+            (seen_s < EPISODE_PAUSE_S && seen_s + LEAST_EPISODE_S < model->busy.seconds);
+        if (is_new && requests_size_kib(requests) >= LARGE_KIB &&
+            requests.kib_s >= (1 - FAIR_SHARE) * parties->row->kib_s)
+            return true;
+    }
+    return false;
+}
+
 void model_read(const struct device_model *model, const struct parties *parties,
                 struct model_reading *reading)
 {
     const struct disk_row *row = parties->row;
     const struct disk_row *total = frame_total(parties->frame);
     read_cells(parties, reading);
-    reading->is_worse = false;
+    reading->is_worse = reading->pays_for_bulk = false;
     reading->tail_share = reading->slower_share = 0;
     reading->median_ms = reading->tail_ms = reading->usual_ms = UNKNOWN;
     reading->is_short_of_cpu = false;
@@ -337,6 +353,10 @@ void model_read(const struct device_model *model, const struct parties *parties,
         reading->is_worse |= in_flight(&row->op[op]) >= LEAST_LOST_THREADS &&
                              row->op[op].ms >= SLOWER_FACTOR * tally_ms(&model->usual[op]) &&
                              model->usual[op].time_s > 0;
+    reading->pays_for_bulk = reading->is_worse && (model->worse_s == 0 || model->worse_by_bulk) &&
+                             has_new_bulk(model, parties);
+    if (reading->pays_for_bulk)
+        return;
     read_tail(parties, reading);
     if (reading->tail_share == 0)
         read_slowness(model, parties, reading);
@@ -463,11 +483,13 @@ void model_learn(struct device_model *model, const struct parties *parties,
     model->id_hash = id_hash;
     if (row->state != STATE_OK || row->errors > 0)
         return;
+    if (model->worse_s == 0)
+        model->worse_by_bulk = reading->pays_for_bulk;
     model->worse_s = reading->is_worse || has_slowed ? model->worse_s + row->interval_s : 0;
     learn_order(model, parties);
     if (model->worse_s == 0)
         learn_usual(model, parties);
-    for (enum op op = 0; !has_slowed && op < OP_KINDS; op++)
+    for (enum op op = 0; !has_slowed && !reading->pays_for_bulk && op < OP_KINDS; op++)
         for (size_t size = 0; row->op[op].per_s > 0 && size < MODEL_SIZES; size++)
             for (size_t depth = 0; depth < MODEL_DEPTHS; depth++)
                 if (reading->cells[op][size][depth].requests > 0)

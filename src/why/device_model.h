@@ -23,7 +23,8 @@ struct device_model {
         uint32_t name_hash;
         struct tally did; /* its time is how long it waited */
     } users[MODEL_USERS];
-    double worse_s; /* for so long it has been worse than usual */
+    double worse_s;     /* for so long it has been worse than usual */
+    bool worse_by_bulk; /* that began as a newcomer began to move most of the bytes */
     /* For so long small requests ran beside large ones, and were seen to be served after them. */
     double beside_s, behind_s;
     uint32_t id_hash;
@@ -33,6 +34,9 @@ struct device_model {
 struct model_reading {
     struct tally cells[OP_KINDS][MODEL_SIZES][MODEL_DEPTHS]; /* its own */
     bool is_worse; /* some kind of request takes several times its usual time */
+    /* A quota on bytes makes even a lone request pay for those that went before it. The sign is
+     * that the device got worse just as bulk arrived, and that the bulk is still there. */
+    bool pays_for_bulk;
     /* The share of the requests' time that is the device's own doing: a few that take far longer
      * than their like, and all taking longer than they should. */
     double tail_share, slower_share;

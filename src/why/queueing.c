@@ -71,6 +71,8 @@ static double share_behind(const struct queue_question *question, const struct a
             !(SLOWER_FACTOR * requests_ms(others) < requests_ms(requests)))
             beside += others.in_flight;
     }
+    if (question->reading->pays_for_bulk)
+        return 1 - requests.kib_s / parties->row->kib_s;
     if (parties->is_timed)
         return max_known(0, 1 - ratio(own->device_share, min_known(requests.in_flight, busy)));
     return beside >= HELD_THREADS ? beside / (beside + min_known(1, requests.in_flight)) : 0;

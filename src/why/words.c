@@ -135,7 +135,9 @@ static void say_culprit(const struct cast *cast, const struct user_total *culpri
         return;
     }
     draft_say(draft, "%s", program_name_of(culprit).text);
-    if (culprit->started_by[0] != '\0' && !text_equal(culprit->command, cast->victim->command))
+    if (culprit->started_by[0] != '\0' &&
+        !text_equal(culprit->started_by, text_or(cgroup_unit(culprit->cgroup), "")) &&
+        !text_equal(culprit->command, cast->victim->command))
         draft_say(draft, ", started by %s", culprit->started_by);
     if (cast->waits_for == WAIT_LOCK)
         draft_say(draft, ", which holds it while it waits for the device");

@@ -53,7 +53,7 @@ does_its_job() {
     (umask 077 && own_make install CFLAGS=-O0 PREFIX=/opt/x DESTDIR="$WORK/stage area")
     for file in share/man/man1/dmon.1 share/man/man1/dmon-probe.1 share/man/man1/dmon-why.1 share/man/man5/dmon-log.5 \
         share/man/man7/dmon-storage.7 share/doc/dmon/README.md share/doc/dmon/docs/monitoring.md \
-        share/dmon/alerts.yml lib/systemd/system/dmon-probe@.timer; do
+        share/dmon/alerts.yml share/dmon/dashboard.json lib/systemd/system/dmon-probe@.timer; do
         [ "$(stat -c %a "stage area/opt/x/$file")" = 644 ]
     done
     file_has 'stage area/opt/x/lib/systemd/system/dmon.service' '^ExecStart=/opt/x/bin/dmon '

@@ -2,6 +2,8 @@
 # --prometheus, judged by Prometheus's own programs.
 # shellcheck source=tests/rig/rig.bash
 source "$BATS_TEST_DIRNAME/../rig/rig.bash"
+# shellcheck source=tests/rig/loads.bash
+source "$ROOT/tests/rig/loads.bash"
 
 # promtool overlooks a repeated series, for which node_exporter rejects the scrape.
 is_valid() {
@@ -175,12 +177,12 @@ query_gives() {
     eventually test -s m.prom
 }
 
-@test "a known load comes back from Prometheus's query API" {
-    quiet_disk
+# serve OPTIONS: dmon, node_exporter and Prometheus, whose address is then in `server`.
+serve() {
     mkdir textfile
     # Through a symlink, as docs/monitoring.md sets it up.
     ln -s "$WORK/m.prom" textfile/dmon.prom
-    start "$DMON" --prometheus m.prom -I 100ms --all "$NAME"
+    start "$DMON" --prometheus m.prom -I 100ms --all "$@"
     eventually test -s m.prom
     start prometheus-node-exporter --web.listen-address=127.0.0.1:0 --collector.disable-defaults \
         --collector.textfile --collector.textfile.directory=textfile 2>exporter.log
@@ -192,13 +194,37 @@ scrape_configs: [{job_name: node, static_configs: [{targets: ["$(address_in expo
 END
     start prometheus --web.listen-address=127.0.0.1:0 --config.file=prometheus.yml \
         --storage.tsdb.path=data 2>server.log
-    read_blocks 256
     eventually address_in server.log
     server=$(address_in server.log)
     eventually query_gives "$server" up 1
+}
+
+@test "a known load comes back from Prometheus's query API" {
+    quiet_disk
+    serve "$NAME"
+    read_blocks 256
     eventually query_gives "$server" "dmon_device_read_bytes_total{device=\"$NAME\"}" $((256 * 65536))
     query_gives "$server" "dmon_device_reads_total{device=\"$NAME\"}" 256
     query_gives "$server" node_textfile_scrape_error 0
+}
+
+@test "each query of the dashboard finds series in Prometheus" {
+    disk
+    serve --waits "$NAME"
+    load_as reader read "$MNT/data" 4 1
+    load_as writer write "$MNT/data" 4 1
+    finds_series() {
+        output=$(curl -sf --noproxy '*' "http://$server/api/v1/query" --data-urlencode "query=$1")
+        is '.data.result | length > 0'
+    }
+    # shellcheck disable=SC2016 # Grafana's variables
+    jq -r '.panels[].targets[].expr' "$ROOT/contrib/prometheus/dashboard.json" | sed 's/$instance/.*/g; s/$__rate_interval/1m/g' >queries
+    [ "$(wc -l <queries)" = 12 ]
+    while read -r query; do
+        [[ $query != dmon_finding_active* ]] || tune hang=1
+        eventually finds_series "$query"
+        tune hang=0
+    done <queries
 }
 
 @test "the alerts fire when they should, on metrics that exist" {

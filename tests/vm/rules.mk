@@ -30,7 +30,7 @@ $(BUILD)/vm/deb.txt: $(shell find Makefile README.md contrib docs man src -type 
 
 units-guest:
 	@contrib/install-deps build test vm units deb
-	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm/systemd-root.tar $(BUILD)/vm/deb.txt
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm/systemd-root.tar $(BUILD)/vm/deb.txt $(BUILD)/rig/workload
 
 test-units: units-guest
 	tests/vm/boot-systemd $(BUILD)

@@ -15,7 +15,7 @@ log_is() {
 }
 
 is_5_10() { grep -q '^5\.10\.' release; }
-need_traced_tasks() { ! is_5_10 || skip "needs Linux 5.16"; }
+need_traced_tasks() { ! is_5_10 || skip "needs Linux 5.15"; }
 
 field_is() { is -s "map({(.device): .$1}) | add | del(.[] | nulls) == $2" devices.json; }
 selects() { is -s "map(.device) | sort == (\"$2 total\" | split(\" \") | sort)" "selected-$1.json"; }
@@ -109,9 +109,9 @@ probe_is() {
 
 @test "this kernel takes every tracing program, or says what it lacks and leaves that unknown" {
     if is_5_10; then
-        [ "$(cat trace.csv.err)" = 'dmon: tracing cannot give processes, files or the cache (they need Linux 5.16)' ]
+        [ "$(cat trace.csv.err)" = 'dmon: tracing cannot give processes, files or the cache (they need Linux 5.15)' ]
         log_is trace 'all(.asked_kib_s == null and .fetched_kib_s == null and .throttled_ms == null and .sequential_pct == null)'
-        file_has run-stack.err 'cannot trace a command: that needs Linux 5.16'
+        file_has run-stack.err 'cannot trace a command: that needs Linux 5.15'
     else
         lacks "$(cat trace.csv.err)" .
     fi

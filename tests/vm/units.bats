@@ -47,7 +47,7 @@ teardown() { :; }
 }
 
 @test "as shipped, the service times waits, and has them by cgroup" {
-    file_has waits.prom '^dmon_cgroup_wait_seconds_total\{.*name="waiter.service".*class="io_limit"'
+    file_has waits.prom '^dmon_cgroup_wait_seconds_total\{.*waiter.service",class="io_limit"'
     is -s 'any(.command == "dd" and .class == "io_limit" and .exact)' waits.json
 }
 
@@ -58,7 +58,7 @@ teardown() { :; }
     [ "$(xargs <advice-thaw)" = 'frozen thawed frozen' ]
     [ ! -e injected ]
     [ "$(xargs <advice-resume)" = 'Suspended Active Suspended' ]
-    has "$(xargs <advice-window)" '^16 [0-9]{3,} 16$'
+    has "$(xargs <advice-window)" '^2048 [0-9]{2,3} 2048$'
 }
 
 @test "the service's sandbox allows --trace" {

@@ -223,10 +223,17 @@ INLINE __u64 folio_bytes(const struct folio *folio)
         return 1ULL << settings.page_shift;
     __u64 flags = 0;
     bpf_probe_read_kernel(&flags, sizeof flags, folio);
+    if ((flags >> bpf_core_enum_value(enum pageflags, PG_head) & 1) == 0)
+        return 1ULL << settings.page_shift;
+    const struct page *second =
+        (const void *)((const char *)folio + bpf_core_type_size(struct page));
     __u64 order = 0;
-    if (flags >> bpf_core_enum_value(enum pageflags, PG_head) & 1)
-        order = bpf_core_field_exists(folio->_folio_order) ? BPF_CORE_READ(folio, _folio_order)
-                                                           : BPF_CORE_READ(folio, _flags_1) & 0xff;
+    if (bpf_core_field_exists(folio->_folio_order))
+        order = BPF_CORE_READ(folio, _folio_order);
+    else if (bpf_core_field_exists(folio->_flags_1))
+        order = BPF_CORE_READ(folio, _flags_1) & 0xff;
+    else
+        order = BPF_CORE_READ(second, compound_order); /* Linux 5.16 to 6.0 */
     return 1ULL << (settings.page_shift + order);
 }
 

@@ -108,6 +108,7 @@ struct bio___old {
 };
 
 struct page {
+    unsigned char compound_order;
     struct address_space *mapping;
     unsigned long index;
 };

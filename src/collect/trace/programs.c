@@ -125,10 +125,15 @@ static const struct group_descriptor {
                       .only_if_following = true},
 };
 
+/* Linux 5.15, which Ubuntu 22.04 runs, has the same tracepoint under the second name. */
+#define DIRTYING_HOOK "writeback_dirty_folio"
+#define OLD_DIRTYING_HOOK "writeback_dirty_page"
+
 /* What this kernel has a place for. */
 struct offer {
     struct trace_settings settings;
     uint32_t groups;
+    bool has_old_dirtying_hook;
     uint32_t without_optional; /* groups whose optional program is left out */
 };
 
@@ -144,7 +149,7 @@ static int hook_arguments(const struct btf *types, const char *hook)
     text_format(name, sizeof name, "btf_trace_%s", hook);
     const int32_t id = btf__find_by_name_kind(types, name, BTF_KIND_TYPEDEF);
     if (id < 0)
-        return -1;
+        return text_equal(hook, DIRTYING_HOOK) ? hook_arguments(types, OLD_DIRTYING_HOOK) : -1;
     const struct btf_type *pointer =
         btf__type_by_id(types, btf__type_by_id(types, (uint32_t)id)->type);
     return btf_vlen(btf__type_by_id(types, pointer->type)) - 1;
@@ -231,7 +236,10 @@ static int select_programs(struct bpf_object *object, const struct offer *offer,
         bool wanted = (chosen & BIT(group)) != 0;
         if ((offer->without_optional & BIT(group)) && lists(groups[group].optional, name))
             wanted = false;
-        const int result = bpf_program__set_autoload(program, wanted);
+        int result = bpf_program__set_autoload(program, wanted);
+        if (result == 0 && wanted && offer->has_old_dirtying_hook &&
+            text_equal(bpf_program__section_name(program), "tp_btf/" DIRTYING_HOOK))
+            result = bpf_program__set_attach_target(program, 0, OLD_DIRTYING_HOOK);
         if (result != 0)
             return result;
     }
@@ -418,18 +426,20 @@ bool programs_start(struct programs *programs, struct trace_wishes wishes, struc
     struct offer offer = {.settings = settings_here(types, wishes.follows)};
     offer.settings.reads_command_lines = wishes.reads_command_lines;
     offer.settings.is_light = wishes.is_light;
+    offer.has_old_dirtying_hook =
+        btf__find_by_name_kind(types, "btf_trace_" OLD_DIRTYING_HOOK, BTF_KIND_TYPEDEF) >= 0;
     uint32_t unneeded = wishes.counts_refusals ? 0 : BIT(GROUP_REFUSALS);
     const bool sees_tasks = can_see_tasks(types);
     if (!sees_tasks) {
         unneeded |= groups_that_need_tasks();
         text_copy(programs->shortfall, sizeof programs->shortfall,
-                  "tracing cannot give processes, files or the cache (they need Linux 5.16)");
+                  "tracing cannot give processes, files or the cache (they need Linux 5.15)");
     }
     choose_groups(programs, types, unneeded, &offer);
     programs->bios_name_partitions = sees_tasks; /* they have since 5.12, which is older */
     btf__free(types);
     if (wishes.follows && !sees_tasks)
-        return fail(error, "cannot trace a command: that needs Linux 5.16; leave out --trace");
+        return fail(error, "cannot trace a command: that needs Linux 5.15; leave out --trace");
     /* Each load reads the kernel's types again, so one load for all groups is tried first. */
     const int result = run_groups(programs, &offer, groups_to_try_together(&offer));
     if (result == -EPERM || result == -ENOSYS)
