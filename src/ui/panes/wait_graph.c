@@ -25,8 +25,11 @@ struct stack wait_stack(void)
     };
     // clang-format on
     static struct layer layers[WAIT_CLASSES];
-    for (size_t i = 0; i < WAIT_CLASSES; i++)
+    for (size_t i = 0; i < WAIT_CLASSES; i++) {
         layers[i] = (struct layer){wait_class_words[i], looks[i].style, looks[i].letter};
+        if (looks[i].letter == 0)
+            layers[i] = (struct layer){wait_class_words[i], STYLE_PLAIN, wait_class_words[i][0]};
+    }
     return (struct stack){layers, WAIT_CLASSES};
 }
 
