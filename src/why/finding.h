@@ -22,10 +22,11 @@ struct finding {
     bool counts_samples;      /* their length is unknown, so lost_s only ranks it */
     bool open;                /* it may yet go on */
     /* For setting one against another: */
-    char *stack;      /* the same for all devices that belong together */
-    char program[32]; /* that lost most; or empty */
-    double seconds;   /* for which it was seen */
-    bool is_own_pace; /* that program waits for nobody but itself, on a sound device */
+    char *stack;       /* the same for all devices that belong together */
+    char program[32];  /* that lost most; or empty */
+    double seconds;    /* for which it was seen */
+    bool is_own_pace;  /* that program waits for nobody but itself, on a sound device */
+    uint32_t explains; /* the kinds that are its symptoms */
     bool concerns_focus;
     bool is_withdrawn; /* it was a forecast, and has proved wrong */
     /* With `lists_busy`: the programs that moved most or waited, of those that may have used it. */

@@ -377,6 +377,7 @@ void tracked_write(struct tracked *tracked, const struct headroom *headroom, int
     finding->counts_samples = episode->end.ns >= NUMBERED_NS;
     finding->is_own_pace = tracked->caused_s == 0 &&
                            (!kind_is_trouble(episode->kind) || episode->kind == KIND_flush_bound);
+    finding->explains = tracked->explains;
     finding->is_withdrawn = tracked->is_withdrawn;
     finding->concerns_focus = tracked->concerns_focus;
     finding->busy_count = program_totals_rank(&tracked->busy, finding->busy, BUSY_PROGRAMS, NULL);

@@ -29,6 +29,10 @@ static bool makes_needless(const struct finding *a, const struct finding *b)
     if (a->kind == b->kind && a->is_own_pace == b->is_own_pace)
         return is_heavier && (b->culprits == NULL || text_has_word(text_or(a->culprits, ""), '\n',
                                                                    text_or(b->process, "?")));
+    /* A symptom can be found a moment before the fault that causes it. */
+    if ((a->explains & KIND_BIT(b->kind)) != 0 && b->start.ns <= a->start.ns &&
+        seconds_of(a->start.ns - b->start.ns) <= LEAST_EPISODE_S && b->end.ns <= a->end.ns)
+        return true;
     /* How a load runs when nothing is wrong is the background of the trouble, and no second cause.
      */
     if (b->is_own_pace)

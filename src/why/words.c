@@ -246,6 +246,9 @@ static void say_slowdown(const struct cast *cast)
                   say_ms(shape.ms).text, say_number(shape.ops_s).text);
     if (episode->type == TYPE_NFS)
         draft_advise(cast->draft, "check the server, and the network to it");
+    else if (cast->episode->adds_time && cast->episode->type == TYPE_DM)
+        draft_advise(cast->draft,
+                     "see what that volume does with 'dmsetup table' and 'dmsetup status'");
     else
         draft_advise(cast->draft,
                      "check the drive's health and temperature; on a cloud volume, its "

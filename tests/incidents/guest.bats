@@ -128,7 +128,7 @@ node() { cat "$BUILD/vm/incidents/why_$1/$2"; }
     answer volumes all "$(node volumes paused)|vdd"
     cause blocked "$(node volumes paused)"
     names victims '^load'
-    names advice 'dmsetup resume paused'
+    names command '^dmsetup resume paused$'
 }
 
 @test "full: a thin pool" {
