@@ -205,6 +205,8 @@ void advise_read_ahead(struct draft *draft, const struct advice_place *place, do
 {
     static const char purpose[] = "To set it until the next boot";
     const bool is_btrfs = has_filesystem(place, "btrfs");
+    const struct advice_place mounted = {.device = text_or(place->mounted_device, place->device),
+                                         .type = place->type};
     char node[DEVICE_NAME_MAX + 8];
     char wanted[128];
     char now[128];
@@ -218,7 +220,7 @@ void advise_read_ahead(struct draft *draft, const struct advice_place *place, do
         text_format(now, sizeof now, SET_FOR_BTRFS, now_kib, place->filesystem_id);
         advise_change(draft, purpose, ARGUMENTS("sh", "-c", wanted), ARGUMENTS("sh", "-c", now));
     } else if (text_has_word("ext2 ext3 ext4 xfs f2fs", ' ', text_or(place->filesystem, "?")) &&
-               node_of(place, node) != NULL) {
+               node_of(&mounted, node) != NULL) {
         text_format(wanted, sizeof wanted, "%.0f", 2 * wanted_kib); /* in sectors */
         text_format(now, sizeof now, "%.0f", 2 * now_kib);
         advise_change(draft, purpose, ARGUMENTS("blockdev", "--setra", wanted, node),

@@ -10,6 +10,7 @@ struct advice_place {
     const char *device;
     enum device_type type;
     const char *mount, *filesystem, *filesystem_id; /* of the filesystem on it, or above it */
+    const char *mounted_device;                     /* which holds that filesystem */
 };
 
 struct advice_process {
@@ -28,7 +29,7 @@ void advise_limit(struct draft *draft, const struct advice_process *process,
                   const struct advice_place *place, enum op op, double kib_s);
 /* The caller makes sure that it is a separate job, and holds no lock that others wait for. */
 void advise_pause(struct draft *draft, const struct advice_process *process);
-/* The device is the one that is mounted. `now_kib` may be unknown. */
+/* Only the window of the mounted device counts. `now_kib` may be unknown. */
 void advise_read_ahead(struct draft *draft, const struct advice_place *place, double now_kib,
                        double wanted_kib);
 void advise_fewer_discards(struct draft *draft, const struct advice_place *place);

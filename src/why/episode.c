@@ -53,8 +53,9 @@ void subject_prepare(struct subject *subject, struct episode *episode)
     subject->length_s = episode_length_s(episode);
     subject->length = say_length(episode->end, subject->length_s);
     subject->suspect = NULL;
-    subject->where = (struct advice_place){episode->device, episode->type, episode->mount,
-                                           episode->filesystem, episode->filesystem_id};
+    subject->where =
+        (struct advice_place){episode->device,     episode->type,          episode->mount,
+                              episode->filesystem, episode->filesystem_id, episode->mounted_device};
     for (size_t i = 0; i < EPISODE_FIGURES; i++)
         subject->means[i] = episode_mean(episode, i);
     text_copy(subject->place, sizeof subject->place, episode->device);

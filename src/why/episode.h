@@ -18,6 +18,7 @@ struct episode {
     char device[DEVICE_NAME_MAX];
     char *mount;                            /* of the busiest filesystem on it, or NULL */
     char filesystem[16], filesystem_id[40]; /* of that one */
+    char mounted_device[DEVICE_NAME_MAX];   /* itself, or one above it; or empty */
     char *other; /* the text that the rule gave with its latest match, or NULL */
     char *cgroup;
     enum device_type type;

@@ -19,6 +19,7 @@ struct tracked *tracked_new(enum kind kind, const struct rule *rule, struct stac
     episode->mount = mount != NULL ? memory_copy_text(mount) : NULL;
     const struct disk_row *mounted = stack_mounted(stacks, row);
     if (mounted != NULL) {
+        text_copy(episode->mounted_device, DEVICE_NAME_MAX, mounted->device);
         text_copy(episode->filesystem, sizeof episode->filesystem,
                   text_or(mounted->filesystem, ""));
         text_copy(episode->filesystem_id, sizeof episode->filesystem_id,
@@ -206,7 +207,8 @@ static void prolong_measured(struct tracked *tracked, const struct frame *frame,
     match.figures[FIGURE_REFAULT_KIB_S] = total != NULL ? total->machine.refault_kib_s : UNKNOWN;
     match.figures[FIGURE_EVICTED_KIB_S] = total != NULL ? total->machine.evicted_kib_s : UNKNOWN;
     match.figures[FIGURE_MEMORY_LIMIT_KIB] = cramped != NULL ? cramped->memory_limit_kib : UNKNOWN;
-    match.figures[FIGURE_READ_AHEAD_KIB] = row->read_ahead_kib;
+    const struct disk_row *mounted = frame_find(frame, tracked->episode.mounted_device);
+    match.figures[FIGURE_READ_AHEAD_KIB] = mounted != NULL ? mounted->read_ahead_kib : UNKNOWN;
     prolong(tracked, &match, frame);
 }
 
