@@ -23,6 +23,7 @@ static struct summary *add_summary(struct report *report)
 {
     const struct options *options = report->options;
     struct summary *summary = memory_new(1, sizeof *summary);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the array is of pointers
     *ARRAY_PUSH(report->summaries, report->count, report->capacity) = summary;
     summary_init(summary, &options->selection, options->html != NULL);
     summary->place = report->count - 1;

@@ -129,7 +129,7 @@ static void stop(struct running_collector *run)
 /* NULL if the answer lacks it. */
 static const struct packed_table *table_in(const struct buf *answer, const struct schema *schema)
 {
-    for (size_t at = 0; at < answer->length;) {
+    for (size_t at = 0; answer != NULL && at < answer->length;) {
         const struct packed_table *packed = (const void *)(answer->bytes + at);
         if (packed->schema == schema)
             return packed;

@@ -56,7 +56,8 @@ static struct file_sum *sum_of(struct name_map *files, const char *path, const c
     if (files->count >= MOST_FILES) {
         struct listing all = {0};
         file_totals_list(files, &all);
-        name_map_keep_if(files, is_heavier, &(double){weight_of(all.entries[MOST_FILES / 2].row)});
+        double least = weight_of(all.entries[MOST_FILES / 2].row);
+        name_map_keep_if(files, is_heavier, &least);
         listing_free(&all);
     }
     struct file_sum *file = name_map_obtain(files, path, &added);

@@ -19,11 +19,13 @@ struct sizing_row {
         .key = (its_key), .title = (its_title), .unit = (its_unit), .width = 7, \
         .offset = offsetof(struct sizing_row, demand.field) \
     }
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name
 #define SPREAD(field, unit, title) \
     FIGURE(#field ".p50", field.p50, unit, title " p50"), \
         FIGURE(#field ".p95", field.p95, unit, "p95"), \
         FIGURE(#field ".p99", field.p99, unit, "p99"), \
         FIGURE(#field ".max", field.max, unit, "peak")
+// NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 static const struct column columns[] = {

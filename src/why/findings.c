@@ -188,7 +188,7 @@ static void mark_symptoms(struct tracking *tracking, const struct tracked *track
 static struct row_state standing_of(const struct rule_context *context, const struct disk_row *row)
 {
     struct tracking *tracking = context->findings->tracking;
-    return tracking->explains_any ? *state_of_stack(tracking, row) : (struct row_state){NULL};
+    return tracking->explains_any ? *state_of_stack(tracking, row) : (struct row_state){0};
 }
 
 /* The open episode of that kind on the row, or a new one; NULL if a fault explains it. */

@@ -76,7 +76,7 @@ void headroom_add_text(struct buf *out, const struct headroom *headroom)
 void headroom_from_text(struct headroom *headroom, const char *text)
 {
     char found[16];
-    *headroom = (struct headroom){HEADROOM_UNTRIED};
+    *headroom = (struct headroom){.found = HEADROOM_UNTRIED};
     if (!text_next_word(&text, ' ', headroom->device, sizeof headroom->device) ||
         !text_next_word(&text, ' ', found, sizeof found))
         return;

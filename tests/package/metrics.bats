@@ -209,7 +209,7 @@ END
 }
 
 @test "each query of the dashboard finds series in Prometheus" {
-    disk
+    disk 128
     serve --waits "$NAME"
     load_as reader read "$MNT/data" 4 1
     load_as writer write "$MNT/data" 4 1

@@ -48,12 +48,10 @@ int main(int argc, char **argv)
     const long rounds = strtol(argv[3], NULL, 10);
     const int cold = (int)check(open(argv[1], O_RDONLY), argv[1]);
     const int fresh = (int)check(open(argv[2], O_WRONLY | O_CREAT, 0600), argv[2]);
-    volatile char *mapped =
-        mmap(NULL, (size_t)(2 * rounds * STRIDE), PROT_READ, MAP_SHARED, cold, 0);
-    check(mapped == MAP_FAILED
-              ? -1
-              : madvise((void *)(size_t)mapped, (size_t)(2 * rounds * STRIDE), MADV_RANDOM),
-          "map");
+    const size_t length = (size_t)(2 * rounds * STRIDE);
+    void *start = mmap(NULL, length, PROT_READ, MAP_SHARED, cold, 0);
+    check(start == MAP_FAILED ? -1 : madvise(start, length, MADV_RANDOM), "map");
+    const volatile char *mapped = start;
     check(-posix_fadvise(cold, 0, 0, POSIX_FADV_RANDOM), "fadvise");
     for (enum phase phase = 0; phase < PHASES; phase++) {
         const double began_s = asleep_s();

@@ -10,6 +10,7 @@ export LC_ALL=C.UTF-8
 incident() {
     mkdir rec
     tar -C rec -xJf "$FIXTURES/incidents/$1"*.tar.xz
+    # shellcheck disable=SC2034 # still reads it
     TIME=$("$DMON" replay rec --csv --columns time | tail -n 2 | head -n 1 | cut -c12-19)
     TZ=UTC still rec
 }

@@ -7,7 +7,7 @@
 #include "util/text.h"
 #include "why/advice.h"
 
-static const struct advice_place disk = {"sdb", TYPE_DISK, "/srv", "ext4", NULL};
+static const struct advice_place disk = {"sdb", TYPE_DISK, "/srv", "ext4", NULL, NULL};
 
 TEST(a_shell_gets_each_name_back_as_one_argument)
 {
@@ -111,8 +111,8 @@ TEST(no_other_unit_is_limited)
 TEST(nor_is_one_where_that_would_not_work_or_would_replace_a_limit)
 {
     const char *unit = "/system.slice/backup.service";
-    const struct advice_place nfs = {"nfs-42", TYPE_NFS, "/srv", "nfs4", NULL};
-    const struct advice_place zfs = {"sdb", TYPE_DISK, "/srv", "zfs", NULL};
+    const struct advice_place nfs = {"nfs-42", TYPE_NFS, "/srv", "nfs4", NULL, NULL};
+    const struct advice_place zfs = {"sdb", TYPE_DISK, "/srv", "zfs", NULL, NULL};
     assert_string_equal(limit_of(unit, 1, NULL, &disk).command, "");
     assert_string_equal(limit_of(unit, UNKNOWN, NULL, &disk).command, "");
     assert_string_equal(limit_of(unit, 2, "9 reads/s on sdb", &disk).command, "");
@@ -134,7 +134,7 @@ TEST(only_a_process_that_runs_now_is_paused)
 
 TEST(btrfs_has_its_own_read_ahead_and_discard_option)
 {
-    const struct advice_place btrfs = {"sdb", TYPE_DISK, "/srv", "btrfs", "12-ab"};
+    const struct advice_place btrfs = {"sdb", TYPE_DISK, "/srv", "btrfs", "12-ab", NULL};
     struct draft draft = {0};
     advise_read_ahead(&draft, &disk, 4096, 128);
     assert_string_equal(draft.command, "blockdev --setra 256 /dev/sdb");

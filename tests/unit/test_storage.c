@@ -19,6 +19,7 @@ TEST(mountstats_gives_payload_calls_and_retransmissions)
                        "device nfsd mounted on /proc/fs/nfsd with fstype nfsd\n"
                        "device s:/a mounted on /mnt/my\\040data with fstype nfs4 statvers=1.1\n"
                        "\topts:\trw,vers=4.2\n"
+                       "\timpl_id:\tname='FreeBSD 14.1\n    root@host:/usr/obj\n',date='0,0'\n"
                        "\tbytes:\t1 2 3 4 40960 81920 0 0 \n"
                        "\txprt:\ttcp 734 1 2 0 0 49 48 0 49 0 2 0 0\n"
                        "\tper-op statistics\n"
@@ -101,7 +102,7 @@ TEST(a_device_without_figures_takes_none_of_the_next)
 {
     struct amounts_list list = {0};
     amounts_parse("8:0 8:16 rbytes=4096 wbytes=0 rios=1 wios=2 dbytes=9 dios=9\n9:0 \n7:1 rbps=max "
-                  "riops=50\n",
+                  "riops=50\n(unknown) rbytes=7 wbytes=7 rios=7 wios=7\n",
                   &list);
     assert_int_equal(list.count, 4);
     assert_false(known(list.all[0].at[READS]));

@@ -41,7 +41,7 @@ struct kernel_census {
 
 static struct phrase key_of(uint64_t number)
 {
-    struct phrase key;
+    struct phrase key = {""};
     text_format(key.text, sizeof key.text, "%" PRIx64, number);
     return key;
 }

@@ -263,7 +263,8 @@ static void note_listed(void *context, const char *name)
 
 void proc_census_take(struct census *census)
 {
-    static struct walk walk = {.processes = {sizeof(struct process), release_process}};
+    static struct walk walk = {
+        .processes = {.record_size = sizeof(struct process), .release = release_process}};
     walk.finder = file_finder_get();
     walk.census = census;
     walk.has_own_pids = task_ids_are_own(walk.finder->proc);

@@ -122,7 +122,9 @@ static void draw_pane(const struct shown *shown, const struct leads *leads, stru
         &frame_table(&shown->frame, of_files ? &active_file_schema : &process_schema)->state;
     const bool could_trace = of_files && !frame_is_traced(&shown->frame) && !shown_is_replay(shown);
     struct box box = draw_box(area, of_files ? "files" : "processes");
-    struct waiting waiting = of_files ? (struct waiting){.seconds = 0} : waiting_read(shown);
+    struct waiting waiting = {.seconds = 0};
+    if (!of_files)
+        waiting = waiting_read(shown);
     int count = 0;
     for (size_t i = 0; i < leads->count; i++)
         if (leads->at[i].kind == kind) {

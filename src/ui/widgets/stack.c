@@ -9,8 +9,7 @@ static double sum_of(struct stack stack, const double *values)
 }
 
 /* The layer that has most of the stretch between two heights. */
-static const struct layer *layer_between(struct stack stack, const double *values, double from,
-                                         double to)
+static size_t layer_between(struct stack stack, const double *values, double from, double to)
 {
     size_t best = 0;
     double most = 0;
@@ -24,7 +23,7 @@ static const struct layer *layer_between(struct stack stack, const double *value
         }
         bottom = top;
     }
-    return &stack.layers[best];
+    return best;
 }
 
 static void put_letter(struct area *line, const struct layer *layer, bool chosen)
@@ -42,7 +41,7 @@ void stack_draw_bar(struct area line, struct stack stack, const double *values, 
     const struct layer *before = NULL;
     for (int i = 0; i < cells; i++) {
         const struct layer *layer =
-            layer_between(stack, values, sum * i / cells, sum * (i + 1) / cells);
+            &stack.layers[layer_between(stack, values, sum * i / cells, sum * (i + 1) / cells)];
         if (layer == before && canvas_has_shades())
             put_glyphs(&line, style_if_chosen(layer->style, chosen), GLYPH_BAR, 1);
         else
@@ -58,7 +57,8 @@ void stack_draw_column(struct area column, struct stack stack, const double *val
     const double per_cell = full / MAX(column.height, 1);
     for (int i = 0; column.height > 0 && i * per_cell < sum; i++) {
         struct area cell = cut_bottom(&column, 1);
-        const struct layer *layer = layer_between(stack, values, i * per_cell, (i + 1) * per_cell);
+        const struct layer *layer =
+            &stack.layers[layer_between(stack, values, i * per_cell, (i + 1) * per_cell)];
         const int eighths = (int)rounded(min_known(sum / per_cell - i, 1) * 8);
         if (canvas_has_shades() && !as_letters && (eighths > 0 || i == 0))
             put_level(&cell, layer->style, eighths);

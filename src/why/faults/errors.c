@@ -93,7 +93,7 @@ static void describe(const struct subject *subject, struct draft *draft)
 }
 
 const struct rule rule_errors = {.pause_s = 30,
-                                 .explains = KIND(slow_member) | KIND(flush_bound) | SLOWNESS,
+                                 .explains = KIND(slow_member) | SLOWNESS,
                                  .look = look,
                                  .is_confirmed = is_confirmed,
                                  .describe = describe,

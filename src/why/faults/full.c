@@ -47,14 +47,15 @@ static void report(struct rule_context *context, const struct disk_row *row, boo
                    const struct process_row *refused)
 {
     const char *detail = is_pool(row) ? row->health_detail : row->deleted_files;
-    rule_report(context,
-                &(struct match){row, true,
-                                .figures = {row->space_used_pct, row->space_free_kib,
-                                            row->inodes_used_pct, is_full, is_pool(row),
-                                            refused != NULL && refused->over_quota_s > 0},
-                                .other = row->type == TYPE_TOTAL ? refused->refused_on : detail,
-                                .refuses = is_full && !is_pool(row),
-                                .spares = is_pool(row) && is_full ? 0 : UINT32_MAX});
+    rule_report(context, &(struct match){row, true,
+                                         .figures = {row->space_used_pct, row->space_free_kib,
+                                                     row->inodes_used_pct, is_full, is_pool(row),
+                                                     refused != NULL && refused->over_quota_s > 0},
+                                         .other = row->type == TYPE_TOTAL && refused != NULL
+                                                      ? refused->refused_on
+                                                      : detail,
+                                         .refuses = is_full && !is_pool(row),
+                                         .spares = is_pool(row) && is_full ? 0 : UINT32_MAX});
 }
 
 /* A refused call without a descriptor, such as mkdir, is known of no device. It is put down to one

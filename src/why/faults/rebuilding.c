@@ -62,7 +62,7 @@ static void describe(const struct subject *subject, struct draft *draft)
 
 const struct rule rule_rebuilding = {.pause_s = 30,
                                      .explains = KIND(degraded) | KIND(slow_member) |
-                                                 KIND(flush_bound) | KIND(writeback) | SLOWNESS,
+                                                 KIND(writeback) | SLOWNESS,
                                      .look = look,
                                      .is_confirmed = is_confirmed,
                                      .describe = describe};

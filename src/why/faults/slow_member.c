@@ -130,7 +130,7 @@ static void describe(const struct subject *subject, struct draft *draft)
 }
 
 const struct rule rule_slow_member = {.pause_s = 10,
-                                      .explains = KIND(flush_bound) | KIND(writeback) | SLOWNESS,
+                                      .explains = KIND(writeback) | SLOWNESS,
                                       .look = look,
                                       .is_confirmed = is_confirmed,
                                       .describe = describe,

@@ -69,8 +69,7 @@ static void describe(const struct subject *subject, struct draft *draft)
 }
 
 const struct rule rule_stall = {.lead_s = 1,
-                                .explains = KIND(slow_member) | KIND(flush_bound) |
-                                            KIND(writeback) | SLOWNESS,
+                                .explains = KIND(slow_member) | KIND(writeback) | SLOWNESS,
                                 .look = look,
                                 .is_confirmed = is_confirmed,
                                 .describe = describe,

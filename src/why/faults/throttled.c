@@ -95,8 +95,7 @@ static void describe(const struct subject *subject, struct draft *draft)
 }
 
 const struct rule rule_throttled = {.pause_s = 3,
-                                    .explains = KIND(stall) | KIND(writeback) | KIND(flush_bound) |
-                                                SLOWNESS,
+                                    .explains = KIND(stall) | KIND(writeback) | SLOWNESS,
                                     .look = look,
                                     .is_confirmed = is_confirmed,
                                     .describe = describe,
