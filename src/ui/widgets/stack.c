@@ -38,15 +38,14 @@ void stack_draw_bar(struct area line, struct stack stack, const double *values, 
     if (!(sum > 0) || line.width <= 0)
         return;
     const int cells = (int)CLAMP(rounded(sum / full * line.width), 1, line.width);
-    const struct layer *before = NULL;
+    size_t before = SIZE_MAX;
     for (int i = 0; i < cells; i++) {
-        const struct layer *layer =
-            &stack.layers[layer_between(stack, values, sum * i / cells, sum * (i + 1) / cells)];
-        if (layer == before && canvas_has_shades())
-            put_glyphs(&line, style_if_chosen(layer->style, chosen), GLYPH_BAR, 1);
+        const size_t at = layer_between(stack, values, sum * i / cells, sum * (i + 1) / cells);
+        if (at == before && canvas_has_shades())
+            put_glyphs(&line, style_if_chosen(stack.layers[at].style, chosen), GLYPH_BAR, 1);
         else
-            put_letter(&line, layer, chosen);
-        before = layer;
+            put_letter(&line, &stack.layers[at], chosen);
+        before = at;
     }
 }
 
