@@ -136,14 +136,15 @@ void trim_table(const struct table *table, const struct frame *frame,
 {
     const struct schema *schema = table->schema;
     frame_open_table(kept, schema);
-    if (schema->trimming.condense != NULL) {
-        schema->trimming.condense(table, kept);
-        return;
-    }
     if (schema->trimming.matters != NULL) {
         (schema->trimming.has_no_rest ? keep_first : keep_what_matters)(table, frame, selection,
                                                                         kept);
         return;
+    }
+    struct frame condensed = {0};
+    if (schema->trimming.condense != NULL) {
+        schema->trimming.condense(table, &condensed);
+        table = frame_table(&condensed, schema);
     }
     for (size_t i = 0; i < table->count; i++) {
         const void *row = table_row(table, i);
@@ -151,4 +152,5 @@ void trim_table(const struct table *table, const struct frame *frame,
         if (disk == NULL || selection_takes(selection, disk))
             memcpy(frame_add_row(kept, schema), row, schema->row_size);
     }
+    frame_free(&condensed);
 }
