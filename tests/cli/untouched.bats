@@ -10,7 +10,8 @@ holder() {
 }
 
 # The calls of a command that give it a new descriptor, each with its file, go to the end of `opens`.
-TRACED=(strace -f -qq -y --seccomp-bpf -e "trace=open,openat,openat2" -A -o opens)
+# LeakSanitizer cannot work under strace.
+TRACED=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f -qq -y --seccomp-bpf -e "trace=open,openat,openat2" -A -o opens)
 
 @test "a file that is being rewritten is measured, but never opened, since the close would flush it" {
     for type in ext4 xfs btrfs; do

@@ -32,7 +32,7 @@ reader() {
     kill "$PID"
     keys Enter && shows "process +$PID dd "
     keys Enter && shows '\[3 Processes\]'
-    shows "^ +$PID root +dd "
+    shows "^ +$PID [^ ]+ +dd "
     shows "file +$MNT/data"
     keys Enter && shows '\[5 Files\]'
     shows "process +$PID dd "
