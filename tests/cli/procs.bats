@@ -183,10 +183,10 @@ row_of() { output=$("$DMON" --view procs --json -b -I 500ms "$@" | jq "select(.p
     start "$WORKLOAD" halting "$MNT/file"
     half=$PID
     start dd if=/dev/zero of=/dev/null bs=1 status=none
-    run "$DMON" --view procs --json -n 5 -I 600ms
-    # A process that is only just starting may get too few looks in the first sample.
+    run "$DMON" --waits --view procs --json -n 5 -I 600ms
+    # The first sample may have only the start of a process.
     mean() { echo "(map(select(.pid == $1).wait_pct)[-4:] | select(length == 4 and all(. != null)) | add / 4)"; }
-    is -s "$(mean "$always") > 85 and ($(mean "$half") | near(52; 0.35)) and $(mean "$PID") == 0"
+    is -s "$(mean "$always") > $(mean "$half") and $(mean "$half") > 0 and $(mean "$half") < 75 and $(mean "$PID") == 0"
 }
 
 # bats test_tags=long

@@ -83,7 +83,7 @@ install_deps() {
 @test "with dnf or pacman it installs the build's packages by their names, and says that those are untried" {
     rm bin/apt-get
     cp "$ROOT"/contrib/deps/build* contrib/deps/
-    for manager in pacman:'-S .* procps-ng ' dnf:'install -y .* procps-ng-devel '; do
+    for manager in pacman:'-S .* liburing ' dnf:'install -y .* liburing-devel '; do
         stand_in "${manager%:*}" "echo \"${manager%:*} \$*\" >>calls"
         run env PATH="$WORK/bin" contrib/install-deps build
         [ "$status" = 0 ]

@@ -4,6 +4,7 @@
 source "$BATS_TEST_DIRNAME/../rig/rig.bash"
 # shellcheck source=tests/rig/loads.bash
 source "$ROOT/tests/rig/loads.bash"
+bats_require_minimum_version 1.5.0
 
 # promtool overlooks a repeated series, for which node_exporter rejects the scrape.
 is_valid() {
@@ -85,7 +86,9 @@ query_gives() {
     "$DMON" probe --list-options | grep -v '^-' | cut -f1 >names
     [ "$(wc -l <names)" -ge 8 ]
     while read -r name; do
-        probe "$name" "$MNT" --size 8M --time 20ms --prometheus "$name.prom"
+        load=()
+        [ "$name" != like ] || load=(--input "$FIXTURES/log-format-1.csv" --device loop0)
+        probe "$name" "$MNT" --size 8M --time 20ms --prometheus "$name.prom" "${load[@]}"
         trusted=$(jq 'if .trusted then 1 else 0 end' <<<"$output")
         [ "$status" = $((trusted ? 0 : 3)) ]
         is_valid "$name.prom"
@@ -232,5 +235,5 @@ END
     promtool test rules "$BATS_TEST_DIRNAME/alerts-test.yml"
     grep -o 'dmon_[a-z0-9_]*' "$ROOT/contrib/prometheus/alerts.yml" | grep -vx dmon_probe_p50_seconds >names
     # That one comes from the probe's summary, and has its own test above.
-    while read -r name; do grep -rq "\"${name#dmon_}\"" "$ROOT/src"; done <names
+    while read -r name; do grep -rqE "\"(dmon_)?${name#dmon_}[\"{]" "$ROOT/src"; done <names
 }

@@ -86,7 +86,7 @@ foreign_directory() {
     lacks "$(refused_calls dmon.service)" .
     run unshare --mount sh -c "mount --bind root/var/lib /var/lib && '$DMON' report $NAME && '$DMON' replay --view procs --csv"
     has "$output" " dd +$PID "
-    has "$output" ",$PID,nobody,dd,.*dd if=/dev/zero"
+    has "$output" ",$PID,nobody,dd,.*,dd \.\.\.,"
     has "$(zcat -f root/var/lib/dmon/recording/cached-*)" "$MNT/cached,2097152,[1-9]"
 }
 
