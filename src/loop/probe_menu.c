@@ -27,7 +27,8 @@ static void add_entry(struct probe_menu *menu, const struct probe *probe, bool w
 void probe_menu_make(struct probe_menu *menu)
 {
     for (size_t i = 0; i < probe_count; i++)
-        add_entry(menu, probes[i], false);
+        if ((probes[i]->takes & TAKES_INPUT) == 0) /* the screen has no way to name one */
+            add_entry(menu, probes[i], false);
     for (size_t i = 0; i < probe_count; i++)
         if ((probes[i]->takes & TAKES_WRITE) != 0 && probes[i]->write_pct == 0)
             add_entry(menu, probes[i], true);

@@ -233,7 +233,7 @@ END
 @test "the alerts fire when they should, on metrics that exist" {
     promtool check rules "$ROOT/contrib/prometheus/alerts.yml"
     promtool test rules "$BATS_TEST_DIRNAME/alerts-test.yml"
-    grep -o 'dmon_[a-z0-9_]*' "$ROOT/contrib/prometheus/alerts.yml" | grep -vx dmon_probe_p50_seconds >names
-    # That one comes from the probe's summary, and has its own test above.
-    while read -r name; do grep -rqE "\"(dmon_)?${name#dmon_}[\"{]" "$ROOT/src"; done <names
+    grep -o 'dmon_[a-z0-9_]*' "$ROOT/contrib/prometheus/alerts.yml" | grep -vx -e dmon_probe_p50_seconds -e dmon_device_health >names
+    # Those two are put together from parts, and other tests look for them in dmon's output.
+    while read -r name; do grep -rq "\"${name#dmon_}\"" "$ROOT/src"; done <names
 }

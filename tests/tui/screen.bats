@@ -202,7 +202,7 @@ load ../rig/screen
     filesystem ext4
     open "$DMON" -I 1h "$NAME"
     keys P Home
-    for name in seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour like checkup latency-w queue-w; do
+    for name in seqread latency overhead layers seqwrite metadata readahead queue mixed commit sustain neighbour checkup latency-w queue-w; do
         keys Enter && shows "$name: .*; on "
         shows 'Esc cancels'
         keys Escape && shows 'Esc goes back'
