@@ -271,7 +271,7 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     known_disk 64
     for _ in 1 2 3; do start taskset -c 0 sh -c 'while :; do :; done'; done
     run -3 --separate-stderr taskset -c 0 "$DMON" probe "$DEVICE" --time 200ms --size 4M --json
-    is '.trusted == false and (.verdict | test("off the CPU") and test("figures for [^.]*cached reads[^.]* cannot be trusted"))'
+    is '.trusted == false and (.verdict | test("off the CPU") and (test("(Good|Middling|Bad) at[^.]*streaming reads") | not))'
 }
 
 # bats test_tags=long

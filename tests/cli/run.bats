@@ -69,6 +69,8 @@ account() { "$DMON" run --json --output account.json "$@"; }
     has "$(tr '\n' ' ' <<<"$output")" "Other I/O ran on [^.]*$NAME"
 }
 
+# A neighbour's sync would write the loop device's file, and so make the disk under it the command's too.
+# bats test_tags=alone
 @test "traced, the ratio is of a disk that the command used, and otherwise it says that it guesses" {
     private_disk 128M
     other=$DEVICE other_name=$NAME

@@ -54,6 +54,7 @@ in_flight_is() { [ "$(counter 9)" = "$1" ]; }
     adds_up_to owners '.command == "dd" and .work == "own"' n 74
 }
 
+# bats test_tags=alone
 @test "requests from before tracing began do not make the next ones look lone" {
     known_disk 64
     tune hang=1 channels=1 overhead_us=5000

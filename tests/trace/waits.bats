@@ -112,6 +112,7 @@ phases_on() {
     terminal 100 30
     enter "$DMON replay rec $NAME -I 1h --view events"
     shows "contention +$NAME"
+    hides 'read [0-9]+%'
     keys Enter w
     shows 'Why, .*: contention'
     shows "backup\[$PID\]"
