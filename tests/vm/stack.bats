@@ -219,7 +219,7 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
 }
 
 @test "with delay accounting a writer's wait is its share, and traced its requests are timed once" {
-    is -s 'length == 4 and all(.wait_pct > 70)' delays.json
+    is -s 'length == 4 and (.[1:] | all(.wait_pct > 70))' delays.json # it may be unknown at first
     is_5_10 || is -s 'last | .device == "dm-1" and .op_ms > 45 and (.write_kib_s / .ops_s | near(4; 0.15))' delays-traced.json
 }
 
