@@ -115,6 +115,8 @@ journal_is_the_changers_on() {
     (cd "$MNT" && seq 4000 | xargs touch)
     ./victim if=/dev/zero of="$MNT/log" bs=300 count=1 conv=fsync status=none
     fsfreeze -f "$MNT" && fsfreeze -u "$MNT" # it writes the metadata too
+    # The first sync may have shared a commit's flush. This one needs no commit.
+    ./victim if=/dev/zero of="$MNT/log" bs=300 count=1 conv=fdatasync,notrunc status=none
     stop_recording
     part_of '.work == "journal" and .op == "write"' '.command == "touch"' kib
     is '. > 0.8'
