@@ -271,7 +271,9 @@ has_nothing() { [ "$(find "$MNT" -mindepth 1 | wc -l)" = 1 ] && [ "$(df --output
     known_disk 64
     for _ in 1 2 3; do start taskset -c 0 sh -c 'while :; do :; done'; done
     run -3 --separate-stderr taskset -c 0 "$DMON" probe "$DEVICE" --time 200ms --size 4M --json
-    is '.trusted == false and (.verdict | test("off the CPU") and (test("(Good|Middling|Bad) at[^.]*streaming reads") | not))'
+    is '.trusted == false and (.verdict | test("off the CPU"))'
+    # Which steps lose the CPU is the scheduler's choice. Each of the others has one grade at most.
+    is '(.verdict | [scan("[(][0-9.]+( [kMG]B)?/s[)]")] | length) <= (.rows | map(select(.trusted)) | length)'
 }
 
 # bats test_tags=long
