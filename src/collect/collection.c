@@ -375,7 +375,7 @@ static void put_answer(struct running_collector *run, struct frame *frame, bool 
         table->state.stale_s = seconds_of(waited_ns);
     if (run->trouble.text[0] != '\0')
         text_copy(table->state.trouble, sizeof table->state.trouble, run->trouble.text);
-    /* Rows that stand for long are as new to the next frame. */
+    /* A slow collector's late answer still counts as fresh in the next frame. */
     run->unseen &= late && run->collector->pause_ns > 0;
 }
 

@@ -31,8 +31,8 @@ struct collector {
     uint64_t joined_needs;
     uint64_t switched_by;  /* the need that starts it; if 0, that of its table */
     uint64_t restarted_by; /* it starts anew when this need comes or goes */
-    /* For rows that change slowly and are dear to find: they stand for at least so long, and no
-     * frame waits for them. With 0 it runs at each sample. */
+    /* For rows that change slowly and cost much to find: the collector pauses for at least this
+     * long between runs, and no frame waits for it. With 0 it runs at each sample. */
     int64_t pause_ns;
     bool knows_sysroots;     /* otherwise it runs only on this machine */
     bool begins_with_sample; /* it has nothing to do without the loop's tables */

@@ -56,11 +56,7 @@ static bool ends_in(const char *word, const char *ending)
 
 static bool next_word(struct reduction *line)
 {
-    line->rest += strspn(line->rest, " ");
-    const size_t length = strcspn(line->rest, " ");
-    text_format(line->word, sizeof line->word, "%.*s", (int)length, line->rest);
-    line->rest += length;
-    return length > 0;
+    return text_next_word(&line->rest, ' ', line->word, sizeof line->word);
 }
 
 static void keep(struct reduction *line, size_t length)
@@ -158,7 +154,7 @@ static const struct interpreter *interpreter_of(const char *program)
     const char *base = slash != NULL ? slash + 1 : program;
     const size_t length = strspn(base, LETTERS);
     char name[16];
-    text_format(name, sizeof name, "%.*s", (int)length, base);
+    text_copy(name, MIN(sizeof name, length + 1), base);
     for (size_t i = 0; i < COUNT_OF(interpreters) && consists_of(base + length, DIGITS "."); i++)
         if (text_has_word(interpreters[i].names, ' ', name))
             return &interpreters[i];
@@ -178,7 +174,7 @@ void command_line_add_harmless(struct buf *out, const char *text)
         return;
     }
     buf_add_text(out, line.word);
-    const struct interpreter *interpreter = interpreter_of(line.word);
+    const struct interpreter *interpreter = is_title ? NULL : interpreter_of(line.word);
     if (is_title) {
         buf_add_char(out, ':');
         keep_title(&line);

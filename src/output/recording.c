@@ -190,7 +190,7 @@ static void note_losses(struct recording_sink *sink, uint64_t lost)
     }
 }
 
-/* Rows that stand for long are sent once, but each segment begins with them. */
+/* A slow collector's rows are sent only once, but each segment must begin with them. */
 static void keep_standing_rows(struct recording_sink *sink)
 {
     const struct recorded_tables *tables = recorded_tables();
@@ -297,7 +297,7 @@ static void send_frame(struct recording_sink *sink, const struct frame *frame, b
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = frame_table(frame, tables->at[i]);
         const uint64_t bit = table_need(tables->at[i]);
-        /* Rows that last can wait for the next frame. */
+        /* A slow collector's rows can wait for the next frame. */
         const bool is_news =
             table->state.fresh && (sent_before & bit) == 0 && !(amends && tables->at[i]->lasts);
         if (is_news)

@@ -14,7 +14,8 @@ double host_lost_s(const struct summary *host)
 
 bool host_is_healthy(const struct summary *host)
 {
-    return host->findings.count == 0 && !summary_has_unwell(host);
+    const bool was_judged = host->samples > 0 && !host->lacks_states;
+    return was_judged && host->findings.count == 0 && !summary_has_unwell(host);
 }
 
 static int worse_first(const void *left, const void *right)
@@ -37,7 +38,8 @@ void host_add_line(struct buf *out, const struct summary *host)
     const struct findings *findings = &host->findings;
     const struct finding *worst = findings->all;
     if (findings->count == 0) {
-        buf_add_text(out, "no time lost, but a device is unwell");
+        buf_add_text(out, summary_has_unwell(host) ? "no time lost, but a device is unwell"
+                                                   : "its figures are too few to judge it by");
         return;
     }
     for (size_t i = 1; i < findings->count; i++)

@@ -227,21 +227,22 @@ static void take_processes(struct summary *summary, const struct frame *frame)
 
 static void take_waits(struct summary *summary, const struct frame *frame)
 {
+    const struct wait_list waits = waits_of(frame);
     double threads[WAIT_CLASSES] = {0};
-    for (size_t i = 0; i < wait_count(frame); i++) {
-        const struct wait_row wait = wait_at(frame, i);
+    for (size_t i = 0; i < waits.count; i++) {
+        const struct wait_row *wait = &waits.at[i];
         const bool is_elsewhere =
-            wait_is_storage(wait.kind) &&
-            !selection_covers_user(summary->findings.selection, frame, wait.command, wait.device);
-        if (is_elsewhere || !wait_is_a_programs(&wait) ||
-            !focus_has(&summary->focus, frame, wait.pid, wait.command))
+            wait_is_storage(wait->kind) &&
+            !selection_covers_user(summary->findings.selection, frame, wait->command, wait->device);
+        if (is_elsewhere || !wait_is_a_programs(wait) ||
+            !focus_has(&summary->focus, frame, wait->pid, wait->command))
             continue;
-        accounts_take_wait(&summary->accounts, frame, &wait);
-        threads[wait.kind] += wait_is_storage(wait.kind) ? wait.threads : 0;
+        accounts_take_wait(&summary->accounts, frame, wait);
+        threads[wait->kind] += wait_is_storage(wait->kind) ? wait->threads : 0;
     }
     double sum = 0;
     const struct track_slots *below = NULL;
-    for (size_t kind = 0; summary->chart_bytes > 0 && wait_count(frame) > 0 && kind < WAIT_CLASSES;
+    for (size_t kind = 0; summary->chart_bytes > 0 && waits.count > 0 && kind < WAIT_CLASSES;
          kind++) {
         struct track_slots **track = &summary->waiting[kind];
         if (*track == NULL && threads[kind] > 0) {

@@ -114,10 +114,15 @@ bool text_next_word(const char **cursor, char separator, char *word, size_t size
 
 bool text_has_word(const char *list, char separator, const char *word)
 {
-    char each[256];
-    while (text_next_word(&list, separator, each, sizeof each))
-        if (text_equal(each, word))
+    const size_t length = strlen(word);
+    for (const char *at = list; at != NULL && length > 0 && (at = strstr(at, word)) != NULL; at++) {
+        const char *start = at;
+        while (start > list && start[-1] == ' ' && separator != ' ')
+            start--;
+        if ((start == list || start[-1] == separator) &&
+            (at[length] == '\0' || at[length] == separator))
             return true;
+    }
     return false;
 }
 

@@ -6,26 +6,14 @@
 
 enum { MOST_ACCOUNTS = 256 };
 
-static bool has_wait_table(const struct frame *frame)
-{
-    return frame_table(frame, &wait_schema)->count > 0;
-}
-
 bool waits_are_timed(const struct frame *frame)
 {
-    return has_wait_table(frame) && wait_at(frame, 0).exact;
+    const struct table *waits = frame_table(frame, &wait_schema);
+    return waits->count > 0 && ((const struct wait_row *)waits->rows)->exact;
 }
 
-size_t wait_count(const struct frame *frame)
+static struct wait_row wait_of_process(const struct process_row *process)
 {
-    return frame_table(frame, has_wait_table(frame) ? &wait_schema : &process_schema)->count;
-}
-
-struct wait_row wait_at(const struct frame *frame, size_t index)
-{
-    if (has_wait_table(frame))
-        return *(const struct wait_row *)table_row(frame_table(frame, &wait_schema), index);
-    const struct process_row *process = table_row(frame_table(frame, &process_schema), index);
     struct wait_row wait = {.time = process->time,
                             .interval_s = process->interval_s,
                             .pid = process->pid,
@@ -38,15 +26,36 @@ struct wait_row wait_at(const struct frame *frame, size_t index)
                             .waits_s = UNKNOWN,
                             .kernel_thread = process_is_kernel(process),
                             .own = process->own};
-    for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
-        if (text_equal(text_or(process->waiting_on, ""), wait_class_phrases[kind]))
+    for (enum wait_class kind = 0; process->waiting_on != NULL && kind < WAIT_CLASSES; kind++)
+        if (text_equal(process->waiting_on, wait_class_phrases[kind]))
             wait.kind = kind;
     return wait;
+}
+
+struct wait_list waits_of(const struct frame *frame)
+{
+    static struct wait_row *derived;
+    static size_t capacity;
+    const struct table *waits = frame_table(frame, &wait_schema);
+    if (waits->count > 0)
+        return (struct wait_list){waits->rows, waits->count};
+    const struct table *processes = frame_table(frame, &process_schema);
+    derived = memory_grow(derived, &capacity, processes->count, sizeof *derived);
+    for (size_t i = 0; i < processes->count; i++)
+        derived[i] = wait_of_process(table_row(processes, i));
+    return (struct wait_list){derived, processes->count};
 }
 
 bool wait_is_a_programs(const struct wait_row *wait)
 {
     return !wait->kernel_thread && !wait->own && wait->command != NULL && wait->threads > 0;
+}
+
+bool wait_is_of(const struct wait_row *wait, double pid, const char *command)
+{
+    if (known(pid) || known(wait->pid))
+        return wait->pid == pid;
+    return command != NULL && text_equal(text_or(wait->command, ""), command);
 }
 
 bool wait_is_work(enum wait_class kind)
@@ -159,10 +168,9 @@ void accounts_take_wait(struct accounts *accounts, const struct frame *frame,
 
 void accounts_take(struct accounts *accounts, const struct frame *frame)
 {
-    for (size_t i = 0; i < wait_count(frame); i++) {
-        const struct wait_row wait = wait_at(frame, i);
-        accounts_take_wait(accounts, frame, &wait);
-    }
+    const struct wait_list waits = waits_of(frame);
+    for (size_t i = 0; i < waits.count; i++)
+        accounts_take_wait(accounts, frame, &waits.at[i]);
 }
 
 struct program_account *accounts_find(const struct accounts *accounts, const char *program)

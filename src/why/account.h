@@ -43,13 +43,20 @@ struct what_if {
     double no_culprits, half_latency, double_cache;
 };
 
-/* A frame's waits. A recording of 2.0 has no such table, and then each process gives one row. */
-size_t wait_count(const struct frame *frame);
-struct wait_row wait_at(const struct frame *frame, size_t index);
+struct wait_list {
+    const struct wait_row *at;
+    size_t count;
+};
+
+/* A recording of 2.0 has no such table, and then each process gives one row. Those last until
+ * another frame's waits are asked for. */
+struct wait_list waits_of(const struct frame *frame);
 
 bool waits_are_timed(const struct frame *frame);
 /* It is neither the kernel's nor dmon's own, and has taken time. */
 bool wait_is_a_programs(const struct wait_row *wait);
+/* A recording adds up a program's lesser processes, in rows that have its name and no id. */
+bool wait_is_of(const struct wait_row *wait, double pid, const char *command);
 /* On a CPU, waiting for one, or waiting for storage. */
 bool wait_is_work(enum wait_class kind);
 

@@ -98,9 +98,10 @@ struct program_name program_name_of(const struct user_total *program)
 {
     struct program_name name = {""};
     const char *unit = cgroup_unit(program->cgroup);
-    if (program->processes > 1) {
-        text_format(name.text, sizeof name.text, "%s (%.0f processes%s%s)", program->name,
-                    program->processes, unit != NULL ? " of " : "", text_or(unit, ""));
+    if (program->processes != 1) {
+        text_format(name.text, sizeof name.text, "%s (%s processes%s%s)", program->name,
+                    known(program->processes) ? say_id(program->processes).text : "several",
+                    unit != NULL ? " of " : "", text_or(unit, ""));
         return name;
     }
     text_copy(name.text, sizeof name.text, process_name_of(program->name, program->pid).text);

@@ -25,6 +25,7 @@ struct finding {
     char *stack;       /* the same for all devices that belong together */
     char program[32];  /* that lost most; or empty */
     double seconds;    /* for which it was seen */
+    bool has_culprit;  /* with a name or without */
     bool is_own_pace;  /* that program waits for nobody but itself, on a sound device */
     uint32_t explains; /* the kinds that are its symptoms */
     bool concerns_focus;

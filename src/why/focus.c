@@ -69,6 +69,7 @@ static void take_family(struct focus *focus, const struct frame *frame)
 
 void focus_take(struct focus *focus, const struct frame *frame)
 {
+    const struct wait_list waits = waits_of(frame);
     const struct table *cgroups = frame_table(frame, &cgroup_schema);
     focus->family.record_size = 1;
     for (size_t i = 0; focus->cgroup[0] != '\0' && i < cgroups->count; i++) {
@@ -84,14 +85,14 @@ void focus_take(struct focus *focus, const struct frame *frame)
         text_format(focus->name, sizeof focus->name, "process %.0f", (double)focus->pid);
     else if (focus->pid == 0)
         text_copy_elided(focus->name, sizeof focus->name, text_or(focus->program, focus->cgroup));
-    for (size_t i = 0; focus_narrows(focus) && i < wait_count(frame); i++) {
-        const struct wait_row wait = wait_at(frame, i);
-        if (wait.followed && focus->is_followed)
-            name_map_obtain(&focus->family, say_id(wait.pid).text, NULL);
-        focus->is_found |= focus_has(focus, frame, wait.pid, wait.command);
-        if (wait.pid == (double)focus->pid && wait.command != NULL)
+    for (size_t i = 0; focus_narrows(focus) && i < waits.count; i++) {
+        const struct wait_row *wait = &waits.at[i];
+        if (wait->followed && focus->is_followed)
+            name_map_obtain(&focus->family, say_id(wait->pid).text, NULL);
+        focus->is_found |= focus_has(focus, frame, wait->pid, wait->command);
+        if (wait->pid == (double)focus->pid && wait->command != NULL)
             text_copy(focus->name, sizeof focus->name,
-                      process_name_of(wait.command, wait.pid).text);
+                      process_name_of(wait->command, wait->pid).text);
     }
 }
 

@@ -95,7 +95,7 @@ static bool is_here(const struct parties *parties, const struct wait_row *wait)
         return row != NULL && layer_that_limits(parties->frame, row) == parties->row;
     }
     for (size_t i = 0; wait->kind != WAIT_REMOTE && i < parties->member_count; i++)
-        if (parties->members[i].pid == wait->pid)
+        if (wait_is_of(wait, parties->members[i].pid, parties->members[i].command))
             return true;
     return false;
 }
@@ -127,39 +127,51 @@ static void take_lock_wait(struct parties *parties, const struct wait_row *wait)
 
 static void take_waits(struct parties *parties)
 {
-    const size_t count = wait_count(parties->frame);
-    for (size_t i = 0; i < count; i++) {
-        const struct wait_row wait = wait_at(parties->frame, i);
-        if (!wait_is_a_programs(&wait) || !wait_is_storage(wait.kind))
+    const struct wait_list waits = waits_of(parties->frame);
+    for (size_t i = 0; i < waits.count; i++) {
+        const struct wait_row *wait = &waits.at[i];
+        if (!wait_is_a_programs(wait) || !wait_is_storage(wait->kind))
             continue;
-        if (wait.kind == WAIT_LOCK) {
-            take_lock_wait(parties, &wait);
-        } else if (is_here(parties, &wait)) {
-            struct activity *does = &member_of(parties, wait.pid, wait.command, NULL)->does;
-            does->waits[wait.kind] += wait.threads;
+        if (wait->kind == WAIT_LOCK) {
+            take_lock_wait(parties, wait);
+        } else if (is_here(parties, wait)) {
+            struct activity *does = &member_of(parties, wait->pid, wait->command, NULL)->does;
+            does->waits[wait->kind] += wait->threads;
         }
     }
     for (size_t m = 0; m < parties->member_count; m++) {
         struct member *member = &parties->members[m];
-        for (size_t i = 0; activity_waiting(&member->does) > 0 && i < count; i++) {
-            const struct wait_row wait = wait_at(parties->frame, i);
-            if (wait.pid != member->pid)
+        if (!(activity_waiting(&member->does) > 0))
+            continue;
+        for (size_t i = 0; i < waits.count; i++) {
+            const struct wait_row *wait = &waits.at[i];
+            if (!wait_is_of(wait, member->pid, member->command))
                 continue;
-            member->does.threads += wait.threads;
-            member->does.working += wait_is_work(wait.kind) ? wait.threads : 0;
+            member->does.threads += wait->threads;
+            member->does.working += wait_is_work(wait->kind) ? wait->threads : 0;
         }
     }
 }
 
-static const char *cgroup_of(const struct member *member)
+/* Processes that a recording has added up have no cgroup, and neither has one that ended unseen. */
+static bool may_share_cgroup(const struct member *a, const struct member *b)
 {
-    return member->process != NULL ? text_or(member->process->cgroup, "") : "";
+    return a->process == NULL || b->process == NULL ||
+           text_equal(text_or(a->process->cgroup, ""), text_or(b->process->cgroup, ""));
+}
+
+/* The sum of many processes is no deeper a load than one of them. */
+static double depth_of(const struct member *member, const struct member *other)
+{
+    const double depth = activity_requests(&member->does).in_flight;
+    const double others_depth = activity_requests(&other->does).in_flight;
+    return max_known(1, known(member->pid) ? depth : min_known(depth, others_depth));
 }
 
 /* One that has too few requests to judge by goes with any of its name. */
 static bool do_one_job(const struct member *a, const struct member *b)
 {
-    if (!text_equal(a->name, b->name) || !text_equal(cgroup_of(a), cgroup_of(b)))
+    if (!text_equal(a->name, b->name) || !may_share_cgroup(a, b))
         return false;
     const struct requests first = activity_requests(&a->does);
     const struct requests second = activity_requests(&b->does);
@@ -168,7 +180,7 @@ static bool do_one_job(const struct member *a, const struct member *b)
     return are_alike(max_known(LARGE_KIB / UNLIKE_FACTOR, requests_size_kib(first)),
                      max_known(LARGE_KIB / UNLIKE_FACTOR, requests_size_kib(second)),
                      UNLIKE_FACTOR) &&
-           are_alike(max_known(1, first.in_flight), max_known(1, second.in_flight), UNLIKE_FACTOR);
+           are_alike(depth_of(a, b), depth_of(b, a), UNLIKE_FACTOR);
 }
 
 static void form_parties(struct parties *parties)
@@ -184,7 +196,8 @@ static void form_parties(struct parties *parties)
                 (struct party){.first = member};
         struct party *party = &parties->at[member->party];
         activity_add(&party->does, &member->does);
-        party->most_waiting = max_known(party->most_waiting, activity_waiting(&member->does));
+        if (known(member->pid))
+            party->most_waiting = max_known(party->most_waiting, activity_waiting(&member->does));
     }
 }
 

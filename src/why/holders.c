@@ -36,17 +36,18 @@ static bool works_for(const struct frame *frame, const struct wait_row *wait, do
 /* Returns the holder of a lock that the process waits for in turn, or unknown. */
 static double gather(const struct frame *frame, double pid, bool as_child, struct holder *holder)
 {
+    const struct wait_list waits = waits_of(frame);
     double next = UNKNOWN;
-    for (size_t i = 0; i < wait_count(frame); i++) {
-        const struct wait_row wait = wait_at(frame, i);
-        if (!wait_is_storage(wait.kind) || !(wait.threads > 0) || wait.command == NULL ||
-            !works_for(frame, &wait, pid, as_child))
+    for (size_t i = 0; i < waits.count; i++) {
+        const struct wait_row *wait = &waits.at[i];
+        if (!wait_is_storage(wait->kind) || !(wait->threads > 0) || wait->command == NULL ||
+            !works_for(frame, wait, pid, as_child))
             continue;
-        if (wait.kind == WAIT_LOCK) {
-            next = known(next) ? next : wait.waits_for_pid;
+        if (wait->kind == WAIT_LOCK) {
+            next = known(next) ? next : wait->waits_for_pid;
         } else if (holder->count < HOLDERS_WAITS) {
-            holder->waits[holder->count++] = wait;
-            holder->waiting += wait.threads;
+            holder->waits[holder->count++] = *wait;
+            holder->waiting += wait->threads;
         }
     }
     return next;

@@ -63,21 +63,22 @@ static bool is_accounted(struct inquiry *inquiry, const struct scope *scope,
 static void take_waits(struct inquiry *inquiry, struct scope *scope)
 {
     const struct frame *frame = scope->frame;
+    const struct wait_list waits = waits_of(frame);
     struct name_map *users = &inquiry->overview.users;
     if (users->count >= MOST_USERS)
         name_map_clear(users);
-    for (size_t i = 0; i < wait_count(frame); i++) {
-        const struct wait_row wait = wait_at(frame, i);
-        if (wait.device != NULL && wait.threads > 0 && scope_has(scope, wait.device))
-            name_map_obtain(users, say_id(wait.pid).text, NULL);
+    for (size_t i = 0; i < waits.count; i++) {
+        const struct wait_row *wait = &waits.at[i];
+        if (wait->device != NULL && wait->threads > 0 && scope_has(scope, wait->device))
+            name_map_obtain(users, say_id(wait->pid).text, NULL);
     }
-    for (size_t i = 0; i < wait_count(frame); i++) {
-        const struct wait_row wait = wait_at(frame, i);
-        if (!is_accounted(inquiry, scope, &wait))
+    for (size_t i = 0; i < waits.count; i++) {
+        const struct wait_row *wait = &waits.at[i];
+        if (!is_accounted(inquiry, scope, wait))
             continue;
-        accounts_take_wait(&inquiry->accounts, frame, &wait);
+        accounts_take_wait(&inquiry->accounts, frame, wait);
         /* Where the focus waits on a device that cannot be told, any load may be its own. */
-        if (!wait.exact && wait.device == NULL && (wait.blocked || wait_is_storage(wait.kind)))
+        if (!wait->exact && wait->device == NULL && (wait->blocked || wait_is_storage(wait->kind)))
             inquiry->findings.judges_unnamed = true;
     }
 }
@@ -147,7 +148,7 @@ void inquiry_take(struct inquiry *inquiry, const struct frame *frame)
         seen->start = timestamp_minus(frame->time, frame->interval_s);
     seen->end = frame->time;
     seen->seconds += frame->interval_s;
-    seen->scanned_s += wait_count(frame) > 0 ? frame->interval_s : 0;
+    seen->scanned_s += waits_of(frame).count > 0 ? frame->interval_s : 0;
     seen->has_timed_waits |= waits_are_timed(frame);
     seen->is_traced |= frame_is_traced(frame);
     focus_take(&inquiry->focus, frame);

@@ -40,7 +40,7 @@ struct member {
 struct party {
     const struct member *first;
     struct activity does;
-    double most_waiting; /* of any one member */
+    double most_waiting; /* of any one process */
 };
 
 /* A zeroed one is ready. It keeps its memory from one sample to the next. */

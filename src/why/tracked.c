@@ -377,7 +377,8 @@ void tracked_write(struct tracked *tracked, const struct headroom *headroom, int
     finding->seconds = episode->matched_s;
     finding->lost_s = round_thousandths(tracked->lost_s);
     finding->counts_samples = episode->end.ns >= NUMBERED_NS;
-    finding->is_own_pace = tracked->caused_s == 0 &&
+    finding->has_culprit = tracked->caused_s > 0;
+    finding->is_own_pace = !finding->has_culprit &&
                            (!kind_is_trouble(episode->kind) || episode->kind == KIND_flush_bound);
     finding->explains = tracked->explains;
     finding->is_withdrawn = tracked->is_withdrawn;

@@ -24,11 +24,13 @@ static struct user_total *place_of_user(struct user_totals *totals, const char *
     struct user_total *namesake = NULL;
     char name[sizeof least->command];
     text_copy(name, sizeof name, command);
+    for (size_t i = 0; i < totals->user_count; i++)
+        if (or_zero(totals->users[i].pid) == or_zero(pid) &&
+            text_equal(totals->users[i].command, name))
+            return &totals->users[i];
     for (size_t i = 0; i < totals->user_count; i++) {
         struct user_total *user = &totals->users[i];
         const bool same_name = text_equal(user->command, name);
-        if (same_name && or_zero(user->pid) == or_zero(pid))
-            return user;
         if (same_name && (namesake == NULL || weight_of(user) < weight_of(namesake)))
             namesake = user;
         if (least == NULL || weight_of(user) < weight_of(least))
@@ -41,7 +43,7 @@ static struct user_total *place_of_user(struct user_totals *totals, const char *
         namesake->processes++;
         return namesake;
     }
-    *least = (struct user_total){.pid = pid, .processes = 1};
+    *least = (struct user_total){.pid = pid, .processes = known(pid) ? 1 : UNKNOWN};
     text_copy(least->command, sizeof least->command, name);
     text_copy(least->name, sizeof least->name, command);
     return least;
@@ -50,8 +52,6 @@ static struct user_total *place_of_user(struct user_totals *totals, const char *
 static void identify(struct user_total *user, const struct process_row *process,
                      const struct frame *frame)
 {
-    if (process->cmdline != NULL)
-        process_name_with_role(process, user->name, sizeof user->name);
     if (process->parent != NULL)
         text_copy(user->parent, sizeof user->parent, process->parent);
     if (process->started_by != NULL)
@@ -59,7 +59,7 @@ static void identify(struct user_total *user, const struct process_row *process,
     if (process->cgroup != NULL && !text_equal(process->cgroup, "/"))
         text_copy_elided(user->cgroup, sizeof user->cgroup, process->cgroup);
     user->is_kernel |= process_is_kernel(process);
-    user->can_be_limited |= advice_can_limit(frame, process->cgroup);
+    user->can_be_limited = user->can_be_limited || advice_can_limit(frame, process->cgroup);
     /* init starts a service's main process, and a server forks helpers of its own name. */
     user->is_server |= text_has_word("systemd init", ' ', text_or(process->parent, "?")) ||
                        text_equal(user->parent, user->command);
@@ -71,6 +71,8 @@ static void take_process(struct user_totals *totals, const struct device_use *us
     const struct process_row *process = use->process;
     const double seconds = or_zero(process->interval_s);
     struct user_total *user = place_of_user(totals, process->command, process->pid);
+    if (process->cmdline != NULL)
+        process_name_with_role(process, user->name, sizeof user->name);
     identify(user, process, frame);
     user->seconds += seconds;
     user->read_kib += use->reads ? or_zero(process->read_kib_s) * seconds : 0;
@@ -138,13 +140,15 @@ struct user_total *user_totals_of(struct user_totals *totals, const struct membe
 static void take_waits_of(struct user_totals *totals, struct user_total *user,
                           const struct frame *frame)
 {
-    for (size_t i = 0; i < wait_count(frame); i++) {
-        const struct wait_row wait = wait_at(frame, i);
-        user->holds_lock |= wait.waits_for_pid == user->pid;
-        if (wait.pid != user->pid || wait.file == NULL || !wait_is_storage(wait.kind))
+    const struct wait_list waits = waits_of(frame);
+    for (size_t i = 0; i < waits.count; i++) {
+        const struct wait_row *wait = &waits.at[i];
+        user->holds_lock |= wait->waits_for_pid == user->pid;
+        if (!wait_is_of(wait, user->pid, user->command) || wait->file == NULL ||
+            !wait_is_storage(wait->kind))
             continue;
-        struct file_total *file = place_of_file(totals, wait.file, user->command);
-        const double waited_s = or_zero(wait.threads * wait.interval_s);
+        struct file_total *file = place_of_file(totals, wait->file, user->command);
+        const double waited_s = or_zero(wait->threads * wait->interval_s);
         /* A file that several use is its waiter's more than its mover's. */
         if (waited_s >= file->waited_s * SMALL_SHARE)
             file->pid = user->pid;
@@ -159,6 +163,8 @@ void user_totals_take_member(struct user_totals *totals, const struct parties *p
     const struct requests requests = activity_requests(does);
     const double seconds = parties->row->interval_s;
     struct user_total *user = user_totals_of(totals, member);
+    if (member->process != NULL && member->process->cmdline != NULL)
+        text_copy(user->name, sizeof user->name, member->name);
     if (member->process != NULL)
         identify(user, member->process, parties->frame);
     user->is_unnamed = member->command == NULL;
@@ -189,18 +195,25 @@ static int heavier_first(const void *left, const void *right)
 {
     const struct user_total *a = left;
     const struct user_total *b = right;
-    const double keys[][2] = {{weight_of(a), weight_of(b)}, {or_zero(b->pid), or_zero(a->pid)}};
+    /* A program is described by its first, and a sum of processes has no description. */
+    const double keys[][2] = {{known(a->pid), known(b->pid)},
+                              {weight_of(a), weight_of(b)},
+                              {or_zero(b->pid), or_zero(a->pid)}};
     return larger_first(keys, COUNT_OF(keys));
 }
 
-/* One that harms the others of its name is not of their job. */
+/* One that harms the others of its name is not of their job. Processes that a recording has added
+ * up have no cgroup, and no depth of their own. */
 static bool do_one_job(const struct user_total *a, const struct user_total *b)
 {
     const double least_kib = LARGE_KIB / UNLIKE_FACTOR;
-    return text_equal(a->name, b->name) && text_equal(a->cgroup, b->cgroup) &&
-           (a->caused_s > a->lost_s) == (b->caused_s > b->lost_s) &&
-           are_alike(max_known(least_kib, user_request_kib(a)),
-                     max_known(least_kib, user_request_kib(b)), UNLIKE_FACTOR) &&
+    if (!text_equal(a->name, b->name) || (a->caused_s > a->lost_s) != (b->caused_s > b->lost_s) ||
+        !are_alike(max_known(least_kib, user_request_kib(a)),
+                   max_known(least_kib, user_request_kib(b)), UNLIKE_FACTOR))
+        return false;
+    if (!known(a->pid) || !known(b->pid))
+        return true;
+    return text_equal(a->cgroup, b->cgroup) &&
            are_alike(max_known(1, ratio(a->request_s, a->seconds)),
                      max_known(1, ratio(b->request_s, b->seconds)), UNLIKE_FACTOR);
 }

@@ -159,7 +159,10 @@ void verdict_add_prediction(const struct inquiry *inquiry, const char *program, 
     const struct what_if gain = account_what_if(account, inquiry_curve(inquiry));
     const double least = 1 + LEAST_LOST_SHARE;
     double factor = gain.no_culprits;
-    if (factor >= least) {
+    bool has_culprit = false;
+    for (size_t i = 0; i < inquiry->cause_count; i++)
+        has_culprit |= inquiry->causes[i]->has_culprit;
+    if (has_culprit && factor >= least) {
         buf_add_text(out, "Without ");
         add_culprits(out, inquiry, program);
     } else if (gain.double_cache >= max_known(least, gain.half_latency)) {

@@ -13,6 +13,7 @@ struct cast {
     enum wait_class waits_for;       /* most of its time */
     const struct user_total *culprits[MOST_CULPRITS];
     size_t culprit_count;
+    const struct user_total *filler; /* of a queue that has no culprit; or NULL */
     struct draft *draft;
 };
 
@@ -407,25 +408,48 @@ static double by_time_in_flight(const struct user_total *program)
     return program->is_unnamed ? 0 : program->request_s;
 }
 
-/* Says who fills the queue, and who waits there. Returns the first, or NULL if nobody does much. */
-static const struct user_total *say_queue(const struct cast *cast)
+static double share_of_queue(const struct subject *subject, const struct user_total *program)
+{
+    double all_s = 0;
+    for (size_t i = 0; i < subject->programs.count; i++)
+        all_s += subject->programs.at[i].request_s;
+    return ratio(program->request_s, all_s);
+}
+
+/* A program that fills a queue is its victim only if nobody else waits there. */
+static void cast_filler(struct cast *cast)
+{
+    const struct programs_seen *programs = &cast->subject->programs;
+    const struct user_total *filler = subject_most(cast->subject, by_time_in_flight);
+    double most_lost_s = 0;
+    if (filler == NULL || !(share_of_queue(cast->subject, filler) >= FAIR_SHARE))
+        return;
+    cast->filler = filler;
+    for (size_t i = 0; i < programs->count; i++) {
+        const struct user_total *program = &programs->at[i];
+        if (program != filler && !program->is_unnamed && program->lost_s > most_lost_s) {
+            cast->victim = program;
+            most_lost_s = program->lost_s;
+        }
+    }
+}
+
+/* Says how long the queue is, and who fills it. */
+static void say_queue(const struct cast *cast)
 {
     const struct load *load = &cast->episode->load;
-    const struct user_total *filler = subject_most(cast->subject, by_time_in_flight);
-    double all_s = 0;
-    for (size_t i = 0; i < cast->subject->programs.count; i++)
-        all_s += cast->subject->programs.at[i].request_s;
+    const struct user_total *filler = cast->filler;
     draft_say(cast->draft, " %s, at %s a request and %s in flight", words_for_throughput(load).text,
               say_ms(load_shape(load).ms).text, say_number(load_time_s(load) / load->seconds).text);
-    if (filler == NULL || filler->request_s < FAIR_SHARE * all_s) {
+    if (filler == NULL) {
         cast->draft->process[0] = cast->draft->cgroup[0] = cast->draft->file[0] = '\0';
-        return NULL;
+        return;
     }
     const struct program_files files = subject_files_of(cast->subject, filler);
     draft_name_process(cast->draft, cast->subject, filler);
     draft_say(cast->draft, ". %s makes %.0f%% of that load%s%s", program_name_of(filler).text,
-              100 * filler->request_s / all_s, files.words[0] != '\0' ? ", in " : "", files.words);
-    return filler;
+              100 * share_of_queue(cast->subject, filler), files.words[0] != '\0' ? ", in " : "",
+              files.words);
 }
 
 static void say_saturated(const struct cast *cast)
@@ -442,22 +466,15 @@ static void say_saturated(const struct cast *cast)
 static void say_busy(const struct cast *cast)
 {
     const struct subject *subject = cast->subject;
-    const struct user_total *other = NULL;
     draft_say(cast->draft, "%s is busy with", subject->place);
-    const struct user_total *filler = say_queue(cast);
-    for (size_t i = 0; filler != NULL && i < subject->programs.count; i++) {
-        const struct user_total *program = &subject->programs.at[i];
-        if (program != filler && !program->is_unnamed &&
-            program->lost_s > (other != NULL ? other->lost_s : 0))
-            other = program;
-    }
-    if (other != NULL) {
+    say_queue(cast);
+    if (cast->filler != NULL && cast->filler != cast->victim && !cast->victim->is_unnamed) {
         draft_say(cast->draft,
                   ". %s waits there too, but whether it would wait less alone cannot be told: "
                   "too few of its requests were seen without company",
-                  program_name_of(other).text);
+                  program_name_of(cast->victim).text);
         draft_advise(cast->draft, "to decide it, watch while %s starts or stops, or ",
-                     filler->name);
+                     cast->filler->name);
     } else if (subject->headroom->found == HEADROOM_UNTRIED) {
         draft_say(cast->draft, ". Whether it has more to give cannot be told from a steady load");
     }
@@ -499,6 +516,9 @@ void words_describe(enum kind kind, const struct subject *subject, struct draft 
     static const struct user_total nobody = {.is_unnamed = true};
     struct cast cast = cast_of(subject, draft);
     cast.victim = cast.victim != NULL ? cast.victim : &nobody;
+    if (cast.culprit_count == 0 &&
+        (kind == KIND_busy || kind == KIND_saturated || kind == KIND_contention))
+        cast_filler(&cast);
     if (cast.culprit_count > 0) {
         say_harm(&cast);
     } else {
@@ -518,8 +538,8 @@ void words_describe(enum kind kind, const struct subject *subject, struct draft 
     draft_add_victim(draft, subject, cast.victim);
     for (size_t i = 0; i < subject->programs.count; i++) {
         const struct user_total *program = &subject->programs.at[i];
-        if (program != cast.victim && !program->is_unnamed && !is_culprit(&cast, program) &&
-            program->lost_s >= LEAST_HARM_S)
+        if (program != cast.victim && program != cast.filler && !program->is_unnamed &&
+            !is_culprit(&cast, program) && program->lost_s >= LEAST_HARM_S)
             draft_add_victim(draft, subject, program);
     }
 }

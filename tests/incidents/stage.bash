@@ -55,6 +55,12 @@ ask() {
     answer
 }
 
+# The same from what the service records, which adds up a program's lesser processes.
+record_as_service() {
+    install -d "$WORK/kept"
+    "$DMON" --quiet --waits --record "$WORK/kept/recording" -I 1s -n 7 "$NAME"
+}
+
 # postgres SCALE [SETTINGS]: on a disk of its own.
 postgres() {
     disk 1000

@@ -144,7 +144,7 @@ static void spell_table(struct recording_writer *writer, const struct frame *fra
             columns_add(&listing->columns, &schema->columns[i]);
     if (file->size == 0)
         csv_add_header(&file->text, &listing->columns);
-    /* Rows that stand for long are written when they are new, and to begin each segment. */
+    /* A slow collector's rows are written when they are new, and at the start of each segment. */
     const bool repeats = schema->lasts && file->size == 0 && table->count > 0;
     if (!table->state.fresh && !repeats)
         return;

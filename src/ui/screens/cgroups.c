@@ -106,7 +106,7 @@ static uint64_t draw(struct desk *desk, void *state, struct area area)
     else if (cgroups->stale_s > 0)
         draw_line(&line, STYLE_ALARM,
                   "These figures are stale: their reading has been stuck for %s.",
-                  say_seconds(rounded(cgroups->stale_s)).text);
+                  say_seconds(cgroups->stale_s).text);
     else
         draw_line(&line, STYLE_DIM, "%s", legend(desk, cgroups));
     draw_chosen(cut_bottom(&area, area.height > 7 ? 2 : 0),

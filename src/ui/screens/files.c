@@ -69,7 +69,7 @@ static uint64_t draw(struct desk *desk, void *state, struct area area)
         draw_line(&line, STYLE_ALARM, "%s", files->trouble);
     else if (files->stale_s > 0)
         draw_line(&line, STYLE_ALARM, "These files are stale: the scan has been stuck for %s.",
-                  say_seconds(rounded(files->stale_s)).text);
+                  say_seconds(files->stale_s).text);
     else
         draw_line(&line, STYLE_DIM, "In %s. %s", shown_speed_unit(&desk->shown),
                   legend(desk, files, frame_traces_users(&desk->shown.frame)));

@@ -177,8 +177,7 @@ static void draw_remark(const struct desk *desk, struct area line)
         draw_line(&line, STYLE_ALARM, "%s", state->trouble);
     else if (stale_s > 0)
         draw_line(&line, STYLE_ALARM, "%s are stale: the scan has been stuck for %s.",
-                  state->stale_s > 0 ? "These figures" : "Their files",
-                  say_seconds(rounded(stale_s)).text);
+                  state->stale_s > 0 ? "These figures" : "Their files", say_seconds(stale_s).text);
     else
         draw_line(&line, STYLE_DIM, "%s", legend(desk, state));
 }

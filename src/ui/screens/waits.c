@@ -159,7 +159,7 @@ static void draw_remark(const struct shown *shown, const struct waiting *waiting
         draw_line(&line, STYLE_ALARM, "%s", state->trouble);
     else if (state->stale_s > 0)
         draw_line(&line, STYLE_ALARM, "These waits are stale: their reading has been stuck for %s.",
-                  say_seconds(rounded(state->stale_s)).text);
+                  say_seconds(state->stale_s).text);
     else if (waiting->seconds == 0)
         draw_line(&line, STYLE_PLAIN,
                   shown_is_past(shown) ? "No waits were kept of this moment."
