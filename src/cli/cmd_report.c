@@ -164,7 +164,8 @@ static bool make_report(struct report *report, struct report *before, struct inp
         return false;
     for (size_t i = 0; i < report->count; i++) {
         struct summary *summary = report->summaries[i];
-        sections_fill(summary, summary_of(before, summary->host), options->sizing);
+        sections_fill(summary, summary_of(before, summary->host), options->versus != NULL,
+                      options->sizing);
     }
     return inputs_conclude(inputs, &report->series, error) &&
            wanted_names_check_selection(&inputs->wanted, error) && check_focus(report, error);

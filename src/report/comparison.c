@@ -251,6 +251,10 @@ void comparison_fill_devices(struct section *section, const struct summary *befo
                                 "device,changed,before.ops_s,after.ops_s,before.kib_s,after.kib_s,"
                                 "before.op_ms,after.op_ms",
                                 .table.count = 0};
+    if (before == NULL) {
+        buf_add_text(&section->remarks, "The other period has no samples of this host.\n");
+        return;
+    }
     buf_printf(&section->remarks, "\"Was\" is %s to %s.\n",
                timestamp_plain(before->timeline.first).text,
                timestamp_plain(before->timeline.last).text);

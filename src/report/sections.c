@@ -84,13 +84,14 @@ static void fill_files(struct section *section, const struct summary *summary)
     section->table.count = MIN(section->table.count, SHOWN_FILES);
 }
 
-void sections_fill(struct summary *summary, const struct summary *before, bool with_sizing)
+void sections_fill(struct summary *summary, const struct summary *before, bool with_versus,
+                   bool with_sizing)
 {
     struct section *next = summary->sections;
-    if (before != NULL) {
+    if (with_versus)
         comparison_fill_devices(next++, before, summary);
+    if (before != NULL)
         comparison_fill_waits(next++, before, summary);
-    }
     if (with_sizing)
         sizing_fill(next++, summary);
     summary->asked_sections = (size_t)(next - summary->sections);

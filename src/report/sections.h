@@ -3,5 +3,6 @@
 
 #include "report/summary.h"
 
-/* `before` is the period of --versus, or NULL. */
-void sections_fill(struct summary *summary, const struct summary *before, bool with_sizing);
+/* `before` is the host in the period of --versus, or NULL if it has no samples there. */
+void sections_fill(struct summary *summary, const struct summary *before, bool with_versus,
+                   bool with_sizing);

@@ -85,6 +85,19 @@ changed() {
     refused 'several hosts' why --input <(cat a.csv b.csv)
 }
 
+@test "a host that cannot be judged is not called healthy, and one that is new is said to be" {
+    make_log 30 sda 'total host=a' >a.csv
+    make_log 30 sda 'total host=b' >b.csv
+    make_log 30 sda 'total host=c' | awk -F, -v OFS=, 'NR == 1 { sub(/,state,/, ",other,") } 1' >c.csv
+    run -0 "$DMON" report a.csv b.csv c.csv
+    has "$output" 'Healthy, with no finding: a, b$'
+    has "$output" '^  c  its figures are too few'
+    sed 's/2026-01-02/2026-01-03/g' a.csv >later-a.csv
+    sed 's/2026-01-02/2026-01-03/g' b.csv >later-b.csv
+    run -0 "$DMON" report a.csv later-?.csv --from '2026-01-03 03:00' --versus yesterday
+    [ "$(grep -c 'The other period has no samples of this host' <<<"$output")" = 1 ]
+}
+
 @test "a page that has no room for all findings keeps the worst" {
     local moments=()
     for at in $(seq 2 3 1200); do moments+=("sda@$at-$at state=stalled"); done

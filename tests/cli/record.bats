@@ -43,11 +43,14 @@ stop_recording() {
 
 @test "--no-cmdline keeps a secret out, and a long command line is cut with a mark" {
     start dd if=/dev/zero of=/dev/null bs=512 status=none "of=/dev/$(printf './%.0s' {1..400})null"
-    "$DMON" --record rec --quiet -n 2 -I 100ms --no-cmdline
-    has "$(table procs)" ",$PID,"
+    local copier=$PID
+    start_recording --no-cmdline
+    has_copier() { table procs | grep -q ",$copier,"; }
+    eventually has_copier
+    kill "$RECORDER" && wait "$RECORDER"
     lacks "$(zcat -f rec/*)" 'if=/dev/zero'
     run --separate-stderr "$DMON" --view procs --json -b -I 100ms
-    is -s "map(select(.pid == $PID))[0].cmdline | test(\"^dd if.{500,}[.]{3}$\")"
+    is -s "map(select(.pid == $copier))[0].cmdline | test(\"^dd if.{500,}[.]{3}$\")"
 }
 
 @test "with more busy processes than it keeps, the sums stay true" {

@@ -108,7 +108,7 @@ phases_on() {
         .command == \"kill -STOP $PID\"" live.json
     is '.causes[0].command == null' <("$DMON" why --json --input rec)
     local what='[.kind, .device, .start, .end, .culprits, .victims, .lost_s]'
-    [ "$("$DMON" report rec --json "$NAME" | jq -c ".findings[] | $what")" = "$(jq -c ".causes[0] | $what" live.json)" ]
+    diff <("$DMON" report rec --json "$NAME" | jq -c ".findings[] | $what") <(jq -c ".causes[0] | $what" live.json)
     terminal 100 30
     enter "$DMON replay rec $NAME -I 1h --view events"
     shows "contention +$NAME"
