@@ -113,6 +113,10 @@ phases_on() {
     enter "$DMON replay rec $NAME -I 1h --view events"
     shows "contention +$NAME"
     hides 'read [0-9]+%'
+    # On a crowded machine, a note of lost events can stand above the finding.
+    local above
+    above=$("$DMON" replay rec --view events --json | jq -s 'sort_by(.start) | reverse | map(.kind) | index("contention")')
+    for ((; above > 0; above--)); do keys Down; done
     keys Enter w
     shows 'Why, .*: contention'
     shows "backup\[$PID\]"
