@@ -41,6 +41,15 @@ why() { run -0 --separate-stderr "$DMON" why --json --input "$@"; }
     is -s 'last | .device == "total" and .ops_s == 80'
 }
 
+@test "a table that was saved with its colours gives the plain one's figures" {
+    local file
+    for file in gstat.txt sar-over-midnight.txt iostat-human.txt; do
+        sed -E 's/ +[^ ]+/\x1b[34;1m&\x1b[0m/g' "$PASTES/$file" >coloured.txt
+        run -0 --separate-stderr "$DMON" replay coloured.txt --json
+        [ "$output" = "$("$DMON" replay "$PASTES/$file" --json)" ]
+    done
+}
+
 @test "a block in several tables, with units and the name last" {
     rows "$PASTES/iostat-human.txt" 'map([.time, .read_kib_s, .write_kib_s, .flushes_s, .busy_pct]) ==
         [["2023-03-14T10:00:05.000+01:00", 1536, 40, 5, 12], ["2023-03-14T10:00:10.000+01:00", 800, null, null, null]]'

@@ -38,11 +38,24 @@ struct paste {
     uint64_t skipped, first_skipped;
 };
 
+/* sysstat colours its figures on a terminal, and `script` or `ssh -t` saves the codes. */
+static void drop_colours(char *line)
+{
+    for (char *at = line; (at = strstr(at, "\033[")) != NULL;) {
+        const char *end = at + 2 + strspn(at + 2, "0123456789;");
+        if (*end == 'm')
+            memmove(at, end + 1, strlen(end));
+        else
+            at++;
+    }
+}
+
 /* Without a mail's quote marks, a ticket's markup, a listing's line number, and no-break spaces. */
 static char *clean(char *line, size_t *indent)
 {
     static const char *const marks[] = {"\xc2\xa0", "{noformat}", "{code}", "<pre>",
                                         "</pre>",   "`",          "|",      "\t"};
+    drop_colours(line);
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         for (char *at = line; (at = strstr(at, marks[i])) != NULL;)
             memset(at, ' ', strlen(marks[i]));
