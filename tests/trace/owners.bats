@@ -86,6 +86,7 @@ in_flight_is() { [ "$(counter 9)" = "$1" ]; }
     is '. > 0.7'
 }
 
+# Another test's request can take the slot of one of these, which then has no owner.
 writeback_is_the_dirtiers_on() {
     private_disk 320M
     filesystem "$1"
@@ -103,8 +104,11 @@ writeback_is_the_dirtiers_on() {
     adds_up_to owners true kib "$(sum_of requests true kib)"
 }
 
+# bats test_tags=alone
 @test "writeback is the dirtier's, and what one syncs of one's own is one's own, on ext4" { writeback_is_the_dirtiers_on ext4; }
+# bats test_tags=alone
 @test "writeback is the dirtier's, and what one syncs of one's own is one's own, on XFS" { writeback_is_the_dirtiers_on xfs; }
+# bats test_tags=alone
 @test "writeback is the dirtier's, and what one syncs of one's own is one's own, on btrfs" { writeback_is_the_dirtiers_on btrfs; }
 
 journal_is_the_changers_on() {
@@ -127,6 +131,21 @@ journal_is_the_changers_on() {
 
 @test "the journal and its checkpoint are the changer's, not the syncer's, on ext4" { journal_is_the_changers_on ext4; }
 @test "the journal and its checkpoint are the changer's, not the syncer's, on XFS" { journal_is_the_changers_on xfs; }
+
+@test "a commit that takes many samples is the changer's to its end" {
+    known_disk 320
+    filesystem ext4 commit=600
+    echo 64 >"/sys/block/$NAME/queue/max_sectors_kb"
+    start_recording
+    (cd "$MNT" && seq 4000 | xargs touch)
+    tune kib_s=1500 channels=1
+    dd if=/dev/zero of="$MNT/log" bs=300 count=1 conv=fsync status=none
+    tune kib_s=0
+    stop_recording
+    is -s 'map(select(.work == "journal" and .op == "write").time) | unique | length >= 2' owners.json
+    part_of '.work == "journal" and .op == "write"' '.command == "touch"' kib
+    is '. > 0.8'
+}
 
 @test "changes from before tracing began have no owner, whoever syncs them" {
     private_disk 320M

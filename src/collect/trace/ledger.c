@@ -15,14 +15,18 @@ struct debtor {
     uint32_t pid;
     char name[TASK_NAME_BYTES];
     double bytes[DEBTS];
-    double logged_now, syncs_now;
+    double logged_since_commit; /* since the sample in which the latest one began */
+    double syncs_now;
 };
 
 struct filesystem {
     struct name_map debtors; /* by pid */
     double credited[DEBTS], syncs;
     double billed[DEBTS], flushes;
-    double kept; /* the part of each credit that has not faded, while it is settled */
+    bool is_committing;
+    /* While it is settled: */
+    bool has_committed;
+    double kept; /* the part of each credit that has not faded */
 };
 
 /* DEBTS for work that is not shared out. */
@@ -65,7 +69,7 @@ void ledger_credit(struct ledger *ledger, const char *filesystem, const struct u
     struct debtor *debtor = name_map_obtain(&it->debtors, pid.text, NULL);
     debtor->pid = user->pid;
     memcpy(debtor->name, user->name, sizeof debtor->name);
-    debtor->logged_now += bytes[DEBT_JOURNAL];
+    debtor->logged_since_commit += bytes[DEBT_JOURNAL];
     debtor->syncs_now += syncs;
     for (enum debt debt = 0; debt < DEBTS; debt++)
         debtor->bytes[debt] += bytes[debt];
@@ -123,20 +127,33 @@ static bool settle_debtor(void *context, void *record)
     for (enum debt debt = 0; debt < DEBTS; debt++)
         debtor->bytes[debt] *= (1 - it->billed[debt] / whole_of(it, debt)) * it->kept;
     /* A commit takes all that was changed before it. */
-    if (it->billed[DEBT_JOURNAL] > 0)
-        debtor->bytes[DEBT_JOURNAL] = MIN(debtor->bytes[DEBT_JOURNAL], debtor->logged_now);
-    debtor->logged_now = debtor->syncs_now = 0;
+    if (it->has_committed)
+        debtor->bytes[DEBT_JOURNAL] = MIN(debtor->bytes[DEBT_JOURNAL], debtor->logged_since_commit);
+    if (!it->is_committing)
+        debtor->logged_since_commit = 0;
+    debtor->syncs_now = 0;
     for (enum debt debt = 0; debt < DEBTS; debt++)
         left += debtor->bytes[debt];
     return left >= LEAST_BYTES;
+}
+
+/* A commit can take several samples. Its end shows as a flush, as a sync that returns, or as a
+ * sample with no write to the journal. */
+static void follow_commit(struct filesystem *it)
+{
+    const bool writes = it->billed[DEBT_JOURNAL] > 0;
+    const bool is_over = !writes || it->flushes > 0 || it->syncs > 0;
+    it->has_committed = is_over && (writes || it->is_committing);
+    it->is_committing = !is_over;
 }
 
 static bool settle_filesystem(void *interval_s, void *record)
 {
     struct filesystem *it = record;
     it->kept = FADING_S / (FADING_S + *(const double *)interval_s);
+    follow_commit(it);
     name_map_keep_if(&it->debtors, settle_debtor, it);
-    *it = (struct filesystem){.debtors = it->debtors};
+    *it = (struct filesystem){.debtors = it->debtors, .is_committing = it->is_committing};
     for (size_t i = 0; i < it->debtors.count; i++)
         for (enum debt debt = 0; debt < DEBTS; debt++)
             it->credited[debt] +=
