@@ -202,7 +202,7 @@ void trends_pack(const struct trends *trends, struct buf *out)
 
 static void merge_trend(struct trend *into, const struct trend *earlier, bool stacked)
 {
-    double figures[MOST_FIGURES];
+    double figures[MOST_FIGURES] = {0};
     for (enum span span = SPAN_HOUR; span < SPANS; span++) {
         const int64_t last = into->last_ns / span_slot_ns(span);
         const int64_t earlier_last = earlier->last_ns / span_slot_ns(span);

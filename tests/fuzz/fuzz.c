@@ -6,6 +6,7 @@
 
 #include "output/formats/format.h"
 #include "report/report.h"
+#include "report/sections.h"
 #include "store/log_writer.h"
 #include "store/source.h"
 #include "util/io.h"
@@ -77,13 +78,16 @@ void fuzz_samples(const char *path)
     struct summary summary;
     struct error error = {0};
     struct buf out = {0};
-    summary_init(&summary, NULL, true);
+    static const struct selection everything;
+    summary_init(&summary, &everything, true);
     if (source_open(&source, path, (struct source_options){0}, &error)) {
         take_frames(&source, &summary, &out);
         summary_finish(&summary);
-        report_add_text(&out, &summary, 1);
+        sections_fill(&summary, NULL, false, false);
+        const struct summary *const hosts[] = {&summary};
+        report_add_text(&out, hosts, 1);
         report_add_json(&out, &summary);
-        report_add_html(&out, &summary, 1);
+        report_add_html(&out, hosts, 1);
         REQUIRE(is_harmless(&out));
     } else {
         REQUIRE(error.text[0] != '\0');

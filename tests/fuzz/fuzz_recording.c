@@ -10,6 +10,7 @@
 #include "model/tables/files.h"
 #include "model/tables/latencies.h"
 #include "report/report.h"
+#include "report/sections.h"
 #include "store/source.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -46,7 +47,8 @@ static void read_all(const char *path)
     struct histogram times = {0};
     struct error error;
     struct buf out = {0};
-    summary_init(&summary, NULL, true);
+    static const struct selection everything;
+    summary_init(&summary, &everything, true);
     REQUIRE(source_open(&source, path,
                         (struct source_options){.needs = UINT32_MAX, .tables = &tables}, &error));
     while (source_next(&source, &error) == NEXT_FOUND) {
@@ -65,9 +67,11 @@ static void read_all(const char *path)
         REQUIRE(summary_take(&summary, &source.frame, &rows, &error));
     }
     summary_finish(&summary);
-    report_add_text(&out, &summary, 1);
+    sections_fill(&summary, NULL, false, false);
+    const struct summary *const hosts[] = {&summary};
+    report_add_text(&out, hosts, 1);
     report_add_json(&out, &summary);
-    report_add_html(&out, &summary, 1);
+    report_add_html(&out, hosts, 1);
     REQUIRE(memchr(out.bytes, '\033', out.length) == NULL);
     buf_free(&out);
     listing_free(&rows);

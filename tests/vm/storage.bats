@@ -28,6 +28,9 @@ rows() { is -s "$DEFINITIONS $2" "$1.json"; }
 # health PHASE NAME WORDS
 health() { rows "$1" "at(\"$2\") | .health == \"$3\" and (.health == \"ok\" or (.health_detail | length > 10))"; }
 
+# unseen PHASE NAME: it has no fault, and is not called well either, since its failures are not counted.
+unseen() { rows "$1" "at(\"$2\") | .health == null and (.health_detail | test(\"only tracing\"))"; }
+
 # metric FILE NAME LABELS: its value, where the labels match the regex.
 metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
 
@@ -45,7 +48,7 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
 
 @test "space: a filesystem is full while it has no blocks, or no inodes" {
     health filled data full
-    health freed data ok
+    unseen freed data
     health nobody few full
     rows nobody 'at("few") | .inodes_used_pct == 100 and .space_used_pct < 50 and (.health_detail | test("inodes"))'
 }
@@ -87,7 +90,7 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
     health full pool full
     health full thin full
     rows full 'at("pool") | .space_used_pct == 100 and .space_free_kib == 0'
-    health grown pool ok
+    unseen grown pool
     rows grown 'at("pool") | .space_used_pct == 75'
 }
 
@@ -100,7 +103,7 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
     health before paused ok
     health during paused suspended
     rows during 'at("paused").space_used_pct >= 0'
-    health after paused ok
+    unseen after paused
 }
 
 @test "array: whole, and under a check" {
@@ -113,7 +116,7 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
 @test "array: degraded, by the member that is faulty" {
     health degraded md0 degraded
     health degraded vdc faulty
-    health degraded vdb ok
+    unseen degraded vdb
     rows degraded 'at("md0").health_detail | test("vdc")'
     [ "$(metric degraded.prom dmon_device_health 'device="md0".*health="degraded"')" = 1 ]
     lacks "$(metric degraded.prom dmon_device_health 'device="md0".*health="ok"')" 1
@@ -122,28 +125,27 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
 @test "array: rebuilding, and whole again" {
     health rebuilding md0 'degraded rebuilding'
     rows rebuilding 'at("md0").rebuild_pct == 50'
-    for each in md0 vdc; do health rebuilt $each ok; done
+    for each in md0 vdc; do unseen rebuilt $each; done
     rows rebuilt 'at("md0").rebuild_pct == null'
 }
 
 @test "mapped_arrays: dm-raid without a leg, and multipath without a path, are degraded" {
-    for each in mirror paths; do
-        health whole $each ok
-        health degraded $each degraded
-    done
-    health reinstated paths ok
+    unseen whole mirror
+    health whole paths ok
+    for each in mirror paths; do health degraded $each degraded; done
+    unseen reinstated paths
 }
 
-@test "scsi: errors add up to the growth of the disk's own counter" {
-    rows counted "[of(\"sda\", \"sdb\") | errors] == ([$(cat counted.after), $(cat counted.before)] | transpose | map(.[0] - .[1]))"
-    rows counted '(of("sdb") | errors) == 5 and (of("total") | errors) == (of("sda") + of("sdb") | errors)'
-    [ "$(metric counted.prom dmon_device_errors_total 'device="sdb"')" = 5 ]
+@test "scsi: suspected errors add up to the growth of the disk's own counter, and none is called a failure" {
+    rows counted "[of(\"sda\", \"sdb\") | total(.suspected_errors)] == ([$(cat counted.after), $(cat counted.before)] | transpose | map(.[0] - .[1]))"
+    rows counted '(of("sdb") | total(.suspected_errors)) == 5 and (map(select(.suspected_errors > 0)) | all(.errors == null))'
+    [ "$(metric counted.prom dmon_device_suspected_errors_total 'device="sdb"')" = 5 ]
 }
 
 @test "scsi: the errors of a healthy disk's start are not held against it, and later ones are" {
     for each in sda sdb; do
         health counted-sound $each ok
-        health counted-failing $each errors
+        health counted-failing $each warning
     done
 }
 

@@ -169,7 +169,7 @@ static const struct column columns[] = {
     {ASKED(space_free_kib, UNIT_KIB, "free", 8, NEED_SPACE, "Space that an ordinary user can still fill"), .metric = {"device_space_free_bytes", GAUGE, "Space that an ordinary user can still fill."}},
     {ASKED(inodes_used_pct, UNIT_PERCENT, "%inode", 9, NEED_SPACE, "Inodes in use"), .metric = {"device_inodes_used_ratio", GAUGE, "Inodes in use."}},
     {ASKED(pool_metadata_pct, UNIT_PERCENT, "%pmeta", 9, NEED_SPACE, "A thin pool's metadata space in use"), .metric = {"device_pool_metadata_used_ratio", GAUGE, "A thin pool's metadata space in use."}},
-    {ASKED(errors, UNIT_COUNT, "errors", 1, NEED_FAULTS, "Requests that failed in the interval"), .metric = {"device_errors_total", SUM_OF_AMOUNT, "Requests that failed."}},
+    {ASKED(errors, UNIT_COUNT, "errors", 1, NEED_FAULTS, "Requests that failed in the interval"), .metric = {"device_errors_total", SUM_OF_AMOUNT, "Requests that are known to have failed."}},
     {TEXT(error_name, "Error", 6, 8, "Traced: the commonest of those errors"), .needs = NEED_TRACE, .logged = true},
     {TEXT(health, "Health", 6, 0, "ok, or words for what is wrong"), .needs = NEED_HEALTH, .logged = true},
     {TEXT(health_detail, "What is wrong", 12, 9, "The same in sentences"), .needs = NEED_HEALTH, .logged = true},

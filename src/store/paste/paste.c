@@ -44,7 +44,7 @@ static void drop_colours(char *line)
     for (char *at = line; (at = strstr(at, "\033[")) != NULL;) {
         const char *end = at + 2 + strspn(at + 2, "0123456789;");
         if (*end == 'm')
-            memmove(at, end + 1, strlen(end));
+            memmove(at, end + 1, strlen(end + 1) + 1);
         else
             at++;
     }
