@@ -133,7 +133,7 @@ metric() { grep -E "^$2\{$3" "$1" | awk '{ print $NF }'; }
     unseen whole mirror
     health whole paths ok
     for each in mirror paths; do health degraded $each degraded; done
-    unseen reinstated paths
+    health reinstated paths ok
 }
 
 @test "scsi: suspected errors add up to the growth of the disk's own counter, and none is called a failure" {
