@@ -44,11 +44,18 @@ void frame_reset(struct frame *frame)
     frame_reindex(frame);
 }
 
+static const struct table absent;
+
 const struct table *frame_table(const struct frame *frame, const struct schema *schema)
 {
-    static const struct table absent;
     const size_t at = position_of(frame, schema);
     return at < frame->table_count ? &frame->tables[at] : &absent;
+}
+
+const struct table *frame_current_table(const struct frame *frame, const struct schema *schema)
+{
+    const struct table *table = frame_table(frame, schema);
+    return table->state.stale_s > 0 && !table->state.fresh ? &absent : table;
 }
 
 struct table *frame_open_table(struct frame *frame, const struct schema *schema)

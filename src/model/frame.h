@@ -36,6 +36,8 @@ void frame_index_free(struct frame *frame);
 void frame_reset(struct frame *frame);
 /* A table that the frame lacks comes back empty and not collected. */
 const struct table *frame_table(const struct frame *frame, const struct schema *schema);
+/* The same, but empty too while its collector is stuck and its rows are of an earlier sample. */
+const struct table *frame_current_table(const struct frame *frame, const struct schema *schema);
 /* The table, to change it. From now on it counts as collected. */
 struct table *frame_open_table(struct frame *frame, const struct schema *schema);
 /* A row with the frame's time and interval, and all else unknown. It moves with the next one. */

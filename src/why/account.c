@@ -8,8 +8,17 @@ enum { MOST_ACCOUNTS = 256 };
 
 bool waits_are_timed(const struct frame *frame)
 {
-    const struct table *waits = frame_table(frame, &wait_schema);
+    const struct table *waits = frame_current_table(frame, &wait_schema);
     return waits->count > 0 && ((const struct wait_row *)waits->rows)->exact;
+}
+
+bool waits_are_seen(const struct frame *frame)
+{
+    const struct table *processes = frame_current_table(frame, &process_schema);
+    bool is_seen = frame_current_table(frame, &wait_schema)->count > 0;
+    for (size_t i = 0; i < processes->count && !is_seen; i++)
+        is_seen = known(((const struct process_row *)table_row(processes, i))->wait_pct);
+    return is_seen;
 }
 
 static struct wait_row wait_of_process(const struct process_row *process)
@@ -36,10 +45,10 @@ struct wait_list waits_of(const struct frame *frame)
 {
     static struct wait_row *derived;
     static size_t capacity;
-    const struct table *waits = frame_table(frame, &wait_schema);
+    const struct table *waits = frame_current_table(frame, &wait_schema);
     if (waits->count > 0)
         return (struct wait_list){waits->rows, waits->count};
-    const struct table *processes = frame_table(frame, &process_schema);
+    const struct table *processes = frame_current_table(frame, &process_schema);
     derived = memory_grow(derived, &capacity, processes->count, sizeof *derived);
     for (size_t i = 0; i < processes->count; i++)
         derived[i] = wait_of_process(table_row(processes, i));

@@ -52,6 +52,8 @@ struct wait_list {
  * another frame's waits are asked for. */
 struct wait_list waits_of(const struct frame *frame);
 
+/* False where processes are known only by their traced requests. */
+bool waits_are_seen(const struct frame *frame);
 bool waits_are_timed(const struct frame *frame);
 /* It is neither the kernel's nor dmon's own, and has taken time. */
 bool wait_is_a_programs(const struct wait_row *wait);

@@ -125,7 +125,7 @@ bool advice_can_limit(const struct frame *frame, const char *cgroup)
 {
     if (cgroup == NULL || own_service(cgroup) == NULL)
         return false;
-    const struct table *cgroups = frame_table(frame, &cgroup_schema);
+    const struct table *cgroups = frame_current_table(frame, &cgroup_schema);
     bool has_version_2 = false;
     for (size_t i = 0; i < cgroups->count; i++) {
         const struct cgroup_row *row = table_row(cgroups, i);

@@ -108,8 +108,8 @@ static void add_process(struct device_users *users, const struct process_row *pr
 static void prepare(struct device_users *users)
 {
     const struct frame *frame = users->frame;
-    const struct table *processes = frame_table(frame, &process_schema);
-    const struct table *files = frame_table(frame, &active_file_schema);
+    const struct table *processes = frame_current_table(frame, &process_schema);
+    const struct table *files = frame_current_table(frame, &active_file_schema);
     users->is_ready = true;
     users->lists =
         memory_grow(users->lists, &users->capacity, disk_count(frame), sizeof *users->lists);

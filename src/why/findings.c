@@ -255,7 +255,7 @@ void rule_report(struct rule_context *context, const struct match *match)
 
 const struct device_use *rule_users(struct rule_context *context, const struct disk_row *row)
 {
-    if (frame_table(context->frame, &process_schema)->count == 0)
+    if (frame_current_table(context->frame, &process_schema)->count == 0)
         return NULL;
     return device_users_of(&context->findings->tracking->users, row);
 }

@@ -54,7 +54,7 @@ static bool is_called(const char *path, const char *shown, const char *wanted)
 /* A child may come before its parent in the table, so this goes on until it finds no more. */
 static void take_family(struct focus *focus, const struct frame *frame)
 {
-    const struct table *processes = frame_table(frame, &process_schema);
+    const struct table *processes = frame_current_table(frame, &process_schema);
     if (focus->family.count >= MOST_REMEMBERED)
         name_map_clear(&focus->family);
     for (size_t known_before = SIZE_MAX; known_before != focus->family.count;) {
@@ -70,7 +70,7 @@ static void take_family(struct focus *focus, const struct frame *frame)
 void focus_take(struct focus *focus, const struct frame *frame)
 {
     const struct wait_list waits = waits_of(frame);
-    const struct table *cgroups = frame_table(frame, &cgroup_schema);
+    const struct table *cgroups = frame_current_table(frame, &cgroup_schema);
     focus->family.record_size = 1;
     for (size_t i = 0; focus->cgroup[0] != '\0' && i < cgroups->count; i++) {
         const struct cgroup_row *row = table_row(cgroups, i);

@@ -69,7 +69,7 @@ static void take_movers(struct parties *parties, struct device_users *users)
 {
     const struct frame *frame = parties->frame;
     const struct disk_row *row = parties->row;
-    const bool has_processes = frame_table(frame, &process_schema)->count > 0;
+    const bool has_processes = frame_current_table(frame, &process_schema)->count > 0;
     for (size_t i = 0; !has_processes && i < row->share_count; i++) {
         const struct share_row *share = share_of(frame, row, i);
         struct member *member = member_of(parties, share->pid, text_or(share->command, "?"), NULL);

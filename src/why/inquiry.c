@@ -148,7 +148,7 @@ void inquiry_take(struct inquiry *inquiry, const struct frame *frame)
         seen->start = timestamp_minus(frame->time, frame->interval_s);
     seen->end = frame->time;
     seen->seconds += frame->interval_s;
-    seen->scanned_s += waits_of(frame).count > 0 ? frame->interval_s : 0;
+    seen->scanned_s += waits_are_seen(frame) ? frame->interval_s : 0;
     seen->has_timed_waits |= waits_are_timed(frame);
     seen->is_traced |= frame_is_traced(frame);
     focus_take(&inquiry->focus, frame);

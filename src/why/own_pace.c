@@ -15,7 +15,7 @@ bool machine_thrashes(const struct frame *frame)
 /* The deepest with a limit on its memory that has most of the refaults; or NULL. */
 static const struct cgroup_row *cramped_cgroup(const struct frame *frame)
 {
-    const struct table *cgroups = frame_table(frame, &cgroup_schema);
+    const struct table *cgroups = frame_current_table(frame, &cgroup_schema);
     const struct cgroup_row *best = NULL;
     for (size_t i = 0; i < cgroups->count; i++) {
         const struct cgroup_row *row = table_row(cgroups, i);

@@ -5,7 +5,7 @@
 
 const struct process_row *process_find(const struct frame *frame, double pid)
 {
-    const struct table *processes = frame_table(frame, &process_schema);
+    const struct table *processes = frame_current_table(frame, &process_schema);
     for (size_t i = 0; known(pid) && i < processes->count; i++) {
         const struct process_row *process = table_row(processes, i);
         if (process->pid == pid && process->command != NULL)

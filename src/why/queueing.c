@@ -181,7 +181,7 @@ static void judge_untimed(const struct queue_question *question, struct queueing
         begun += weights[i];
     }
     /* A log has no waits. One that now gets less done is taken to want what it got before. */
-    const bool has_waits = frame_table(parties->frame, &process_schema)->count > 0;
+    const bool has_waits = frame_current_table(parties->frame, &process_schema)->count > 0;
     const double least_waiting = is_named && !has_waits ? ratio(usual.time_s, usual.seconds) : 0;
     const double waiting = max_known(activity_waiting(&party->does), least_waiting);
     /* Of a process only the bytes are known, and of the others the requests. */

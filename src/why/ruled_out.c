@@ -48,7 +48,7 @@ void ruled_out_take(struct coverage *seen, struct name_map *unseen, struct scope
     const struct frame *frame = scope->frame;
     const struct disk_row *total = frame_total(frame);
     seen->misses_errors |= frame->printed_by != NULL;
-    seen->sees_cgroups |= frame_table(frame, &cgroup_schema)->count > 0;
+    seen->sees_cgroups |= frame_current_table(frame, &cgroup_schema)->count > 0;
     seen->sees_memory |= total != NULL && known(total->machine.refault_kib_s);
     seen->counts_refusals |= total != NULL && known(total->refusals_s);
     seen->has_refusals |= total != NULL && total->refusals_s > 0;

@@ -137,7 +137,7 @@ void tracked_note_busy(struct tracked *tracked, const struct disk_row *row,
                        struct device_users *users)
 {
     const struct frame *frame = users->frame;
-    const struct table *processes = frame_table(frame, &process_schema);
+    const struct table *processes = frame_current_table(frame, &process_schema);
     const bool is_of_machine = tracked->episode.kind == KIND_thrashing;
     row = is_of_machine && frame_total(frame) != NULL ? frame_total(frame) : row;
     for (size_t i = 0; processes->count == 0 && i < row->share_count; i++) {
@@ -182,7 +182,7 @@ void tracked_take_match(struct tracked *tracked, const struct match *match,
                         const struct focus *focus, struct device_users *users)
 {
     const struct frame *frame = users->frame;
-    const bool has_processes = frame_table(frame, &process_schema)->count > 0;
+    const bool has_processes = frame_current_table(frame, &process_schema)->count > 0;
     const struct disk_row *row = match->row;
     prolong(tracked, match, frame);
     tracked->explains = tracked->rule->explains & ~match->spares;

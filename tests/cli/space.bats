@@ -114,6 +114,7 @@ keep_trying() { start sh -c "while :; do $1; sleep 0.05; done" 2>/dev/null; }
         (.text | contains(\"$MNT/old.log is deleted\") and contains(\"sleep[$holder]\"))" <("$DMON" why --json --time 2s "$MNT")
 }
 
+# bats test_tags=alone
 @test "full: a refused call counts on any filesystem, at any fill" {
     mount_new -t tmpfs -o size=64k none
     keep_trying "dd if=/dev/zero of=$MNT/log bs=64k count=2"

@@ -146,7 +146,7 @@ two_disks() {
     page_of rec
     for width in 1280 1101 701 400; do
         browse "width $width" 'hover 0.5 #device-0-1 .backdrop' "over = $OVERFLOWS" 'cells = $$("thead th").length'
-        is '.over == [] and .cells >= 19'
+        is '.over == [] and .cells >= 18'
     done
 }
 

@@ -44,7 +44,7 @@ load ../rig/rig
     done
     lacks "$(grep ^dmon err | grep -v 'no sample yet' || true)" .
     "$DMON" --quiet --record rec -n 1 -I 1ms --keep 400k
-    eventually sh -c '! ls -A rec | grep -v "csv.gz$\|^.dmon-recording$"'
+    eventually sh -c '! ls -A rec | grep -v "csv.gz$\|^.dmon-recording$\|^.dmon-keep$"'
     gzip -t rec/*
     [ "$(du -sk rec | cut -f1)" -le 400 ]
 }

@@ -78,7 +78,7 @@ fio_commands() {
 }
 
 @test "the manual has a fio command for each probe" {
-    [ "$(fio_commands | sed 's/[ :].*//' | uniq | xargs) checkup" = "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" ]
+    [ "$(fio_commands | sed 's/[ :].*//' | uniq | xargs) like checkup" = "$("$DMON" probe --list | cut -d' ' -f1 | xargs)" ]
 }
 
 # run_both ARGUMENTS ROWS COMMAND: adds the rates of one run of each to the file `rates`.

@@ -24,7 +24,7 @@ bats_require_minimum_version 1.5.0
 }
 
 @test "the timer does not drift" {
-    run "$DMON" --json -n 50 -I 20ms --columns device,interval_s -f '^$'
+    run --separate-stderr "$DMON" --json -n 50 -I 20ms --columns device,interval_s -f '^$'
     # A tick that a busy machine misses starts the grid anew, so the median is what counts.
     is -s 'length == 50 and (map(.interval_s) | sort | .[25] | near(0.02; 0.05))'
 }

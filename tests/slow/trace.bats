@@ -46,7 +46,8 @@ plant_unseen_end() {
         jq -s 'map(select(.name == "in_flight"))[0].id')
     # shellcheck disable=SC2046 # lists of bytes
     "$BPFTOOL" map update id "$MAP" key $(little_endian 8 4096) \
-        value $(little_endian 8 1) $(little_endian 4 $((major << 20 | minor))) 3 "$2" 0 0 $(little_endian 8 0)
+        value $(little_endian 8 1) $(little_endian 8 1) $(little_endian 4 $((major << 20 | minor))) \
+        $(little_endian 4 $((major << 20 | minor))) $(little_endian 8 0) 3 "$2" $(little_endian 6 0)
 }
 
 @test "a request whose end was missed is not taken to be in flight" {

@@ -23,7 +23,7 @@ phases_agree_on() {
     iostat -dxy 1 4 "$NAME" >text &
     iostat -dxyt -o JSON 1 4 "$NAME" >json &
     /usr/lib/sysstat/sadc -S DISK 1 5 sa &
-    own=$("$DMON" --csv -n 4 "$NAME" | "$DMON" report - --json | jq -c '.devices[0] | [.ops_s, .read_ms]')
+    own=$("$DMON" --csv -n 4 "$NAME" | "$DMON" report - --json | jq -c '.devices[0] | [.reads / .seconds, .read_ms]')
     wait $!
     sar -d -p -f sa >table
     sadf -d sa -- -d -p >fields

@@ -34,26 +34,13 @@ ask() { output=$("$DMON" why --json "$@"); }
     lacks "$(cat answer)" '.{80}'
 }
 
-@test "a program that could not be seen is not said to wait for nothing" {
-    start sleep 60
-    start "$DMON" why --json --time 9s --pid "$PID" >answer
-    eventually pgrep -P "$PID" -x dmon-scan
-    scanner=$(pgrep -P "$PID" -x dmon-scan)
-    STARTED+=("$scanner")
-    kill -STOP "$scanner"
-    wait "$PID"
-    output=$(cat answer)
-    cause busy
-    says '^What sleep.* waits for cannot be told'
-}
-
 @test "a cause is not said to be that of a program whose device cannot be seen" {
     disk
     tune overhead_us=5000
     load_as reader read "$MNT/data" 4 1
     as_nobody
     output=$("${NOBODY[@]}" why --json --time 7s --pid "$PID")
-    says "^In .* reader\[$PID\] waited .* On which device cannot be seen"
+    says "^reader\[$PID\] waits for a device that cannot be seen"
 }
 
 @test "a disk is asked about with the filesystem on its partition, and a path without its neighbours" {
@@ -65,10 +52,12 @@ ask() { output=$("$DMON" why --json "$@"); }
     DEVICE=${DEVICE}p2 filesystem ext4
     fsfreeze --freeze "$MNT"
     start touch "$MNT/new"
-    ask --time 3500ms "$NAME"
-    cause blocked "${NAME}p2"
+    "$DMON" why --json --time 3500ms "$NAME" >whole.json
     ask --time 3500ms "$sound"
+    fsfreeze --unfreeze "$MNT"
     cause not_storage
+    output=$(cat whole.json)
+    cause blocked "${NAME}p2"
 }
 
 @test "slowdown: it began before the watch, and the service's recording knows better days" {

@@ -90,6 +90,24 @@ phases_on() {
     file_has m.prom '^dmon_cgroup_wait_seconds_total\{cgroup="/[^"]*",class="read"\} 0\.[0-9]+'
 }
 
+@test "a program whose waits could not be read is not said to wait for nothing" {
+    local worker pid
+    private_disk 16M
+    start sleep 600
+    start "$DMON" why --json --time 1h --pid "$PID" --record rec "$NAME" >live.json
+    for worker in dmon-scan dmon-waits; do
+        eventually pgrep -P "$PID" -x $worker
+        pid=$(pgrep -P "$PID" -x $worker)
+        STARTED+=("$pid")
+        kill -STOP "$pid"
+    done
+    samples_in() { zcat -f rec/"$1"-* | cut -d, -f1 | sort -u | wc -l; }
+    is_mostly_unseen() { (($(samples_in disks) > 2 * $(samples_in waits) + 4)); }
+    eventually is_mostly_unseen
+    kill "$PID" && wait "$PID"
+    is '.verdict | test("^What sleep.* waits for cannot be told")' live.json
+}
+
 @test "why gives the same answer from its recording, and the report and the screen agree with it" {
     disk
     tune overhead_us=1000 kib_s=10000 channels=1

@@ -127,8 +127,9 @@ static bool is_level(struct curve curve, const struct probe_row *larger)
 
 /* The ceiling is the same at two sizes. So is that of a device whose time does not depend on the
  * size, so a quota is named only if the device itself is seen to be quicker than that explains. */
-static bool look_for_quota(struct session *session, const struct probe_row *ceiling, bool *found)
+static bool look_for_quota(struct session *session, struct curve curve, bool *found)
 {
+    const struct probe_row *ceiling = curve.deepest;
     const uint64_t block_bytes = (uint64_t)ceiling->block_bytes;
     double small_s = UNKNOWN;
     double large_s = UNKNOWN;
@@ -138,7 +139,11 @@ static bool look_for_quota(struct session *session, const struct probe_row *ceil
     if (!is_idle_at_peak &&
         !time_unhurried(session, LARGER * block_bytes, ceiling->ops_s, &large_s))
         return false;
-    *found = is_idle_at_peak || large_s > (1 + 3 * SAME_SHARE) * small_s;
+    /* Pauses cannot slow the device. If they seem to, the times are those of a CPU that wakes up.
+     */
+    const bool times_are_the_devices = small_s * 1e6 <= (1 + SAME_SHARE) * curve.knee->p50_us;
+    const bool grows_with_size = large_s > (1 + 3 * SAME_SHARE) * small_s;
+    *found = is_idle_at_peak || (times_are_the_devices && grows_with_size);
     return true;
 }
 
@@ -186,7 +191,7 @@ static bool name_limit(struct session *session, struct curve curve)
         return false;
     if (larger->skipped)
         return true;
-    if (is_level(curve, larger) && !look_for_quota(session, ceiling, &is_quota))
+    if (is_level(curve, larger) && !look_for_quota(session, curve, &is_quota))
         return false;
     say_kind(session, ceiling, larger, is_quota);
     return true;

@@ -19,7 +19,7 @@ static bool holds_frozen_out(struct rule_context *context, const struct disk_row
 
 static void look(struct rule_context *context, const struct frame *frame)
 {
-    const bool has_processes = frame_table(frame, &process_schema)->count > 0;
+    const bool has_processes = frame_current_table(frame, &process_schema)->count > 0;
     const struct disk_list rows = rule_rows(context);
     for (size_t i = 0; i < rows.count; i++)
         if (has_health(rows.rows[i], "suspended"))

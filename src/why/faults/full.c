@@ -37,7 +37,8 @@ static struct writers writers_of(struct rule_context *context, const struct disk
         if (use->process == NULL)
             continue;
         writers.any |= use->writes && use->process->write_kib_s > 0;
-        if (use->process->refusals_s > 0)
+        const bool is_named = writers.refused != NULL && writers.refused->refused_on != NULL;
+        if (use->process->refusals_s > 0 && !is_named)
             writers.refused = use->process;
     }
     return writers;

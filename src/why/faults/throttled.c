@@ -51,7 +51,7 @@ static void report(struct rule_context *context, const struct disk_row *disk,
 
 static void look(struct rule_context *context, const struct frame *frame)
 {
-    const struct table *cgroups = frame_table(frame, &cgroup_schema);
+    const struct table *cgroups = frame_current_table(frame, &cgroup_schema);
     struct name_map by_device = NAME_MAP_OF(struct most_held, NULL);
     for (size_t i = 0; i < cgroups->count; i++) {
         const struct cgroup_row *row = table_row(cgroups, i);
