@@ -30,8 +30,8 @@ void summary_init(struct summary *summary, const struct selection *selection, bo
                                              .focus = &summary->focus,
                                              .lists_busy = true,
                                              .keeps_worst = true},
-                                .programs.counts_processes = true,
-                                .devices = NAME_MAP_OF(struct device_summary, release_device)};
+                                .programs.counts_processes = true};
+    summary->devices = NAME_MAP_OF(struct device_summary, release_device);
 }
 
 void summary_share_memory(struct summary *summary, size_t hosts)

@@ -18,9 +18,9 @@ void inquiry_begin(struct inquiry *inquiry, const struct selection *selection)
                                              .wanted = FIND_EVERY_CAUSE,
                                              .keeps_latest = true,
                                              .focus = &inquiry->focus,
-                                             .accounts = &inquiry->accounts},
-                                .overview = {.loads = NAME_MAP_OF(struct device_load, NULL),
-                                             .users = NAME_MAP_OF(bool, NULL)}};
+                                             .accounts = &inquiry->accounts}};
+    inquiry->overview.loads = NAME_MAP_OF(struct device_load, NULL);
+    inquiry->overview.users = NAME_MAP_OF(bool, NULL);
 }
 
 uint64_t inquiry_needs(void)

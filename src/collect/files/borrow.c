@@ -10,6 +10,12 @@
 #include "util/io.h"
 #include "util/text.h"
 
+/* Debian 11's C library lacks it. New calls are numbered in the same order on every architecture.
+ */
+#ifndef SYS_pidfd_getfd
+#define SYS_pidfd_getfd (SYS_pidfd_open + 4)
+#endif
+
 /* Closing any copy of a descriptor calls the filesystem's `flush`. NFS, CIFS and FUSE then send the
  * file's dirty pages to their server. These do nothing. */
 #define QUIET_FILESYSTEMS \

@@ -52,7 +52,8 @@ static void take_descriptor(struct search *search, int descriptors, const char *
 void deleted_files_find(const struct sysroot *root, const struct subject_row *subject,
                         double least_bytes, struct condition_row *answer)
 {
-    struct search search = {subject, .counted = NAME_MAP_OF(char, NULL)};
+    struct search search = {.subject = subject};
+    search.counted = NAME_MAP_OF(char, NULL);
     char path[NAME_MAX + 16];
     DIR *processes = io_open_directory(root->fd, "proc");
     for (const struct dirent *process; (process = io_next_entry(processes)) != NULL;) {

@@ -244,7 +244,7 @@ static void add_idle_row(const struct join *join, const struct total *total)
     row_copy_texts(join->schema, row, &join->frame->texts);
     row->idle = !(row->owed_kib_s > 0);
     if (row->ended)
-        row->app_read_kib_s = row->app_write_kib_s = row->wait_pct = 0;
+        row->app_read_kib_s = row->app_write_kib_s = 0;
 }
 
 /* A total that has no row of its own goes into its process's, as when tracing has been switched
