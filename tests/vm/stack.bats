@@ -111,11 +111,12 @@ probe_is() {
     if is_5_10; then
         [ "$(cat trace.csv.err)" = 'dmon: tracing cannot give processes, files or the cache (they need Linux 5.15)' ]
         log_is trace 'all(.asked_kib_s == null and .fetched_kib_s == null and .throttled_ms == null and .sequential_pct == null)'
+        log_is trace 'map(.note | values) | length == 1 and (.[0] | startswith("lost: the timing of waits"))'
         file_has run-stack.err 'cannot trace a command: that needs Linux 5.15'
     else
         lacks "$(cat trace.csv.err)" .
+        log_is trace 'length > 0 and all(.note == null)'
     fi
-    log_is trace 'length > 0 and all(.note == null)'
 }
 
 @test "dm and md have percentiles, with the delay that the disk below does not see" {

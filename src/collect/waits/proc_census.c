@@ -72,6 +72,27 @@ static void name_descriptor(const struct walk *walk, struct thread *thread, uint
         thread->file = memory_copy_text(text);
 }
 
+/* Before Linux 5.16, wchan is always 0 on an x86 kernel without frame pointers, such as Debian
+ * 11's. Root can read the stack, whose lines are like "[<0>] vfs_write+0xc2/0x260". */
+static uint64_t read_stack_clues(int proc, const struct task_seen *task)
+{
+    struct buf stack = {0};
+    uint64_t clues = 0;
+    char function[96];
+    bool is_innermost = true;
+    if (!io_read_file(proc, task_path(task->pid, task->tid, "stack").text, &stack)) {
+        buf_free(&stack);
+        return 0;
+    }
+    for (const char *at = buf_text(&stack); (at = strstr(at, "] ")) != NULL; is_innermost = false) {
+        at += 2;
+        text_copy(function, MIN(sizeof function, strcspn(at, "+") + 1), at);
+        clues |= classify_frame(function, is_innermost);
+    }
+    buf_free(&stack);
+    return clues;
+}
+
 static void read_wait(const struct walk *walk, struct thread *thread, char state)
 {
     const int proc = walk->finder->proc;
@@ -86,6 +107,8 @@ static void read_wait(const struct walk *walk, struct thread *thread, char state
     io_read_line(proc, task_path(task->pid, task->tid, "wchan").text, function, sizeof function);
     struct sleep sleep = {classify_frame(function, true), CALL_UNSEEN,
                           state == 'D' ? SIGN_BLOCKED : 0, task->kernel_thread};
+    if (state == 'D' && text_equal(function, "0"))
+        sleep.clues = read_stack_clues(proc, task);
     if (state == 'S' && sleep.clues == 0)
         return;
     if (!task->kernel_thread && task_call_read(proc, task->pid, task->tid, &call))
