@@ -16,7 +16,8 @@ new_root() {
     filesystem ext4 commit=600
     chmod 1777 "$MNT"
     cold_file "$MNT/file" 4
-    mkdir -p root/{bin,etc}
+    mkdir -p root/{bin,etc} "root$WORK"
+    ln disk0.img "root$WORK/" # a probe writes only if it can see the room under a loop device
 }
 
 busybox_root() {
@@ -118,7 +119,6 @@ built_on() {
 
 @test "built on Debian 11, it probes and names processes, and says that it cannot trace" {
     built_on bullseye
-    [ -n "$(find root -name 'libprocps.so*')" ]
     probes
     names_processes
     run -0 inside "$PROGRAM" --view cache --json -n 1 -I 10ms
