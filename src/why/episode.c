@@ -129,6 +129,7 @@ void draft_add_culprit(struct draft *draft, const struct user_total *program)
 {
     char name[96];
     text_visible(name, sizeof name, process_name_of(program->name, program->pid).text);
+    draft->has_unnamed_culprit |= program->is_unnamed;
     if (!program->is_unnamed)
         text_append(draft->culprits, sizeof draft->culprits, "%s\n", name);
 }

@@ -22,10 +22,11 @@ struct finding {
     bool counts_samples;      /* their length is unknown, so lost_s only ranks it */
     bool open;                /* it may yet go on */
     /* For setting one against another: */
-    char *stack;       /* the same for all devices that belong together */
-    char program[32];  /* that lost most; or empty */
-    double seconds;    /* for which it was seen */
-    bool has_culprit;  /* with a name or without */
+    char *stack;      /* the same for all devices that belong together */
+    char program[32]; /* that lost most; or empty */
+    double seconds;   /* for which it was seen */
+    bool has_culprit; /* with a name or without */
+    bool has_unnamed_culprit;
     bool is_own_pace;  /* that program waits for nobody but itself, on a sound device */
     uint32_t explains; /* the kinds that are its symptoms */
     bool concerns_focus;
@@ -58,6 +59,7 @@ struct draft {
     const char *purpose;
     char process[96], cgroup[192], file[272], victims[800];
     char culprits[320], program[32];
+    bool has_unnamed_culprit;
 };
 
 void draft_say(struct draft *draft, const char *pattern, ...) PRINTF_LIKE(2, 3);

@@ -378,6 +378,7 @@ void tracked_write(struct tracked *tracked, const struct headroom *headroom, int
     finding->lost_s = round_thousandths(tracked->lost_s);
     finding->counts_samples = episode->end.ns >= NUMBERED_NS;
     finding->has_culprit = tracked->caused_s > 0;
+    finding->has_unnamed_culprit = draft.has_unnamed_culprit;
     finding->is_own_pace = !finding->has_culprit &&
                            (!kind_is_trouble(episode->kind) || episode->kind == KIND_flush_bound);
     finding->explains = tracked->explains;

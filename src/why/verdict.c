@@ -139,6 +139,8 @@ static void add_culprits(struct buf *out, const struct inquiry *inquiry, const c
                 name[length] = '\0';
             name_map_obtain(&names, name, NULL);
         }
+        if (cause->has_unnamed_culprit && text_equal(cause->program, program))
+            name_map_obtain(&names, "that other load", NULL);
     }
     for (size_t i = 0; i < names.count; i++)
         buf_printf(out, "%s%s",

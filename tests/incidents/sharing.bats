@@ -213,3 +213,39 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     names process '^chown'
     names victims '^webapp'
 }
+
+@test "contention: untraced, a light writer that begins with the backup is not blamed" {
+    disk
+    cold_file "$MNT/other" 8
+    tune overhead_us=500 kib_s=40000 channels=1
+    load_as reader read "$MNT/data" 4 1
+    install -d "$WORK/kept"
+    "$DMON" --quiet --record "$WORK/kept/recording" -I 1s -n 9 "$NAME" &
+    local recorder=$!
+    sleep 4
+    load_as bystander write "$MNT/other" 4 1
+    load_as backup read "$MNT/data" 256 1
+    wait "$recorder"
+    cause contention "$NAME"
+    holds ".causes[0].culprits == [\"backup[$PID]\"]"
+}
+
+@test "contention: without root, the gain from losing an unseen load is not put down to a seen one" {
+    disk
+    cold_file "$MNT/other" 8
+    chmod a+rw "$MNT/data" "$MNT/other"
+    tune overhead_us=500 kib_s=40000 channels=1
+    as_nobody
+    cp "$BUILD/rig/load" reader && cp reader writer
+    local unprivileged=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    start "${unprivileged[@]}" ./reader read "$MNT/data" 4 1
+    install -d -o 65534 "$WORK/kept"
+    "${NOBODY[@]}" --quiet --record "$WORK/kept/recording" -I 1s -n 9 "$NAME" &
+    local recorder=$!
+    sleep 4
+    start "${unprivileged[@]}" ./writer write "$MNT/other" 256 2
+    load_as backup read "$MNT/data" 256 2
+    wait "$recorder"
+    cause contention "$NAME"
+    holds '.verdict | test("Without (writer and that other load|that other load and writer), reader")'
+}
