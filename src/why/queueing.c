@@ -174,12 +174,17 @@ static void judge_untimed(const struct queue_question *question, struct queueing
     const struct requests now = activity_requests(&party->does);
     const bool is_named = party->first->command != NULL;
     double begun = 0;
+    double heaviest = 0;
     for (size_t i = 0; i < parties->count; i++) {
         const struct party *other = &parties->at[i];
         const bool is_new = other != party && model_finds_new(question->model, other);
         weights[i] = is_new ? other->does.device_share : 0;
         begun += weights[i];
+        heaviest = max_known(heaviest, weights[i]);
     }
+    /* Of several that begin together, a lighter one may be no more than a bystander. */
+    for (size_t i = 0; i < parties->count; i++)
+        weights[i] = weights[i] >= (1 - FAIR_SHARE) * heaviest ? weights[i] : 0;
     /* A log has no waits. One that now gets less done is taken to want what it got before. */
     const bool has_waits = frame_current_table(parties->frame, &process_schema)->count > 0;
     const double least_waiting = is_named && !has_waits ? ratio(usual.time_s, usual.seconds) : 0;
