@@ -250,8 +250,8 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     known_disk 64
     filesystem ext4
     cold_file "$MNT/file" 1
-    tune overhead_us=15000 # the wait is told from ten looks, so few may fall between two reads
-    start "$WORKLOAD" pair "$MNT/file"
+    tune overhead_us=15000 # the wait is told from one look, which must not fall between two reads
+    start "${AHEAD[@]}" "$WORKLOAD" pair "$MNT/file"
     row_of --threads
     is -s "length == 1 and (.[0] | .command == \"reader\" and .tid > .pid and .read_kib_s > 100 and .wait_pct > 70)"
     row_of --threads --trace

@@ -52,8 +52,11 @@ every_kind_of_io_is_named_on() {
     adds_up_to_the_device
 }
 
+# bats test_tags=alone
 @test "buffered, mapped, direct, deleted and closed files add up to the device on ext4" { every_kind_of_io_is_named_on ext4 '(journal)'; }
+# bats test_tags=alone
 @test "buffered, mapped, direct, deleted and closed files add up to the device on XFS" { every_kind_of_io_is_named_on xfs '(journal)'; }
+# bats test_tags=alone
 @test "buffered, mapped, direct, deleted and closed files add up to the device on btrfs" { every_kind_of_io_is_named_on btrfs '(metadata)'; }
 
 @test "small direct reads and writes are their file's and their process's, by any engine" {

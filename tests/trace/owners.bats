@@ -31,6 +31,7 @@ named() { ln -s "$(command -v "$2")" "$1"; }
 read_directly() { "$1" if="$DEVICE" of=/dev/null iflag=direct status=none "${@:2}"; }
 in_flight_is() { [ "$(counter 9)" = "$1" ]; }
 
+# bats test_tags=alone
 @test "requests are counted by size and by depth, and a lone one has the device's own time" {
     known_disk 64
     tune overhead_us=2000
