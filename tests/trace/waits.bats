@@ -90,6 +90,7 @@ phases_on() {
     file_has m.prom '^dmon_cgroup_wait_seconds_total\{cgroup="/[^"]*",class="read"\} 0\.[0-9]+'
 }
 
+# bats test_tags=alone
 @test "a program whose waits could not be read is not said to wait for nothing" {
     local worker pid
     private_disk 16M
@@ -108,6 +109,7 @@ phases_on() {
     is '.verdict | test("^What sleep.* waits for cannot be told")' live.json
 }
 
+# bats test_tags=alone
 @test "why gives the same answer from its recording, and the report and the screen agree with it" {
     disk
     tune overhead_us=1000 kib_s=10000 channels=1
@@ -134,6 +136,7 @@ phases_on() {
     # On a crowded machine, a note of lost events can stand above the finding.
     local above
     above=$("$DMON" replay rec --view events --json | jq -s 'sort_by(.start) | reverse | map(.kind) | index("contention")')
+    keys Home
     for ((; above > 0; above--)); do keys Down; done
     keys Enter w
     shows 'Why, .*: contention'
