@@ -192,7 +192,12 @@ stop_recording() {
     start_recording
     kill -9 "$(pgrep -P "$RECORDER" -x dmon-record)"
     eventually has_samples rec $(($(samples_in rec) + 3))
-    mv rec gone && rm -r gone
+    # At work, the writer could add a file while rm empties the folder.
+    writer=$(pgrep -P "$RECORDER" -x dmon-record)
+    kill -STOP "$writer"
+    eventually grep -q '^State:.T' "/proc/$writer/status"
+    rm -r rec
+    kill -CONT "$writer"
     eventually has_samples rec 2
     stop_recording
 }
