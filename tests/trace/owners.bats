@@ -51,7 +51,7 @@ in_flight_is() { [ "$(counter 9)" = "$1" ]; }
     adds_up_to requests '.size_kib == 16 and .depth == 1' n 1
     adds_up_to requests '.size_kib == 16 and .depth == 2' n 1
     adds_up_to requests '.size_kib == 16 and .depth == 4' n 2
-    is '.op == "read" and .op_ms >= 2' requests.json
+    is -s 'all(.op == "read") and (map(.op_ms | values) | min) >= 2' requests.json
     adds_up_to owners '.command == "dd" and .work == "own"' n 74
 }
 

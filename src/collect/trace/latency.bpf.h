@@ -45,11 +45,34 @@ INLINE int op_of(unsigned int flags, unsigned int bytes)
     return op == REQ_WRITE || op == REQ_WRITE_ZEROES ? TRACE_WRITE : -1;
 }
 
-INLINE void count_unseen_end(bool own)
+/* Counts the request by its size and depth, and returns where its time is to be added. */
+INLINE struct tally *add_tally(const struct in_flight *request, const struct queue *queue)
 {
+    const bool knows_depth = request->issue_ns > queue->stranger_end_ns;
+    struct tally_key key = {request->disk, request->bytes > 0 ? 4 : 0, request->op, knows_depth};
+    for (int step = 0; step < 5 && request->bytes > key.size_kib * 1024U; step++)
+        key.size_kib *= 4;
+    for (int step = 0; step < 16 && knows_depth && request->depth > 1U << step; step++)
+        key.depth++;
+    struct tally *tally = entry_of(&tallies, &key);
+    ADD(tally, requests, 1);
+    ADD(tally, bytes, request->bytes);
+    ADD(tally, depths, request->depth);
+    return tally;
+}
+
+/* Some kernels skip a program now and then without counting that. Such a request still counts, but
+ * without a time. */
+INLINE void count_unseen_end(const struct in_flight *request)
+{
+    const struct queue *queue = bpf_map_lookup_elem(&queues, &request->disk);
     count_loss(LOSS_END_UNSEEN);
-    if (settings.follows && own)
+    if (settings.follows && request->own)
         count_loss(LOSS_OWN_END_UNSEEN);
+    if (!queue || request->handed_on)
+        return;
+    ADD(add_tally(request, queue), untimed, 1);
+    ADD(charge_owner(request), untimed, 1);
 }
 
 /* A request counts in its disk's depth only while it has an entry, which dmon relies on to mend the
@@ -60,13 +83,50 @@ INLINE void leave_queue(const struct in_flight *request)
         ADD((struct queue *)bpf_map_lookup_elem(&queues, &request->disk), ended, 1);
 }
 
+INLINE void forget(__u64 key, const struct in_flight *found)
+{
+    const struct in_flight request = *found;
+    leave_queue(&request);
+    if (remove_request(key))
+        count_unseen_end(&request);
+}
+
+/* True if the request with this address and start has ended unseen. One that is seen to end loses
+ * its entry before it is free, hence the order. */
+INLINE bool forget_if_ended(__u64 key, __u64 start_ns)
+{
+    const struct request *request = (void *)key;
+    int references = 0;
+    bpf_core_read(&references, sizeof references, &request->ref);
+    const __u64 its_start_ns = BPF_CORE_READ(request, start_time_ns);
+    if (references != 0 && (its_start_ns == 0 || its_start_ns == start_ns))
+        return false;
+    const struct in_flight *entry = find_request(key);
+    if (!entry || entry->start_ns != start_ns)
+        return false;
+    forget(key, entry);
+    return true;
+}
+
+/* After an unseen end, each lone request would seem to have company until the next sample. */
+INLINE void check_only_request(const struct queue *queue)
+{
+    const __u64 key = queue->latest;
+    const struct in_flight *only = queue->begun - queue->ended == 1 ? find_request(key) : 0;
+    if (only && !only->is_bio)
+        forget_if_ended(key, only->start_ns);
+}
+
 INLINE void begin(__u64 key, struct in_flight *request)
 {
-    struct in_flight *old = find_request(key);
-    struct flight_slot *slot = slot_of(key);
     struct queue *queue = entry_of(&queues, &request->disk);
     if (!queue)
         return;
+    if (!request->is_bio)
+        check_only_request(queue);
+    queue->latest = key;
+    struct in_flight *old = find_request(key);
+    struct flight_slot *slot = slot_of(key);
     if (old)
         leave_queue(old);
     const __s64 others = queue->begun - queue->ended;
@@ -74,7 +134,7 @@ INLINE void begin(__u64 key, struct in_flight *request)
     if (old) {
         /* A request that is issued again has the same start. */
         if (!old->is_bio && old->start_ns != request->start_ns)
-            count_unseen_end(old->own);
+            count_unseen_end(old);
         *old = *request;
     } else if (slot && slot->address == 0) {
         *slot = (struct flight_slot){key, *request};
@@ -83,14 +143,6 @@ INLINE void begin(__u64 key, struct in_flight *request)
         return;
     }
     ADD(queue, begun, 1);
-}
-
-INLINE void forget(__u64 key, const struct in_flight *request)
-{
-    const bool own = request->own;
-    leave_queue(request);
-    if (remove_request(key))
-        count_unseen_end(own);
 }
 
 INLINE void add_time(const struct in_flight *request, bool own, __u64 ns)
@@ -111,21 +163,6 @@ INLINE __u64 queued_ns_of(const struct in_flight *request)
     return request->follows_flush ? 0 : request->issue_ns - request->start_ns;
 }
 
-INLINE void add_tally(const struct in_flight *request, bool knows_depth, __u64 now_ns)
-{
-    struct tally_key key = {request->disk, request->bytes > 0 ? 4 : 0, request->op, knows_depth};
-    for (int step = 0; step < 5 && request->bytes > key.size_kib * 1024U; step++)
-        key.size_kib *= 4;
-    for (int step = 0; step < 16 && knows_depth && request->depth > 1U << step; step++)
-        key.depth++;
-    struct tally *tally = entry_of(&tallies, &key);
-    ADD(tally, requests, 1);
-    ADD(tally, bytes, request->bytes);
-    ADD(tally, ns, now_ns - request->issue_ns);
-    ADD(tally, queued_ns, queued_ns_of(request));
-    ADD(tally, depths, request->depth);
-}
-
 /* Those that were issued before now had more company than was counted. */
 INLINE void note_stranger(const struct gendisk *disk)
 {
@@ -134,10 +171,9 @@ INLINE void note_stranger(const struct gendisk *disk)
         queue->stranger_end_ns = bpf_ktime_get_ns();
 }
 
-/* Some kernels skip a program now and then without counting that. The entry is then left to a later
- * request at its address, such as an empty flush, which ends without ever being issued. False if
- * its start was not seen. */
-INLINE bool end(__u64 key, __u64 start_ns_or_0, __u64 owner_key)
+/* An entry whose end was not seen is left to a later request at its address, such as an empty
+ * flush, which ends without ever being issued. False if its start was not seen. */
+INLINE bool end(__u64 key, __u64 start_ns_or_0, const struct owner *bios_owner)
 {
     const struct in_flight *found = find_request(key);
     if (!found)
@@ -146,7 +182,9 @@ INLINE bool end(__u64 key, __u64 start_ns_or_0, __u64 owner_key)
         forget(key, found);
         return false;
     }
-    const struct in_flight request = *found;
+    struct in_flight request = *found;
+    if (bios_owner)
+        request.owner = *bios_owner;
     struct queue *queue = request.handed_on ? 0 : bpf_map_lookup_elem(&queues, &request.disk);
     ADD(queue, ended, 1);
     remove_request(key);
@@ -161,9 +199,12 @@ INLINE bool end(__u64 key, __u64 start_ns_or_0, __u64 owner_key)
     if (!queue)
         return true;
     queue->last_end_ns = now_ns;
-    add_tally(&request, request.issue_ns > queue->stranger_end_ns, now_ns);
-    charge_owner(find_owner(owner_key), &request,
-                 queued_ns_of(&request) + now_ns - request.issue_ns, now_ns - since_ns);
+    struct tally *tally = add_tally(&request, queue);
+    ADD(tally, ns, now_ns - request.issue_ns);
+    ADD(tally, queued_ns, queued_ns_of(&request));
+    struct owned *owned = charge_owner(&request);
+    ADD(owned, ns, queued_ns_of(&request) + now_ns - request.issue_ns);
+    ADD(owned, gap_ns, now_ns - since_ns);
     return true;
 }
 
@@ -202,10 +243,8 @@ int requests_end(const __u64 *arguments)
     const unsigned int bytes = request->__data_len;
     if ((unsigned int)arguments[2] < bytes) /* only a part is done */
         return 0;
-    /* One that was merged from several bios is the owner's of its first. */
     const bool carries = has_pages(request->cmd_flags & REQ_OP_MASK, bytes);
-    const __u64 key = address_of(request);
-    if (!end(key, request->start_time_ns, carries ? key_of_bio(request->bio) : key) && carries)
+    if (!end(address_of(request), request->start_time_ns, 0) && carries)
         note_stranger(disk_of_request(request));
     return 0;
 }
@@ -218,23 +257,11 @@ int requests_mend(const __u64 *arguments)
     return 0;
 }
 
-/* It is attached to nothing: dmon runs it, with a request's address and start. 1 if that request
- * has ended unseen. One that is seen to end loses its entry before it is free, hence the order. */
+/* It is attached to nothing: dmon runs it, with a request's address and start. */
 SEC("raw_tp")
 int requests_check(const __u64 *arguments)
 {
-    const __u64 key = arguments[0];
-    const struct request *request = (void *)key;
-    int references = 0;
-    bpf_core_read(&references, sizeof references, &request->ref);
-    const __u64 start_ns = BPF_CORE_READ(request, start_time_ns);
-    if (references != 0 && (start_ns == 0 || start_ns == arguments[1]))
-        return 0;
-    const struct in_flight *entry = find_request(key);
-    if (!entry || entry->start_ns != arguments[1])
-        return 0;
-    forget(key, entry);
-    return 1;
+    return forget_if_ended(arguments[0], arguments[1]);
 }
 
 /* The verifier wants an argument's place to be a constant, and drops the branch that does not
@@ -288,8 +315,11 @@ int requests_begin(const __u64 *arguments)
     if (entry.device == 0)
         entry.device = entry.disk;
     const unsigned int kind = op == TRACE_FLUSH ? REQ_FLUSH : request->cmd_flags & REQ_OP_MASK;
-    if (!has_pages(kind, entry.bytes))
-        set_owner(address_of(request), find_owner(key_of_latest(disk, kind)));
+    /* One that was merged from several bios is the owner's of its first. */
+    const struct owner *owner = find_owner(
+        has_pages(kind, entry.bytes) ? key_of_bio(request->bio) : key_of_latest(disk, kind));
+    if (owner)
+        entry.owner = *owner;
     entry.own = settings.follows && claim_request(request, op);
     begin(address_of(request), &entry);
     return 0;
@@ -303,7 +333,8 @@ int bios_end(const __u64 *arguments)
     if (bio->bi_status != 0)
         count_failure(address_of(bio), bio->bi_status, bio->bi_opf);
     /* A piece of a split bio ends without ever being queued. It has no vector of its own. */
-    if (!end(address_of(bio), 0, key_of_bio(bio)) && bio->bi_max_vecs > 0 && !has_queue(bio))
+    if (!end(address_of(bio), 0, find_owner(key_of_bio(bio))) && bio->bi_max_vecs > 0 &&
+        !has_queue(bio))
         note_stranger(disk_of_bio(bio));
     return 0;
 }

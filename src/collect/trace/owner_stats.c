@@ -39,15 +39,16 @@ static void add(struct owner_stats *stats, const struct owned_key *key, const st
     const struct device_stats *device = device_stats_of_number(sample->devices, key->device);
     if (device == NULL || sum->requests == 0 || !sample->whole_interval)
         return;
-    struct owner_row row = {.time = sample->frame->time,
-                            .interval_s = sample->frame->interval_s,
-                            .pid = share->name != NULL ? share->pid : UNKNOWN,
-                            .op = key->op,
-                            .work = share->work,
-                            .requests_s = share->part * sample_rate(sample, sum->requests),
-                            .kib_s = share->part * sample_kib_s(sample, sum->bytes),
-                            .op_ms = (double)sum->ns / 1e6 / (double)sum->requests,
-                            .device_pct = share->part * sample_rate(sample, sum->gap_ns) / 1e7};
+    struct owner_row row = {
+        .time = sample->frame->time,
+        .interval_s = sample->frame->interval_s,
+        .pid = share->name != NULL ? share->pid : UNKNOWN,
+        .op = key->op,
+        .work = share->work,
+        .requests_s = share->part * sample_rate(sample, sum->requests),
+        .kib_s = share->part * sample_kib_s(sample, sum->bytes),
+        .op_ms = ratio((double)sum->ns / 1e6, (double)sum->requests - (double)sum->untimed),
+        .device_pct = share->part * sample_rate(sample, sum->gap_ns) / 1e7};
     if (share->name != NULL) {
         row.command = user_stats_name(sample->frame, share->pid, share->name);
         user_stats_add_requests(sample, device, tid, &row);
@@ -107,7 +108,7 @@ static void share_out(struct owner_stats *stats)
 
 static double weight_pct(const struct owner_row *row)
 {
-    return MAX(row->device_pct, row->requests_s * row->op_ms / 10);
+    return max_known(row->device_pct, row->requests_s * row->op_ms / 10);
 }
 
 static int by_device_and_weight(const void *left, const void *right)

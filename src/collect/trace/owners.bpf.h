@@ -3,19 +3,10 @@
 
 #include "collect/trace/users.bpf.h"
 
-struct owner {
-    __u64 key;
-    __u32 origin; /* the device at which the bio entered its stack */
-    __u8 work;
-    bool known;
-    struct actor actor;
-};
-
 /* By a hash of the key. An array costs a third of what a hash map would, and a collision only
  * leaves one request without an owner. The keys are:
  * - a bio's vector of pages, which its pieces and its clones share at every level of a stack;
  * - a disk and an operation, for the latest flush or discard, whose request does not lead to a bio;
- * - such a request, from its issue on;
  * - a task, for the empty bios that a driver makes out of the task's own. */
 enum { OWNER_BITS = 15 };
 MAP(owners, BPF_MAP_TYPE_ARRAY, __u32, struct owner, 1 << OWNER_BITS, 0);
@@ -100,10 +91,10 @@ INLINE bool inherit_owner(const struct bio *bio, const struct task_struct *task,
     return true;
 }
 
-/* `owner` is NULL if there is no trace of it. */
-INLINE void charge_owner(const struct owner *owner, const struct in_flight *request, __u64 ns,
-                         __u64 gap_ns)
+/* Counts the request for its owner, and returns where its time is to be added. */
+INLINE struct owned *charge_owner(const struct in_flight *request)
 {
+    const struct owner *owner = request->owner.key != 0 ? &request->owner : 0;
     struct owned_key key = {.device = request->device, .op = request->op, .work = WORK_UNKNOWN};
     struct owned *sum = 0;
     if (owner)
@@ -123,6 +114,5 @@ INLINE void charge_owner(const struct owner *owner, const struct in_flight *requ
         sum = entry_of(&unowned, &key);
     ADD(sum, requests, 1);
     ADD(sum, bytes, request->bytes);
-    ADD(sum, ns, ns);
-    ADD(sum, gap_ns, gap_ns);
+    return sum;
 }

@@ -17,6 +17,7 @@ static void take_tally(void *context, const void *any_key, const void *value)
     const struct tally_key *key = any_key;
     const struct tally *tally = value;
     const double requests = (double)tally->requests;
+    const double timed = requests - (double)tally->untimed;
     if (!sample->whole_interval || requests == 0)
         return;
     for (const struct device_stats *disk = device_stats_of_number(sample->devices, key->disk);
@@ -28,8 +29,8 @@ static void take_tally(void *context, const void *any_key, const void *value)
         row->depth = key->depth > 0 ? (double)(1U << (key->depth - 1)) : UNKNOWN;
         row->requests_s = sample_rate(sample, tally->requests);
         row->kib_s = sample_kib_s(sample, tally->bytes);
-        row->op_ms = (double)tally->ns / 1e6 / requests;
-        row->queued_ms = (double)tally->queued_ns / 1e6 / requests;
+        row->op_ms = ratio((double)tally->ns / 1e6, timed);
+        row->queued_ms = ratio((double)tally->queued_ns / 1e6, timed);
         row->mean_depth = key->depth > 0 ? (double)tally->depths / requests : UNKNOWN;
     }
 }

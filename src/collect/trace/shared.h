@@ -46,6 +46,19 @@ struct trace_settings {
     __u32 is_light; /* no program runs at each read from the cache, or at each switch of tasks */
 };
 
+struct actor {
+    __u32 pid, tid, followed;
+    char name[TASK_NAME_BYTES];
+};
+
+struct owner {
+    __u64 key;    /* 0 if there is no trace of it */
+    __u32 origin; /* the device at which the bio entered its stack */
+    __u8 work;
+    bool known;
+    struct actor actor;
+};
+
 struct in_flight {
     __u64 start_ns, issue_ns;
     __u32 device, disk; /* the second is the whole of a partition */
@@ -53,12 +66,14 @@ struct in_flight {
     __u8 op;
     __u8 own;
     __u8 is_bio : 1, follows_flush : 1;
-    __u8 handed_on; /* a bio that went on, as itself, to a queue; its end may never be seen */
+    __u8 handed_on;     /* a bio that went on, as itself, to a queue; its end may never be seen */
+    struct owner owner; /* of a request. A bio's is found only after its start */
 };
 
 /* Keyed by a disk. The difference of the counts is its depth. */
 struct queue {
     __s64 begun, ended;
+    __u64 latest; /* the address of the request that began last */
     __u64 last_end_ns;
     __u64 stranger_end_ns; /* of the latest request whose start was not seen */
 };
@@ -72,6 +87,7 @@ struct tally_key {
 
 struct tally {
     __u64 requests, bytes, ns, queued_ns, depths;
+    __u64 untimed; /* those of the requests whose end was not seen */
 };
 
 struct owned_key {
@@ -81,7 +97,7 @@ struct owned_key {
 };
 
 struct owned {
-    __u64 requests, bytes, ns, gap_ns;
+    __u64 requests, untimed, bytes, ns, gap_ns;
     __u32 pid;
     char name[TASK_NAME_BYTES];
 };

@@ -13,11 +13,6 @@ struct origin {
 };
 MAP(origins, BPF_MAP_TYPE_TASK_STORAGE, int, struct origin, 0, BPF_F_NO_PREALLOC);
 
-struct actor {
-    __u32 pid, tid, followed;
-    char name[TASK_NAME_BYTES];
-};
-
 INLINE struct actor actor_of(struct task_struct *task)
 {
     struct actor actor = {pid_of(task), tid_of(task), is_followed(task)};
