@@ -4,7 +4,6 @@
 #include "output/formats/format.h"
 #include "report/verdict_output.h"
 #include "util/text.h"
-#include "why/words.h"
 
 enum { TEXT_WIDTH = 79, MOST_PRINTED_FILES = 8 };
 /* Below this, what a program moved is only its start-up. */

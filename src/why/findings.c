@@ -1,19 +1,10 @@
+/* The life of an episode: it opens, is confirmed as a finding or explained by a fault, and ends. */
 #include "why/findings.h"
 
 #include <stdlib.h>
 
-#include "model/history.h"
-#include "model/tables/latencies.h"
-#include "model/tables/owners.h"
-#include "model/tables/requests.h"
-#include "why/gather.h"
-#include "why/notes.h"
-#include "why/own_pace.h"
-#include "why/pasted.h"
-#include "why/tracked.h"
-
-#define POINT_AT(name) &rule_##name,
-static const struct rule *const rules[] = {EACH_FAULT(POINT_AT)};
+#include "why/parameters.h"
+#include "why/tracking.h"
 
 /* A fault still explains its symptoms so long after its last sign. */
 #define AFTERMATH_S 2.0
@@ -21,57 +12,20 @@ static const struct rule *const rules[] = {EACH_FAULT(POINT_AT)};
 #define LONGEST_DOUBT_S 6.0
 /* A report looks for its worst periods among stretches of load that are no longer than this. */
 #define LONGEST_PERIOD_S 900.0
-enum { MOST_MODELS = 2048, SWEEP_FRAMES = 64, KEPT_ABSENT = 256 };
 
-struct watched_device {
-    struct device_model *model; /* NULL if there is no room for one */
-    struct tracked *open[KINDS];
-};
-
-/* What has been made of a row, in this frame. */
-struct row_state {
-    struct watched_device *watched; /* NULL until it is needed */
-    uint32_t explained, doubted;    /* kinds; on the row that stands for a stack */
-    bool is_covered;                /* a layer above it is judged in its place */
-};
-
-struct tracking {
-    struct name_map devices;
-    size_t model_count;
-    struct open_episode {
-        struct tracked *tracked;
-        struct watched_device *watched;
-    } * open;
-    size_t open_count, open_capacity;
-    struct timestamp last_time;
-    uint64_t frames;
-    double pasted_s; /* of samples that another program printed */
-    struct frame to_judge;
-    /* Of the frame in hand: */
-    struct row_state *states;
-    size_t state_capacity, row_capacity;
-    struct disk_list rows;
-    struct stacks stacks;
-    struct device_users users;
-    struct parties parties;
-    struct model_reading reading;
-    bool explains_any, has_thrashing;
-};
-
-struct rule_context {
-    struct findings *findings;
-    const struct frame *frame;
-    struct scope *scope;
-    enum kind kind;            /* whose rule is looking */
-    const struct blame *blame; /* of the device that is being judged */
-};
+const struct rule *rule_of(enum kind kind)
+{
+#define POINT_AT(name) &rule_##name,
+    static const struct rule *const rules[] = {EACH_FAULT(POINT_AT)};
+    return kind < FIRST_MEASURED ? rules[kind] : NULL;
+}
 
 static void release_watched(void *record)
 {
     free(((struct watched_device *)record)->model);
 }
 
-static struct tracking *tracking_of(struct findings *findings)
+struct tracking *tracking_of(struct findings *findings)
 {
     if (findings->tracking == NULL) {
         findings->tracking = memory_new(1, sizeof *findings->tracking);
@@ -80,24 +34,9 @@ static struct tracking *tracking_of(struct findings *findings)
     return findings->tracking;
 }
 
-static struct row_state *state_of(const struct tracking *tracking, const struct disk_row *row)
-{
-    return &tracking->states[row - disk_at(tracking->users.frame, 0)];
-}
-
 static struct row_state *state_of_stack(struct tracking *tracking, const struct disk_row *row)
 {
     return state_of(tracking, stack_of(&tracking->stacks, row));
-}
-
-/* NULL if there is no room for another. */
-static struct device_model *model_of(struct tracking *tracking, struct watched_device *watched)
-{
-    if (watched->model == NULL && tracking->model_count < MOST_MODELS) {
-        watched->model = memory_new(1, sizeof *watched->model);
-        tracking->model_count++;
-    }
-    return watched->model;
 }
 
 static struct finding *finding_of(const struct findings *findings, const struct tracked *tracked)
@@ -191,9 +130,8 @@ static struct row_state standing_of(const struct rule_context *context, const st
     return tracking->explains_any ? *state_of_stack(tracking, row) : (struct row_state){0};
 }
 
-/* The open episode of that kind on the row, or a new one; NULL if a fault explains it. */
-static struct tracked *episode_for(struct rule_context *context, const struct disk_row *row,
-                                   enum kind kind)
+struct tracked *tracking_episode_for(struct rule_context *context, const struct disk_row *row,
+                                     enum kind kind)
 {
     struct tracking *tracking = context->findings->tracking;
     struct row_state *state = state_of(tracking, row);
@@ -206,8 +144,7 @@ static struct tracked *episode_for(struct rule_context *context, const struct di
         return NULL;
     }
     if (*open == NULL) {
-        *open =
-            tracked_new(kind, kind < FIRST_MEASURED ? rules[kind] : NULL, &tracking->stacks, row);
+        *open = tracked_new(kind, rule_of(kind), &tracking->stacks, row);
         *ARRAY_PUSH(tracking->open, tracking->open_count, tracking->open_capacity) =
             (struct open_episode){*open, state->watched};
     }
@@ -216,7 +153,8 @@ static struct tracked *episode_for(struct rule_context *context, const struct di
     return *open;
 }
 
-static void weigh(struct rule_context *context, struct tracked *tracked, const struct disk_row *row)
+void tracking_weigh(struct rule_context *context, struct tracked *tracked,
+                    const struct disk_row *row)
 {
     struct findings *findings = context->findings;
     if (!tracked->is_confirmed && is_ripe(findings, tracked)) {
@@ -232,131 +170,6 @@ static void weigh(struct rule_context *context, struct tracked *tracked, const s
     }
     if (tracked->explains != 0)
         mark_symptoms(findings->tracking, tracked, row);
-}
-
-void rule_report(struct rule_context *context, const struct match *match)
-{
-    struct findings *findings = context->findings;
-    const struct watched_device *watched = state_of(findings->tracking, match->row)->watched;
-    if (!match->matches) {
-        struct tracked *open = watched != NULL ? watched->open[context->kind] : NULL;
-        if (open != NULL)
-            tracked_add_figures(open, match, context->frame->interval_s);
-        return;
-    }
-    if (!scope_has(context->scope, match->row->device))
-        return;
-    struct tracked *tracked = episode_for(context, match->row, context->kind);
-    if (tracked == NULL)
-        return;
-    tracked_take_match(tracked, match, findings->focus, &findings->tracking->users);
-    weigh(context, tracked, match->row);
-}
-
-const struct device_use *rule_users(struct rule_context *context, const struct disk_row *row)
-{
-    if (frame_current_table(context->frame, &process_schema)->count == 0)
-        return NULL;
-    return device_users_of(&context->findings->tracking->users, row);
-}
-
-struct disk_list rule_rows(const struct rule_context *context)
-{
-    return context->findings->tracking->rows;
-}
-
-static bool is_wanted(const struct findings *findings, const struct rule_context *context,
-                      const struct loss *loss)
-{
-    if (kind_is_trouble(loss->kind) || findings->wanted == FIND_EVERY_CAUSE ||
-        findings->keeps_worst)
-        return true;
-    return findings->wanted == FIND_PROBLEMS &&
-           (loss->caused != NULL || context->blame->reading->is_worse);
-}
-
-static void take_loss(void *argument, const struct loss *loss)
-{
-    struct rule_context *context = argument;
-    struct tracking *tracking = context->findings->tracking;
-    const struct disk_row *row = context->blame->parties->row;
-    struct tracked **open = &state_of(tracking, row)->watched->open[loss->kind];
-    tracking->has_thrashing |= loss->kind == KIND_thrashing;
-    if (!is_wanted(context->findings, context, loss))
-        return;
-    /* A new culprit begins a new episode, so that it is not blamed for the time before it. */
-    if (*open != NULL && episode_length_s(&(*open)->episode) >= LEAST_EPISODE_S &&
-        (*open)->episode.end.ns != context->frame->time.ns &&
-        tracked_lacks_culprit(*open, context->blame, loss))
-        *open = NULL;
-    struct tracked *tracked = episode_for(context, row, loss->kind);
-    if (tracked == NULL)
-        return;
-    tracked_take_loss(tracked, context->blame, loss, &tracking->users);
-    weigh(context, tracked, row);
-}
-
-static bool cover(void *tracking, const struct disk_row *row)
-{
-    struct row_state *state = state_of(tracking, row);
-    const bool is_new = !state->is_covered;
-    state->is_covered = true;
-    return is_new;
-}
-
-/* Reads each working device against its model, has its waits judged, and then learns from it.
- * Without a context it only learns. */
-static void judge_devices(struct findings *findings, const struct frame *frame,
-                          struct rule_context *context)
-{
-    struct tracking *tracking = findings->tracking;
-    for (size_t i = 0; i < tracking->rows.count; i++) {
-        const struct disk_row *row = tracking->rows.rows[i];
-        const struct disk_list parents = frame_parents(frame, row);
-        for (size_t p = 0; p < parents.count && layer_that_limits(frame, row) == row; p++)
-            frame_walk_down(frame, parents.rows[p], cover, tracking);
-    }
-    for (size_t i = 0; i < tracking->rows.count; i++) {
-        const struct disk_row *row = tracking->rows.rows[i];
-        const struct row_state *state = state_of(tracking, row);
-        const bool is_part = row->type == TYPE_PART && frame_parents(frame, row).count > 0;
-        struct device_model *model = is_part ? NULL : model_of(tracking, state->watched);
-        if (model == NULL || !(row->interval_s > 0))
-            continue;
-        const bool limits = layer_that_limits(frame, row) == row;
-        gather_parties(&tracking->parties, &tracking->users, row, limits && !state->is_covered);
-        model_read(model, &tracking->parties, &tracking->reading);
-        if (context != NULL && limits && scope_has(context->scope, row->device)) {
-            const struct blame blame = {&tracking->parties,
-                                        model,
-                                        &tracking->reading,
-                                        findings->focus,
-                                        findings->judges_unnamed,
-                                        findings->accounts,
-                                        take_loss,
-                                        context};
-            context->blame = &blame;
-            blame_device(&blame);
-            context->blame = NULL;
-        }
-        model_learn(model, &tracking->parties, &tracking->reading);
-    }
-}
-
-/* Where nobody's waits were timed, the machine's own pressure says whether thrashing costs any. */
-static void judge_machine(struct rule_context *context)
-{
-    const struct frame *frame = context->frame;
-    const struct disk_row *total = frame_total(frame);
-    if (context->findings->tracking->has_thrashing || !machine_thrashes(frame) ||
-        total->machine.pressure_some_pct < 100 * LEAST_LOST_THREADS || waits_are_timed(frame) ||
-        focus_narrows(context->findings->focus) || !scope_has(context->scope, total->device))
-        return;
-    struct tracked *tracked = episode_for(context, total, KIND_thrashing);
-    if (tracked == NULL)
-        return;
-    tracked_take_thrashing(tracked, frame);
-    weigh(context, tracked, total);
 }
 
 static void end_episode(struct findings *findings, struct open_episode open)
@@ -396,8 +209,7 @@ static bool goes_on(const struct findings *findings, struct open_episode open,
            (tracked->rule != NULL ? tracked->rule->pause_s : EPISODE_PAUSE_S);
 }
 
-/* Ends the episodes that have paused for too long; with no frame, all of them. */
-static void end_episodes(struct findings *findings, const struct frame *frame)
+void tracking_end_episodes(struct findings *findings, const struct frame *frame)
 {
     struct tracking *tracking = tracking_of(findings);
     size_t kept = 0;
@@ -410,84 +222,7 @@ static void end_episodes(struct findings *findings, const struct frame *frame)
     tracking->open_count = kept;
 }
 
-static bool is_worth_keeping(void *context, void *record)
-{
-    struct tracking *tracking = context;
-    const struct watched_device *watched = record;
-    for (size_t i = 0; i < KINDS; i++)
-        if (watched->open[i] != NULL)
-            return true;
-    if (watched->model != NULL && frame_find(tracking->users.frame, name_map_name(record)) != NULL)
-        return true;
-    tracking->model_count -= watched->model != NULL;
-    return false;
-}
-
-static bool shows_any_sign(const struct disk_row *row)
-{
-    return row_is_active(row) || row->state == STATE_STALLED || row_is_unwell(row) ||
-           row->op[OP_READ].per_s > 0 || row->op[OP_WRITE].per_s > 0 ||
-           row->op[OP_DISCARD].per_s > 0 || row->op[OP_READ].kib_s > 0 ||
-           row->op[OP_WRITE].kib_s > 0 || row->asked_kib_s > 0 || row->throttled_ms > 0 ||
-           row->errors > 0;
-}
-
-static void take_notes(struct findings *findings, const struct frame *frame)
-{
-    char device[DEVICE_NAME_MAX];
-    struct device_model model;
-    size_t index = 0;
-    for (const char *note; (note = notes_next(frame, "model", &index)) != NULL;) {
-        if (!text_next_word(&note, ' ', device, sizeof device))
-            continue;
-        model_from_text(&model, note);
-        findings_adopt_baseline(findings, device, &model);
-    }
-    index = 0;
-    const char *note = notes_next(frame, "headroom", &index);
-    if (note != NULL)
-        headroom_from_text(&findings->headroom, note);
-}
-
-/* False if the frame is not to be judged, or learnt from. */
-static bool begin_frame(struct findings *findings, const struct frame *frame)
-{
-    struct tracking *tracking = tracking_of(findings);
-    const size_t count = disk_count(frame);
-    take_notes(findings, frame);
-    if (notes_next(frame, "aside", &(size_t){0}) != NULL)
-        return false;
-    stacks_begin(&tracking->stacks, frame);
-    device_users_begin(&tracking->users, frame);
-    if (++tracking->frames % SWEEP_FRAMES == 0 && tracking->devices.count > count + KEPT_ABSENT)
-        name_map_keep_if(&tracking->devices, is_worth_keeping, tracking);
-    tracking->states = memory_grow(tracking->states, &tracking->state_capacity, count + 1,
-                                   sizeof *tracking->states);
-    memset(tracking->states, 0, count * sizeof *tracking->states);
-    tracking->rows.rows =
-        memory_grow(tracking->rows.rows, &tracking->row_capacity, count + 1, sizeof(void *));
-    tracking->rows.count = 0;
-    tracking->explains_any = tracking->has_thrashing = false;
-    for (size_t i = 0; i < count; i++) {
-        const struct disk_row *row = disk_at(frame, i);
-        if (row->type == TYPE_TOTAL || !shows_any_sign(row))
-            continue;
-        state_of(tracking, row)->watched = name_map_obtain(&tracking->devices, row->device, NULL);
-        tracking->rows.rows[tracking->rows.count++] = row;
-    }
-    return true;
-}
-
-void findings_learn(struct findings *findings, const struct frame *frame)
-{
-    if (frame->since_boot)
-        return;
-    frame = pasted_frame_to_judge(frame, &tracking_of(findings)->to_judge);
-    if (begin_frame(findings, frame))
-        judge_devices(findings, frame, NULL);
-}
-
-static void mark_lasting_symptoms(struct tracking *tracking, const struct frame *frame)
+void tracking_mark_lasting_symptoms(struct tracking *tracking, const struct frame *frame)
 {
     for (size_t i = 0; i < tracking->open_count; i++) {
         const struct tracked *tracked = tracking->open[i].tracked;
@@ -497,57 +232,6 @@ static void mark_lasting_symptoms(struct tracking *tracking, const struct frame 
         if (row != NULL)
             mark_symptoms(tracking, tracked, row);
     }
-}
-
-uint64_t findings_tables(void)
-{
-    return table_need(&process_schema) | table_need(&active_file_schema) |
-           table_need(&cgroup_schema) | table_need(&curve_schema) | table_need(&wait_schema) |
-           table_need(&request_schema) | table_need(&owner_schema) | table_need(&latency_schema);
-}
-
-void findings_take(struct findings *findings, const struct frame *frame)
-{
-    struct tracking *tracking = tracking_of(findings);
-    if (frame->before_period || frame->since_boot) {
-        findings_learn(findings, frame);
-        return;
-    }
-    frame = pasted_frame_to_judge(frame, &tracking->to_judge);
-    tracking->pasted_s += frame->printed_by != NULL ? frame->interval_s : 0;
-    struct scope scope = {.selection = findings->selection, .frame = frame};
-    struct rule_context context = {findings, frame, &scope, .blame = NULL};
-    if (!begin_frame(findings, frame))
-        return;
-    if (is_gap(tracking->last_time, frame->time, frame->interval_s))
-        end_episodes(findings, NULL);
-    tracking->last_time = frame->time;
-    mark_lasting_symptoms(tracking, frame);
-    for (context.kind = 0; context.kind < FIRST_MEASURED; context.kind++)
-        rules[context.kind]->look(&context, frame);
-    judge_devices(findings, frame, &context);
-    judge_machine(&context);
-    scope_free(&scope);
-    end_episodes(findings, frame);
-}
-
-void findings_visit_baselines(const struct findings *findings, baseline_visitor *visit,
-                              void *context)
-{
-    for (size_t i = 0; findings->tracking != NULL && i < findings->tracking->devices.count; i++) {
-        const struct watched_device *watched = name_map_at(&findings->tracking->devices, i);
-        if (watched->model != NULL)
-            visit(context, name_map_name(watched), watched->model);
-    }
-}
-
-void findings_adopt_baseline(void *context, const char *device, const struct device_model *model)
-{
-    struct tracking *tracking = tracking_of(context);
-    struct device_model *own =
-        model_of(tracking, name_map_obtain(&tracking->devices, device, NULL));
-    if (own != NULL)
-        *own = *model;
 }
 
 const struct load *findings_load_of(const struct findings *findings, const char *device)
@@ -604,7 +288,7 @@ void findings_finish(struct findings *findings)
 {
     if (tracking_of(findings)->pasted_s > 0)
         findings_settle(findings, findings->tracking->pasted_s / 2);
-    end_episodes(findings, NULL);
+    tracking_end_episodes(findings, NULL);
     size_t kept = 0;
     for (size_t i = 0; i < findings->count; i++) {
         if (findings->all[i].is_withdrawn)

@@ -79,6 +79,9 @@ static void take_process(struct user_totals *totals, const struct device_use *us
     user->write_kib += use->writes ? process_written_kib_s(process) * seconds : 0;
     user->dirtied_kib += use->writes ? process_kept_kib_s(process) * seconds : 0;
     user->refusals += or_zero(process->refusals_s) * seconds;
+    user->is_over_quota |= process->over_quota_s > 0;
+    if (process->refused_on != NULL)
+        text_copy_elided(user->refused_on, sizeof user->refused_on, process->refused_on);
     user->waited_s += process_waiting_share(process) * seconds;
 }
 
@@ -207,7 +210,10 @@ static int heavier_first(const void *left, const void *right)
 static bool do_one_job(const struct user_total *a, const struct user_total *b)
 {
     const double least_kib = LARGE_KIB / UNLIKE_FACTOR;
-    if (!text_equal(a->name, b->name) || (a->caused_s > a->lost_s) != (b->caused_s > b->lost_s) ||
+    const bool is_refused_elsewhere =
+        a->refusals > 0 && b->refusals > 0 && !text_equal(a->refused_on, b->refused_on);
+    if (!text_equal(a->name, b->name) || is_refused_elsewhere ||
+        (a->caused_s > a->lost_s) != (b->caused_s > b->lost_s) ||
         !are_alike(max_known(least_kib, user_request_kib(a)),
                    max_known(least_kib, user_request_kib(b)), UNLIKE_FACTOR))
         return false;
@@ -227,7 +233,10 @@ static void add_to_program(struct user_total *program, const struct user_total *
     program->dirtied_kib += user->dirtied_kib;
     program->requests += user->requests;
     program->request_s += user->request_s;
+    if (program->refusals == 0)
+        text_copy(program->refused_on, sizeof program->refused_on, user->refused_on);
     program->refusals += user->refusals;
+    program->is_over_quota |= user->is_over_quota;
     program->waited_s += user->waited_s;
     for (enum wait_class kind = 0; kind < WAIT_CLASSES; kind++)
         program->class_s[kind] += user->class_s[kind];

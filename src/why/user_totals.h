@@ -16,6 +16,8 @@ struct user_total {
     double processes, seconds;
     double read_kib, write_kib, dirtied_kib; /* the second reached the device */
     double requests, request_s, refusals, waited_s;
+    char refused_on[128]; /* the filesystem, if it has no device */
+    bool is_over_quota;
     /* Only in an episode of blame.c's: */
     double class_s[WAIT_CLASSES], working_s;
     double lost_s, caused_s;

@@ -4,7 +4,5 @@
 #include "why/episode.h"
 
 void words_describe(enum kind kind, const struct subject *subject, struct draft *draft);
-/* What a program waits for, after "waits for": "syncs". */
-const char *words_for_wait(enum wait_class kind);
 /* "210 ops/s and 26 MB/s". */
 struct program_name words_for_throughput(const struct load *load);

@@ -129,6 +129,19 @@ keep_trying() { start sh -c "while :; do $1; sleep 0.05; done" 2>/dev/null; }
     is ".causes | any(.kind == \"full\" and .device == \"$NAME\" and (.text | test(\"^A quota\")))" <("$DMON" why --json --time 2s --pid "$PID")
 }
 
+# bats test_tags=alone
+@test "full: each filesystem without a device is named with its own victim" {
+    local said
+    for victim in logger cacher; do
+        mount_new -t tmpfs -o size=64k none
+        ln -s "$(command -v dd)" "$victim"
+        keep_trying "./$victim if=/dev/zero of=$MNT/log bs=64k count=2"
+    done
+    said=$("$DMON" why --json --time 2s | jq -r '.causes[] | select(.kind == "full").text')
+    has "$said" "${MOUNTED[0]} \(tmpfs\) has no room. [0-9]+ calls of logger"
+    has "$said" "${MOUNTED[1]} \(tmpfs\) has no room. [0-9]+ calls of cacher"
+}
+
 @test "btrfs's read-ahead is its own, not the device's" {
     private_disk 320M
     filesystem btrfs

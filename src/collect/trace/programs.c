@@ -14,115 +14,9 @@
 /* The inode of the first pid namespace is the same on every machine. */
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
-#define BIT(group) (1U << (group))
 
 static const unsigned char object_code[] __attribute__((aligned(8))) = {
 #include "trace_object.inc"
-};
-
-/* Linux 6.15 folded five of the tracepoint's arguments into one. */
-static bool knows_pause_arguments(const struct trace_settings *settings)
-{
-    return settings->pause_argument == 6 || settings->pause_argument == 10;
-}
-
-#define TIMING_MAPS \
-    "flight_slots in_flight queues histograms tallies failures owners owned unowned zeros lost"
-#define READING_MAPS "cache_uses spills sampled_reads threshold read_pages zeros lost"
-#define USER_MAPS "users identities origins storage_uses spills zeros lost"
-
-/* Lists are of words with spaces between them; sets of groups are of BIT(group). */
-static const struct group_descriptor {
-    const char *prefix; /* of its programs' names */
-    const char *gives;  /* for the message if it cannot run */
-    const char *hooks;  /* the tracepoints that it needs */
-    /* A program that reaches a map that is not listed here is refused. */
-    const char *maps, *maps_if_following;
-    bool only_if_following;
-    bool is_dear;       /* it runs for what never reaches storage */
-    bool needs_no_task; /* unless it follows a command */
-    bool loads_alone;   /* never in the first attempt, with the others */
-    uint32_t needs;     /* earlier groups, without which it would measure nothing */
-    uint32_t stand_in;  /* a later group, which runs only if this one's hooks are missing */
-    const char *optional, *optional_target; /* a program left out if that function is missing */
-    bool (*knows_arguments)(const struct trace_settings *settings); /* of its first hook */
-} groups[GROUPS] = {
-    [GROUP_REQUESTS] = {.prefix = "requests_",
-                        .gives = "latency",
-                        .needs_no_task = true,
-                        .hooks = "block_rq_issue block_rq_complete",
-                        .maps = TIMING_MAPS,
-                        .maps_if_following = "marks"},
-    [GROUP_BIOS] = {.prefix = "bios_",
-                    .gives = "latency of dm and md",
-                    .needs_no_task = true,
-                    .hooks = "block_bio_queue block_bio_complete block_bio_remap",
-                    .maps = TIMING_MAPS,
-                    .maps_if_following = "marks tasks"},
-    [GROUP_FETCHED] = {.prefix = "fetched_",
-                       .gives = "fetched and faulted bytes",
-                       .hooks = "mm_filemap_add_to_page_cache",
-                       .maps = "flows cache_uses spills tasks zeros lost",
-                       .is_dear = true},
-    [GROUP_ASKED] = {.prefix = "asked_",
-                     .gives = "asked bytes and hits",
-                     .hooks = "mm_filemap_get_pages",
-                     .maps = READING_MAPS " tasks",
-                     .is_dear = true,
-                     .stand_in = BIT(GROUP_RETURNED)},
-    [GROUP_RETURNED] = {.prefix = "returned_",
-                        .gives = "asked bytes and hits",
-                        .maps = READING_MAPS,
-                        .is_dear = true,
-                        .maps_if_following = "tasks",
-                        .loads_alone = true, /* kernels may refuse fexit, with EPERM too */
-                        .optional = "returned_splice",
-                        .optional_target = "filemap_splice_read"},
-    [GROUP_USERS] = {.prefix = "users_",
-                     .gives = "bytes by process and file",
-                     .hooks = "block_bio_queue writeback_dirty_folio",
-                     .maps = USER_MAPS " cache_uses owners dirtiers patterns tasks",
-                     .maps_if_following = "marks"},
-    [GROUP_ORIGINS] = {.prefix = "origins_",
-                       .gives = "the command lines of parents that have ended",
-                       .hooks = "sched_process_fork",
-                       .maps = "origins"},
-    [GROUP_SYNCS] = {.prefix = "syncs_",
-                     .gives = "syncs",
-                     .maps = USER_MAPS " open_syncs unmarked_syncs",
-                     .maps_if_following = "tasks"},
-    [GROUP_SWITCHES] = {.prefix = "switches_",
-                        .gives = "the time of syncs on XFS",
-                        .hooks = "sched_switch",
-                        .maps = USER_MAPS " open_syncs unmarked_syncs",
-                        .needs = BIT(GROUP_SYNCS),
-                        .is_dear = true},
-    [GROUP_CHANGES] = {.prefix = "changes_",
-                       .gives = "the owners of the journal's work",
-                       .maps = USER_MAPS,
-                       .maps_if_following = "tasks"},
-    [GROUP_PAUSES] = {.prefix = "pauses_",
-                      .gives = "throttled time",
-                      .hooks = "balance_dirty_pages writeback_dirty_folio",
-                      .maps = "flows tasks zeros lost",
-                      .needs = BIT(GROUP_USERS), /* which notes the device that a task dirtied */
-                      .knows_arguments = knows_pause_arguments},
-    [GROUP_REFUSALS] = {.prefix = "refusals_",
-                        .gives = "the calls that fail for want of space",
-                        .hooks = "sys_exit",
-                        .maps = USER_MAPS,
-                        .maps_if_following = "tasks"},
-    [GROUP_CHILDREN] = {.prefix = "children_",
-                        .gives = "figures of the command's children",
-                        .hooks = "task_newtask",
-                        .maps = "tasks",
-                        .only_if_following = true},
-    [GROUP_CAUSED] = {.prefix = "caused_",
-                      .gives = "the requests that the kernel makes for the command",
-                      .hooks = "sched_process_exec mm_filemap_add_to_page_cache "
-                               "writeback_mark_inode_dirty writeback_dirty_folio",
-                      .maps = "marks tasks lost",
-                      .only_if_following = true},
 };
 
 /* Linux 5.15, which Ubuntu 22.04 runs, has the same tracepoint under the second name. */
@@ -160,7 +54,7 @@ static void note_shortfall(struct programs *programs, enum group group, const ch
 {
     text_append(programs->shortfall, sizeof programs->shortfall, "%s%s (%s %s)",
                 programs->shortfall[0] == '\0' ? "tracing cannot give " : ", nor ",
-                groups[group].gives, cause, detail);
+                trace_groups[group].gives, cause, detail);
 }
 
 /* The programs need a task's pointer, storage and registers. The helper for the last is the newest.
@@ -175,14 +69,14 @@ static uint32_t groups_that_need_tasks(void)
 {
     uint32_t found = 0;
     for (enum group group = 0; group < GROUPS; group++)
-        if (!groups[group].needs_no_task)
+        if (!trace_groups[group].needs_no_task)
             found |= BIT(group);
     return found;
 }
 
 static bool find_missing_hook(const struct btf *types, enum group group, char *hook, size_t size)
 {
-    const char *cursor = text_or(groups[group].hooks, "");
+    const char *cursor = text_or(trace_groups[group].hooks, "");
     while (text_next_word(&cursor, ' ', hook, size))
         if (hook_arguments(types, hook) < 0)
             return true;
@@ -193,7 +87,7 @@ static void choose_groups(struct programs *programs, const struct btf *types, ui
                           struct offer *offer)
 {
     for (enum group group = 0; group < GROUPS; group++) {
-        const struct group_descriptor *it = &groups[group];
+        const struct group_descriptor *it = &trace_groups[group];
         char hook[64];
         if ((unneeded & BIT(group)) || (it->only_if_following && !offer->settings.follows))
             continue;
@@ -221,7 +115,7 @@ static void choose_groups(struct programs *programs, const struct btf *types, ui
 static enum group group_of(const char *program)
 {
     enum group group = 0;
-    while (group < GROUPS && text_after(program, groups[group].prefix) == NULL)
+    while (group < GROUPS && text_after(program, trace_groups[group].prefix) == NULL)
         group++;
     return group;
 }
@@ -234,7 +128,7 @@ static int select_programs(struct bpf_object *object, const struct offer *offer,
         const char *name = bpf_program__name(program);
         const enum group group = group_of(name);
         bool wanted = (chosen & BIT(group)) != 0;
-        if ((offer->without_optional & BIT(group)) && lists(groups[group].optional, name))
+        if ((offer->without_optional & BIT(group)) && lists(trace_groups[group].optional, name))
             wanted = false;
         int result = bpf_program__set_autoload(program, wanted);
         if (result == 0 && wanted && offer->has_old_dirtying_hook &&
@@ -251,9 +145,9 @@ static bool is_map_used(const char *map, uint32_t chosen, bool follows)
     for (enum group group = 0; group < GROUPS; group++) {
         if ((chosen & BIT(group)) == 0)
             continue;
-        if (lists(groups[group].maps, map))
+        if (lists(trace_groups[group].maps, map))
             return true;
-        if (follows && lists(groups[group].maps_if_following, map))
+        if (follows && lists(trace_groups[group].maps_if_following, map))
             return true;
     }
     return false;
@@ -360,8 +254,8 @@ enum { KERNEL_ENOTSUPP = 524 };
 static void run_alone(struct programs *programs, const struct offer *offer, enum group group)
 {
     for (enum group other = 0; other < group; other++)
-        if ((groups[group].needs & BIT(other)) && !programs->running[other]) {
-            note_shortfall(programs, group, "it needs", groups[other].gives);
+        if ((trace_groups[group].needs & BIT(other)) && !programs->running[other]) {
+            note_shortfall(programs, group, "it needs", trace_groups[other].gives);
             return;
         }
     const int result = run_groups(programs, offer, BIT(group));
@@ -376,7 +270,7 @@ static uint32_t groups_to_try_together(const struct offer *offer)
 {
     uint32_t together = 0;
     for (enum group group = 0; group < GROUPS; group++)
-        if (!groups[group].loads_alone && (groups[group].needs & ~together) == 0)
+        if (!trace_groups[group].loads_alone && (trace_groups[group].needs & ~together) == 0)
             together |= offer->groups & BIT(group);
     return together;
 }

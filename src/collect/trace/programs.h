@@ -2,25 +2,9 @@
  * maps of those that run exist. */
 #pragma once
 
+#include "collect/trace/groups.h"
 #include "util/error.h"
 
-enum group {
-    GROUP_REQUESTS,
-    GROUP_BIOS,
-    GROUP_FETCHED,
-    GROUP_ASKED,
-    GROUP_RETURNED,
-    GROUP_USERS,
-    GROUP_ORIGINS,
-    GROUP_SYNCS,
-    GROUP_SWITCHES,
-    GROUP_CHANGES,
-    GROUP_PAUSES,
-    GROUP_REFUSALS,
-    GROUP_CHILDREN,
-    GROUP_CAUSED,
-    GROUPS
-};
 enum { MOST_PROGRAMS = 48 };
 
 struct programs {

@@ -13,6 +13,20 @@
 const char *const wait_class_words[] = {EACH_WAIT_CLASS(WORD) NULL};
 const char *const wait_class_phrases[] = {EACH_WAIT_CLASS(PHRASE)};
 
+const char *words_for_wait(enum wait_class kind)
+{
+    static const char *const words[WAIT_CLASSES] = {[WAIT_READ] = "reads",
+                                                    [WAIT_WRITE] = "writes",
+                                                    [WAIT_PAGE_FAULT] = "mapped pages",
+                                                    [WAIT_SWAP] = "swapped pages",
+                                                    [WAIT_SYNC] = "syncs",
+                                                    [WAIT_METADATA] = "directories and inodes",
+                                                    [WAIT_LOCK] = "the lock",
+                                                    [WAIT_DIRTY_LIMIT] = "dirty data to be written",
+                                                    [WAIT_REQUEST_QUEUE] = "a place in the queue"};
+    return words[kind] != NULL ? words[kind] : wait_class_phrases[kind];
+}
+
 bool wait_is_storage(enum wait_class kind)
 {
     static const bool is_storage[] = {EACH_WAIT_CLASS(IS_STORAGE)};

@@ -31,6 +31,8 @@ enum wait_class { EACH_WAIT_CLASS(WAIT_ENUMERATOR) WAIT_CLASSES };
 
 extern const char *const wait_class_words[];   /* "page_fault"; NULL ends them */
 extern const char *const wait_class_phrases[]; /* "a page fault" */
+/* What a program waits for, after "waits for": "syncs". */
+const char *words_for_wait(enum wait_class kind);
 /* A lock counts, though its holder may be waiting for something else. */
 bool wait_is_storage(enum wait_class kind);
 

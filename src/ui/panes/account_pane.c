@@ -4,7 +4,6 @@
 #include "ui/panes/why_pane.h"
 #include "util/text.h"
 #include "why/verdict.h"
-#include "why/words.h"
 
 enum { CLASS_WIDTH = 15, LONGEST_CHAIN = 4 };
 

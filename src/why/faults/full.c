@@ -52,10 +52,7 @@ static void report(struct rule_context *context, const struct disk_row *row, boo
                                          .figures = {row->space_used_pct, row->space_free_kib,
                                                      row->inodes_used_pct, is_full, is_pool(row),
                                                      refused != NULL && refused->over_quota_s > 0},
-                                         .other = row->type == TYPE_TOTAL && refused != NULL
-                                                      ? refused->refused_on
-                                                      : detail,
-                                         .refuses = is_full && !is_pool(row),
+                                         .other = detail, .refuses = is_full && !is_pool(row),
                                          .spares = is_pool(row) && is_full ? 0 : UINT32_MAX});
 }
 
@@ -151,10 +148,6 @@ static void say_state(const struct subject *subject, bool of_inodes, struct draf
     const size_t used = of_inodes ? INODES_PCT : USED_PCT;
     if (episode->peaks[IS_FULL] > 0 && episode->lasts[IS_POOL] > 0)
         draft_say(draft, "%s is full (%s)", subject->place, text_or(episode->other, "a thin pool"));
-    else if (episode->type == TYPE_TOTAL)
-        draft_say(draft, "%s has no room%s",
-                  text_or(episode->other, "A filesystem that cannot be told"),
-                  episode->peaks[OVER_QUOTA] > 0 ? " under a quota" : "");
     else if (episode->peaks[OVER_QUOTA] > 0)
         draft_say(draft, "A quota on %s is used up, with the filesystem %.0f%% used",
                   subject->place, episode->peaks[USED_PCT]);
@@ -176,14 +169,43 @@ static void say_state(const struct subject *subject, bool of_inodes, struct draf
                   episode->peaks[used], of_inodes ? "inodes" : "space");
 }
 
+static void say_failed_calls(const struct user_total *program, struct draft *draft)
+{
+    if (program != NULL && program->refusals > 0)
+        draft_say(draft, ". %.0f calls of %s failed for that", program->refusals,
+                  program_name_of(program).text);
+}
+
+/* Refusals that are on no device share one episode, though they may be on several filesystems. */
+static void say_unplaced(const struct subject *subject, struct draft *draft)
+{
+    enum { MOST_PLACES = 3 };
+    struct name_map said = {0};
+    for (size_t i = 0; i < subject->programs.count && said.count < MOST_PLACES; i++) {
+        const struct user_total *program = &subject->programs.at[i];
+        const char *place = text_or(program->refused_on, "A filesystem that cannot be told");
+        bool is_new = false;
+        if (program->refusals > 0)
+            name_map_obtain(&said, place, &is_new);
+        if (!is_new)
+            continue;
+        draft_say(draft, "%s%s has no room%s", said.count > 1 ? ". " : "", place,
+                  program->is_over_quota ? " under a quota" : "");
+        say_failed_calls(program, draft);
+    }
+    name_map_clear(&said);
+}
+
 static void describe(const struct subject *subject, struct draft *draft)
 {
     const struct episode *episode = subject->episode;
     const bool of_inodes = episode->peaks[INODES_PCT] > episode->peaks[USED_PCT];
-    say_state(subject, of_inodes, draft);
-    if (subject->suspect != NULL && subject->suspect->refusals > 0)
-        draft_say(draft, ". %.0f calls of %s failed for that", subject->suspect->refusals,
-                  program_name_of(subject->suspect).text);
+    if (episode->type == TYPE_TOTAL) {
+        say_unplaced(subject, draft);
+    } else {
+        say_state(subject, of_inodes, draft);
+        say_failed_calls(subject->suspect, draft);
+    }
     if (episode->lasts[IS_POOL] > 0) {
         draft_advise(draft, "grow the pool with lvextend, or trim or remove its volumes");
         draft_add_other_waiters(draft, subject, subject->suspect);
