@@ -48,6 +48,12 @@ const struct device_use *rule_users(struct rule_context *context, const struct d
     return device_users_of(&context->findings->tracking->users, row);
 }
 
+bool rule_is_narrowed(const struct rule_context *context)
+{
+    const struct selection *selection = context->findings->selection;
+    return selection != NULL && selection_narrows(selection);
+}
+
 struct disk_list rule_rows(const struct rule_context *context)
 {
     return context->findings->tracking->rows;

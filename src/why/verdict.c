@@ -16,8 +16,10 @@ static bool concerns(const struct inquiry *inquiry, const struct finding *findin
         return false;
     if (!focus_narrows(&inquiry->focus) || finding->kind >= FIRST_MEASURED)
         return true;
+    /* Its waits may be for any device if they cannot be seen, but who was refused space is known.
+     */
     if (!finding->concerns_focus)
-        return inquiry->findings.judges_unnamed;
+        return inquiry->findings.judges_unnamed && !text_equal(finding->device, "total");
     return finding->kind == KIND_errors || finding->kind == KIND_full ||
            finding->lost_s >= LEAST_HARM_S;
 }

@@ -140,6 +140,8 @@ keep_trying() { start sh -c "while :; do $1; sleep 0.05; done" 2>/dev/null; }
     said=$("$DMON" why --json --time 2s | jq -r '.causes[] | select(.kind == "full").text')
     has "$said" "${MOUNTED[0]} \(tmpfs\) has no room. [0-9]+ calls of logger"
     has "$said" "${MOUNTED[1]} \(tmpfs\) has no room. [0-9]+ calls of cacher"
+    private_disk 16M
+    is '.causes | map(.kind) == ["not_storage"]' <("$DMON" why --json --time 1s "$NAME")
 }
 
 @test "btrfs's read-ahead is its own, not the device's" {

@@ -89,7 +89,10 @@ static void look(struct rule_context *context, const struct frame *frame)
         if (is_full ? is_written : may_fill)
             report(context, row, is_full, writers.refused);
     }
-    if (unplaced != NULL && !is_placed)
+    if (unplaced == NULL || is_placed)
+        return;
+    const bool has_no_device = unplaced->refused_on != NULL;
+    if (!has_no_device || !rule_is_narrowed(context))
         report(context, total, true, unplaced);
 }
 

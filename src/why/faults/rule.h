@@ -39,6 +39,8 @@ EACH_FAULT(DECLARE_RULE)
 
 void rule_report(struct rule_context *context, const struct match *match);
 const struct device_use *rule_users(struct rule_context *context, const struct disk_row *row);
+/* The question is about some devices, and not about the whole machine. */
+bool rule_is_narrowed(const struct rule_context *context);
 /* The rows that did anything, are stalled or are unwell; without `total`. */
 struct disk_list rule_rows(const struct rule_context *context);
 
