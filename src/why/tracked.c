@@ -94,7 +94,7 @@ static bool is_concerned_unplaced(const struct match *match, const struct device
     if (use->process == NULL)
         return false;
     if (match->refuses)
-        return use->process->refusals_s > 0;
+        return use->process->refusals_s > 0 && use->process->refused_on == NULL;
     return is_in_cgroup(match, use->process) && use->process->wait_pct > 0;
 }
 

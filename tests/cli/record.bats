@@ -76,7 +76,11 @@ stop_recording() {
     has "$("$DMON" report rec)" '^ +25M +0 +[0-9]+ +dd '
     "$DMON" report rec --html page.html
     file_has page.html '<h2>Programs</h2>'
-    [ "$(table latencies | awk -F, -v name="$NAME" '$3 == name { n = split($7, counts, " "); while (n) sum += counts[n--] } END { print sum }')" = 400 ]
+    output=$(table requests | awk -F, -v name="$NAME" '$3 == name { sum += $2 * $7 } END { print sum }')
+    is 'near(400; 0.005)' # the rates are rounded
+    # Some kernels do not pass on every end of a request. Those count above, but have no time.
+    output=$(table latencies | awk -F, -v name="$NAME" '$3 == name { n = split($7, counts, " "); while (n) sum += counts[n--] } END { print sum }')
+    is '. > 380 and . <= 400'
 }
 
 @test "a traced process keeps its name and parent in the sample in which it ends" {

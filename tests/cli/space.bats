@@ -110,8 +110,11 @@ keep_trying() { start sh -c "while :; do $1; sleep 0.05; done" 2>/dev/null; }
     eventually grep -q sleep "/proc/$holder/comm"
     keep_trying "dd if=/dev/zero of=$MNT/log bs=1M count=8"
     keep_trying "cat $MNT/table >/dev/null"
+    local full=$MNT
+    mount_new -t tmpfs -o size=64k none
+    keep_trying "head -c 128k /dev/zero >$MNT/of-a-stranger"
     is ".causes[0] | .kind == \"full\" and (.victims | length > 0 and all(startswith(\"dd\"))) and
-        (.text | contains(\"$MNT/old.log is deleted\") and contains(\"sleep[$holder]\"))" <("$DMON" why --json --time 2s "$MNT")
+        (.text | contains(\"$full/old.log is deleted\") and contains(\"sleep[$holder]\"))" <("$DMON" why --json --time 2s "$full")
 }
 
 # bats test_tags=alone
@@ -129,7 +132,6 @@ keep_trying() { start sh -c "while :; do $1; sleep 0.05; done" 2>/dev/null; }
     is ".causes | any(.kind == \"full\" and .device == \"$NAME\" and (.text | test(\"^A quota\")))" <("$DMON" why --json --time 2s --pid "$PID")
 }
 
-# bats test_tags=alone
 @test "full: each filesystem without a device is named with its own victim" {
     local said
     for victim in logger cacher; do

@@ -24,7 +24,10 @@ sum_of() { jq -s "map(select($2).$3) | add // 0" "$1.json"; }
 # adds_up_to TABLE CONDITION FIELD TRUTH: within the rounding of the rates.
 adds_up_to() { output=$(sum_of "$1" "$2" "$3") && is "near($4; 0.01)"; }
 # part_of WHOLE PART FIELD: sets $output to the part of those owners' sum.
-part_of() { output=$(jq -n "$(sum_of owners "($1) and ($2)" "$3") / $(sum_of owners "$1" "$3")"); }
+part_of() {
+    jq -c "select($1) | [.time, .command, .op, .work, .$3]" owners.json # shown if the test fails
+    output=$(jq -n "$(sum_of owners "($1) and ($2)" "$3") / $(sum_of owners "$1" "$3")")
+}
 
 # named NAME PROGRAM: the program, as ./NAME.
 named() { ln -s "$(command -v "$2")" "$1"; }

@@ -60,7 +60,9 @@ static struct process_row *add_row(struct trace_sample *sample, uint32_t device,
     const struct device_stats *stats =
         device_stats_of_filesystem(sample->devices, device, (int32_t)user->pid);
     const bool did_nothing = memcmp(amounts, &(struct amounts){0}, sizeof *amounts) == 0;
-    const bool is_placeless = stats == NULL && amounts->refusals > 0;
+    /* Of a process outside dmon's PID namespace, neither the name nor the filesystem could be told.
+     */
+    const bool is_placeless = stats == NULL && amounts->refusals > 0 && user->pid != 0;
     if (!is_placeless && (stats == NULL || did_nothing))
         return NULL;
     if (stats != NULL && user->name[0] != '\0')
