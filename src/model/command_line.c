@@ -187,25 +187,38 @@ void command_line_add_harmless(struct buf *out, const char *text)
         buf_add_text(out, " ...");
 }
 
-static const char *limited(struct frame *frame, const char *line, enum command_lines kept)
+/* The latest line that was reduced. The processes of a server share theirs, or their parent's. */
+struct last_line {
+    const char *whole, *harmless;
+};
+
+static const char *limited(struct frame *frame, const char *line, enum command_lines kept,
+                           struct last_line *last)
 {
     static struct buf text; /* kept, so that a row allocates nothing */
     if (line == NULL || kept == COMMAND_LINES_NONE)
         return NULL;
+    if (last->whole != NULL && text_equal(last->whole, line))
+        return last->harmless;
     text.length = 0;
     command_line_add_harmless(&text, line);
-    return text_equal(buf_text(&text), line) ? line : arena_keep(&frame->texts, buf_text(&text));
+    *last = (struct last_line){line, text_equal(buf_text(&text), line)
+                                         ? line
+                                         : arena_keep(&frame->texts, buf_text(&text))};
+    return last->harmless;
 }
 
 void frame_limit_command_lines(struct frame *frame, enum command_lines kept)
 {
+    struct last_line own = {NULL, NULL};
+    struct last_line parents = {NULL, NULL};
     for (size_t t = 0; t < frame->table_count && kept != COMMAND_LINES_WHOLE; t++) {
         const struct table *table = &frame->tables[t];
         for (size_t i = 0; i < table->count && table->schema->columns == process_schema.columns;
              i++) {
             struct process_row *row = table_row(table, i);
-            row->cmdline = limited(frame, row->cmdline, kept);
-            row->parent_cmdline = limited(frame, row->parent_cmdline, kept);
+            row->cmdline = limited(frame, row->cmdline, kept, &own);
+            row->parent_cmdline = limited(frame, row->parent_cmdline, kept, &parents);
             if (kept == COMMAND_LINES_NONE) /* it has the names of scripts */
                 row->started_by = NULL;
         }

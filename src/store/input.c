@@ -11,8 +11,8 @@
 #include "util/io.h"
 #include "util/text.h"
 
-/* zlib waits until its buffer is full, so that is smaller than one sample on a pipe. */
-enum { CHUNK = 65536, FIRST_BYTES = 512 };
+/* zlib waits until its buffer is full, so on a pipe that is smaller than one sample. */
+enum { CHUNK = 65536, PIPE_CHUNK = 512 };
 
 void input_adopt(struct input *input, int fd, const char *name)
 {
@@ -98,6 +98,7 @@ static bool check_text(struct input *input, const char *bytes, size_t length, st
 static bool start(struct input *input, struct buf *out, struct error *error)
 {
     const size_t before = out->length;
+    const uint32_t first_bytes = lseek(input->fd, 0, SEEK_CUR) < 0 ? PIPE_CHUNK : CHUNK;
     int copy = fcntl(input->fd, F_DUPFD_CLOEXEC, 3);
     input->started = true;
     input->gzip = copy >= 0 ? gzdopen(copy, "rb") : NULL;
@@ -105,8 +106,8 @@ static bool start(struct input *input, struct buf *out, struct error *error)
         io_close(&copy);
         return fail_errno(error, errno, "cannot read %s", input->name);
     }
-    (void)gzbuffer(input->gzip, FIRST_BYTES); /* it fails only after a read */
-    if (!read_bytes(input, out, FIRST_BYTES, error))
+    (void)gzbuffer(input->gzip, first_bytes); /* it fails only after a read */
+    if (!read_bytes(input, out, first_bytes, error))
         return false;
     /* zlib has handed over all that it read. The rest of a plain file is taken as it comes. */
     if (gzdirect(input->gzip)) {

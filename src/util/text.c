@@ -126,6 +126,16 @@ bool text_has_word(const char *list, char separator, const char *word)
     return false;
 }
 
+void text_add_new_words(struct buf *list, const char *words)
+{
+    char word[256];
+    while (text_next_word(&words, ' ', word, sizeof word))
+        if (!text_has_word(buf_text(list), ' ', word)) {
+            buf_separate(list, " ");
+            buf_add_text(list, word);
+        }
+}
+
 size_t utf8_decode(const char *text, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -53,6 +53,8 @@ char *text_trim(char *text);
 /* Copies the next word of a list into `word` and moves the cursor past it. */
 bool text_next_word(const char **cursor, char separator, char *word, size_t size);
 bool text_has_word(const char *list, char separator, const char *word);
+/* Adds those of the words that the list lacks. Both have spaces between their words. */
+void text_add_new_words(struct buf *list, const char *words);
 
 /* Decodes one UTF-8 character and returns its length, or 0 if the bytes are not valid. */
 size_t utf8_decode(const char *text, uint32_t *code);

@@ -287,7 +287,11 @@ bool parent_receive(struct buf *message)
 
 bool parent_send(const void *bytes, size_t length)
 {
-    const uint64_t header = length;
-    return io_write_all(PARENT_FD, &header, sizeof header) &&
-           io_write_all(PARENT_FD, bytes, length);
+    /* In one write, or the parent would wake twice. */
+    struct buf whole = {0};
+    buf_add(&whole, &(uint64_t){length}, sizeof(uint64_t));
+    buf_add(&whole, bytes, length);
+    const bool sent = io_write_all(PARENT_FD, whole.bytes, whole.length);
+    buf_free(&whole);
+    return sent;
 }

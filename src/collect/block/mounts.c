@@ -77,14 +77,6 @@ static void add_btrfs_siblings(const struct sysroot *root, const char *device, s
     io_close_directory(members);
 }
 
-static void add_member(struct buf *devices, const char *device)
-{
-    if (text_has_word(buf_text(devices), ' ', device))
-        return;
-    buf_separate(devices, " ");
-    buf_add_text(devices, device);
-}
-
 /* No option names an external journal, but its thread is called "jbd2/DEVICE". That of an internal
  * one has an inode's number behind, and a name of 15 characters may have been cut. */
 static void add_ext4_journal(const struct sysroot *root, const char *device, struct buf *devices)
@@ -99,7 +91,7 @@ static void add_ext4_journal(const struct sysroot *root, const char *device, str
     io_read_line(root->fd, path, thread, sizeof thread);
     const char *journal = text_after(thread, "jbd2/");
     if (journal != NULL && strlen(thread) != 15 && sysfs_has(root, journal, "stat"))
-        add_member(devices, journal);
+        text_add_new_words(devices, journal);
 }
 
 static const char *option_of(struct mounts *mounts, struct libmnt_fs *fs, const char *name)
@@ -129,10 +121,10 @@ static void list_devices(struct mounts *mounts, const struct sysroot *root, stru
     }
     if (sysfs_device_by_number(root, major(number), minor(number), first) ||
         device_of_source(root, sources, first))
-        add_member(devices, first);
+        text_add_new_words(devices, first);
     while (text_equal(type, "bcachefs") && text_next_word(&sources, ':', source, sizeof source))
         if (device_of_source(root, source, other))
-            add_member(devices, other);
+            text_add_new_words(devices, other);
     if (text_equal(type, "zfs"))
         buf_add_text(devices, zfs_pools_devices(root, sources));
     if (devices->length == 0)
@@ -143,7 +135,7 @@ static void list_devices(struct mounts *mounts, const struct sysroot *root, stru
         add_ext4_journal(root, first, devices);
     for (size_t i = 0; text_equal(type, "xfs") && i < COUNT_OF(xfs_options); i++)
         if (device_of_source(root, option_of(mounts, fs, xfs_options[i]), other))
-            add_member(devices, other);
+            text_add_new_words(devices, other);
 }
 
 struct index_key {

@@ -155,13 +155,8 @@ static void note_devices(const struct file_finder *finder, const struct held *he
 {
     struct buf *all = context;
     char devices[PATH_MAX];
-    char device[DEVICE_NAME_MAX];
     locate(finder, held, devices, sizeof devices);
-    for (const char *at = devices; text_next_word(&at, ' ', device, sizeof device);)
-        if (!text_has_word(buf_text(all), ' ', device)) {
-            buf_separate(all, " ");
-            buf_add_text(all, device);
-        }
+    text_add_new_words(all, devices);
 }
 
 void held_devices(const struct file_finder *finder, int32_t pid, struct buf *devices)

@@ -131,11 +131,7 @@ static void find_waiting_device(struct description *about, const struct file_fin
     }
     about->stuck_tid = row->stuck_tid;
     /* The call may be the one that opens its first file there. */
-    if (row->waiting_device == NULL ||
-        text_has_word(buf_text(&about->devices), ' ', row->waiting_device))
-        return;
-    buf_separate(&about->devices, " ");
-    buf_add_text(&about->devices, row->waiting_device);
+    text_add_new_words(&about->devices, text_or(row->waiting_device, ""));
 }
 
 void description_fill(struct description *about, const struct file_finder *finder, uint64_t needs,

@@ -32,7 +32,7 @@ struct walk {
     uint64_t censuses;
     struct census *census;
     const struct file_finder *finder;
-    bool has_own_pids;
+    bool has_own_pids, is_root;
     struct buf locks; /* /proc/locks, if a thread waits for one */
 };
 
@@ -101,9 +101,11 @@ static void read_wait(const struct walk *walk, struct thread *thread, char state
     struct task_call call = {.number = 0};
     thread->sleeps = state != 'R';
     thread->what = (struct classified){WAIT_OTHER, NULL};
-    if (state != 'D' && (state != 'S' || task->kernel_thread))
+    /* Another user's wchan reads as 0, and its counters not at all. */
+    const bool may_show_more =
+        state == 'S' && !task->kernel_thread && (walk->is_root || known(task->io.read));
+    if (state != 'D' && !may_show_more)
         return;
-    /* Another user's reads as 0. */
     io_read_line(proc, task_path(task->pid, task->tid, "wchan").text, function, sizeof function);
     struct sleep sleep = {classify_frame(function, true), CALL_UNSEEN,
                           state == 'D' ? SIGN_BLOCKED : 0, task->kernel_thread};
@@ -135,15 +137,23 @@ static struct thread *find_thread(const struct process *process, size_t *next, i
     return NULL;
 }
 
-/* False if it has gone. `before` may be NULL. */
-static bool read_thread(const struct walk *walk, struct thread *thread, struct thread *before)
+/* From the process's folder `task`, since each step of a path in /proc costs more than the read. */
+static struct phrase thread_path(const struct task_seen *task, const char *file)
 {
-    const int proc = walk->finder->proc;
+    struct phrase path = {""};
+    text_format(path.text, sizeof path.text, "%d/%s", task->tid, file);
+    return path;
+}
+
+/* False if it has gone. `before` may be NULL. */
+static bool read_thread(const struct walk *walk, int threads, struct thread *thread,
+                        struct thread *before)
+{
     struct task_seen *task = &thread->task;
     struct task_stat stat;
     char text[80];
     const char *at = text;
-    io_read_line(proc, task_path(task->pid, task->tid, "schedstat").text, text, sizeof text);
+    io_read_line(threads, thread_path(task, "schedstat").text, text, sizeof text);
     const bool has_times = scan_u64(&at, &task->run_ns) && scan_u64(&at, &task->queue_ns);
     /* The leader's stat also tells of the whole process. */
     if (before != NULL && has_times && task->run_ns != 0 && task->run_ns == before->task.run_ns &&
@@ -152,7 +162,7 @@ static bool read_thread(const struct walk *walk, struct thread *thread, struct t
         before->device = before->file = NULL;
         return true;
     }
-    if (!task_stat_read(proc, task_path(task->pid, task->tid, "stat").text, &stat))
+    if (!task_stat_read(threads, thread_path(task, "stat").text, &stat))
         return false;
     if (task->run_ns == 0) /* a kernel may keep no schedstat */
         task->run_ns = (uint64_t)(stat.cpu_s * 1e9);
@@ -162,7 +172,7 @@ static bool read_thread(const struct walk *walk, struct thread *thread, struct t
     task->kernel_thread = stat.kernel_thread;
     task->ended = stat.state == 'Z' || stat.state == 'X';
     text_copy(task->name, sizeof task->name, stat.name);
-    task->io = task_io_read(proc, task_path(task->pid, task->tid, "io").text);
+    task->io = task_io_read(threads, thread_path(task, "io").text);
     read_wait(walk, thread, stat.state);
     return true;
 }
@@ -201,7 +211,7 @@ static void read_threads(const struct walk *walk, struct process *process)
     for (const struct dirent *entry; (entry = io_next_entry(listing)) != NULL;) {
         struct thread thread = {
             .task = {.pid = process->pid, .tid = (int32_t)strtol(entry->d_name, NULL, 10)}};
-        if (read_thread(walk, &thread, find_thread(&old, &next, thread.task.tid)))
+        if (read_thread(walk, dirfd(listing), &thread, find_thread(&old, &next, thread.task.tid)))
             *ARRAY_PUSH(process->threads, process->count, process->capacity) = thread;
     }
     io_close_directory(listing);
@@ -243,7 +253,7 @@ static void add_thread(struct walk *walk, const struct thread *thread)
     struct census *census = walk->census;
     *ARRAY_PUSH(census->tasks, census->task_count, census->task_capacity) = thread->task;
     census->tasks[census->task_count - 1].runs = !thread->sleeps;
-    census->partial |= !known(thread->task.io.read) && !thread->task.ended && geteuid() != 0;
+    census->partial |= !known(thread->task.io.read) && !thread->task.ended && !walk->is_root;
     if (!thread->sleeps || thread->what.kind == WAIT_OTHER)
         return;
     struct wait_seen wait = {thread->task.pid,
@@ -291,6 +301,7 @@ void proc_census_take(struct census *census)
     walk.finder = file_finder_get();
     walk.census = census;
     walk.has_own_pids = task_ids_are_own(walk.finder->proc);
+    walk.is_root = geteuid() == 0;
     walk.locks.length = 0;
     walk.censuses++;
     /* With hidepid, others' processes are not even listed. */
