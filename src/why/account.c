@@ -164,6 +164,7 @@ void accounts_take_wait(struct accounts *accounts, const struct frame *frame,
     note_pid(account, wait->pid);
     account->seconds[wait->kind] += seconds;
     account->calls[wait->kind] += or_zero(wait->waits_s) * wait->interval_s;
+    account->is_timed |= wait->exact;
     if (wait->blocked)
         account->blocked_s += seconds;
     if (wait->kind == WAIT_READ || wait->kind == WAIT_PAGE_FAULT || wait->kind == WAIT_ASYNC)
@@ -271,7 +272,7 @@ struct what_if account_what_if(const struct program_account *account, const stru
     const double device_s = account_storage_s(account) - seconds[WAIT_IO_LIMIT] -
                             seconds[WAIT_FROZEN] - (is_lock_elsewhere ? seconds[WAIT_LOCK] : 0);
     /* Without its time on a CPU, or with much that was not seen, no share can be known. */
-    const bool has_cpu = seconds[WAIT_CPU] + seconds[WAIT_OTHER] > 0;
+    const bool has_cpu = account->is_timed || seconds[WAIT_CPU] + seconds[WAIT_OTHER] > 0;
     if (!has_cpu || account->blocked_s > SMALL_SHARE * working_s || !(working_s > 0))
         return (struct what_if){UNKNOWN, UNKNOWN, UNKNOWN};
     return (struct what_if){without_culprits(account), working_s / (working_s - device_s / 2),

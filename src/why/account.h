@@ -31,6 +31,7 @@ struct program_account {
     double harmed_s;    /* ...of so much working time, in the samples in which they did */
     double cleared_s;   /* waits that were shown to be nobody else's doing */
     double undecided_s; /* waits that may or may not be */
+    bool is_timed;      /* so that no time on a CPU means none, and not unknown */
 };
 
 /* A zeroed one is empty. */

@@ -187,13 +187,12 @@ static void tell_accounts(const struct trial *trial)
         const double waiting = activity_waiting(&member->does);
         const double harm =
             min_known(waiting, judgement->harm * blame_part_of(trial->blame, member));
-        if (judgement->queueing.is_undecided) {
-            account->undecided_s += waiting * seconds;
-            continue;
-        }
         account->harm_s += harm * seconds;
         account->harmed_s += harm > 0 ? max_known(waiting, member->does.working) * seconds : 0;
-        account->cleared_s += (waiting - harm) * seconds;
+        if (judgement->queueing.is_undecided)
+            account->undecided_s += (waiting - harm) * seconds;
+        else
+            account->cleared_s += (waiting - harm) * seconds;
     }
 }
 

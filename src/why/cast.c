@@ -11,7 +11,17 @@ static bool is_culprit(const struct cast *cast, const struct user_total *program
     return false;
 }
 
-/* Equal loads harm each other, so the victim is the one that loses most beyond what it causes. */
+/* Equal loads harm each other, so the victim is the one that loses most beyond what it causes. One
+ * that has no requests of its own, such as sync(1), may wait only for the others' data. */
+static bool is_more_a_victim(const struct user_total *program, const struct user_total *other)
+{
+    const double net_s = program->lost_s - program->caused_s;
+    const double others_net_s = other->lost_s - other->caused_s;
+    if (net_s > 0 && others_net_s > 0 && (program->requests > 0) != (other->requests > 0))
+        return program->requests > 0;
+    return net_s > others_net_s;
+}
+
 static struct cast cast_by_harm(const struct subject *subject, struct draft *draft)
 {
     struct cast cast = {subject, subject->episode, .draft = draft};
@@ -20,9 +30,7 @@ static struct cast cast_by_harm(const struct subject *subject, struct draft *dra
     for (size_t i = 0; i < programs->count; i++) {
         const struct user_total *program = &programs->at[i];
         caused_s += program->caused_s;
-        if (program->lost_s > 0 &&
-            (cast.victim == NULL ||
-             program->lost_s - program->caused_s > cast.victim->lost_s - cast.victim->caused_s))
+        if (program->lost_s > 0 && (cast.victim == NULL || is_more_a_victim(program, cast.victim)))
             cast.victim = program;
     }
     while (cast.culprit_count < MOST_CULPRITS) {
@@ -47,7 +55,7 @@ static struct cast cast_by_harm(const struct subject *subject, struct draft *dra
 
 static double by_time_in_flight(const struct user_total *program)
 {
-    return program->is_unnamed ? 0 : program->request_s;
+    return program->request_s;
 }
 
 double share_of_queue(const struct subject *subject, const struct user_total *program)
@@ -63,17 +71,21 @@ static void cast_filler(struct cast *cast)
 {
     const struct programs_seen *programs = &cast->subject->programs;
     const struct user_total *filler = subject_most(cast->subject, by_time_in_flight);
-    double most_lost_s = 0;
+    const struct user_total *victim = NULL;
     if (filler == NULL || !(share_of_queue(cast->subject, filler) >= FAIR_SHARE))
+        return;
+    /* Untraced, one without a name is no more than a kind of request. */
+    if (filler->is_unnamed && !cast->subject->episode->is_timed)
         return;
     cast->filler = filler;
     for (size_t i = 0; i < programs->count; i++) {
         const struct user_total *program = &programs->at[i];
-        if (program != filler && !program->is_unnamed && program->lost_s > most_lost_s) {
-            cast->victim = program;
-            most_lost_s = program->lost_s;
-        }
+        if (program != filler && !program->is_unnamed && program->lost_s > 0 &&
+            (victim == NULL || is_more_a_victim(program, victim)))
+            victim = program;
     }
+    if (victim != NULL)
+        cast->victim = victim;
 }
 
 struct cast cast_of(enum kind kind, const struct subject *subject, struct draft *draft)

@@ -367,18 +367,35 @@ void model_read(const struct device_model *model, const struct parties *parties,
                                ms < TIME_SLICES_MS;
 }
 
+/* Its reads and writes. The time before a flush ends may be that of what it has waited for. */
+static struct requests transfers_of(const struct party *party)
+{
+    struct requests transfers = party->does.op[OP_READ];
+    requests_add(&transfers, party->does.op[OP_WRITE]);
+    return transfers;
+}
+
+/* The kind of its requests that takes most of the device's time. */
+static struct requests heaviest_of(const struct party *party)
+{
+    struct requests heaviest = party->does.op[0];
+    for (enum op op = 0; op < OP_KINDS; op++)
+        if (party->does.op[op].device_share > heaviest.device_share)
+            heaviest = party->does.op[op];
+    return heaviest;
+}
+
 /* On a device that serves several at once, the time between completions is the same whichever
  * request ends it. If it follows their size, and the small ones wait for far longer than their own
  * part, they are served in turn. It cannot follow the size more than in proportion. */
-static bool is_served_after(const struct party *small, const struct party *large)
+static bool is_served_after(struct requests small, struct requests large)
 {
-    const struct requests few = activity_requests(&small->does);
-    const struct requests bulk = activity_requests(&large->does);
-    const double small_ms = 1000 * ratio(small->does.device_share, few.per_s);
-    const double large_ms = 1000 * ratio(large->does.device_share, bulk.per_s);
-    const double size_factor = requests_size_kib(bulk) / max_known(1, requests_size_kib(few));
-    return large_ms >= UNLIKE_FACTOR * small_ms && large_ms <= size_factor * small_ms &&
-           small_ms >= SHORTEST_SERVICE_MS && requests_ms(few) >= SLOWER_FACTOR * small_ms;
+    const double small_ms = 1000 * ratio(small.device_share, small.per_s);
+    const double large_ms = 1000 * ratio(large.device_share, large.per_s);
+    const double size_factor = requests_size_kib(large) / max_known(1, requests_size_kib(small));
+    const bool is_in_proportion = large.kib_s == 0 || large_ms <= size_factor * small_ms;
+    return large_ms >= SLOWER_FACTOR * small_ms && is_in_proportion &&
+           small_ms >= SHORTEST_SERVICE_MS && requests_ms(small) >= SLOWER_FACTOR * small_ms;
 }
 
 /* Two loads can fall into step by chance, but not for long. */
@@ -386,7 +403,8 @@ bool model_serves_in_turn(const struct device_model *model, const struct party *
                           const struct party *large)
 {
     return model->behind_s >= LEAST_EPISODE_S &&
-           model->behind_s >= (1 - SMALL_SHARE) * model->beside_s && is_served_after(small, large);
+           model->behind_s >= (1 - SMALL_SHARE) * model->beside_s &&
+           is_served_after(transfers_of(small), heaviest_of(large));
 }
 
 static void learn_order(struct device_model *model, const struct parties *parties)
@@ -398,13 +416,13 @@ static void learn_order(struct device_model *model, const struct parties *partie
         if (large == NULL || parties->at[i].does.device_share > large->does.device_share)
             large = &parties->at[i];
     for (size_t i = 0; large != NULL && i < parties->count; i++) {
-        const struct requests few = activity_requests(&parties->at[i].does);
-        const struct requests bulk = activity_requests(&large->does);
+        const struct requests few = transfers_of(&parties->at[i]);
+        const struct requests bulk = heaviest_of(large);
         if (&parties->at[i] == large || few.in_flight < LEAST_LOST_THREADS ||
             are_alike(requests_size_kib(few), requests_size_kib(bulk), UNLIKE_FACTOR))
             continue;
         is_beside = true;
-        is_behind |= is_served_after(&parties->at[i], large);
+        is_behind |= is_served_after(few, bulk);
     }
     const double kept = min_known(1, ratio(EPISODE_PAUSE_S, model->beside_s));
     model->beside_s = kept * model->beside_s + (is_beside ? parties->row->interval_s : 0);

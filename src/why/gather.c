@@ -34,7 +34,7 @@ static struct member *member_of(struct parties *parties, double pid, const char 
 static void take_owners(struct parties *parties)
 {
     static const char *const unowned[] = {
-        [WORK_OWN] = "unseen programs", [WORK_WRITEBACK] = "writeback",
+        [WORK_OWN] = "unseen programs", [WORK_WRITEBACK] = WRITEBACK_PARTY,
         [WORK_JOURNAL] = JOURNAL_PARTY, [WORK_METADATA] = "metadata",
         [WORK_DISCARD] = "discards",    [WORK_SWAP] = "swapping",
         [WORK_KERNEL] = "the kernel",   [WORK_UNKNOWN] = "requests of unknown origin"};
@@ -49,7 +49,8 @@ static void take_owners(struct parties *parties)
             &member_of(parties, owner->pid, is_named ? owner->command : NULL, unowned[work])->does;
         requests_add(&does->op[owner->op],
                      (struct requests){or_zero(owner->requests_s), or_zero(owner->kib_s),
-                                       or_zero(owner->requests_s * owner->op_ms) / 1000});
+                                       or_zero(owner->requests_s * owner->op_ms) / 1000,
+                                       or_zero(owner->device_pct) / 100});
         does->device_share += or_zero(owner->device_pct) / 100;
         does->work_share[work] += or_zero(owner->device_pct) / 100;
         parties->is_timed = true;
@@ -62,7 +63,7 @@ static void take_mover(struct parties *parties, struct member *member, enum op o
     const struct op_figures *all = &parties->row->op[op];
     const double share = min_known(1, or_zero(ratio(kib_s, all->kib_s)));
     member->does.op[op] =
-        (struct requests){share * or_zero(all->per_s), or_zero(kib_s), share * in_flight(all)};
+        (struct requests){share * or_zero(all->per_s), or_zero(kib_s), share * in_flight(all), 0};
 }
 
 static void take_movers(struct parties *parties, struct device_users *users)

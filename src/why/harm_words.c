@@ -31,9 +31,11 @@ static void say_culprit(const struct cast *cast, const struct user_total *culpri
     const struct program_files files = subject_files_of(cast->subject, culprit);
     const double kib_s = ratio(user_moved_kib(culprit), culprit->blamed_s);
     if (culprit->is_unnamed) {
-        draft_say(draft, "%s, whose owner is not known", culprit->name);
+        draft_say(draft, "%s%s%s", culprit->name, files.words[0] != '\0' ? " of " : "",
+                  files.words);
         if (kib_s > 0)
-            draft_say(draft, " and which move %s", say_speed(kib_s).text);
+            draft_say(draft, " at %s", say_speed(kib_s).text);
+        draft_say(draft, ", whose owner is not known");
         return;
     }
     draft_say(draft, "%s", program_name_of(culprit).text);

@@ -88,8 +88,9 @@ static enum kind kind_by_depth(const struct queue_question *question,
     if (row_depth(parties->row) > SERIAL_DEPTH && queueing->is_stretched &&
         queueing->ms >= 2 * queueing->alone_ms)
         return KIND_saturated;
+    const bool knows_own_depth = parties->is_timed && requests.per_s > 0;
     const bool is_unqueued = requests.in_flight <= SERIAL_DEPTH &&
-                             (parties->is_timed || row_depth(parties->row) <= SERIAL_DEPTH);
+                             (knows_own_depth || row_depth(parties->row) <= SERIAL_DEPTH);
     const bool has_room = queueing->alone_ms >= (1 - FAIR_SHARE) * queueing->ms;
     return !is_bulk && (is_unqueued || has_room) ? KIND_serial : KIND_busy;
 }

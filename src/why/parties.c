@@ -7,6 +7,7 @@ void requests_add(struct requests *sum, struct requests more)
     sum->per_s += more.per_s;
     sum->kib_s += more.kib_s;
     sum->in_flight += more.in_flight;
+    sum->device_share += more.device_share;
 }
 
 struct requests activity_requests(const struct activity *does)

@@ -12,9 +12,12 @@
 
 /* The name of the party that has the journal's work and the flushes whose owner is not known. */
 #define JOURNAL_PARTY "the journal"
+/* And of the one that has the data which was made dirty unseen. */
+#define WRITEBACK_PARTY "writeback"
 
 struct requests {
     double per_s, kib_s, in_flight;
+    double device_share; /* of the interval, what the device spent on them; only if traced */
 };
 
 struct activity {

@@ -25,7 +25,7 @@ static struct requests unclaimed(const struct parties *parties, enum op op)
     double share = 1 - or_zero(ratio(claimed_kib_s, all->kib_s));
     share = share >= 1 - FAIR_SHARE ? share : 0;
     return (struct requests){share * or_zero(all->per_s), share * or_zero(all->kib_s),
-                             share * in_flight(all)};
+                             share * in_flight(all), 0};
 }
 
 /* The kernel counts paging for the whole machine. What compressed memory took reached no disk. */
@@ -116,7 +116,7 @@ static void add_flushes(struct parties *parties)
     }
     if (syncer == NULL)
         syncer = add_unnamed(parties, "syncs");
-    syncer->op[OP_FLUSH] = (struct requests){flushes->per_s, 0, in_flight(flushes)};
+    syncer->op[OP_FLUSH] = (struct requests){flushes->per_s, 0, in_flight(flushes), 0};
     /* The kernel counts an empty flush as a write too. */
     syncer->op[OP_WRITE].in_flight =
         max_known(0, syncer->op[OP_WRITE].in_flight - in_flight(flushes));

@@ -40,7 +40,7 @@ static struct user_total *place_of_user(struct user_totals *totals, const char *
         least = ARRAY_PUSH(totals->users, totals->user_count, totals->user_capacity);
     } else if (namesake != NULL) {
         namesake->pid = pid;
-        namesake->processes++;
+        namesake->processes = UNKNOWN; /* it may have been here before */
         return namesake;
     }
     *least = (struct user_total){.pid = pid, .processes = known(pid) ? 1 : UNKNOWN};
@@ -276,10 +276,14 @@ void user_totals_group(struct user_totals *totals, struct programs_seen *program
     }
 }
 
-/* A process that is no longer kept is known by its name alone. */
+/* A process that is no longer kept is known by its name alone. A file's writeback that has no owner
+ * is listed under whoever carried it out, so there only the amounts can tell. */
 static bool is_file_of(const struct user_totals *totals, const struct file_total *file,
                        const struct user_total *program)
 {
+    if (program->is_unnamed)
+        return text_equal(program->name, WRITEBACK_PARTY) &&
+               are_alike(file->moved_kib, program->write_kib, 2);
     for (size_t i = 0; i < totals->user_count; i++)
         if (totals->users[i].pid == file->pid)
             return totals->users[i].program == program->program;

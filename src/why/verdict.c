@@ -24,6 +24,15 @@ static bool concerns(const struct inquiry *inquiry, const struct finding *findin
            finding->lost_s >= LEAST_HARM_S;
 }
 
+/* Whether the first lists the second's first victim, or is about the same program. */
+static bool is_among_victims(const struct finding *a, const struct finding *b)
+{
+    char victim[128] = "";
+    text_next_word(&(const char *){text_or(b->victims, "")}, '\n', victim, sizeof victim);
+    return text_equal(a->program, b->program) ||
+           text_has_word(text_or(a->victims, ""), '\n', victim);
+}
+
 /* Whether the first, which is of the same stack, leaves nothing for the second to say. */
 static bool makes_needless(const struct finding *a, const struct finding *b)
 {
@@ -37,9 +46,10 @@ static bool makes_needless(const struct finding *a, const struct finding *b)
         return true;
     /* How a load runs when nothing is wrong is the background of the trouble, and no second cause.
      */
-    if (b->is_own_pace)
-        return a->is_own_pace ? is_heavier : a->seconds >= SMALL_SHARE * b->seconds;
-    return false;
+    if (b->is_own_pace && !a->is_own_pace)
+        return a->seconds >= SMALL_SHARE * b->seconds;
+    /* Another program's wait is no background, but a victim that would go unlisted. */
+    return b->is_own_pace && is_heavier && (b->program[0] == '\0' || is_among_victims(a, b));
 }
 
 static int costlier_first(const void *left, const void *right)
@@ -190,6 +200,9 @@ static void add_cause(struct buf *out, const struct inquiry *inquiry, size_t ran
     buf_printf(&line, "%s%.*s.", rank == 0 ? "" : "Also: ", (int)cause->evidence_length,
                cause->text);
     add_names(&line, cause);
+    const bool has_ended = seconds_of(inquiry->overview.end.ns - cause->end.ns) > LEAST_EPISODE_S;
+    if (has_ended && timestamp_has_clock(cause->end))
+        buf_printf(&line, " That was until %s.", timestamp_clock(cause->end).text);
     add_line(out, &line);
     /* Of a full queue it is not known what latency it hides. */
     if (rank == 0 && cause->kind != KIND_busy && cause->kind != KIND_saturated)

@@ -204,15 +204,20 @@ static void say_queue(const struct cast *cast)
     const struct user_total *filler = cast->filler;
     draft_say(cast->draft, " %s, at %s a request and %s in flight", words_for_throughput(load).text,
               say_ms(load_shape(load).ms).text, say_number(load_time_s(load) / load->seconds).text);
-    if (filler == NULL) {
-        cast->draft->process[0] = cast->draft->cgroup[0] = cast->draft->file[0] = '\0';
+    cast->draft->process[0] = cast->draft->cgroup[0] = cast->draft->file[0] = '\0';
+    if (filler == NULL)
         return;
-    }
     const struct program_files files = subject_files_of(cast->subject, filler);
-    draft_name_process(cast->draft, cast->subject, filler);
-    draft_say(cast->draft, ". %s makes %.0f%% of that load%s%s", program_name_of(filler).text,
-              100 * share_of_queue(cast->subject, filler), files.words[0] != '\0' ? ", in " : "",
-              files.words);
+    const double pct = 100 * share_of_queue(cast->subject, filler);
+    if (filler->is_unnamed) {
+        draft_say(cast->draft, ". %.0f%% of that load is %s, whose owner is not known", pct,
+                  filler->name);
+    } else {
+        draft_name_process(cast->draft, cast->subject, filler);
+        draft_say(cast->draft, ". %s makes %.0f%% of that load", program_name_of(filler).text, pct);
+    }
+    if (files.words[0] != '\0')
+        draft_say(cast->draft, ", in %s", files.words);
 }
 
 static void say_saturated(const struct cast *cast)
@@ -237,7 +242,7 @@ static void say_busy(const struct cast *cast)
                   "too few of its requests were seen without company",
                   program_name_of(cast->victim).text);
         draft_advise(cast->draft, "to decide it, watch while %s starts or stops, or ",
-                     cast->filler->name);
+                     cast->filler->is_unnamed ? "that load" : cast->filler->name);
     } else if (subject->headroom->found == HEADROOM_UNTRIED) {
         draft_say(cast->draft, ". Whether it has more to give cannot be told from a steady load");
     }

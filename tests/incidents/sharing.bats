@@ -161,6 +161,74 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     holds '.causes[0].culprits | map(.[:7]) | sort == ["backup1", "backup2"]'
 }
 
+@test "contention: one large sync leaves sqlite3 without a single request for seconds, on XFS" {
+    disk 900 xfs
+    commits "$MNT/db"
+    victim=$PID
+    tune overhead_us=4000 kib_s=60000 channels=1 flush_us=3000
+    begin_asking
+    start dd if=/dev/zero of="$MNT/dump" bs=1M count=400 conv=fsync status=none
+    answer
+    cause contention "$NAME"
+    names process "^dd\[$PID\]"
+    names victims "^sqlite3\[$victim\]"
+}
+
+@test "contention: the dump was all written to the cache before the watch" {
+    disk 900
+    commits "$MNT/db"
+    victim=$PID
+    echo 16 >"/sys/block/$NAME/queue/nr_requests" # what is in flight when tracing begins has no owner
+    tune overhead_us=4000 kib_s=30000 channels=1 flush_us=3000
+    start dd if=/dev/zero of="$MNT/dump" bs=1M count=600 conv=fsync status=none
+    eventually sh -c "[ \$(stat -c %s $MNT/dump) = $((600 << 20)) ]"
+    ask
+    cause contention "$NAME"
+    names process "^dd\[$PID\]"
+    names victims "^sqlite3\[$victim\]"
+}
+
+@test "contention: a reader starves behind a deep queue of bulk that was there before the watch" {
+    disk
+    tune overhead_us=1000 kib_s=20000 channels=1
+    load_as query read "$MNT/data" 8 1
+    victim=$PID
+    load_as scan read "$MNT/data" 1024 32
+    ask
+    cause contention "$NAME"
+    names process "^scan\[$PID\]"
+    names victims "^query\[$victim\]"
+    says 'Without scan'
+}
+
+@test "contention: reads wait behind slow flushes that were there before the watch" {
+    disk
+    tune overhead_us=500 channels=1 flush_us=15000
+    load_as query read "$MNT/data" 8 1
+    victim=$PID
+    start dd if=/dev/zero of="$MNT/log" bs=4k oflag=dsync status=none
+    ask
+    cause contention "$NAME"
+    names process "^dd\[$PID\]"
+    names victims "^query\[$victim\]"
+}
+
+@test "pair: sqlite3 and rm wait for different things on one disk, and both are listed" {
+    disk 600
+    tree 1500
+    for each in {1..20}; do seq -f "$MNT/tree/%g/$each" 1500 | xargs sh -c 'echo text | tee "$@"' sh >/dev/null; done
+    umount "$MNT" && mount -o noatime "$DEVICE" "$MNT"
+    sqlite3 "$MNT/db" 'pragma journal_mode=wal; create table t(x)' >/dev/null
+    seq -f 'insert into t values(%g);' 100000 >commits.sql
+    tune overhead_us=4000 kib_s=60000 channels=1 flush_us=3000
+    start sqlite3 "$MNT/db" 'pragma synchronous=full' '.read commits.sql'
+    victim=$PID
+    start rm -r "$MNT/tree"
+    ask
+    holds "[.causes[].victims[]] | any(. == \"sqlite3[$victim]\")"
+    holds '[.causes[].victims[]] | any(startswith("rm"))'
+}
+
 @test "contention: a loader holds a file's lock, on a disk with room to spare" {
     disk
     tune overhead_us=1000 kib_s=10000

@@ -115,6 +115,24 @@ writeback_is_the_dirtiers_on() {
 # bats test_tags=alone
 @test "writeback is the dirtier's, and what one syncs of one's own is one's own, on btrfs" { writeback_is_the_dirtiers_on btrfs; }
 
+@test "data from before tracing began is its writer's if that still has the file, and never a reader's" {
+    private_disk 320M
+    filesystem ext4
+    named writer dd
+    mkfifo more
+    dd if=/dev/zero of="$MNT/left" bs=1M count=2 status=none
+    start sleep 600 <"$MNT/left"
+    start ./writer if=more of="$MNT/held" bs=1M iflag=fullblock status=none
+    exec 8>more
+    head -c 6M /dev/zero >&8
+    eventually sh -c "[ \$(stat -c %s $MNT/held) = 6291456 ]"
+    start_recording
+    sync -f "$MNT"
+    stop_recording
+    adds_up_to owners '.command == "writer" and .work == "writeback"' kib 6144
+    adds_up_to owners '.command == null and .work == "writeback"' kib 2048
+}
+
 journal_is_the_changers_on() {
     private_disk 320M
     filesystem "$1"

@@ -161,6 +161,10 @@ struct rw_semaphore {
     atomic_long_t owner; /* with flags in its low bits; the lowest is set for readers */
 };
 
+struct list_head {
+    struct list_head *next;
+};
+
 struct inode {
     struct rw_semaphore i_rwsem;
     unsigned short i_mode;
@@ -172,6 +176,7 @@ struct inode {
     unsigned int i_nlink;
     __u32 i_generation;
     struct hlist_head i_dentry;
+    struct list_head i_io_list; /* empty while it is clean */
 };
 
 struct xfs_inode {
@@ -206,6 +211,7 @@ struct btrfs_bio {
 
 struct address_space {
     struct inode *host;
+    unsigned long nrpages;
 };
 
 struct file {
@@ -259,6 +265,10 @@ struct pid {
     struct upid numbers[1];
 };
 
+struct task_io_accounting {
+    __u64 rchar, wchar, read_bytes, write_bytes, cancelled_write_bytes;
+};
+
 struct task_struct {
     unsigned int flags;
     unsigned int __state;
@@ -273,6 +283,12 @@ struct task_struct {
     struct bio_list *bio_list; /* set while a driver handles a bio of this task's */
     struct io_uring_task *io_uring;
     struct css_set *cgroups;
+    struct task_io_accounting ioac;
+};
+
+struct bpf_iter__task_file {
+    struct task_struct *task;
+    struct file *file;
 };
 
 #if defined(__TARGET_ARCH_x86)

@@ -23,11 +23,12 @@ struct owner_stats {
     const struct unowned *in_hand;
 };
 
-static void fold(struct owner_stats *stats, const struct owner_row *row)
+/* Into the row of its process, or of all of its name. That keeps a pid only if they share one. */
+static void fold(struct owner_stats *stats, const struct owner_row *row, bool by_name)
 {
     char key[DEVICE_NAME_MAX + 64];
-    text_format(key, sizeof key, "%s %u %u %.0f %s", row->device, row->op, row->work, row->pid,
-                text_or(row->command, ""));
+    text_format(key, sizeof key, "%s %u %u %.0f %s", row->device, row->op, row->work,
+                by_name ? UNKNOWN : row->pid, text_or(row->command, ""));
     row_fold(stats->sample->frame, &owner_schema, &stats->places, key, row);
 }
 
@@ -56,7 +57,7 @@ static void add(struct owner_stats *stats, const struct owned_key *key, const st
     for (const struct device_stats *disk = device_stats_whole(sample->devices, device);
          disk != NULL; disk = device_stats_head(sample->devices, disk)) {
         row.device = disk->reading->name;
-        fold(stats, &row);
+        fold(stats, &row, false);
     }
 }
 
@@ -126,7 +127,7 @@ static void sort(struct table *table)
         qsort(table->rows, table->count, sizeof(struct owner_row), by_device_and_weight);
 }
 
-/* Past the `most` weightiest of a device, rows lose their pid, and if asked their name too. */
+/* Past the `most` weightiest of a device, rows are added up by name, or if asked all in one. */
 static void fold_small(struct owner_stats *stats, struct table *table, size_t most, bool names_too)
 {
     const size_t count = table->count;
@@ -139,11 +140,13 @@ static void fold_small(struct owner_stats *stats, struct table *table, size_t mo
         struct owner_row row = *(const struct owner_row *)table_row(table, i);
         rank = row.device == device ? rank + 1 : 0;
         device = row.device;
-        if (row.command != NULL && (rank >= most || weight_pct(&row) < LEAST_WEIGHT_PCT)) {
+        const bool is_small =
+            row.command != NULL && (rank >= most || weight_pct(&row) < LEAST_WEIGHT_PCT);
+        if (is_small && names_too) {
             row.pid = UNKNOWN;
-            row.command = names_too ? REST_NAME : row.command;
+            row.command = REST_NAME;
         }
-        fold(stats, &row);
+        fold(stats, &row, is_small);
     }
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "collect/trace/shared.h"
+#include "util/io.h"
 #include "util/text.h"
 
 /* The inode of the first pid namespace is the same on every machine. */
@@ -184,6 +185,16 @@ static void detach_down_to(struct programs *programs, size_t link_count)
         bpf_link__destroy(programs->links[--programs->link_count]);
 }
 
+/* An iterator prints nothing, so one read takes it to its end. Returns 0 or -errno. */
+static int iterate(const struct bpf_link *link)
+{
+    int fd = bpf_iter_create(bpf_link__fd(link));
+    /* The kernel stops after a million steps, which is as much time as a start can spare. */
+    const bool is_done = fd >= 0 && (read(fd, &(char){0}, 1) >= 0 || errno == EAGAIN);
+    io_close(&fd);
+    return is_done ? 0 : -errno;
+}
+
 static int attach(struct programs *programs, struct bpf_object *object)
 {
     struct bpf_program *program = NULL;
@@ -206,6 +217,10 @@ static int attach(struct programs *programs, struct bpf_object *object)
             return -errno;
         programs->attached[programs->link_count] = program;
         programs->links[programs->link_count++] = link;
+        const int result =
+            bpf_program__expected_attach_type(program) == BPF_TRACE_ITER ? iterate(link) : 0;
+        if (result != 0)
+            return result;
     }
     return 0;
 }

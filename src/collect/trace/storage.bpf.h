@@ -1,20 +1,13 @@
 /* Charges each bio to its device, its process and its file, and each dirtied folio likewise. */
 #pragma once
 
+#include "collect/trace/dirtiers.bpf.h"
 #include "collect/trace/files.bpf.h"
 #include "collect/trace/own.bpf.h"
 #include "collect/trace/owners.bpf.h"
 #include "collect/trace/purpose.bpf.h"
 
 MAP(patterns, BPF_MAP_TYPE_HASH, __u32, struct pattern, MOST_FLOWS, 0);
-
-/* Who made most of a file's dirty data, by a running vote in bytes. */
-struct dirtier {
-    __s64 lead_bytes;
-    __u64 processes; /* a bit for each that has made any, by its pid */
-    struct actor actor;
-};
-MAP(dirtiers, BPF_MAP_TYPE_LRU_HASH, __u64, struct dirtier, MOST_DIRTIERS, 0);
 
 INLINE __u64 *end_slot(struct pattern *pattern, __u64 sector)
 {
@@ -41,40 +34,6 @@ INLINE void count_pattern(const struct bio *bio, __u32 device, enum purpose kind
         *end_slot(pattern, sector) = 0;
     }
     *end_slot(pattern, end) = end;
-}
-
-INLINE void note_dirtier(__u64 file, const struct actor *actor, __s64 bytes)
-{
-    struct dirtier *dirtier = find_or_add(&dirtiers, &file);
-    if (!dirtier)
-        return;
-    if (dirtier->actor.tid == actor->tid)
-        dirtier->lead_bytes += bytes;
-    else if (dirtier->lead_bytes > bytes)
-        dirtier->lead_bytes -= bytes;
-    else
-        *dirtier = (struct dirtier){bytes, dirtier->processes, *actor};
-    dirtier->processes |= 1ULL << actor->pid % 64;
-}
-
-/* One who syncs a file that it has written to causes those writes. The kernel's threads, a sync of
- * everything and a stranger's sync only carry out those of its dirtier. True if the owner's actor
- * has become that. */
-INLINE bool pass_to_dirtier(struct owner *owner, struct task_struct *task, __u64 file, __s64 bytes)
-{
-    struct dirtier *dirtier = bpf_map_lookup_elem(&dirtiers, &file);
-    const long call = call_of(task).number;
-    const bool is_agent =
-        (task->flags & TASK_KERNEL_THREAD) || call == __NR_sync || call == __NR_syncfs;
-    if (dirtier)
-        dirtier->lead_bytes = dirtier->lead_bytes > bytes ? dirtier->lead_bytes - bytes : 0;
-    if (dirtier && !is_agent && (dirtier->processes >> owner->actor.pid % 64 & 1))
-        return false;
-    owner->work = WORK_WRITEBACK;
-    owner->known = dirtier != 0;
-    if (dirtier)
-        owner->actor = dirtier->actor;
-    return dirtier != 0;
 }
 
 /* What the submitter's own state says. A kernel's thread owns only what is no filesystem's, and a

@@ -6,10 +6,6 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct task_io_accounting {
-    __u64 rchar, wchar, read_bytes, write_bytes, cancelled_write_bytes;
-};
-
 struct signal_struct {
     unsigned long cmin_flt;
     struct task_io_accounting ioac;
@@ -45,14 +41,9 @@ struct task_struct___waits {
     __u64 start_boottime;
     struct sched_entity se;
     struct sched_info sched_info;
-    struct task_io_accounting ioac;
     struct signal_struct *signal;
     struct nameidata *nameidata; /* while it follows a path */
     struct kthread *worker_private;
-};
-
-struct list_head {
-    struct list_head *next;
 };
 
 struct file_lock_context {

@@ -188,7 +188,7 @@ INLINE void fill_record(struct task_record *record, struct task_struct *task,
         record->queue_ns = more->sched_info.run_delay;
     record->unplaced_ns = notes->unplaced_ns;
     record->child_faults = more->signal->cmin_flt;
-    record->io = counters_of(&more->ioac);
+    record->io = counters_of(&task->ioac);
     record->gone_io = counters_of(&more->signal->ioac);
     record->pid = notes->pid;
     record->tid = notes->tid;
