@@ -1,5 +1,5 @@
 # The guest of tests/vm on Debian's other kernels, and a short run on arm64.
-.PHONY: test-kernels arm64-guest test-arm64
+.PHONY: test-kernels arm64-guest test-arm64 test-waits-on-trixie
 
 # Linux 5.10, 6.1 and 6.12.
 SUITES ?= bullseye bookworm trixie
@@ -30,9 +30,16 @@ test-kernel-%:
 	GUEST=vm-$* tests/vm/boot $(BUILD)
 	@GUEST=vm-$* $(BATS) --tap tests/vm/stack.bats | $(COUNT_RESULTS)
 
+# test-storage has this scene on the machine's own release.
+test-waits-on-trixie:
+	@contrib/install-deps build test vm
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/vm-trixie/kernel/vmlinuz test-programs
+	GUEST=vm-trixie tests/vm/boot-storage $(BUILD) waits
+	@GUEST=vm-trixie $(BATS) --tap --filter '^waits:' tests/vm/storage.bats | $(COUNT_RESULTS)
+
 test-arm64: arm64-guest
 	tests/kernels/boot-arm64 $(BUILD)
 	@$(BATS) --tap tests/kernels/arm64.bats | $(COUNT_RESULTS)
 
 test-kernels:
-	@$(MAKE) --no-print-directory -k $(SUITES:%=test-kernel-%) test-arm64
+	@$(MAKE) --no-print-directory -k $(SUITES:%=test-kernel-%) test-waits-on-trixie test-arm64

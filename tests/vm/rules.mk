@@ -15,7 +15,7 @@ test-vm: vm-results
 # SCENES='thin nfs_counts' plays and judges only those of guest/storage/.
 storage-results:
 	@contrib/install-deps build test vm
-	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/dmon $(BUILD)/rig/workload
+	@$(SUBMAKE) $(BUILD)/vm/kernel/vmlinuz $(BUILD)/dmon $(BUILD)/rig/workload $(BUILD)/rig/load
 	tests/vm/boot-storage $(BUILD) $(SCENES)
 
 test-storage: storage-results

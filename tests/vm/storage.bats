@@ -6,7 +6,7 @@ load ../rig/rig
 # Every test of a scene fails if that did not run to its end.
 setup() {
     local scene=${BATS_TEST_DESCRIPTION%%:*}
-    cd "$BUILD/vm/storage/$scene" || return
+    cd "$BUILD/${GUEST:-vm}/storage/$scene" || return
     [ ! -e failed ] || { cat failed && false; }
 }
 teardown() { :; }
@@ -470,4 +470,14 @@ pool_used() { sed 's|.* \([0-9]*\)/4096 .*|\1|' "$1.status"; }
 @test "probe_quota: a user's quota bounds the probe" {
     is '.error == null and .setup.working_set_bytes == 8388608' sized.json
     file_has large.err '16 MB is left of the quota'
+}
+
+@test "waits: a cgroup's limit, swap, a freeze and a silent NFS server each have their class" {
+    local class
+    for class in io_limit swap frozen remote; do
+        rows "$class" "any(.pid == $(cat "$class.pid") and .class == \"$class\" and .exact)"
+    done
+    rows io_limit 'any(.class == "io_limit" and .device == "vdg" and .threads > 0.5)'
+    rows frozen 'any(.class == "frozen" and .threads > 0.9)'
+    rows remote 'any(.class == "remote" and .threads > 0.9)'
 }
