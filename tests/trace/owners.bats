@@ -119,11 +119,11 @@ writeback_is_the_dirtiers_on() {
     private_disk 320M
     filesystem ext4
     named writer dd
-    mkfifo more
+    mkfifo feed
     dd if=/dev/zero of="$MNT/left" bs=1M count=2 status=none
     start sleep 600 <"$MNT/left"
-    start ./writer if=more of="$MNT/held" bs=1M iflag=fullblock status=none
-    exec 8>more
+    start ./writer if=feed of="$MNT/held" bs=1M iflag=fullblock status=none
+    exec 8>feed
     head -c 6M /dev/zero >&8
     eventually sh -c "[ \$(stat -c %s $MNT/held) = 6291456 ]"
     start_recording
