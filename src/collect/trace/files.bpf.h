@@ -98,7 +98,13 @@ INLINE struct use *named_use_of(void *map, const struct use_key *key, const stru
                                 const struct actor *actor)
 {
     struct use *use = use_of(map, key, actor);
-    if (use && use->file.filesystem == 0 && inode)
+    if (!use || use->file.filesystem != 0 || !inode)
+        return use;
+    name_file(&use->file, (__u64)inode);
+    /* That takes long enough for dmon to empty the map, and what is added to an old entry is lost.
+     */
+    use = use_of(map, key, actor);
+    if (use && use->file.filesystem == 0)
         name_file(&use->file, (__u64)inode);
     return use;
 }

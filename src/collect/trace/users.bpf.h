@@ -94,13 +94,15 @@ INLINE struct amounts *amounts_of_current(const struct actor *actor, __u32 devic
         return spill_of(SPILL_USERS, device, actor->followed);
     /* An exec reads its program before it has a command line. */
     const __u64 stage = 2 * task->self_exec_id + 1 + (task->mm->arg_end != 0);
-    if (user->stage != stage) {
-        user->stage = stage;
-        user->pid = actor->pid;
-        __builtin_memcpy(user->name, actor->name, sizeof user->name);
-        describe_current();
-    }
-    return &user->amounts;
+    if (user->stage == stage)
+        return &user->amounts;
+    user->stage = stage;
+    user->pid = actor->pid;
+    __builtin_memcpy(user->name, actor->name, sizeof user->name);
+    describe_current();
+    /* That takes long enough for dmon to empty the map, and what is added to an old entry is lost.
+     */
+    return amounts_of_user(actor, device);
 }
 
 SEC("tp_btf/sched_process_fork")
