@@ -132,17 +132,18 @@ static double share_outside_requests(const struct queue_question *question,
     return share >= 1 - FAIR_SHARE ? min_known(share, 1 - own->device_share / waiting) : 0;
 }
 
-/* A request that outlasts the sample is in none of its figures. All that shows is a party that
- * waits throughout and gets nothing, for ten times as long as a sound device needs, while that
- * works off a queue. The queue must be of bulk, unless the party was seen to get its requests far
- * sooner. */
+/* The party waits throughout, and ten times as long for a request as a sound device needs, while
+ * that works off a queue. The queue must be of bulk, unless the party was seen to get its requests
+ * far sooner. A request that outlasts the sample is in none of its figures, and took at least that
+ * long. */
 static double share_starved(const struct queue_question *question, const struct activity *own,
                             double *weights)
 {
-    const double interval_ms = 1000 * question->parties->row->interval_s;
-    const bool only_waits = activity_requests(own).per_s == 0 &&
-                            activity_waiting(&question->party->does) >= 1 - SMALL_SHARE;
-    if (!only_waits || interval_ms < 10 * SLOW_ALONE_MS)
+    const struct requests requests = activity_requests(own);
+    const double ms =
+        requests.per_s > 0 ? requests_ms(requests) : 1000 * question->parties->row->interval_s;
+    if (activity_waiting(&question->party->does) < 1 - SMALL_SHARE || ms < 10 * SLOW_ALONE_MS ||
+        requests_size_kib(requests) >= LARGE_KIB)
         return 0;
     const struct party *heaviest = weigh_others(question, false, weights);
     /* Requests of unknown origin may be its own. */
@@ -152,9 +153,9 @@ static double share_starved(const struct queue_question *question, const struct 
     if (queued.in_flight <= SERIAL_DEPTH || requests_ms(queued) < SLOW_ALONE_MS)
         return 0;
     const struct tally usual = model_usual_of(question->model, question->party);
-    if (UNLIKE_FACTOR * 1000 * ratio(usual.time_s, usual.requests) <= interval_ms)
+    if (requests.per_s == 0 && UNLIKE_FACTOR * 1000 * ratio(usual.time_s, usual.requests) <= ms)
         return 1;
-    return requests_size_kib(queued) >= LARGE_KIB ? 1 - SLOW_ALONE_MS / interval_ms : 0;
+    return requests_size_kib(queued) >= LARGE_KIB ? 1 - SLOW_ALONE_MS / ms : 0;
 }
 
 /* Two bounds hold for what the party would gain alone. Its requests would be no quicker than lone
@@ -171,8 +172,7 @@ static double harm_share(struct stretch stretch, double behind)
 static void judge_timed(const struct queue_question *question, const struct activity *own,
                         struct stretch stretch, struct queueing *result, double *weights)
 {
-    const double starved = share_starved(question, own, weights);
-    const double outside = starved > 0 ? starved : share_outside_requests(question, own, weights);
+    const double outside = share_outside_requests(question, own, weights);
     const double behind = share_behind(question, own);
     const bool has_others = outside > 0 || weigh_others(question, false, weights) != NULL;
     double inside = 0;
@@ -186,6 +186,12 @@ static void judge_timed(const struct queue_question *question, const struct acti
     }
     result->harm_share = outside + (1 - outside) * inside;
     result->is_undecided &= outside == 0;
+    const double starved =
+        result->is_undecided || stretch.now == 0 ? share_starved(question, own, weights) : 0;
+    if (starved > 0) {
+        result->harm_share = starved;
+        result->is_undecided = false;
+    }
     if (result->harm_share < FAIR_SHARE)
         result->harm_share = 0;
 }

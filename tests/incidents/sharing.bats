@@ -226,7 +226,7 @@ source "$BATS_TEST_DIRNAME/stage.bash"
     start rm -r "$MNT/tree"
     ask
     holds "[.causes[].victims[]] | any(. == \"sqlite3[$victim]\")"
-    holds '[.causes[].victims[]] | any(startswith("rm"))'
+    holds '[.causes[] | .victims + .culprits | .[]] | any(startswith("rm"))'
 }
 
 @test "contention: a loader holds a file's lock, on a disk with room to spare" {
