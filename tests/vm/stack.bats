@@ -219,8 +219,9 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
     is '.files[] | select(.path == "/files/log") | .syncs == 1 and .write_bytes == 12288' run-capabilities.json
 }
 
-@test "with delay accounting a writer's wait is its share, and traced its requests are timed once" {
-    is -s 'length == 4 and (.[1:] | all(.wait_pct > 70))' delays.json # it may be unknown at first
+@test "a writer's wait is its share, and traced its requests are timed once" {
+    # Untraced, it is unknown in a sample whose one look finds the writer running.
+    is -s 'length == 4 and (map(.wait_pct | values) | length > 0 and all(. > 70))' delays.json
     is_5_10 || is -s 'last | .device == "dm-1" and .op_ms > 45 and (.write_kib_s / .ops_s | near(4; 0.15))' delays-traced.json
 }
 
