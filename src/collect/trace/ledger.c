@@ -16,14 +16,15 @@ struct debtor {
     char name[TASK_NAME_BYTES];
     double bytes[DEBTS];
     double logged_since_commit; /* since the sample in which the latest one began */
+    double unspent;             /* what was left for the journal when that commit seemed over */
     double syncs_now;
 };
 
 struct filesystem {
     struct name_map debtors; /* by pid */
-    double credited[DEBTS], syncs;
+    double credited[DEBTS], unspent, syncs;
     double billed[DEBTS], flushes;
-    bool is_committing;
+    bool is_committing, has_drawn_on_unspent;
     /* While it is settled: */
     bool has_committed;
     double kept; /* the part of each credit that has not faded */
@@ -75,6 +76,24 @@ void ledger_credit(struct ledger *ledger, const char *filesystem, const struct u
         debtor->bytes[debt] += bytes[debt];
 }
 
+/* Writes that no credit covers show that the last commit was not over, as on XFS, which flushes in
+ * the middle of one. */
+static void draw_on_unspent(struct filesystem *it)
+{
+    const double bytes = MIN(it->billed[DEBT_JOURNAL] - it->credited[DEBT_JOURNAL], it->unspent);
+    if (bytes <= 0)
+        return;
+    for (size_t i = 0; i < it->debtors.count; i++) {
+        struct debtor *debtor = name_map_at(&it->debtors, i);
+        const double its_bytes = bytes * debtor->unspent / it->unspent;
+        debtor->bytes[DEBT_JOURNAL] += its_bytes;
+        debtor->unspent -= its_bytes;
+    }
+    it->credited[DEBT_JOURNAL] += bytes;
+    it->unspent -= bytes;
+    it->has_drawn_on_unspent = true;
+}
+
 void ledger_bill(struct ledger *ledger, const char *filesystem, const struct owned_key *key,
                  const struct owned *sum)
 {
@@ -85,6 +104,7 @@ void ledger_bill(struct ledger *ledger, const char *filesystem, const struct own
     it->billed[debt] += (double)sum->bytes;
     if (key->op == OP_FLUSH)
         it->flushes += (double)sum->requests;
+    draw_on_unspent(it);
 }
 
 /* What a credit is divided by to give its part of the work. */
@@ -126,15 +146,19 @@ static bool settle_debtor(void *context, void *record)
     double left = 0;
     for (enum debt debt = 0; debt < DEBTS; debt++)
         debtor->bytes[debt] *= (1 - it->billed[debt] / whole_of(it, debt)) * it->kept;
-    /* A commit takes all that was changed before it. */
-    if (it->has_committed)
-        debtor->bytes[DEBT_JOURNAL] = MIN(debtor->bytes[DEBT_JOURNAL], debtor->logged_since_commit);
+    if (!it->has_drawn_on_unspent)
+        debtor->unspent = 0;
+    if (it->has_committed) { /* which takes all that was changed before it */
+        const double taken = MAX(debtor->bytes[DEBT_JOURNAL] - debtor->logged_since_commit, 0);
+        debtor->bytes[DEBT_JOURNAL] -= taken;
+        debtor->unspent += taken;
+    }
     if (!it->is_committing)
         debtor->logged_since_commit = 0;
     debtor->syncs_now = 0;
     for (enum debt debt = 0; debt < DEBTS; debt++)
         left += debtor->bytes[debt];
-    return left >= LEAST_BYTES;
+    return left + debtor->unspent >= LEAST_BYTES;
 }
 
 /* A commit can take several samples. Its end shows as a flush, as a sync that returns, or as a
@@ -154,10 +178,12 @@ static bool settle_filesystem(void *interval_s, void *record)
     follow_commit(it);
     name_map_keep_if(&it->debtors, settle_debtor, it);
     *it = (struct filesystem){.debtors = it->debtors, .is_committing = it->is_committing};
-    for (size_t i = 0; i < it->debtors.count; i++)
+    for (size_t i = 0; i < it->debtors.count; i++) {
+        const struct debtor *debtor = name_map_at(&it->debtors, i);
+        it->unspent += debtor->unspent;
         for (enum debt debt = 0; debt < DEBTS; debt++)
-            it->credited[debt] +=
-                ((const struct debtor *)name_map_at(&it->debtors, i))->bytes[debt];
+            it->credited[debt] += debtor->bytes[debt];
+    }
     return it->debtors.count > 0;
 }
 
