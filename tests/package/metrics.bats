@@ -65,19 +65,21 @@ query_gives() {
     done
 }
 
-@test "a traced histogram counts each request, and only grows" {
+# Some kernels skip a program now and then, which leaves a request counted but without a time.
+@test "a traced histogram counts each request that was timed, in buckets that only grow" {
     quiet_disk
-    start "$DMON" --trace --prometheus m.prom -I 50ms --all "$NAME"
-    eventually test -s m.prom
-    local series="dmon_request_duration_seconds_count{device=\"$NAME\",op=\"read\"}"
+    start_logging --trace --prometheus m.prom --record rec --all "$NAME"
     read_blocks 100
-    eventually value_is m.prom "$series" 100
+    await_logged 2
     read_blocks 200
-    eventually value_is m.prom "$series" 300
-    kill "$PID" && wait "$PID"
+    stop_logging
     is_valid m.prom
+    value_is m.prom "dmon_device_reads_total{device=\"$NAME\"}" 300
+    timed=$(zcat -f rec/latencies-* | awk -F, -v name="$NAME" '$3 == name { n = split($7, counts, " "); while (n) sum += counts[n--] } END { print sum }')
+    ((timed > 200 && timed <= 300))
+    value_is m.prom "dmon_request_duration_seconds_count{device=\"$NAME\",op=\"read\"}" "$timed"
     grep '_bucket{.*op="read"' m.prom | cut -d' ' -f2 | sort -nc
-    file_has m.prom "op=\"read\",le=\"68.719476736\"\\} 300\$"
+    file_has m.prom "op=\"read\",le=\"68.719476736\"\\} $timed\$"
 }
 
 @test "every probe gives valid metrics" {

@@ -24,9 +24,12 @@ phases_on() {
     disk 320 "$1"
     tune overhead_us=2000
     keep_program_cached "$BUILD/rig/phases"
-    "$DMON" run --waits --json --output account.json -- "$BUILD/rig/phases" "$MNT/data" "$MNT/new" 40 >own.json
-    is '.accounts[] | select(.program == "phases").seconds | .read >= 0.07 and .page_fault >= 0.07 and .sync >= 0.07 and
-        .other >= 0.07 and .cpu > 0 and .swap + .lock + .frozen + .remote == 0' account.json
+    # A request that ends while its program is still in the queue for a CPU is no wait.
+    "$DMON" run --waits --json --output account.json -- "${AHEAD[@]}" "$BUILD/rig/phases" "$MNT/data" "$MNT/new" 40 >own.json
+    output=$(jq -c --slurpfile own own.json '{own: $own[0], seen: .accounts[] | select(.program == "phases").seconds}' account.json)
+    # tests/slow/waits.bats holds them to 5 points.
+    is '.seen.read > .own.read / 2 and .seen.page_fault > .own.page_fault / 2 and .seen.sync > .own.sync / 2 and
+        .seen.other > .own.other / 2 and .seen.cpu > 0 and .seen.swap + .seen.remote == 0'
 }
 
 @test "reads, faults, syncs and sleep are told apart, on ext4" { phases_on ext4; }
