@@ -61,14 +61,15 @@ in_flight_is() { [ "$(counter 9)" = "$1" ]; }
 # bats test_tags=alone
 @test "requests from before tracing began do not make the next ones look lone" {
     known_disk 64
-    tune hang=1 channels=1 overhead_us=5000
+    tune hang=1 kib_s=40 # so that the smaller one ends first
     start read_directly dd bs=4k count=1
     eventually in_flight_is 1
     start_recording
     start read_directly dd bs=16k count=1 skip=100
     eventually in_flight_is 2
-    tune hang=0 overhead_us=0
+    tune hang=0
     eventually in_flight_is 0
+    tune kib_s=0
     read_directly dd bs=64k count=10
     stop_recording
     adds_up_to requests '.size_kib == 16 and .depth == null' n 1
