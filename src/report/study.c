@@ -4,6 +4,7 @@
 
 #include "why/gather.h"
 #include "why/pasted.h"
+#include "why/slowness.h"
 
 enum { MOST_PROGRAMS = 256, MOST_COMPARED_DEPTH = 1 << MODEL_DEPTHS };
 
@@ -60,7 +61,7 @@ void study_take(struct study *study, struct device_users *users, const struct di
         sample.seconds = row->interval_s;
     }
     gather_parties(&parties, users, row, true);
-    model_read(&study->model, &parties, &reading);
+    slowness_read(&study->model, &parties, &reading);
     study->held_s += holds_back(study, row) ? row->interval_s : 0;
     model_learn(&study->model, &parties, &reading);
     model_add_cells(&study->whole, &reading);

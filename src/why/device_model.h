@@ -3,13 +3,9 @@
 #pragma once
 
 #include "why/parties.h"
+#include "why/tally.h"
 
 enum { MODEL_SIZES = 6, MODEL_DEPTHS = 6, MODEL_USERS = 12 };
-
-/* Sums over the samples that had such requests. */
-struct tally {
-    double seconds, requests, kib, time_s;
-};
 
 /* A zeroed one knows nothing. */
 struct device_model {
@@ -52,10 +48,11 @@ struct lone_time {
     double depth;   /* the least at which enough of them were seen; or unknown */
 };
 
-void model_read(const struct device_model *model, const struct parties *parties,
-                struct model_reading *reading);
+void model_read_cells(const struct parties *parties, struct model_reading *reading);
 void model_learn(struct device_model *model, const struct parties *parties,
                  const struct model_reading *reading);
+/* By the past alone. */
+struct lone_time model_least_time(const struct device_model *model, enum op op, double size_kib);
 struct lone_time model_lone_time(const struct device_model *model,
                                  const struct model_reading *reading, enum op op, double size_kib);
 /* What such requests have taken among so many; unknown if too few were seen. */
@@ -74,5 +71,3 @@ struct tally model_usual_of(const struct device_model *model, const struct party
 bool model_finds_new(const struct device_model *model, const struct party *party);
 bool model_came_later(const struct device_model *model, const struct party *party,
                       const struct party *other);
-/* The factor by which a mean of so many random times may be too high. */
-double noise_factor(double requests);

@@ -8,6 +8,7 @@
 #include "why/notes.h"
 #include "why/own_pace.h"
 #include "why/pasted.h"
+#include "why/slowness.h"
 #include "why/tracking.h"
 
 enum { MOST_MODELS = 2048, SWEEP_FRAMES = 64, KEPT_ABSENT = 256 };
@@ -119,7 +120,7 @@ static void judge_devices(struct findings *findings, const struct frame *frame,
             continue;
         const bool limits = layer_that_limits(frame, row) == row;
         gather_parties(&tracking->parties, &tracking->users, row, limits && !state->is_covered);
-        model_read(model, &tracking->parties, &tracking->reading);
+        slowness_read(model, &tracking->parties, &tracking->reading);
         if (context != NULL && limits && scope_has(context->scope, row->device)) {
             const struct blame blame = {&tracking->parties,
                                         model,

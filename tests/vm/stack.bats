@@ -221,8 +221,8 @@ untrusted() { is ".trusted == false and (.verdict | test(\"$2\"))" "probe-$1.jso
 
 @test "a writer's wait is its share, and traced its requests are timed once" {
     # Untraced, it is unknown in a sample whose one look finds the writer running.
-    is -s 'length == 4 and (map(.wait_pct | values) | length > 0 and all(. > 70))' delays.json
-    is_5_10 || is -s 'last | .device == "dm-1" and .op_ms > 45 and (.write_kib_s / .ops_s | near(4; 0.15))' delays-traced.json
+    is -s 'length == 4 and (map(.wait_pct | values) | length > 0 and all(. > 70))' writer.json
+    is_5_10 || is -s 'last | .device == "dm-1" and .op_ms > 45 and (.write_kib_s / .ops_s | near(4; 0.15))' writer-traced.json
 }
 
 @test "why names the slow member and its victim, and a recording names the writer" {
