@@ -222,6 +222,21 @@ watch_processes() { start_printing out --view procs -I 200ms "$@"; }
     is -s 'map(select(.command == "dd"))[0] | .cmdline == null and .parent_cmdline == null and .parent == "sh"' out
 }
 
+@test "with tracing, a process that has become another program since the last scan has its new name" {
+    private_disk 16M
+    mkfifo go
+    start sh -c "read -r _ <go; exec dd if=$DEVICE of=/dev/null bs=64k count=1 iflag=direct status=none"
+    local reader=$PID
+    watch_processes --trace --all
+    eventually grep -q "\"pid\":$reader," out
+    STARTED+=("$(pgrep -P "$LOGGER" -x dmon-scan)")
+    kill -STOP "${STARTED[-1]}"
+    await_logged 2
+    echo >go
+    eventually is -s "any(.pid == $reader and .read_bytes >= 65536 and .device == \"$NAME\")" out
+    is -s "map(select(.pid == $reader and .device == \"$NAME\")) | all(.command == \"dd\" and (.cmdline | startswith(\"dd \")))" <(head -n -1 out)
+}
+
 # bats test_tags=long
 @test "totals keep hundreds of processes that have ended, to the byte, and groups add them up" {
     private_disk 64M

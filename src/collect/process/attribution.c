@@ -80,21 +80,31 @@ static const struct table *fold_threads(struct attribution *attribution, const s
     return folded;
 }
 
+/* A scan can be of before an exec, or after the next. Tracing has described the program that did
+ * the I/O. Threads and the kernel's workers have names that only the scan knows. */
+static bool is_of_another_program(const struct process_row *scanned, const struct process_row *row)
+{
+    const bool is_comparable = known(row->ppid) && !known(row->tid) && !scanned->kernel_thread;
+    return is_comparable && !text_equal(text_or(scanned->command, ""), text_or(row->command, ""));
+}
+
 static void take_scanned(struct process_row *row, const struct process_row *scanned)
 {
+    row->in_waits = scanned->in_waits;
+    row->waiting_on = scanned->waiting_on;
+    row->waiting_device = scanned->waiting_device;
+    row->wait_pct = scanned->wait_pct;
+    row->started_by = scanned->started_by;
+    if (is_of_another_program(scanned, row))
+        return;
     row->command = scanned->command;
     row->user = text_or(scanned->user, row->user);
     row->ppid = scanned->ppid;
     row->kernel_thread = scanned->kernel_thread;
-    row->in_waits = scanned->in_waits;
-    row->started_by = scanned->started_by;
     row->cmdline = text_or(scanned->cmdline, row->cmdline);
     row->parent = text_or(scanned->parent, row->parent);
     row->parent_cmdline = text_or(scanned->parent_cmdline, row->parent_cmdline);
     row->cgroup = text_or(scanned->cgroup, row->cgroup);
-    row->waiting_on = scanned->waiting_on;
-    row->waiting_device = scanned->waiting_device;
-    row->wait_pct = scanned->wait_pct;
 }
 
 /* The first `scanned_count` rows are in the order of their ids. */
