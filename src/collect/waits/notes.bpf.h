@@ -74,6 +74,18 @@ INLINE void count_wait_loss(enum wait_loss kind)
         __sync_fetch_and_add(count, 1);
 }
 
+/* When two CPUs give a new task its first storage at once, one is refused, and must ask again. */
+INLINE struct wait_notes *make_wait_notes(struct task_struct *task)
+{
+    const __u64 create = BPF_LOCAL_STORAGE_GET_F_CREATE;
+    struct wait_notes *notes = bpf_task_storage_get(&wait_notes, task, 0, create);
+    if (!notes)
+        notes = bpf_task_storage_get(&wait_notes, task, 0, create);
+    if (!notes)
+        count_wait_loss(WAIT_LOSS_TASK);
+    return notes;
+}
+
 INLINE enum call_kind call_kind_of(struct task_struct *task)
 {
     return task->flags & TASK_KERNEL_THREAD ? CALL_UNSEEN : kind_of_call(call_of(task).number);

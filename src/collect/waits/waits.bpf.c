@@ -250,12 +250,9 @@ int timed_birth(const __u64 *arguments)
     const __u32 pid = pid_of(task);
     if (pid == 0)
         return 0;
-    struct wait_notes *notes =
-        bpf_task_storage_get(&wait_notes, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
-    if (!notes) {
-        count_wait_loss(WAIT_LOSS_TASK);
+    struct wait_notes *notes = make_wait_notes(task);
+    if (!notes)
         return 0;
-    }
     notes->pid = pid;
     notes->tid = tid_of(task);
     notes->first_ppid = pid_of(task->real_parent);
@@ -296,12 +293,9 @@ int look_at_tasks(const struct bpf_iter__task *context)
     struct task_struct *task = context->task;
     if (!task)
         return 0;
-    struct wait_notes *notes =
-        bpf_task_storage_get(&wait_notes, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
-    if (!notes) {
-        count_wait_loss(WAIT_LOSS_TASK);
+    struct wait_notes *notes = make_wait_notes(task);
+    if (!notes)
         return 0;
-    }
     const bool is_new = notes->tid == 0;
     notes->pid = pid_of(task);
     notes->tid = tid_of(task);
