@@ -90,7 +90,7 @@ static bool uses_storage(const struct process_row *row)
 static void lend_description(const struct join *join, const struct total *total,
                              struct process_row *row)
 {
-    if (known(row->ppid) || !known(total->idle.ppid))
+    if (row->user != NULL || total->idle.user == NULL)
         return;
     row->ppid = total->idle.ppid;
     row->command = total->idle.command; /* the dirtier's name is from before any exec since */

@@ -56,7 +56,8 @@ INLINE void read_cgroup(const struct task_struct *task, struct path_parts *path)
 static __noinline int describe_current(void)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    struct task_identity *identity = find_or_add(&identities, &(__u32){pid_of(task)});
+    const __u32 pid = pid_of(task);
+    struct task_identity *identity = find_or_add(&identities, &pid);
     if (!identity)
         return 0;
     const struct task_struct *parent = task->real_parent;
@@ -69,6 +70,8 @@ static __noinline int describe_current(void)
         bpf_probe_read_kernel(&identity->parent_line, sizeof origin->line, &origin->line);
     read_cgroup(task, &identity->cgroup);
     identity->complete = true;
+    /* dmon may have taken the entry out meanwhile, half filled. */
+    bpf_map_update_elem(&identities, &pid, identity, BPF_NOEXIST);
     return 0;
 }
 
