@@ -39,15 +39,17 @@ little_endian() { for ((i = 0; i < $1; i++)); do echo $(($2 >> 8 * i & 255)); do
 # plant_unseen_end PID OWN: gives that dmon a flush of the device NAME, begun at boot, at an address where no
 # request is. Sets MAP.
 plant_unseen_end() {
-    local major minor
+    local major minor rest
     IFS=: read -r major minor <"/sys/block/$NAME/dev"
     BPFTOOL=$(PATH=$PATH:/usr/sbin command -v bpftool)
     MAP=$(sed -n 's/^map_id:\s*//p' "/proc/$1"/fdinfo/* | while read -r id; do "$BPFTOOL" -j map show id "$id"; done |
         jq -s 'map(select(.name == "in_flight"))[0].id')
+    # The first 34 bytes of a struct in_flight, and then zeros.
+    rest=$(("$("$BPFTOOL" -j map show id "$MAP" | jq .bytes_value)" - 34))
     # shellcheck disable=SC2046 # lists of bytes
     "$BPFTOOL" map update id "$MAP" key $(little_endian 8 4096) \
         value $(little_endian 8 1) $(little_endian 8 1) $(little_endian 4 $((major << 20 | minor))) \
-        $(little_endian 4 $((major << 20 | minor))) $(little_endian 8 0) 3 "$2" $(little_endian 6 0)
+        $(little_endian 4 $((major << 20 | minor))) $(little_endian 8 0) 3 "$2" $(little_endian "$rest" 0)
 }
 
 @test "a request whose end was missed is not taken to be in flight" {
