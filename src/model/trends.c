@@ -121,11 +121,20 @@ static void release(void *record)
     free(((struct trend *)record)->peaks);
 }
 
-static bool is_recent(void *context, void *record)
+static bool was_seen_after(void *ns, void *record)
 {
-    const struct trends *trends = context;
-    const struct trend *trend = record;
-    return trends->last_ns - trend->last_ns < TREND_SLOTS * span_slot_ns(SPAN_DAY);
+    return ((const struct trend *)record)->last_ns > *(const int64_t *)ns;
+}
+
+/* The device that has been gone longest gives up its place. */
+static void make_room(struct trends *trends)
+{
+    int64_t oldest_ns = trends->last_ns;
+    for (size_t i = 0; i < trends->devices.count; i++)
+        oldest_ns =
+            MIN(oldest_ns, ((const struct trend *)name_map_at(&trends->devices, i))->last_ns);
+    if (oldest_ns < trends->last_ns)
+        name_map_keep_if(&trends->devices, was_seen_after, &oldest_ns);
 }
 
 static struct trend *obtain(struct trends *trends, const char *device)
@@ -139,9 +148,9 @@ void trends_take(struct trends *trends, const struct frame *frame)
 {
     if (!known(frame->interval_s))
         return;
-    trends->last_ns = frame->time.ns;
     if (trends->devices.count >= MOST_TRENDS)
-        name_map_keep_if(&trends->devices, is_recent, trends);
+        make_room(trends);
+    trends->last_ns = frame->time.ns;
     if (frame_table(frame, &wait_schema)->state.collected)
         add_waits(obtain(trends, OF_WAITS), frame);
     /* From the last, so that `total` always has a place. */

@@ -65,8 +65,10 @@ TEST(trends_are_bounded_and_make_way_for_new_devices)
     }
     assert_int_equal(trends.devices.count, MOST_TRENDS);
     assert_false(known(peak_of(&trends, name, SPAN_HOUR)));
-    take_reads(&trends, 90000, name, NULL, 2);
-    assert_int_equal(trends.devices.count, 1);
+    take_reads(&trends, 11, "sd0", NULL, 3); /* the others have gone */
+    take_reads(&trends, 12, name, NULL, 2);
+    assert_int_equal(trends.devices.count, 2);
+    assert_true(peak_of(&trends, "sd0", SPAN_HOUR) == 3);
     assert_true(peak_of(&trends, name, SPAN_HOUR) == 2);
     trends_clear(&trends);
 }
