@@ -80,7 +80,7 @@ static const struct table *fold_threads(struct attribution *attribution, const s
     return folded;
 }
 
-/* A scan can be of before an exec, or after the next. Tracing has described the program that did
+/* If a process has run exec between its I/O and the scan, only tracing names the program that did
  * the I/O. Threads and the kernel's workers have names that only the scan knows. */
 static bool is_of_another_program(const struct process_row *scanned, const struct process_row *row)
 {
